@@ -1,0 +1,1 @@
+"""Search logs in, named and evaluated ad audiences out."""

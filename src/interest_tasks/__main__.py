@@ -1,0 +1,3 @@
+from interest_tasks.cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""Commands: audiences."""
+
+import typer
+
+app = typer.Typer()

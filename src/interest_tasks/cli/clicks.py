@@ -1,0 +1,5 @@
+"""Commands: clicks."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: interests."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: logs."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: privacy."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: runtime."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: simulate."""
+
+import typer
+
+app = typer.Typer()

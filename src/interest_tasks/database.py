@@ -1,0 +1,56 @@
+"""In-memory DuckDB over a workspace's Parquet files, and the queries under `sql/`."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import duckdb
+
+from interest_tasks.resources import ROOT
+from interest_tasks.workspace import Workspace
+
+Connection = duckdb.DuckDBPyConnection
+
+
+@contextmanager
+def connect(ws: Workspace | None = None) -> Iterator[Connection]:
+    """A private database in UTC. It gets half a task's memory, and spills the rest to a scratch folder."""
+    with tempfile.TemporaryDirectory(prefix="interest-tasks-") as spill:
+        config: dict = {"autoinstall_known_extensions": False, "temp_directory": spill}
+        if ws:
+            config["memory_limit"] = f"{ws.settings.task_memory // 2}B"
+        with duckdb.connect(config=config) as con:
+            con.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+            if ws and not ws.is_local:
+                con.register_filesystem(ws.fs)
+            yield con
+
+
+@cache
+def sql(name: str) -> str:
+    """The text of `sql/<name>.sql`."""
+    return (ROOT / "sql" / f"{name}.sql").read_text(encoding="utf-8").strip().removesuffix(";")
+
+
+def query(con: Connection, name: str, **params: object) -> Connection:
+    """Run a SQL file. Fetch the result with `.to_arrow_table()`, `.df()` or `.fetchall()`."""
+    return con.execute(sql(name), params)
+
+
+def create_table(con: Connection, table: str, name: str, **params: object) -> None:
+    """Keep a SQL file's rows for later queries."""
+    con.execute(f"CREATE OR REPLACE TEMP TABLE {table} AS {sql(name)}", params)
+
+
+def write_parquet(con: Connection, target: Path, name: str, **params: object) -> int:
+    """Stream a SQL file's rows to a Parquet file, and count them."""
+    # Small row groups let a shard skip the other shards' rows in a file that is sorted by user.
+    statement = f"COPY ({sql(name)}\n) TO $target (FORMAT parquet, ROW_GROUP_SIZE 32768)"
+    return con.execute(statement, {**params, "target": str(target)}).fetchall()[0][0]
+
+
+def view_parquet(con: Connection, view: str, urls: Sequence[str]) -> None:
+    """Show Parquet files with the same columns as one view."""
+    con.read_parquet(list(urls), hive_partitioning=False).create_view(view)

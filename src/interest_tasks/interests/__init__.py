@@ -1,0 +1,1 @@
+"""Interests: terms, dPMI, themes, labels, the classifier, affinities and their evaluation."""

@@ -1,0 +1,1 @@
+"""Sensitive topics, erasure and retention."""

@@ -1,0 +1,117 @@
+"""Settings: `interest-tasks.toml`, then `INTEREST_TASKS_*` variables, then `--set key=value`."""
+
+import difflib
+import tomllib
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from pydantic import BaseModel, ByteSize, Field, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+
+from interest_tasks.errors import UserError
+from interest_tasks.settings.audiences import Audiences
+from interest_tasks.settings.clicks import Clicks
+from interest_tasks.settings.evaluation import Evaluation
+from interest_tasks.settings.interests import Labels, Themes
+from interest_tasks.settings.logs import Robots, Sessions, Sources
+from interest_tasks.settings.operations import Operations
+from interest_tasks.settings.privacy import Privacy
+
+FILE = "interest-tasks.toml"
+
+Method = Literal["default", "paper"]
+Language = Literal["en", "de", "es", "fr", "it", "nl", "pt"]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        frozen=True,
+        extra="forbid",
+        use_attribute_docstrings=True,
+        env_prefix="INTEREST_TASKS_",
+        env_nested_delimiter="__",
+    )
+
+    language: Language = "en"
+    """Whose stop words are dropped and whose inflections are merged."""
+    holdout_days: int = Field(14, ge=1)
+    """The last days of the log, kept out of training and used to judge it."""
+    method: Method = "default"
+    """`paper` is Fuxman et al. as printed."""
+    memory_limit: ByteSize = Field(ByteSize(8 * 10**9), ge=10**9)
+    """What one machine's tasks may use together, such as `12GB`."""
+    concurrent_tasks: int = Field(2, ge=1)
+    """How many tasks one machine runs at once. Each gets an equal share of `memory_limit`."""
+
+    sources: Sources = Sources()
+    sessions: Sessions = Sessions()
+    robots: Robots = Robots()
+    themes: Themes = Themes()
+    labels: Labels = Labels()
+    evaluation: Evaluation = Evaluation()
+    audiences: Audiences = Audiences()
+    clicks: Clicks = Clicks()
+    privacy: Privacy = Privacy()
+    operations: Operations = Operations()
+
+    @property
+    def task_memory(self) -> int:
+        return self.memory_limit // self.concurrent_tasks
+
+
+def load(text: str, overrides: Iterable[str] = ()) -> Settings:
+    """Parse a settings file, then apply the environment and `key=value` overrides."""
+    try:
+        values = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{FILE} is not valid TOML: {error}.") from None
+    _merge(values, EnvSettingsSource(Settings)())
+    for override in overrides:
+        _merge(values, _nest(override))
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        raise UserError(" ".join(_explain(problem) for problem in error.errors())) from None
+
+
+def keys(model: type[BaseModel] = Settings, prefix: str = "") -> Iterator[str]:
+    """The dotted name of every setting and section."""
+    for name, field in model.model_fields.items():
+        yield prefix + name
+        for kind in (field.annotation, *getattr(field.annotation, "__args__", ())):
+            if isinstance(kind, type) and issubclass(kind, BaseModel):
+                yield from keys(kind, f"{prefix}{name}.")
+
+
+def _nest(override: str) -> dict[str, Any]:
+    key, equals, text = override.partition("=")
+    if not equals:
+        raise UserError(f"Cannot read the override {override!r}: write it as key=value.")
+    value: Any = text.strip()
+    if value.startswith(("[", "{", '"')):
+        try:
+            value = tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError as error:
+            raise UserError(f"The value given for {key} is not valid TOML: {error}.") from None
+    for part in reversed(key.strip().split(".")):
+        value = {part: value}
+    return value
+
+
+def _merge(values: dict[str, Any], changes: dict[str, Any]) -> None:
+    for key, value in changes.items():
+        if isinstance(value, dict) and isinstance(values.get(key), dict):
+            _merge(values[key], value)
+        else:
+            values[key] = value
+
+
+def _explain(problem: Any) -> str:
+    key = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] != "extra_forbidden":
+        return f"Setting {key}: {problem['msg'].removeprefix('Value error, ')}."
+    known = list(keys())
+    elsewhere = [name for name in known if name.endswith(f".{problem['loc'][-1]}")]
+    close = difflib.get_close_matches(key, known, n=1, cutoff=0.75) or elsewhere
+    advice = f"Did you mean {close[0]}?" if close else "docs/configuration.md lists them all."
+    return f"There is no setting called {key}. {advice}"

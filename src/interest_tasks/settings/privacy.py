@@ -1,0 +1,7 @@
+"""The `[privacy]` section."""
+
+from interest_tasks.settings.section import Section
+
+
+class Privacy(Section):
+    pass

@@ -1,0 +1,236 @@
+"""A workspace: a folder, local or on an object store, and the one function that commits to it.
+
+    interest-tasks.toml, labels.toml    what people edit
+    format.json                         the format version
+    manifests/<key>.json                what a stage last committed under <key>
+    data/<key>/<fingerprint>-<nonce>/   that commit's files; readers open only what a manifest lists
+"""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, Self
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from interest_tasks import settings
+from interest_tasks.errors import UserError
+
+FORMAT = 1
+ERASURE_MARK = "privacy/erasure-mark"
+"""Changed by every erasure. A commit that sees it change may have read forgotten rows, and starts again."""
+
+Facts = dict[str, Any]
+P = ParamSpec("P")
+
+
+def fingerprint(inputs: object) -> str:
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    key: str
+    fingerprint: str
+    folder: str
+    files: list[str]
+    facts: Facts
+    """Counts and names. Never a user id or a query: erasure rewrites Parquet files only."""
+    written_at: float
+
+
+@dataclass(frozen=True)
+class Workspace:
+    fs: fsspec.AbstractFileSystem
+    root: str
+    settings: settings.Settings
+
+    @classmethod
+    def create(cls, location: str | Path, settings_text: str = "") -> Self:
+        ws = cls(*_locate(location), settings.load(settings_text))
+        if ws.read(settings.FILE) is not None:
+            raise UserError(f"{ws.location} is already a workspace. Edit its {settings.FILE} instead.")
+        ws.write_json("format.json", {"format": FORMAT})
+        ws.write(settings.FILE, settings_text.encode())
+        return ws
+
+    @classmethod
+    def open(cls, location: str | Path, overrides: Iterable[str] = ()) -> Self:
+        fs, root = _locate(location)
+        try:
+            text = fs.read_text(f"{root}/{settings.FILE}", encoding="utf-8-sig")
+        except (FileNotFoundError, NotADirectoryError):
+            raise UserError(
+                f"{location} is not a workspace: it has no {settings.FILE}. "
+                "Name one with -w, or make one with `interest-tasks init`."
+            ) from None
+        except UnicodeDecodeError:
+            raise UserError(f"{settings.FILE} is not UTF-8 text. Save it as UTF-8.") from None
+        ws = cls(fs, root, settings.load(text, overrides))
+        stored = ws.read_json("format.json") or {"format": FORMAT}
+        if stored["format"] > FORMAT:
+            raise UserError(f"{location} was written by a newer release. Upgrade interest-tasks.")
+        return ws
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.fs, LocalFileSystem)
+
+    @property
+    def location(self) -> str:
+        return self.root if self.is_local else self.fs.unstrip_protocol(self.root)
+
+    def url(self, manifest: Manifest, name: str) -> str:
+        """Where DuckDB or fsspec finds a committed file."""
+        return f"{self.location}/{manifest.folder}/{name}"
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            return self.fs.cat_file(f"{self.root}/{path}")
+        except FileNotFoundError:
+            return None
+
+    def write(self, path: str, data: bytes, *, exclusive: bool = False) -> None:
+        """Replace a small file atomically. With `exclusive`, raise FileExistsError if it is there."""
+        if not self.is_local:
+            self.fs.pipe_file(f"{self.root}/{path}", data, mode="create" if exclusive else "overwrite")
+            return
+        target = Path(self.root, path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+        try:
+            draft.write_bytes(data)
+            (os.link if exclusive else os.replace)(draft, target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def read_json(self, path: str) -> Any:
+        data = self.read(path)
+        return None if data is None else json.loads(data)
+
+    def write_json(self, path: str, value: object) -> None:
+        self.write(path, json.dumps(value, default=str).encode())
+
+    def manifest(self, key: str) -> Manifest | None:
+        stored = self.read_json(f"manifests/{key}.json")
+        return stored and Manifest(**stored)
+
+    def require(self, key: str) -> Manifest:
+        """The manifest of a stage that must already have run."""
+        found = self.manifest(key)
+        if found is None:
+            raise UserError(f"{key} is not in the workspace: it never ran, or was pruned. Start a new run.")
+        return found
+
+    def manifests(self, prefix: str = "") -> list[Manifest]:
+        """Every manifest in the folder `prefix`, in key order."""
+        paths = [p for p in self.fs.find(f"{self.root}/manifests/{prefix}") if p.endswith(".json")]
+        texts = self.fs.cat_ranges(paths, None, None, on_error="return") if paths else []
+        for text in texts:
+            if isinstance(text, Exception) and not isinstance(text, FileNotFoundError):
+                raise text
+        found = (Manifest(**json.loads(text)) for text in texts if isinstance(text, bytes))
+        return sorted(found, key=lambda manifest: manifest.key)
+
+    def commit(
+        self,
+        key: str,
+        inputs: object,
+        write: Callable[Concatenate[Path, P], Facts],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> Manifest:
+        """Make `key` hold what `write(folder, *args)` puts in an empty folder, unless it already does.
+
+        `inputs` is everything that the result depends on: the stage's version, its settings and the
+        fingerprints of what it reads. The manifest is written last, so a crash changes nothing.
+        """
+        digest = fingerprint(inputs)
+        existing = self.manifest(key)
+        if existing and existing.fingerprint == digest:
+            return existing
+        while True:
+            mark = self.read(ERASURE_MARK)
+            # The nonce keeps two tasks with the same work out of each other's files.
+            folder = f"data/{key}/{digest}-{int(time.time())}.{secrets.token_hex(4)}"
+            with tempfile.TemporaryDirectory(prefix="interest-tasks-") as scratch:
+                facts = json.loads(json.dumps(write(Path(scratch), *args, **kwargs), default=str))
+                if self.read(ERASURE_MARK) != mark:
+                    continue
+                files = self._store(Path(scratch), folder)
+            if self.read(ERASURE_MARK) == mark:
+                break
+            self._delete(folder)
+        manifest = Manifest(key, digest, folder, files, facts, time.time())
+        self.write_json(f"manifests/{key}.json", asdict(manifest))
+        return manifest
+
+    def remove(self, prefix: str) -> None:
+        """Delete the commit with this key, and every commit in the folder of that name."""
+        for path in (f"manifests/{prefix}.json", f"manifests/{prefix}", f"data/{prefix}"):
+            self._delete(path)
+
+    def collect_garbage(self, grace_seconds: float = 24 * 3600) -> int:
+        """Delete files of crashed and replaced commits, once no running task can still be using them."""
+        listed = {manifest.key: manifest for manifest in self.manifests()}
+        paths = (path.removeprefix(f"{self.root}/") for path in self.fs.find(f"{self.root}/data"))
+        deleted = 0
+        for folder in {path.rpartition("/")[0] for path in paths}:
+            key, _, name = folder.removeprefix("data/").rpartition("/")
+            started = name.rpartition("-")[2].partition(".")[0]
+            latest = listed.get(key)
+            if not started.isdigit() or (latest and latest.folder == folder):
+                continue
+            if time.time() - max(int(started), latest.written_at if latest else 0) >= grace_seconds:
+                self._delete(folder)
+                deleted += 1
+        return deleted
+
+    def local_path(self, manifest: Manifest, name: str) -> Path:
+        """A committed file on this machine's disk, for memory mapping. Not for per-user files."""
+        if self.is_local:
+            return Path(self.url(manifest, name))
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "interest-tasks")
+        target = cache / fingerprint(self.url(manifest, name))
+        if not target.exists():
+            cache.mkdir(parents=True, exist_ok=True, mode=0o700)
+            for old in cache.iterdir():
+                with suppress(FileNotFoundError):
+                    if time.time() - old.stat().st_mtime > 14 * 24 * 3600:
+                        old.unlink()
+            draft = target.with_suffix(f".{secrets.token_hex(4)}")
+            self.fs.get_file(f"{self.root}/{manifest.folder}/{name}", str(draft))
+            draft.replace(target)
+        return target
+
+    def _store(self, scratch: Path, folder: str) -> list[str]:
+        names = sorted(path.name for path in scratch.iterdir())
+        if names and self.is_local:
+            self.fs.makedirs(f"{self.root}/{folder}")
+        store: Callable[[str, str], object] = shutil.move if self.is_local else self.fs.put_file
+        for name in names:
+            store(str(scratch / name), f"{self.root}/{folder}/{name}")
+        return names
+
+    def _delete(self, path: str) -> None:
+        with suppress(FileNotFoundError):
+            self.fs.rm(f"{self.root}/{path}", recursive=True)
+
+
+def _locate(location: str | Path) -> tuple[fsspec.AbstractFileSystem, str]:
+    try:
+        # Other machines write here too, so a cached listing would be a wrong one.
+        fs, root = fsspec.core.url_to_fs(str(location), use_listings_cache=False)
+    except (ImportError, ValueError) as error:
+        raise UserError(f"Cannot open {location}: {error}") from None
+    return fs, root.rstrip("/")
