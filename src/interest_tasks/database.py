@@ -34,9 +34,9 @@ def sql(name: str) -> str:
     return (ROOT / "sql" / f"{name}.sql").read_text(encoding="utf-8").strip().removesuffix(";")
 
 
-def query(con: Connection, name: str, **params: object) -> Connection:
-    """Run a SQL file. Fetch the result with `.to_arrow_table()`, `.df()` or `.fetchall()`."""
-    return con.execute(sql(name), params)
+def query(con: Connection, name: str, **params: object) -> duckdb.DuckDBPyRelation:
+    """A SQL file's rows. Fetch them with `.to_arrow_table()`, `.df()` or `.fetchall()`."""
+    return con.sql(sql(name), params=params)
 
 
 def create_table(con: Connection, table: str, name: str, **params: object) -> None:
