@@ -42,6 +42,8 @@ class Settings(BaseSettings):
     """What one machine's tasks may use together, such as `12GB`."""
     concurrent_tasks: int = Field(2, ge=1)
     """How many tasks one machine runs at once. Each gets an equal share of `memory_limit`."""
+    max_shard_searches: int = Field(2_500_000, ge=100)
+    """The most searches in one shard of a heavy stage. A small `memory_limit` makes shards smaller still."""
 
     sources: Sources = Sources()
     sessions: Sessions = Sessions()

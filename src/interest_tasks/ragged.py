@@ -1,0 +1,44 @@
+"""Lists of lists as two arrays: list `i` is `values[offsets[i] : offsets[i + 1]]`."""
+
+import numpy as np
+from scipy import sparse
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def runs(keys: np.ndarray) -> np.ndarray:
+    """The offsets that cut `keys` into runs of equal values."""
+    if not len(keys):
+        return np.zeros(1, np.int64)
+    return np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1], [True])))
+
+
+def owners(offsets: np.ndarray) -> np.ndarray:
+    """For each value, the list that it is in."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def take(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets of the chosen lists, and where their values are."""
+    lengths = np.diff(offsets)[rows]
+    taken = offsets_of(lengths)
+    positions = np.repeat(offsets[rows] - taken[:-1], lengths)
+    positions += np.arange(taken[-1])
+    return taken, positions
+
+
+def counts(offsets: np.ndarray, values: np.ndarray, width: int) -> sparse.csr_array:
+    """How often each list holds each value. Values of `width` and above are left out."""
+    keep = values < width
+    if not keep.all():
+        offsets = offsets_of(keep)[offsets]
+    matrix = sparse.csr_array(
+        (np.ones(offsets[-1], np.float32), values[keep].astype(np.int32), offsets.astype(np.int32)),
+        shape=(len(offsets) - 1, width),
+    )
+    matrix.sum_duplicates()
+    return matrix

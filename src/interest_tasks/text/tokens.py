@@ -1,0 +1,78 @@
+"""The one tokeniser, for queries, ad keywords and labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from interest_tasks import ragged
+from interest_tasks.text.spelling import term_for, words_in
+
+Texts = pa.Array | pa.ChunkedArray | Sequence[str]
+
+# Seven or more digits, however they are grouped: a phone, card or social security number.
+_NUMBER = r"[0-9０-９](?:[\s().\-/－]{0,3}[0-9０-９]){6,}"
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Text `i` holds `terms[j]` for each `j` in `ids[offsets[i] : offsets[i + 1]]`, in the order typed."""
+
+    offsets: np.ndarray
+    ids: np.ndarray
+    terms: list[str]
+    word_ids: np.ndarray
+    """Beside `ids`: how the term was spelt there, as an index into `words`."""
+    words: list[str]
+
+    def matrix(self) -> sparse.csr_array:
+        """How often each text holds each term."""
+        return ragged.counts(self.offsets, self.ids, len(self.terms))
+
+
+def tokenise(texts: Texts, language: str) -> Tokens:
+    """Arrow splits at white space, so that Python sees each distinct chunk only once."""
+    column = texts if isinstance(texts, pa.Array | pa.ChunkedArray) else pa.array(texts, pa.string())
+    column = column.cast(pa.large_string()).fill_null("")
+    if isinstance(column, pa.ChunkedArray):
+        column = column.combine_chunks()
+    numbered = pc.match_substring_regex(column, _NUMBER)
+    if numbered.true_count:
+        cleaned = pc.replace_substring_regex(column.filter(numbered), _NUMBER, " ")
+        column = pc.replace_with_mask(column, numbered, cleaned)
+    split = pc.utf8_split_whitespace(column)
+    chunks = split.flatten().dictionary_encode()
+
+    parsed = [_parse(chunk, language) for chunk in chunks.dictionary.to_pylist()]
+    words = pa.array([word for pairs in parsed for word, _ in pairs], pa.string()).dictionary_encode()
+    terms = pa.array([term for pairs in parsed for _, term in pairs], pa.string()).dictionary_encode()
+    chunk_offsets = ragged.offsets_of(np.fromiter(map(len, parsed), np.int64, len(parsed)))
+    ends, positions = ragged.take(chunk_offsets, chunks.indices.to_numpy())
+    return Tokens(
+        ends[split.offsets.to_numpy()],
+        terms.indices.to_numpy()[positions],
+        terms.dictionary.to_pylist(),
+        words.indices.to_numpy()[positions],
+        words.dictionary.to_pylist(),
+    )
+
+
+def terms_of(text: str, language: str) -> list[str]:
+    tokens = tokenise([text], language)
+    return [tokens.terms[i] for i in tokens.ids]
+
+
+def keys_of(texts: Texts, language: str) -> list[str]:
+    """Each text's terms joined by spaces: the form in which keywords and listed words are compared."""
+    tokens = tokenise(texts, language)
+    terms = [tokens.terms[i] for i in tokens.ids]
+    return [" ".join(terms[start:end]) for start, end in zip(tokens.offsets, tokens.offsets[1:], strict=False)]
+
+
+@lru_cache(maxsize=500_000)  # About 150 MB when full.
+def _parse(chunk: str, language: str) -> tuple[tuple[str, str], ...]:
+    return tuple([(word, term_for(word, language)) for word in words_in(chunk, language)])
