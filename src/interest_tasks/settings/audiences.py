@@ -1,7 +1,19 @@
 """The `[audiences]` section."""
 
+from typing import Literal
+
+from pydantic import Field
+
 from interest_tasks.settings.section import Section
+
+Format = Literal["csv", "parquet", "jsonl"]
 
 
 class Audiences(Section):
-    pass
+    export_to: str | None = None
+    """The folder or URL that saved audiences are exported to. It must be outside the workspace.
+    A relative path starts from the workspace, as in `../exports`."""
+    export_format: Format = "csv"
+    """`csv`, `parquet` or `jsonl`."""
+    min_size: int = Field(100, ge=1)
+    """A smaller audience is not exported, and one that falls under this is withdrawn."""

@@ -1,0 +1,1 @@
+"""The Audiences page: a small server-rendered application that Airflow mounts."""

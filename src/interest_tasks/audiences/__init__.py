@@ -1,0 +1,1 @@
+"""Audiences: the users that an expression over labels selects, and what is done with them."""

@@ -1,0 +1,66 @@
+"""From what someone typed to a published label."""
+
+import difflib
+import unicodedata
+
+from interest_tasks.audiences import expressions
+from interest_tasks.audiences.expressions import Clause, ExpressionError, Term
+from interest_tasks.audiences.publication import Publication
+from interest_tasks.errors import UserError
+from interest_tasks.interests.model import Label
+
+
+def fold(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def index(published: Publication) -> dict[str, Label]:
+    """A label answers to its name, then to its id, then to its keywords."""
+    labels = list(reversed(published.labels.values()))
+    return (
+        {fold(keyword): label for label in labels for keyword in label.keywords}
+        | {fold(label.label_id): label for label in labels}
+        | {fold(label.label): label for label in labels}
+    )
+
+
+def suggestion(known: dict[str, Label], typed: str) -> Label | None:
+    """The label that was probably meant: one spelt alike, or else one that the word describes."""
+    alike = difflib.get_close_matches(fold(typed)[:100], known, n=1, cutoff=0.72)
+    described = (label for label in known.values() if fold(typed) in label.description)
+    best = min(described, key=lambda label: label.description.index(fold(typed)), default=None)
+    return best or (known[alike[0]] if alike else None)
+
+
+def find(published: Publication, typed: str) -> Label:
+    known = index(published)
+    if label := known.get(fold(typed)):
+        return label
+    raise UserError(f"There is no label “{typed}”. {_advice(suggestion(known, typed))}")
+
+
+def resolve(published: Publication, text: str) -> Clause:
+    """Parse an expression, and put label ids in the place of its spellings."""
+    known = index(published)
+    clause = expressions.parse(text)
+
+    def label_id(term: Term) -> str:
+        if label := known.get(fold(term.label)):
+            return label.label_id
+        meant = suggestion(known, term.label)
+        corrected = meant and expressions.relabel(clause, lambda t: meant.label if t is term else t.label)
+        problem = f"There is no label “{term.label}”"
+        raise ExpressionError(
+            problem, term.position, _advice(meant), corrected and expressions.render(corrected)
+        )
+
+    return expressions.relabel(clause, label_id)
+
+
+def spell(published: Publication, clause: Clause) -> str:
+    """A resolved expression, in today's spellings."""
+    return expressions.render(expressions.relabel(clause, lambda term: published.labels[term.label].label))
+
+
+def _advice(meant: Label | None) -> str:
+    return f"Did you mean “{meant.label}”?" if meant else "Search the labels for it, or add it as a new one."

@@ -1,0 +1,156 @@
+"""The current publication, read once into arrays and kept until a new one, or an erasure, replaces it.
+
+A ranked pair takes 6 bytes here, so 2 million users with ten labels each take 120 MB.
+"""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from interest_tasks import current, database
+from interest_tasks.audiences import publish
+from interest_tasks.audiences.selection import Population, Ranking
+from interest_tasks.errors import UserError
+from interest_tasks.interests.evaluation import evaluate
+from interest_tasks.interests.model import Label, Model
+from interest_tasks.workspace import ERASURE_MARK, Manifest, Workspace
+
+
+class NothingPublished(UserError):
+    def __init__(self) -> None:
+        super().__init__(
+            "No audiences are published yet. Run `interest-tasks run`, or the build_interests DAG."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Publication:
+    ws: Workspace
+    today: Manifest
+    held_out: Manifest
+
+    @property
+    def version(self) -> str:
+        return self.today.facts["version"]
+
+    @property
+    def as_of(self) -> date:
+        return date.fromisoformat(self.today.facts["as_of"])
+
+    @property
+    def window(self) -> tuple[date, date]:
+        """The first and last held-out day."""
+        history_end, last = (date.fromisoformat(self.held_out.facts[key]) for key in ("as_of", "until"))
+        return history_end + timedelta(1), last
+
+    @cached_property
+    def model(self) -> Model:
+        return Model.open(self.ws, self.version)
+
+    @cached_property
+    def labels(self) -> dict[str, Label]:
+        """By id, in rank order."""
+        return {label.label_id: label for label in self.model.labels}
+
+    @cached_property
+    def successors(self) -> dict[str, str]:
+        """The id that each known id stands for today, which differs after a merge."""
+        merged = {alias: label.label_id for label in self.labels.values() for alias in label.aliases}
+        return merged | {label_id: label_id for label_id in self.labels}
+
+    @cached_property
+    def population(self) -> Population:
+        return self._read_population(self.today)
+
+    @cached_property
+    def backtest(self) -> Population:
+        """The same model's rankings as they stood when the held-out window began."""
+        return self._read_population(self.held_out)
+
+    @cached_property
+    def weekly(self) -> np.ndarray:
+        """Two rows: each user's searches a week, and their impressions a week."""
+        columns = ["weekly_searches", "weekly_impressions"]
+        users = self._read(self.today, "users.parquet", ["user_number", *columns])
+        weekly = np.zeros((2, self.today.facts["users"]), np.float32)
+        weekly[:, users["user_number"].to_numpy()] = [users[column].to_numpy() for column in columns]
+        return weekly
+
+    @cached_property
+    def evaluation(self) -> dict[str, dict[str, Any]]:
+        """Each label id's row of the `label_evaluation` view."""
+        with database.connect(self.ws) as con:
+            evaluate.attach(self.ws, con, self.version)
+            return {
+                row["label_id"]: row for row in con.table("label_evaluation").to_arrow_table().to_pylist()
+            }
+
+    @cached_property
+    def campaigns(self) -> list[str]:
+        with database.connect(self.ws) as con:
+            self._attach_outcomes(con)
+            rows = con.execute("SELECT DISTINCT target FROM outcomes WHERE kind = 'campaign' ORDER BY target")
+            return [campaign for (campaign,) in rows.fetchall()]
+
+    def outcomes(self, kind: Literal["label", "campaign"], targets: Sequence[str]) -> tuple[np.ndarray, ...]:
+        """Masks of the backtest's users who were shown, and who clicked, an ad of any of these."""
+        with database.connect(self.ws) as con:
+            self._attach_outcomes(con)
+            statement = "SELECT user_number, clicked FROM outcomes WHERE kind = $kind AND target IN $targets"
+            rows = con.execute(statement, {"kind": kind, "targets": list(targets)}).fetchnumpy()
+        shown = rows["user_number"]
+        return self.backtest.mask(shown), self.backtest.mask(shown[rows["clicked"]])
+
+    def attach_users(self, con: database.Connection) -> None:
+        """Create the view `published_users`, which turns numbers into ids and back."""
+        database.view_parquet(con, "published_users", [self.ws.url(self.today, "users.parquet")])
+
+    def _attach_outcomes(self, con: database.Connection) -> None:
+        database.view_parquet(con, "outcomes", [self.ws.url(self.held_out, "outcomes.parquet")])
+
+    def _read(self, manifest: Manifest, name: str, columns: list[str]) -> pa.Table:
+        with self.ws.fs.open(self.ws.url(manifest, name)) as file:
+            return pq.ParquetFile(file, read_dictionary={"label_id"} & {*columns}).read(columns)
+
+    def _read_population(self, manifest: Manifest) -> Population:
+        users = self._read(manifest, "users.parquet", ["user_number", "active"])
+        active = np.zeros(manifest.facts["users"], bool)
+        active[users["user_number"].to_numpy()] = users["active"].to_numpy()
+
+        pairs = self._read(manifest, "rankings.parquet", ["label_id", "user_number", "age", "member"])
+        labels = pairs["label_id"].combine_chunks()
+        numbers, ages, member = (pairs[column].to_numpy() for column in ("user_number", "age", "member"))
+        codes = labels.indices.to_numpy()
+        bounds = [0, *(np.flatnonzero(codes[1:] != codes[:-1]) + 1), len(codes)] if len(codes) else []
+        rankings = {
+            labels[start].as_py(): Ranking(numbers[start:end], ages[start:end], int(member[start:end].sum()))
+            for start, end in pairwise(bounds)
+        }
+        return Population(active, rankings)
+
+
+_lock = threading.Lock()
+_latest: dict[object, Publication] = {}
+
+
+def load(ws: Workspace) -> Publication:
+    name = current.publication(ws)
+    if name is None:
+        raise NothingPublished
+    mark = ws.read(ERASURE_MARK)
+    today = ws.require(publish.members_key(name))
+    held_out = ws.require(publish.backtest_key(today.facts["version"]))
+    key = (ws.location, today.folder, held_out.folder, mark)
+    with _lock:
+        if key not in _latest:
+            _latest.clear()
+            _latest[key] = Publication(ws, today, held_out)
+        return _latest[key]

@@ -1,0 +1,59 @@
+"""The Airflow plugin that puts the Audiences page in the navigation and on each run."""
+
+import importlib
+import importlib.util
+import sys
+from functools import cache
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from airflow.configuration import conf
+from airflow.plugins_manager import AirflowPlugin
+
+from interest_tasks.resources import ROOT
+
+PREFIX = "/audiences"
+_DAGS = ["ingest_logs", "build_interests", "assign_interests", "train_click_model", "export_audiences",
+         "apply_label_edits"]  # fmt: skip
+
+
+@cache
+def _load_page() -> Any:
+    # `plugins/` is beside the package in a checkout and inside it in a wheel, so it is found by its path.
+    name = "interest_tasks_audiences_page"
+    spec = importlib.util.spec_from_file_location(name, ROOT / "plugins" / "audiences_page" / "__init__.py")
+    assert spec is not None
+    sys.modules.setdefault(name, importlib.util.module_from_spec(spec))
+    return importlib.import_module(f"{name}.app").app
+
+
+async def _page(scope: Any, receive: Any, send: Any) -> None:
+    """Every Airflow process loads plugins, so the page and its libraries wait for their first request."""
+    from starlette.concurrency import run_in_threadpool
+
+    app = await run_in_threadpool(_load_page)
+    await app(scope, receive, send)
+
+
+def _view(path: str, **view: object) -> dict[str, object]:
+    base = urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")
+    icon = (
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" fill="none" stroke="{}" '
+        'stroke-width="2"><circle cx="8.5" cy="12" r="7"/><circle cx="15.5" cy="12" r="7"/></svg>'
+    )
+    light, dark = (f"data:image/svg+xml,{quote(icon.format(colour))}" for colour in ("#3f4756", "#e6e9f0"))
+    return {"name": "Audiences", "href": base + PREFIX + path, "icon": light, "icon_dark_mode": dark, **view}
+
+
+class AudiencesPlugin(AirflowPlugin):
+    name = "interest_tasks"
+    fastapi_apps = [{"name": "Audiences", "app": _page, "url_prefix": PREFIX}]  # noqa: RUF012
+    external_views = [  # noqa: RUF012
+        _view("/", url_route="audiences", destination="nav", nav_top_level=True),
+        _view(
+            "/runs/{DAG_ID}",
+            url_route="run-audiences",
+            destination="dag_run",
+            applies_to={"dag.dag_id": _DAGS},
+        ),
+    ]
