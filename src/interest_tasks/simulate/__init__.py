@@ -1,0 +1,1 @@
+"""Seeded logs with a known truth."""

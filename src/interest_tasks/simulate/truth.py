@@ -1,0 +1,66 @@
+"""What the log does not say: the tables to judge a result by."""
+
+import numpy as np
+import pyarrow as pa
+
+from interest_tasks.simulate.language import NONE
+from interest_tasks.simulate.outliers import GIANTS
+from interest_tasks.simulate.world import World
+
+
+def tables(world: World) -> dict[str, pa.Table]:
+    """Call this once the log is made: users who never searched are left out."""
+    return {
+        "interests": _interests(world),
+        "users": _users(world),
+        "user_interests": _user_interests(world),
+        "ads": world.ads.table.select(["ad_id", "interest"]),
+    }
+
+
+def _interests(world: World) -> pa.Table:
+    language = world.language
+    return pa.Table.from_pylist(
+        [
+            {
+                "interest": one.name,
+                "category": one.category,
+                "lasting": not one.passing,
+                "sensitive": one.sensitive,
+                "words": one.words,
+                "rare_words": language.words.take(np.concatenate([brands, tail])).to_pylist(),
+            }
+            for one, brands, tail in zip(language.interests, language.brands, language.tails, strict=True)
+        ]
+    )
+
+
+def _users(world: World) -> pa.Table:
+    robots = [None if kind in GIANTS else kind for kind in world.outliers]
+    table = pa.table(
+        {
+            "user_id": world.user_ids,
+            "person": np.concatenate([world.people.person, -1 - np.arange(len(robots))]),
+            "robot": pa.array([None] * world.scenario.users + robots, pa.string()),
+            "searches": world.searches_by_user,
+        }
+    )
+    return table.filter(world.searches_by_user > 0)
+
+
+def _user_interests(world: World) -> pa.Table:
+    people, scenario = world.people, world.scenario
+    searched = world.searches_by_user[: scenario.users, None] > 0
+    held = np.nonzero((people.interests != NONE) & searched)
+    start = np.datetime64(scenario.start)
+    return pa.table(
+        {
+            "user_id": world.user_ids.take(held[0]),
+            "interest": world.names.take(people.interests[held]),
+            "lasting": people.lasting[held],
+            "first_day": start + np.maximum(people.first_day[held], 0),
+            "last_day": start + np.minimum(people.last_day[held], scenario.days - 1),
+            "types_label": people.types_label[held],
+            "strength": people.strength[held],
+        }
+    )
