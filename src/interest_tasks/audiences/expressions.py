@@ -24,12 +24,12 @@ _GRAMMAR = r"""
 ?signed: NOT signed -> negated | atom | atom RECENT -> recent
 ?atom: WORD+ -> words | QUOTED -> quoted | "(" any ")"
 
-RECENT.2: /(in|within)\s+(the\s+)?((last|past)\s+)?[0-9]{1,9}\s+days?(?![^\s()"])/i
-_OR.2: /or(?![^\s()"])/i
-_AND.2: /and(?![^\s()"])/i
-NOT.2: /not(?![^\s()"])/i
-QUOTED: /"([^"]|"")*"/
-WORD: /[^\s()"]+/
+RECENT.2: /(in|within)\s+(the\s+)?((last|past)\s+)?[0-9]{1,9}\s+days?(?![^\s()"“])/i
+_OR.2: /or(?![^\s()"“])/i
+_AND.2: /and(?![^\s()"“])/i
+NOT.2: /not(?![^\s()"“])/i
+QUOTED: /"([^"]|"")*"|“[^”]*”/
+WORD: /[^\s()"“]+/
 %ignore /\s+/
 """
 
