@@ -1,15 +1,124 @@
 """The `[sources]`, `[sessions]` and `[robots]` sections."""
 
+import codecs
+from typing import Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, field_validator, model_validator
+
 from interest_tasks.settings.section import Section
+
+Preset = Literal["ubi", "ga4", "snowplow", "segment"]
+
+
+class Columns(Section):
+    """Which of a file's columns holds each field. A field left out is found by its usual names."""
+
+    user_id: str | None = None
+    """Who searched, or saw the ad. Every source must use the same kind of id."""
+    ts: str | list[str] | None = None
+    """When. A date column and a time column are given as a list of two."""
+    query: str | None = None
+    """What was typed."""
+    search_id: str | None = None
+    """Ties an ad to its results page. Like any optional field, `""` leaves it unread."""
+    location: str | None = None
+    """Where the user was, such as a city."""
+    page: str | None = None
+    """The number of the results page."""
+    ad_id: str | None = None
+    """The ad."""
+    position: str | None = None
+    """The ad's place on the page."""
+    clicked: str | None = None
+    """Whether the ad was clicked: true or false, yes or no, or a count."""
+    keywords: str | None = None
+    """The words that an ad bids on, or else its title or category."""
+    domain: str | None = None
+    """The site that an ad leads to."""
+    campaign: str | None = None
+    """The ad's campaign."""
+    category: str | None = None
+    """A domain's category, as `A/B/C`."""
+
+
+class Source(Section):
+    path: str = Field(min_length=1)
+    """A file, folder, glob or fsspec URL, optionally with `{date}` or `{date:%Y%m%d}` in it."""
+    preset: Preset | None = None
+    """A known export format, read without column settings."""
+    select: str | None = None
+    """Your own DuckDB SELECT from the table `raw`, giving the source's fields."""
+    columns: Columns = Columns()
+    header: list[str] | None = None
+    """Column names for files that have no header row."""
+    delimiter: str | None = Field(None, min_length=1, max_length=1)
+    """By default, whichever of comma, tab, semicolon and bar the header uses."""
+    quoted: bool | None = None
+    """Whether `"` wraps fields. By default it does, except in tab-separated files that show no need of it."""
+    encoding: str = "utf-8"
+    """The files' text encoding, such as `cp1252` or `utf-16`."""
+    time_format: str | None = None
+    """A strptime format such as `%d/%m/%Y %H:%M`. ISO 8601 and epoch times need none."""
+    timezone: str = "UTC"
+    """The zone of times that carry no offset, such as `Europe/Berlin`."""
+    max_rejected_share: float = Field(0.5, ge=0, le=1)
+    """A file with a larger share of rejected rows is not loaded."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone; write one like Europe/Berlin") from None
+        return name
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            return codecs.lookup(name).name
+        except LookupError:
+            raise ValueError(f"{name!r} is not an encoding; write one like cp1252 or utf-16") from None
+
+    @model_validator(mode="after")
+    def _one_mapping(self) -> Self:
+        if sum([self.preset is not None, self.select is not None, self.columns != Columns()]) > 1:
+            raise ValueError("give only one of preset, select and columns")
+        return self
 
 
 class Sources(Section):
-    pass
+    searches: Source | None = None
+    """One row a results page. The only source that is required."""
+    impressions: Source | None = None
+    """One row an ad shown."""
+    clicks: Source | None = None
+    """One row an ad clicked, where impressions do not say."""
+    ads: Source | None = None
+    """Each ad's keywords."""
+    categories: Source | None = None
+    """Each ad domain's categories."""
+    min_shared_users: float = Field(0.02, ge=0, le=1)
+    """If a smaller share of the users who saw ads ever search, the sources' ids are taken not to match."""
 
 
 class Sessions(Section):
-    pass
+    gap_minutes: int = Field(30, ge=1, le=360)
+    """A longer pause between two searches starts a new session."""
 
 
 class Robots(Section):
-    pass
+    burst_searches: int = Field(7, ge=0)
+    """More searches than this within `burst_seconds` mark a robot. 0 turns the rule off."""
+    burst_seconds: int = Field(10, ge=1)
+    """The window of the rule above."""
+    two_locations: bool = True
+    """Searches from two locations in the same second mark a robot."""
+    double_click_seconds: int = Field(5, ge=0)
+    """Two clicks on one ad within this time mark a robot. 0 turns the rule off."""
+    reused_search_id: bool = True
+    """One search id with two different queries marks a robot."""
+    all_day: bool = True
+    """A session that runs through a whole day marks a robot."""

@@ -1,0 +1,72 @@
+"""Assemble a day from the pieces of every file that has rows in it, and the catalogs from their files."""
+
+import logging
+from datetime import date
+from pathlib import Path
+
+from interest_tasks.database import connect, write_parquet
+from interest_tasks.logs import inputs, store
+from interest_tasks.logs.files import summarise
+from interest_tasks.logs.schema import FIELDS, create_view, literal, scan
+from interest_tasks.logs.store import Piece, Pieces
+from interest_tasks.workspace import Facts, Manifest, Workspace, fingerprint
+
+log = logging.getLogger(__name__)
+
+
+def assemble_day(ws: Workspace, day: date, pieces: Pieces) -> Manifest:
+    return ws.commit(f"days/{day}", inputs.of_day(pieces), _write_day, ws, pieces)
+
+
+def assemble_catalog(ws: Workspace, name: str) -> Manifest:
+    """Later files override earlier ones entry by entry, so an ad that a later file leaves out is kept."""
+    stored = [version for history in store.versions(ws, name).values() for version in history]
+    found = [version for version in stored if "all.parquet" in version.files]
+    urls = [ws.url(version, "all.parquet") for version in found]
+    depends = {"stage": 1, "files": [version.fingerprint for version in found]}
+    return ws.commit(f"catalogs/{name}", depends, _write_catalog, ws, name, urls)
+
+
+def _write_day(folder: Path, ws: Workspace, pieces: Pieces) -> Facts:
+    return {
+        name: _write_source(folder / f"{name}.parquet", ws, name, found) for name, found in pieces.items()
+    }
+
+
+def _write_source(target: Path, ws: Workspace, name: str, pieces: list[Piece]) -> Facts:
+    only = pieces[0].facts
+    if len(pieces) == 1 and not pieces[0].replaced and only["rows"] == only["distinct"]:
+        ws.fs.get_file(pieces[0].url, str(target))
+        return {**only, "duplicates": 0}
+    with connect(ws) as con:
+        whole = [piece.url for piece in pieces if not piece.replaced]
+        selects = [
+            scan(whole, FIELDS[name]),
+            *(_unreplaced(piece, name) for piece in pieces if piece.replaced),
+        ]
+        create_view(con, "delivered", " UNION ALL ".join(selects))
+        write_parquet(con, target, "sources/distinct_rows")
+        delivered = con.execute("SELECT count(*) FROM delivered").fetchall()[0][0]
+        facts = summarise(con, target, name)
+    return {**facts, "duplicates": delivered - facts["rows"]}
+
+
+def _unreplaced(piece: Piece, name: str) -> str:
+    outside = (f"ts NOT BETWEEN {literal(first)} AND {literal(last)}" for first, last in piece.replaced)
+    return f"{scan([piece.url], FIELDS[name])} WHERE {' AND '.join(outside)}"
+
+
+def _write_catalog(folder: Path, ws: Workspace, name: str, urls: list[str]) -> Facts:
+    with connect(ws) as con:
+        editions = [scan([url], FIELDS[name]) for url in urls] or [scan([], FIELDS[name])]
+        numbered = (
+            f"SELECT *, {number} AS edition FROM ({select})" for number, select in enumerate(editions)
+        )
+        create_view(con, "editions", " UNION ALL ".join(numbered))
+        target = folder / f"{name}.parquet"
+        rows = write_parquet(con, target, f"sources/latest_{name}")
+        digest = con.execute(
+            "SELECT sum(hash(t))::VARCHAR FROM read_parquet($1) AS t", [str(target)]
+        ).fetchall()
+    log.info("%s: %s entries", name, f"{rows:,}")
+    return {"rows": rows, "digest": fingerprint(digest)}

@@ -1,0 +1,50 @@
+"""What each daily stage depends on, so that manifests alone tell which days are stale."""
+
+from collections.abc import Mapping
+from datetime import date, timedelta
+
+from interest_tasks.logs import store
+from interest_tasks.logs.store import Pieces
+from interest_tasks.workspace import Manifest, Workspace, fingerprint
+
+
+def of_day(pieces: Pieces) -> object:
+    """Content, not file names or dates: appending to a year's file changes only the days appended."""
+    content = {
+        name: sorted((piece.facts["digest"], piece.replaced) for piece in found)
+        for name, found in pieces.items()
+    }
+    return {"stage": 1, **content}
+
+
+def window(day: date) -> list[date]:
+    """The days that a day's sessions read."""
+    return [day - timedelta(back) for back in (2, 1, 0)]
+
+
+def of_sessions(ws: Workspace, day: date, days: Mapping[date, Manifest]) -> dict[str, object]:
+    read = {str(one): days[one].facts for one in window(day) if one in days}
+    return {
+        "stage": 1,
+        "settings": ws.settings.sessions.model_dump(),
+        "days": {
+            one: {name: facts["digest"] for name, facts in found.items()} for one, found in read.items()
+        },
+    }
+
+
+def of_robots(ws: Workspace, sessions: Manifest) -> object:
+    return {"stage": 1, "settings": ws.settings.robots.model_dump(), "sessions": sessions.fingerprint}
+
+
+def stale_days(ws: Workspace) -> list[date]:
+    """The assembled days whose sessions or robots are missing or out of date."""
+    days, sessions, robots = (store.by_day(ws, stage) for stage in ("days", "sessions", "robots"))
+    return [
+        day
+        for day in days
+        if day not in sessions
+        or day not in robots
+        or sessions[day].fingerprint != fingerprint(of_sessions(ws, day, days))
+        or robots[day].fingerprint != fingerprint(of_robots(ws, sessions[day]))
+    ]

@@ -1,0 +1,39 @@
+"""Mark the sessions of a day that a robot made."""
+
+import logging
+from datetime import date
+from pathlib import Path
+
+from interest_tasks.database import connect, query, write_parquet
+from interest_tasks.logs import inputs
+from interest_tasks.logs.schema import EVENTS, ROBOTS, SESSION_FILES, create_view, scan
+from interest_tasks.workspace import Facts, Manifest, Workspace
+
+log = logging.getLogger(__name__)
+
+
+def filter_bots(ws: Workspace, day: date) -> Manifest | None:
+    """Store each robot session's id and rule. Returns None for a day with no sessions."""
+    sessions = ws.manifest(f"sessions/{day}")
+    if sessions is None:
+        return None
+    return ws.commit(f"robots/{day}", inputs.of_robots(ws, sessions), _write, ws, day, sessions)
+
+
+def _write(folder: Path, ws: Workspace, day: date, sessions: Manifest) -> Facts:
+    target = folder / "robots.parquet"
+    with connect(ws) as con:
+        for name in EVENTS:
+            urls = [ws.url(sessions, file) for file in sessions.files if file == f"{name}.parquet"]
+            create_view(con, name, scan(urls, SESSION_FILES[name]))
+        if "clicks.parquet" not in sessions.files:
+            create_view(con, "clicks", "FROM impressions WHERE clicked")
+        search_tick, click_tick = query(con, "sessions/clock_ticks").fetchall()[0]
+        rules = ws.settings.robots.model_dump()
+        write_parquet(con, target, "sessions/robots", **rules, search_tick=search_tick, click_tick=click_tick)
+        create_view(con, "robots", scan([str(target)], ROBOTS))
+        summary = query(con, "sessions/summary")
+        rows = {row[0]: dict(zip(summary.columns[1:], row[1:], strict=True)) for row in summary.fetchall()}
+    closed = rows["closed"]
+    log.info("%s: %s sessions, %s by robots", day, f"{closed['sessions']:,}", f"{closed['robot_sessions']:,}")
+    return rows

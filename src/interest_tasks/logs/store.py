@@ -1,0 +1,112 @@
+"""What has been read, from manifests alone: the versions of each file, and the pieces that make up a day.
+
+files/<source>/<file>/<n>    one version of a file: a Parquet piece for each day in it, and its rejects
+days/<day>                   every source's rows for a day, without duplicates
+sessions/<day>, robots/<day>
+catalogs/<source>            ads and categories
+dropped/<day>                pieces taken out by hand
+"""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass, replace
+from datetime import date
+from typing import Any
+
+from interest_tasks.logs.schema import CATALOGS, EVENTS
+from interest_tasks.settings.logs import Source
+from interest_tasks.workspace import Manifest, Workspace
+
+Span = tuple[str, str]
+"""Two UTC times in ISO form, both included."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One file version's rows for one day."""
+
+    url: str
+    facts: dict[str, Any]
+    """rows, distinct, first, last, and a digest of the content."""
+    replaced: list[Span]
+    """Where later versions of the file take over."""
+
+
+Pieces = dict[str, list[Piece]]
+"""By source."""
+
+
+def sources(ws: Workspace, names: tuple[str, ...] = EVENTS + CATALOGS) -> dict[str, Source]:
+    """Those of the named sources that are configured."""
+    return {name: source for name in names if (source := getattr(ws.settings.sources, name))}
+
+
+def versions(ws: Workspace, name: str) -> dict[str, list[Manifest]]:
+    """The stored versions of each of a source's files, oldest first."""
+    by_file = defaultdict(list)
+    for manifest in ws.manifests(f"files/{name}"):
+        by_file[manifest.facts["file"]].append(manifest)
+    return dict(sorted(by_file.items()))
+
+
+def replaced_spans(version: Manifest, later: list[Manifest]) -> list[Span]:
+    """Where later versions of a file replace this one's rows.
+
+    A rotated log carries on where the last one stopped. It replaces nothing, though it may hold a few
+    stragglers from before.
+    """
+    span = version.facts["span"]
+    covering = (manifest.facts for manifest in later if manifest.facts["span"])
+    return [tuple(facts["span"]) for facts in covering if span and facts["bulk_from"] <= span[1]]
+
+
+def pieces_by_day(ws: Workspace) -> dict[date, Pieces]:
+    dropped = {manifest.key[-10:]: manifest.facts["digests"] for manifest in ws.manifests("dropped")}
+    days: dict[date, Pieces] = defaultdict(lambda: defaultdict(list))
+    for name in sources(ws, EVENTS):
+        for history in versions(ws, name).values():
+            for index, version in enumerate(history):
+                spans = replaced_spans(version, history[index + 1 :])
+                for day, facts in version.facts["days"].items():
+                    overlaps = [
+                        span for span in spans if span[0] <= facts["last"] and span[1] >= facts["first"]
+                    ]
+                    if not is_within(facts, overlaps) and facts["digest"] not in dropped.get(day, ()):
+                        piece = Piece(ws.url(version, f"{day}.parquet"), facts, overlaps)
+                        days[date.fromisoformat(day)][name].append(piece)
+    return {day: dict(pieces) for day, pieces in sorted(days.items())}
+
+
+def is_within(piece_facts: dict[str, Any], spans: list[Span]) -> bool:
+    return any(first <= piece_facts["first"] and piece_facts["last"] <= last for first, last in spans)
+
+
+def by_day(ws: Workspace, stage: str) -> dict[date, Manifest]:
+    """The commits of `days`, `sessions` or `robots`."""
+    return {date.fromisoformat(manifest.key[-10:]): manifest for manifest in ws.manifests(stage)}
+
+
+def remove_day(ws: Workspace, day: date) -> None:
+    for stage in ("robots", "sessions", "days"):
+        ws.remove(f"{stage}/{day}")
+
+
+def remove_before(ws: Workspace, first_kept: date) -> list[date]:
+    """Delete every stored row of earlier days, and return those days. Their files still count as read."""
+    expired = {
+        day for stage in ("days", "sessions", "robots") for day in by_day(ws, stage) if day < first_kept
+    }
+    for version in ws.manifests("files"):
+        kept = {day: facts for day, facts in version.facts["days"].items() if day >= str(first_kept)}
+        if old := version.facts["days"].keys() - kept.keys():
+            names = {f"{day}.parquet" for day in old}
+            files = [name for name in version.files if name not in names]
+            trimmed = replace(version, files=files, facts={**version.facts, "days": kept})
+            ws.write_json(f"manifests/{version.key}.json", asdict(trimmed))
+            expired.update(map(date.fromisoformat, old))
+    # Files go after the manifests that list them, and by name, so that a rerun finishes a killed one.
+    pieces = ws.fs.glob(f"{ws.root}/data/files/**/????-??-??.parquet")
+    if stale := [path for path in pieces if path.rpartition("/")[2][:10] < str(first_kept)]:
+        ws.fs.rm(stale)
+    for day in expired:
+        remove_day(ws, day)
+    return sorted(expired)

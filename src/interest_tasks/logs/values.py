@@ -1,0 +1,30 @@
+"""The SQL macros that turn a field's text into an id, a flag or a time."""
+
+from interest_tasks.database import Connection
+from interest_tasks.logs.schema import literal
+
+PLACEHOLDERS = (
+    *("", "-", "null", "(null)", "\\n", "none", "(none)", "nil", "nan", "na", "n/a", "#n/a", "<na>"),
+    *("(not set)", "not set", "undefined", "unknown", "anonymous", "guest", "[object object]", "-1"),
+    "00000000-0000-0000-0000-000000000000",
+)
+"""What loggers write for nobody, in lower case."""
+
+_MACROS = f"""
+CREATE OR REPLACE MACRO stripped(text) AS
+    CASE WHEN text LIKE ' %' OR text LIKE '% ' THEN trim(text) ELSE text END;
+CREATE OR REPLACE MACRO as_id(text) AS
+    CASE WHEN lower(stripped(text)) NOT IN ({", ".join(map(literal, PLACEHOLDERS))}) THEN stripped(text) END;
+CREATE OR REPLACE MACRO is_rounded(id) AS
+    CASE WHEN contains(id, '+') THEN regexp_full_match(id, '\\d([.,]\\d+)?[Ee]\\+\\d+') ELSE false END;
+CREATE OR REPLACE MACRO as_flag(text) AS coalesce(
+    try_cast(text AS BOOLEAN),
+    try_cast(stripped(text) AS BOOLEAN),
+    try_cast(replace(text, ',', '.') AS DOUBLE) > 0,
+    CASE WHEN as_id(text) IS NULL THEN false END
+);
+"""
+
+
+def attach(con: Connection) -> None:
+    con.execute(_MACROS)
