@@ -1,0 +1,1 @@
+"""Judges a model on the held-out window: who clicks, who searches, and who is covered."""

@@ -1,0 +1,119 @@
+"""Rates and lifts with 95% intervals. The user is the unit: one person's impressions are not independent."""
+
+import math
+from dataclasses import astuple, dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Z = 1.959964
+MIN_IMPRESSED = 30
+"""Users who saw the ads. The paper asks for 30 impressions, which one user can supply."""
+MIN_EACH_SIDE = 5
+"""Of those, how many must be in the audience, how many outside it, and how many must have clicked."""
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Sums over the users who saw a set of ads: all that the intervals need to know of them."""
+
+    impressed: int
+    clicked: int
+    impressions: int
+    clicks: int
+    impressions_squared: int
+    clicks_squared: int
+    impressions_by_clicks: int
+
+    @classmethod
+    def of(cls, impressions: ArrayLike, clicks: ArrayLike) -> Self:
+        """From one entry a user."""
+        n, c = np.asarray(impressions, np.int64), np.asarray(clicks, np.int64)
+        return cls(*(int(np.sum(term)) for term in (n > 0, c > 0, n, c, n * n, c * c, n * c)))
+
+    def __sub__(self, part: "Tally") -> "Tally":
+        return Tally(*(a - b for a, b in zip(astuple(self), astuple(part), strict=True)))
+
+
+def click_probability(tally: Tally) -> Estimate | None:
+    """The paper's measure: the share of users who clicked at least once."""
+    return _wilson(tally.clicked / tally.impressed, tally.impressed) if tally.impressed else None
+
+
+def click_rate(tally: Tally) -> Estimate | None:
+    """Clicks an impression."""
+    if not tally.impressed:
+        return None
+    return _wilson(tally.clicks / tally.impressions, _effective_impressions(tally))
+
+
+def enough_data(audience: Tally, everyone: Tally) -> bool:
+    sides = (audience.impressed, everyone.impressed - audience.impressed, everyone.clicked)
+    return everyone.impressed >= MIN_IMPRESSED and min(sides) >= MIN_EACH_SIDE
+
+
+def probability_lift(audience: Tally, everyone: Tally) -> Estimate | None:
+    """The audience's click probability over that of everyone, itself included. None on too little data.
+
+    Heavy users score well on this by seeing more ads. `rate_lift` does not reward that.
+    """
+    if not enough_data(audience, everyone):
+        return None
+    inside, outside = click_probability(audience), click_probability(everyone - audience)
+    return _lift(inside, outside, audience.impressed / everyone.impressed)
+
+
+def rate_lift(audience: Tally, everyone: Tally) -> Estimate | None:
+    """The audience's click-through rate over that of everyone, itself included. None on too little data."""
+    if not enough_data(audience, everyone):
+        return None
+    inside, outside = click_rate(audience), click_rate(everyone - audience)
+    return _lift(inside, outside, audience.impressions / everyone.impressions)
+
+
+def _wilson(share: float, trials: float) -> Estimate:
+    pull = Z * Z / trials
+    centre = (share + pull / 2) / (1 + pull)
+    margin = Z * math.sqrt((share * (1 - share) + pull / 4) / trials) / (1 + pull)
+    return Estimate(share, max(0.0, centre - margin), min(1.0, centre + margin))
+
+
+def _effective_impressions(tally: Tally) -> float:
+    """How many independent impressions would pin the rate as closely as these users do."""
+    users, rate = tally.impressed, tally.clicks / tally.impressions
+    if users < 2 or rate in (0, 1):
+        return users
+    scatter = (
+        tally.clicks_squared - 2 * rate * tally.impressions_by_clicks + rate**2 * tally.impressions_squared
+    )
+    # Residuals understate the scatter when a few users hold most impressions, so count users by weight.
+    weighty_users = tally.impressions**2 / tally.impressions_squared
+    design_effect = scatter / (tally.impressions * rate * (1 - rate)) * weighty_users / (weighty_users - 1)
+    return max(users, tally.impressions / max(design_effect, 1))
+
+
+def _lift(inside: Estimate | None, outside: Estimate | None, weight: float) -> Estimate:
+    """Lift rises with inside / outside, whose groups share no user: bound that ratio, and convert."""
+    assert inside and outside
+    low, inverse_high = _lowest_ratio(inside, outside), _lowest_ratio(outside, inside)
+    return Estimate(
+        inside.value / (weight * inside.value + (1 - weight) * outside.value),
+        low / (weight * low + 1 - weight),
+        1 / (weight + (1 - weight) * inverse_high),
+    )
+
+
+def _lowest_ratio(top: Estimate, bottom: Estimate) -> float:
+    """The r at which top - r * bottom is as large as its error: the two intervals' arms, in quadrature."""
+    if not top.value:
+        return 0.0
+    product = top.value * bottom.value
+    near, far = top.low * (2 * top.value - top.low), bottom.high * (2 * bottom.value - bottom.high)
+    return near / (product + math.sqrt(max(0.0, product**2 - near * far)))

@@ -1,0 +1,1 @@
+"""Charts and HTML, shared by the report files and the web page."""

@@ -1,0 +1,56 @@
+"""Jinja templates, always escaped, with one stylesheet and one way to write each kind of number."""
+
+import math
+from functools import cache
+from pathlib import Path
+
+import jinja2
+
+TEMPLATES = Path(__file__).parent / "templates"
+MISSING = "–"
+
+
+def count(value: float | None) -> str:
+    """12,345"""
+    return _format(value, "{:,.0f}")
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """0.123"""
+    return _format(value, f"{{:,.{digits}f}}")
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    """12.3% for 0.123"""
+    return _format(share, f"{{:.{digits}%}}")
+
+
+def lift(ratio: float | None) -> str:
+    """+50% for 1.5"""
+    return _format(None if ratio is None else ratio - 1, "{:+z,.0%}").replace("-", "−")
+
+
+def p_value(p: float | None) -> str:
+    return "p < 0.001" if p is not None and p < 0.001 else f"p = {number(p)}"
+
+
+@cache
+def environment(*folders: Path) -> jinja2.Environment:
+    """Finds templates in `folders`, then among the shared ones."""
+    env = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*folders, TEMPLATES]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    env.filters.update(count=count, number=number, percent=percent, lift=lift, p_value=p_value)
+    return env
+
+
+def render(template: str, /, **context: object) -> str:
+    return environment().get_template(template).render(context)
+
+
+def _format(value: float | None, pattern: str) -> str:
+    return pattern.format(value) if value is not None and math.isfinite(value) else MISSING
