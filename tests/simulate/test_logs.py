@@ -117,9 +117,10 @@ def test_typing_a_label_neither_proves_an_interest_nor_is_needed_for_it(demo):
     [(passers_by, silent, broke_silence)] = demo(
         """WITH typed AS (
             SELECT DISTINCT user_id, interest, true AS typed
-            FROM searches JOIN true_searches USING (search_id) WHERE contains(' ' || query || ' ', ' ' || interest || ' '))
+            FROM searches JOIN true_searches USING (search_id)
+            WHERE contains(' ' || query || ' ', ' ' || interest || ' '))
         SELECT count_if(types_label IS NULL) / count(typed), avg((NOT types_label)::INT),
-            count_if(typed AND NOT types_label AND interest NOT IN ('truck', 'cruise'))
+            count_if(typed AND NOT types_label AND interest <> 'truck')  -- Movers type it too.
         FROM typed FULL JOIN true_user_interests USING (user_id, interest)"""
     )
     assert passers_by > 0.3

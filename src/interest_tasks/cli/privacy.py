@@ -1,5 +1,39 @@
-"""Commands: privacy."""
+"""Commands: forget and expire."""
+
+from typing import Annotated
 
 import typer
 
+from interest_tasks.cli.options import SetOption, WorkspaceOption, open_workspace
+
 app = typer.Typer()
+
+
+@app.command()
+def forget(
+    workspace: WorkspaceOption,
+    user_ids: Annotated[list[str] | None, typer.Argument(metavar="USER_ID...", help="As in the log.")] = None,
+    file: Annotated[str | None, typer.Option(help="A path or URL with one id a line.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, but change nothing.")] = False,
+    overrides: SetOption = None,
+) -> None:
+    """Erase users for good, and keep them out of whatever is loaded later. Also serves for opt-outs."""
+    from interest_tasks.privacy import erasure, ids
+
+    ws = open_workspace(workspace, overrides)
+    counts = erasure.erase(ws, [*(user_ids or []), *(ids.read_ids(file) if file else [])], dry_run)
+    if unknown := counts["requested"] - counts["found"]:
+        typer.echo(f"{unknown:,} id(s) had no rows here. If they should, check them against the log's.")
+    if not dry_run:
+        typer.echo(f"Suppressed {counts['requested']:,} id(s), and sent {counts['removals']:,} removal(s).")
+
+
+@app.command()
+def expire(workspace: WorkspaceOption, overrides: SetOption = None) -> None:
+    """Delete the days older than privacy.retention_days."""
+    from interest_tasks.privacy import retention
+
+    ws = open_workspace(workspace, overrides)
+    if ws.settings.privacy.retention_days is None:
+        typer.echo("Every day is kept, because privacy.retention_days is not set.")
+    retention.expire(ws)

@@ -28,7 +28,7 @@ class Ads:
 
     @classmethod
     def invent(cls, language: Language, rng: np.random.Generator) -> Self:
-        """Most of an interest's ads bid on its name and a few of its words. Other ads chase everyday words."""
+        """Most of an interest's ads bid on its name and a few of its words. Others chase everyday words."""
         words = language.words.to_pylist()
         interest = np.repeat(np.arange(NONE, len(language.interests)), ADS_AN_INTEREST)
         rows, bids = [], []

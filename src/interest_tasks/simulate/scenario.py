@@ -60,8 +60,9 @@ class Scenario:
 DEMO = Scenario()
 SMALL = Scenario(searches=30_000, users=1_000, days=28, vocabulary=3_000, interests=16)
 SHOP = Scenario(searches=300_000, users=330_000, shop=True)
-BENCHMARK = Scenario(searches=5_000_000, users=20_000, days=90, vocabulary=300_000)
+BENCHMARK = Scenario(searches=5_000_000, users=20_000, days=90, vocabulary=680_000)
+"""About 300,000 of its words are typed."""
 SCALE = Scenario(
-    searches=100_000_000, users=1_000_000, days=90, vocabulary=300_000, giant_user=10**6, giant_session=10**4
+    searches=100_000_000, users=1_000_000, days=90, vocabulary=680_000, giant_user=10**6, giant_session=10**4
 )
 SCENARIOS = {"demo": DEMO, "small": SMALL, "shop": SHOP, "benchmark": BENCHMARK, "scale": SCALE}
