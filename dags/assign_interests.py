@@ -1,0 +1,53 @@
+"""Apply the current model to the log up to its latest day, publish the audiences and export the saved ones.
+
+It starts by itself when `ingest_logs` has loaded a day or `build_interests` has made a version. Events that
+come during a run are gathered into one further run. With no model yet, it is skipped.
+
+### If it fails
+
+- **publish**: if the gate stopped it, its message names the days or sizes at fault, and the last publication
+  stays live. Correct the files and run `ingest_logs`, or trigger this DAG with **Force**.
+- **export_saved**: the audiences are published, and all saved ones were exported but those that its log
+  names. Mend them on the Audiences page, then trigger `export_audiences`.
+"""
+
+from airflow.sdk import AssetTriggeredTimetable, chain, task
+from airflow.sdk.exceptions import AirflowSkipException
+
+from interest_tasks.runtime import wiring
+from interest_tasks.runtime.wiring import sharded, stage
+
+with wiring.define(
+    "assign_interests",
+    __doc__,
+    schedule=AssetTriggeredTimetable(wiring.LOG | wiring.MODEL, batch_asset_events=True),
+    params={"force": wiring.FORCE},
+) as dag:
+
+    @task
+    def plan() -> list[int]:
+        """Calls `interest_tasks.interests.plan.plan_assignment`, which pins what the later tasks read."""
+        from interest_tasks import current
+        from interest_tasks.interests.plan import plan_assignment
+
+        with wiring.workspace() as ws:
+            if current.model(ws) is None:
+                raise AirflowSkipException("There is no model yet. Trigger build_interests.")
+            planned = plan_assignment(ws)
+        return wiring.announce(planned.name, planned.shards)
+
+    @task
+    def publish(plan: str) -> None:
+        """Calls `interest_tasks.operations.release.release`."""
+        from interest_tasks.operations.release import release
+
+        with wiring.workspace() as ws:
+            release(ws, plan, wiring.params()["force"])
+
+    planned = plan()
+    chain(
+        sharded("interests.themes.cluster", planned),
+        sharded("interests.profiles.profile", planned),
+        publish(planned["name"]),
+        stage("audiences.exports.export_saved")(),
+    )

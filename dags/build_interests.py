@@ -1,0 +1,98 @@
+"""Learn labels and a classifier from the log, judge them on its last days, and make them current.
+
+The model learns from the history before the held-out window. The last task, **evaluate**, measures coverage
+and click probability on that window, writes the report, and makes the version current if it passes the gate.
+`assign_interests` then publishes its audiences.
+
+A build for a past date (`until`, or a backfill) is kept for comparison and never becomes current. Nor does
+any build while a rollback holds. Finished stages are not done twice, so any task is safe to clear.
+
+### If it fails
+
+- **plan** or **labels**: the log is too short or too small. The task's log says what it lacks.
+- **review**: with `operations.approval` on, the labels were rejected, or no one answered in time.
+- **evaluate**: if the gate stopped the build, its message names the days or sizes at fault. Correct the
+  files, or trigger again with **Force**.
+
+In each case the current version stays. `interest-tasks rollback` goes back from one that should not be live.
+"""
+
+from datetime import datetime, timedelta
+
+from airflow.sdk import Param, chain, task
+
+from interest_tasks.runtime import log_tasks, wiring
+from interest_tasks.runtime.wiring import sharded, stage
+
+with wiring.define(
+    "build_interests",
+    __doc__,
+    schedule=wiring.cron("build_schedule", "0 3 * * MON"),
+    params={
+        "until": wiring.day_param("Until", "Build as of this past log date. Empty: the latest day."),
+        "holdout_days": wiring.HOLDOUT_DAYS,
+        "method": Param(
+            None,
+            type=["null", "string"],
+            enum=[None, "default", "paper"],
+            title="Method",
+            description="`paper` is Fuxman et al. as printed. Empty: the workspace's setting.",
+        ),
+        "relabel": Param(
+            False,
+            type="boolean",
+            title="Only apply label edits",
+            description="Keep the current version's days and themes, and ignore the fields above. Quick.",
+        ),
+        "force": wiring.FORCE,
+    },
+) as dag:
+
+    @task
+    def ingest() -> list[list[str]]:
+        """Calls `interest_tasks.logs.ingest.ingest` for all files that are new or have changed."""
+        from interest_tasks.logs import ingest, refresh
+
+        with wiring.workspace() as ws:
+            if not wiring.params()["relabel"]:
+                ingest.ingest(ws)
+            return log_tasks.batches(refresh.stale_days(ws))
+
+    @task
+    def plan(logical_date: datetime | None = None) -> list[int]:
+        """Calls `interest_tasks.interests.plan.plan_build`, which pins what the later tasks read."""
+        from interest_tasks.interests.plan import plan_build, plan_relabel
+
+        params = wiring.params()
+        until = wiring.day(params["until"])
+        if logical_date and wiring.run_type() == "backfill":
+            until = logical_date.date() - timedelta(1)
+        with wiring.workspace(holdout_days=params["holdout_days"], method=params["method"]) as ws:
+            planned = plan_relabel(ws) if params["relabel"] else plan_build(ws, until)
+        return wiring.announce(planned.name, planned.shards)
+
+    @task(outlets=[wiring.MODEL])
+    def evaluate(plan: str) -> None:
+        """Calls `interest_tasks.interests.evaluation.evaluate.evaluate`, then `operations.release.promote`."""
+        from interest_tasks.interests.evaluation.evaluate import evaluate
+
+        from interest_tasks.operations.release import promote
+
+        with wiring.workspace() as ws:
+            evaluate(ws, plan)
+            promote(ws, plan, wiring.params()["force"])
+
+    planned = log_tasks.after_ingest(ingest()) >> plan()
+    name = planned["name"]
+    chain(
+        sharded("interests.terms.count_terms", planned),
+        stage("interests.terms.vocabulary")(name),
+        sharded("interests.pairs.count_pairs", planned),
+        stage("interests.pairs.dpmi")(name),
+        sharded("interests.themes.cluster", planned),
+        stage("interests.labels.labels")(name),
+        stage("runtime.approval.review")(name),
+        stage("interests.train.train")(name),
+        sharded("interests.profiles.profile", planned),
+        evaluate(name),
+    )

@@ -1,0 +1,85 @@
+"""Load each day's log files, cut them into sessions and mark the robots.
+
+| Run | What it reads |
+|---|---|
+| Scheduled, at midnight UTC | Yesterday, once its files have come, and the four days before it again |
+| Backfill | Each log date in the range, in parallel and in any order |
+| From the form | The days that you name, or every file |
+
+Unchanged files are not read twice, so any run is safe to repeat. This DAG starts paused: switch it on when
+your files arrive daily.
+
+New days start `assign_interests`, except in a backfill, which would publish a half-loaded log. Trigger
+`assign_interests` or `build_interests` when the backfill is done.
+
+### If it fails
+
+- **wait_for_files**: a source had nothing for the day after `operations.wait_hours`. When the file comes,
+  clear the task, or leave it to tomorrow's run.
+- **ingest**: its log names the file and the fault. Nothing was replaced. Correct the file and clear the task.
+
+`interest-tasks status` shows missing days and rejected rows. `interest-tasks ingest --drop` takes a bad file
+or day out again.
+"""
+
+from datetime import UTC, datetime, timedelta
+
+from airflow.sdk import CronDataIntervalTimetable, task
+from airflow.sdk.exceptions import AirflowSkipException
+
+from interest_tasks.errors import UserError
+from interest_tasks.runtime import log_tasks, wiring
+
+with wiring.define(
+    "ingest_logs",
+    __doc__,
+    # A run's logical date is its log date. Partitions would say so too, but cannot start an unpartitioned DAG.
+    schedule=CronDataIntervalTimetable("0 0 * * *", timezone="UTC"),
+    is_paused_upon_creation=True,
+    max_active_runs=4,
+    params={
+        "first_day": wiring.day_param("First day", "The first log date to load. Empty: the earliest."),
+        "last_day": wiring.day_param("Last day", "The last log date to load. Empty: the latest."),
+    },
+) as dag:
+
+    @task.sensor(mode="reschedule", poke_interval=10, exponential_backoff=True, max_wait=300)
+    def wait_for_files(logical_date: datetime | None = None) -> bool:
+        """Only a scheduled run waits, and it holds no worker meanwhile."""
+        if wiring.run_type() != "scheduled" or logical_date is None:
+            return True
+        from interest_tasks.logs.ingest import arrived
+
+        with wiring.workspace() as ws:
+            day, hours = logical_date.date(), ws.settings.operations.wait_hours
+            if arrived(ws, day):
+                return True
+            if datetime.now(UTC) - wiring.run_start() < timedelta(hours=hours):
+                return False
+            raise UserError(
+                f"After {hours:g} hours, some source still has nothing for {day}. Check the job that "
+                "exports it, and the paths under [sources]. When the file has come, clear this task."
+            )
+
+    @task
+    def ingest(logical_date: datetime | None = None) -> list[list[str]]:
+        """Calls `interest_tasks.logs.ingest.ingest`."""
+        from interest_tasks.logs import ingest, refresh
+
+        with wiring.workspace() as ws:
+            first, last = (wiring.day(wiring.params()[name]) for name in ("first_day", "last_day"))
+            if logical_date and wiring.run_type() == "backfill":
+                first = last = logical_date.date()
+            elif logical_date and wiring.run_type() == "scheduled":
+                last = logical_date.date()
+                first = last - timedelta(ws.settings.operations.recheck_days)
+            ingest.ingest(ws, first, last)
+            return log_tasks.batches(refresh.stale_days(ws))
+
+    @task(outlets=[wiring.LOG])
+    def announce_days() -> None:
+        """Starts `assign_interests`."""
+        if wiring.run_type() == "backfill":
+            raise AirflowSkipException("A backfill publishes nothing.")
+
+    log_tasks.after_ingest(wait_for_files() >> ingest()) >> announce_days()

@@ -1,0 +1,73 @@
+"""Which versions have been current, going back to one, and deleting old ones."""
+
+import logging
+
+from interest_tasks import current
+from interest_tasks.errors import UserError
+from interest_tasks.interests.plan import plans
+from interest_tasks.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+HISTORY = "current/history.json"
+KEPT_ASSIGNMENTS = 3
+"""Besides the published one: those that are running, and the one that a page may still be reading."""
+
+
+def history(ws: Workspace) -> list[str]:
+    """The stored versions that have been current, in the order in which a build last made them so."""
+    return [version for version in ws.read_json(HISTORY) or [] if ws.manifest(f"models/{version}/evaluate")]
+
+
+def make_current(ws: Workspace, version: str) -> None:
+    ws.write_json(HISTORY, [*(earlier for earlier in history(ws) if earlier != version), version])
+    current.set_model(ws, current.CurrentModel(version))
+
+
+def rollback(ws: Workspace, version: str | None = None) -> str:
+    """Go back to `version`, or else to the one before the current one, and hold it there."""
+    live, known = current.require_version(ws), history(ws)
+    if version is None:
+        earlier = known[: known.index(live)] if live in known else known
+        if not earlier:
+            raise UserError(f"There is no version before {live} to go back to.")
+        version = earlier[-1]
+    elif version not in known:
+        raise UserError(f"{version} was never current, or has been pruned. Choose from: {', '.join(known)}.")
+    current.set_model(ws, current.CurrentModel(version, held=True))
+    return version
+
+
+def release_hold(ws: Workspace) -> str:
+    """Let the next build replace the version that a rollback went back to."""
+    pointer = current.model(ws)
+    if pointer is None or not pointer.held:
+        raise UserError("No rollback is holding a version.")
+    current.set_model(ws, current.CurrentModel(pointer.version))
+    return pointer.version
+
+
+def prune(ws: Workspace) -> list[str]:
+    """Delete old builds and assignments, and return their names."""
+    limits, stored, pointer = ws.settings.operations, plans(ws), current.model(ws)
+    builds = [plan for plan in stored if plan.kind == "build"]
+    names = {
+        pointer and pointer.version,
+        current.publication(ws),
+        # Counted apart, so that a row of failed builds cannot push out the versions to roll back to.
+        *history(ws)[-limits.keep_versions :],
+        *[plan.name for plan in builds if not plan.historic][-limits.keep_versions :],
+        *[plan.name for plan in builds if plan.historic][-limits.keep_past_builds :],
+        *[plan.name for plan in stored if plan.kind == "assignment"][-KEPT_ASSIGNMENTS:],
+    }
+    names |= {plan.version for plan in stored if plan.name in names}
+    needed = {prefix for plan in stored if plan.name in names for prefix in plan.prefixes}
+    old = [plan for plan in stored if plan.name not in names]
+    for plan in old:
+        # The plan itself goes last: if this is cut short, the next pruning still finds what is left.
+        for prefix in sorted(set(plan.prefixes) - needed, key=lambda prefix: prefix.startswith("plans/")):
+            ws.remove(prefix)
+    folders = ws.collect_garbage()
+    if old or folders:
+        log.info("Pruned %d old build(s) and assignment(s), and %d unused folder(s)", len(old), folders)
+    return [plan.name for plan in old]

@@ -1,0 +1,1 @@
+"""Everything that knows Airflow, apart from the DAG files and the page."""

@@ -1,0 +1,116 @@
+"""What all DAGs share: defaults, assets, form fields, and the way from a task to its stage function."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime, timedelta
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from airflow.sdk import DAG, Asset, CronTriggerTimetable, Param, conf, get_current_context, task
+from airflow.sdk.exceptions import AirflowFailException
+
+from interest_tasks.errors import UserError
+
+if TYPE_CHECKING:
+    from interest_tasks.workspace import Workspace
+
+SECTION = "interest_tasks"
+"""Our section of Airflow's configuration. Parsing a DAG never waits for, or fails on, the workspace."""
+
+LOG = Asset("interest_tasks_log")
+MODEL = Asset("interest_tasks_model")
+
+FORCE = Param(
+    False,
+    type="boolean",
+    title="Force",
+    description="Go live even if the gate finds the data broken. Read its message first.",
+)
+HOLDOUT_DAYS = Param(
+    None,
+    type=["null", "integer"],
+    minimum=1,
+    title="Held-out days",
+    description="Judge on the log's last N days. Empty: the workspace's setting.",
+)
+
+
+def day_param(title: str, description: str) -> Param:
+    return Param(None, type=["null", "string"], format="date", title=title, description=description)
+
+
+def day(text: str | None) -> date | None:
+    return date.fromisoformat(text) if text else None
+
+
+def define(dag_id: str, runbook: str | None, **options: Any) -> DAG:
+    """A DAG with our defaults. The runbook's first line is its description."""
+    notifier = conf.get(SECTION, "on_failure", fallback=None)
+    task_defaults = {
+        "owner": "interest-tasks",
+        "retries": 2,
+        "retry_delay": timedelta(seconds=conf.getint(SECTION, "retry_seconds", fallback=60)),
+        "on_failure_callback": resolve_name(notifier) if notifier else None,
+    }
+    defaults: dict[str, Any] = {"catchup": False, "max_active_runs": 1, "tags": {"interest-tasks"}}
+    summary = (runbook or "").partition("\n")[0]
+    return DAG(dag_id, description=summary, doc_md=runbook, default_args=task_defaults, **defaults | options)
+
+
+def cron(option: str, default: str) -> CronTriggerTimetable:
+    return CronTriggerTimetable(conf.get(SECTION, option, fallback=default), timezone="UTC")
+
+
+def params() -> dict[str, Any]:
+    return get_current_context()["params"]
+
+
+def run_type() -> str:
+    """`scheduled`, `backfill`, `manual` and so on."""
+    return get_current_context()["dag_run"].run_type
+
+
+def run_start() -> datetime:
+    return get_current_context()["dag_run"].start_date
+
+
+@contextmanager
+def workspace(**overrides: object) -> Iterator["Workspace"]:
+    """The workspace, once this machine has room for the task. A UserError fails it, with no retry."""
+    from interest_tasks.runtime.slots import slot
+    from interest_tasks.workspace import Workspace
+
+    try:
+        location = os.environ.get("INTEREST_TASKS_WORKSPACE")
+        if not location:
+            raise UserError("Set INTEREST_TASKS_WORKSPACE in the environment of every Airflow worker.")
+        ws = Workspace.open(location, [f"{key}={value}" for key, value in overrides.items() if value])
+        with slot(ws):
+            yield ws
+    except UserError as error:
+        raise AirflowFailException(str(error)) from None
+
+
+def stage(path: str, **options: Any) -> Any:
+    """A task that calls `interest_tasks.<path>(ws[, plan[, shard]])`, and has that function's name.
+
+    The function is imported only when the task runs: its libraries are slow to load, and start threads.
+    """
+
+    def run(plan: str | None = None, shard: int | None = None) -> None:
+        with workspace() as ws:
+            resolve_name(f"interest_tasks.{path}")(ws, *(part for part in (plan, shard) if part is not None))
+
+    return task(run, task_id=path.rpartition(".")[2], doc_md=f"Calls `interest_tasks.{path}`.", **options)
+
+
+def sharded(path: str, plan: Any) -> Any:
+    """A stage for each shard of the plan. `plan` is a task that returns `announce(...)`."""
+    return stage(path).partial(plan=plan["name"]).expand(shard=plan)
+
+
+def announce(name: str, shards: int) -> list[int]:
+    """Hand a plan to the tasks after it. Airflow can map only over what a task returns."""
+    get_current_context()["ti"].xcom_push("name", name)
+    return list(range(shards))
