@@ -32,11 +32,12 @@ with wiring.define(
         "until": wiring.day_param("Until", "Build as of this past log date. Empty: the latest day."),
         "holdout_days": wiring.HOLDOUT_DAYS,
         "method": Param(
-            None,
-            type=["null", "string"],
-            enum=[None, "default", "paper"],
+            "setting",
+            type="string",
+            enum=["setting", "default", "paper"],
+            values_display={"setting": "The workspace's setting", "default": "Default", "paper": "Paper"},
             title="Method",
-            description="`paper` is Fuxman et al. as printed. Empty: the workspace's setting.",
+            description="Paper is Fuxman et al. as printed, for comparison.",
         ),
         "relabel": Param(
             False,
@@ -67,13 +68,14 @@ with wiring.define(
         until = wiring.day(params["until"])
         if logical_date and wiring.run_type() == "backfill":
             until = logical_date.date() - timedelta(1)
-        with wiring.workspace(holdout_days=params["holdout_days"], method=params["method"]) as ws:
+        method = None if params["method"] == "setting" else params["method"]
+        with wiring.workspace(holdout_days=params["holdout_days"], method=method) as ws:
             planned = plan_relabel(ws) if params["relabel"] else plan_build(ws, until)
         return wiring.announce(planned.name, planned.shards)
 
     @task(outlets=[wiring.MODEL])
     def evaluate(plan: str) -> None:
-        """Calls `interest_tasks.interests.evaluation.evaluate.evaluate`, then `operations.release.promote`."""
+        """Calls `interest_tasks.interests.evaluation.evaluate.evaluate`, and then `promote`."""
         from interest_tasks.interests.evaluation.evaluate import evaluate
 
         from interest_tasks.operations.release import promote
@@ -85,8 +87,6 @@ with wiring.define(
     planned = log_tasks.after_ingest(ingest()) >> plan()
     name = planned["name"]
     chain(
-        sharded("interests.terms.count_terms", planned),
-        stage("interests.terms.vocabulary")(name),
         sharded("interests.pairs.count_pairs", planned),
         stage("interests.pairs.dpmi")(name),
         sharded("interests.themes.cluster", planned),

@@ -16,7 +16,6 @@ and later files do not bring the users back.
 Clear the task. Erasure is safe to repeat, and is complete only once the task has succeeded.
 """
 
-
 from airflow.sdk import Param, task
 
 from interest_tasks.runtime import wiring

@@ -33,7 +33,7 @@ from interest_tasks.runtime import log_tasks, wiring
 with wiring.define(
     "ingest_logs",
     __doc__,
-    # A run's logical date is its log date. Partitions would say so too, but cannot start an unpartitioned DAG.
+    # The logical date is the log date. A partition key would be too, but cannot start assign_interests.
     schedule=CronDataIntervalTimetable("0 0 * * *", timezone="UTC"),
     is_paused_upon_creation=True,
     max_active_runs=4,

@@ -1,5 +1,54 @@
-"""Commands: operations."""
+"""Commands: status and rollback."""
+
+from typing import Annotated
 
 import typer
 
+from interest_tasks.cli.options import SetOption, WorkspaceOption, open_workspace, print_table
+from interest_tasks.errors import UserError
+
 app = typer.Typer()
+
+_DAY_COLUMNS = ["day", "searches", "impressions", "clicks", "rejected", "sessions", "robot_sessions", "stale"]
+
+
+@app.command()
+def status(
+    workspace: WorkspaceOption,
+    days: Annotated[bool, typer.Option("--days", help="Also list each day's counts.")] = False,
+    overrides: SetOption = None,
+) -> None:
+    """Show the days that are loaded, missing and stale, rejects, robots and the current version."""
+    from interest_tasks.logs.health import day_health
+    from interest_tasks.operations.status import status
+
+    ws = open_workspace(workspace, overrides)
+    for heading, text in status(ws).items():
+        print(f"{heading + ':':21}{text}")
+    if days:
+        print_table(_DAY_COLUMNS, [[getattr(day, name) for name in _DAY_COLUMNS] for day in day_health(ws)])
+
+
+@app.command()
+def rollback(
+    workspace: WorkspaceOption,
+    to: Annotated[str | None, typer.Option(metavar="VERSION", help="By default, the one before.")] = None,
+    release: Annotated[bool, typer.Option("--release", help="Let builds become current again.")] = False,
+    publish: Annotated[bool, typer.Option(help="Publish here, or leave it to assign_interests.")] = True,
+    overrides: SetOption = None,
+) -> None:
+    """Go back to an earlier version, and hold it until it is released."""
+    from interest_tasks.operations import versions
+
+    ws = open_workspace(workspace, overrides)
+    if release and to:
+        raise UserError("Give either --to or --release, not both.")
+    if release:
+        print(f"Released {versions.release_hold(ws)}. The next build replaces it.")
+        return
+    version = versions.rollback(ws, to)
+    print(f"{version} is current, and no build replaces it until `interest-tasks rollback --release`.")
+    if publish:
+        from interest_tasks import pipeline
+
+        pipeline.assign(ws)

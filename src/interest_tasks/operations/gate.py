@@ -1,42 +1,65 @@
-"""What counts as plainly broken. Each check returns its findings as sentences."""
+"""What counts as plainly broken: a source that is empty, collapsed or flooded, or sizes that swing wildly."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import quantiles
 
 from interest_tasks.logs.health import DayHealth
 
+JUDGED_DAYS = 90
 USUAL_DAYS = 28
 MIN_USUAL_DAYS = 3
 MIN_COUNT = 30
 """Counts under this swing by chance, and are not judged."""
-LAG_DAYS = {"searches": 1, "impressions": 3, "clicks": 3}
-"""A source may still be filling in the log's last days. They count as empty only once they are older."""
+AD_LAG_DAYS = 3
+"""Ad servers report late, so their last days are not yet empty. Those days stay out of evaluation."""
 
 
-def broken_days(days: Sequence[DayHealth], after: date, until: date, factor: float) -> list[str]:
-    """Sources that are empty, collapsed or flooded in `(after, until]`, against the weeks before it."""
+@dataclass(frozen=True)
+class Fault:
+    day: date
+    source: str
+    kind: str
+    rows: int
+    usual: tuple[float, float]
+
+    def key(self, days_before: int = 0) -> str:
+        return f"{self.day - timedelta(days_before)} {self.source} {self.kind}"
+
+    def __str__(self) -> str:
+        usual = "usually {:,.0f} to {:,.0f}".format(*self.usual)
+        return f"the {self.source} source is {self.kind} on {self.day} ({self.rows:,} rows; {usual})"
+
+
+def broken_days(days: Sequence[DayHealth], until: date, factor: float, filling: bool) -> list[Fault]:
+    """Judge each day against the weeks before it. With `filling`, more of `until` is still to come."""
     by_day = {health.day: health for health in days}
-    usual = [health for health in days if health.day <= after][-USUAL_DAYS:]
-    new = [after + timedelta(n + 1) for n in range((until - after).days)]
-    if len(usual) < MIN_USUAL_DAYS:
-        return []
-    findings = []
-    for source, lag in LAG_DAYS.items():
-        # Quartiles, not the median: a quiet weekend is not a collapse.
-        low, _, high = quantiles([getattr(health, source) for health in usual], method="inclusive")
-        for day in new:
-            health = by_day.get(day)
+    faults = []
+    for age in reversed(range(JUDGED_DAYS)):
+        day = until - timedelta(age)
+        usual, health = [health for health in days if health.day < day][-USUAL_DAYS:], by_day.get(day)
+        if len(usual) < MIN_USUAL_DAYS:
+            continue
+        for source in ("searches", "impressions", "clicks"):
+            # Quartiles, not the median: a quiet weekend is not a collapse.
+            low, _, high = quantiles([getattr(earlier, source) for earlier in usual], method="inclusive")
             rows = getattr(health, source) if health else 0
-            complete = (until - day).days >= lag or (health is not None and health.covered)
-            if complete and low >= MIN_COUNT and rows * factor < low:
-                fault = "collapsed" if rows else "are empty"
-            elif high >= MIN_COUNT and rows > high * factor:
-                fault = "are flooded"
-            else:
-                continue
-            findings.append(f"{source} {fault} on {day} ({rows:,} rows; usually {low:,.0f} to {high:,.0f})")
-    return findings
+            lagging = source != "searches" and age < AD_LAG_DAYS and not (health and health.covered)
+            if low >= MIN_COUNT and rows * factor < low and not lagging and not (filling and age == 0):
+                faults.append(Fault(day, source, "collapsed" if rows else "empty", rows, (low, high)))
+            elif low >= MIN_COUNT and rows > high * factor:
+                faults.append(Fault(day, source, "flooded", rows, (low, high)))
+    return faults
+
+
+def unaccepted(faults: Sequence[Fault], accepted: set[str]) -> list[Fault]:
+    """Those that no one has let by. A fault that carries on from an accepted day is the new normal."""
+    accepted = set(accepted)
+    for fault in faults:
+        if fault.key(days_before=1) in accepted:
+            accepted.add(fault.key())
+    return [fault for fault in faults if fault.key() not in accepted]
 
 
 def swinging_sizes(before: Mapping[str, int], after: Mapping[str, int], factor: float) -> list[str]:

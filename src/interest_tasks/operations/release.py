@@ -1,7 +1,7 @@
 """Makes a build the current version, and an assignment the current publication, if the gate lets them by."""
 
 import logging
-from datetime import timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from interest_tasks import current
 from interest_tasks.audiences.publish import publish
@@ -15,6 +15,9 @@ from interest_tasks.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
+ACCEPTED = "current/accepted-faults.json"
+"""Faults that were forced past the gate, and so never stop it again."""
+EVENING = "18:00"
 SHOWN_FINDINGS = 5
 
 
@@ -31,8 +34,7 @@ def promote(ws: Workspace, plan_name: str, force: bool = False) -> bool:
     elif live and _is_overtaken(ws, plan, live):
         reason = f"{live.version} was built on later days"
     else:
-        if live:
-            _pass_gate(ws, plan, live, force, compare_sizes=True)
+        _pass_gate(ws, plan, live, force)
         if current.model(ws) != pointer:  # A rollback or another build came in between.
             return promote(ws, plan_name, force)
         versions.make_current(ws, plan.version)
@@ -73,20 +75,34 @@ def _is_overtaken(ws: Workspace, plan: Plan, live: Plan) -> bool:
     return plan.until < live.until and Log.read(ws).days[-1] > plan.until
 
 
-def _pass_gate(ws: Workspace, plan: Plan, live: Plan, force: bool, compare_sizes: bool) -> None:
+def _is_filling(ws: Workspace, day: date) -> bool:
+    """Whether the day's searches stop early because it is today, or because files are not cut at midnight."""
+    stored = ws.manifest(f"days/{day}")
+    if stored is None or stored.facts.get("searches", {}).get("last", "")[11:] >= EVENING:
+        return False
+    spills = (
+        {str(day - timedelta(1)), str(day)} <= file.facts["days"].keys()
+        for file in ws.manifests("files/searches")
+    )
+    return day >= datetime.now(UTC).date() or any(spills)
+
+
+def _pass_gate(ws: Workspace, plan: Plan, live: Plan | None, force: bool, compare_sizes: bool = True) -> None:
+    """With nothing `live` there is nothing to protect, so the log's faults so far are accepted."""
     limits = ws.settings.operations
-    # Days that were still filling in when `live` passed have not been judged yet.
-    judged = max([*live.log.covered_days, live.until - timedelta(max(gate.LAG_DAYS.values()))])
-    findings = gate.broken_days(day_health(ws), judged, plan.until, limits.volume_factor)
-    if compare_sizes and plan.settings.method == live.settings.method:
+    faults = gate.broken_days(day_health(ws), plan.until, limits.volume_factor, _is_filling(ws, plan.until))
+    accepted = set(ws.read_json(ACCEPTED) or [])
+    findings = [str(fault) for fault in gate.unaccepted(faults, accepted)]
+    if live and compare_sizes and plan.settings.method == live.settings.method:
         before, after = profiles.sizes(ws, live), profiles.sizes(ws, plan)
         findings += gate.swinging_sizes(before, after, limits.size_factor)
-    if not findings:
-        return
     more = f"; and {len(findings) - SHOWN_FINDINGS} more" if len(findings) > SHOWN_FINDINGS else ""
     why = "; ".join(findings[:SHOWN_FINDINGS]) + more
-    if force:
-        log.warning("Forced past the gate: %s", why)
+    if force or live is None or not findings:
+        if findings:
+            log.warning("%s goes live although %s", plan.name, why)
+        if faults:
+            ws.write_json(ACCEPTED, sorted(accepted | {fault.key() for fault in faults}))
         return
     command, dag = ("build", "build_interests") if plan.kind == "build" else ("assign", "assign_interests")
     raise UserError(

@@ -4,7 +4,6 @@ import logging
 
 from interest_tasks import current
 from interest_tasks.errors import UserError
-from interest_tasks.interests.plan import plans
 from interest_tasks.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -49,6 +48,8 @@ def release_hold(ws: Workspace) -> str:
 
 def prune(ws: Workspace) -> list[str]:
     """Delete old builds and assignments, and return their names."""
+    from interest_tasks.interests.plan import plans  # Slow to import, and `status` reads this module.
+
     limits, stored, pointer = ws.settings.operations, plans(ws), current.model(ws)
     builds = [plan for plan in stored if plan.kind == "build"]
     names = {

@@ -93,21 +93,23 @@ def workspace(**overrides: object) -> Iterator["Workspace"]:
 
 
 def stage(path: str, **options: Any) -> Any:
-    """A task that calls `interest_tasks.<path>(ws[, plan[, shard]])`, and has that function's name.
+    """A task that calls `interest_tasks.<path>(ws[, plan[, part]])`, and has that function's name.
 
     The function is imported only when the task runs: its libraries are slow to load, and start threads.
     """
 
-    def run(plan: str | None = None, shard: int | None = None) -> None:
+    def run(plan: str | None = None, part: Any = None) -> None:
         with workspace() as ws:
-            resolve_name(f"interest_tasks.{path}")(ws, *(part for part in (plan, shard) if part is not None))
+            resolve_name(f"interest_tasks.{path}")(
+                ws, *(given for given in (plan, part) if given is not None)
+            )
 
     return task(run, task_id=path.rpartition(".")[2], doc_md=f"Calls `interest_tasks.{path}`.", **options)
 
 
 def sharded(path: str, plan: Any) -> Any:
     """A stage for each shard of the plan. `plan` is a task that returns `announce(...)`."""
-    return stage(path).partial(plan=plan["name"]).expand(shard=plan)
+    return stage(path).partial(plan=plan["name"]).expand(part=plan)
 
 
 def announce(name: str, shards: int) -> list[int]:

@@ -1,0 +1,68 @@
+"""Train the models that predict whether a search will draw an ad click, and compare them.
+
+The log is cut into training, validation and held-out windows, in that order of time. **evaluate** writes the
+report, which the Audiences page shows. By default it trains the boosted model, the CRF and the two baselines;
+`all` is the whole study of Wang and Chen, and takes much longer.
+
+It reads the days that are already loaded. Without an ad log, a scheduled run is skipped.
+
+### If it fails
+
+- **choose_models**: a name is mistyped. Its log lists them all.
+- **plan**: too few days have both searches and impressions.
+- **train**: a window has no click to learn from. Load more days, or hold out fewer.
+
+The last trained models stay in use. Finished stages are not done twice, so any task is safe to clear.
+"""
+
+from airflow.sdk import Param, chain, task
+from airflow.sdk.exceptions import AirflowSkipException
+
+from interest_tasks.runtime import wiring
+from interest_tasks.runtime.wiring import sharded, stage
+
+with wiring.define(
+    "train_click_model",
+    __doc__,
+    schedule=wiring.cron("clicks_schedule", "0 3 * * TUE"),
+    params={
+        "models": Param(
+            "default",
+            type="string",
+            title="Models",
+            description="default, all, or names with commas between them, such as: boosted, crf, svm_rbf",
+        ),
+        "holdout_days": wiring.HOLDOUT_DAYS,
+    },
+) as dag:
+
+    @task
+    def choose_models() -> list[str]:
+        """Calls `interest_tasks.clicks.plan.model_names`."""
+        from interest_tasks.clicks.plan import model_names
+
+        with wiring.workspace() as ws:
+            if wiring.run_type() == "scheduled" and not ws.settings.sources.impressions:
+                raise AirflowSkipException("The workspace has no ad log.")
+            return model_names(wiring.params()["models"])
+
+    @task
+    def plan() -> list[int]:
+        """Calls `interest_tasks.clicks.plan.plan_clicks`, which pins what the later tasks read."""
+        from interest_tasks.clicks.plan import plan_clicks
+
+        with wiring.workspace(holdout_days=wiring.params()["holdout_days"]) as ws:
+            planned = plan_clicks(ws)
+        return wiring.announce(planned.name, planned.shards)
+
+    models = choose_models()
+    planned = models >> plan()
+    name = planned["name"]
+    chain(
+        [stage("clicks.interests.interests")(name), stage("clicks.context.context")(name)],
+        sharded("clicks.features.features", planned),
+        stage("clicks.train.train", map_index_template="{{ task.op_kwargs.part }}")
+        .partial(plan=name)
+        .expand(part=models),
+        stage("clicks.evaluate.evaluate")(name, models),
+    )
