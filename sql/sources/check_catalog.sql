@@ -3,9 +3,9 @@
 WITH typed AS (
     SELECT
         line,
-        is_broken,
         as_id(ad_id) AS ad_id,
-        nullif(trim(keywords), '') AS keywords,
+        nullif(trim(coalesce(array_to_string(TRY(from_json(keywords, '["VARCHAR"]')), ', '), keywords)), '')
+            AS keywords,
         lower(as_id(domain)) AS domain,
         as_id(campaign) AS campaign,
         nullif(trim(category, '/ '), '') AS category
@@ -14,16 +14,14 @@ WITH typed AS (
 
 judged AS (
     SELECT
-        * EXCLUDE (is_broken),
+        *,
         CASE
-            WHEN is_broken THEN 'not a JSON object'
             WHEN $source = 'ads' AND ad_id IS NULL THEN 'no ad id'
             WHEN $source = 'ads' AND keywords IS NULL THEN 'no keywords'
             WHEN $source = 'categories' AND domain IS NULL THEN 'no domain'
             WHEN $source = 'categories' AND category IS NULL THEN 'no category'
             WHEN strlen(ad_id) > $max_id THEN 'id too long'
             WHEN is_rounded(ad_id) THEN 'id rounded by a spreadsheet'
-            WHEN contains(concat(ad_id, keywords, category), chr(65533)) THEN 'not text in the stated encoding'
         END AS reason
     FROM typed
 )

@@ -1,18 +1,16 @@
 -- One row a search, impression or click read from a file: typed, and with the reason if it is refused.
--- `part` is its UTC day, or 'refused'. Reads `fields`, in which every field is text.
+-- `part` is its UTC day, or NULL if it is refused. Reads `fields`, in which every field is text.
 WITH typed AS (
     SELECT
         line,
-        is_broken,
         consent,
         query,
         ts AS written_ts,
-        clicked AS written_clicked,
         as_id(user_id) AS user_id,
         as_id(search_id) AS search_id,
         as_id(ad_id) AS ad_id,
         as_id(location) AS location,
-        to_utc(ts) AS ts,
+        to_utc(stripped(fields.ts)) AS ts,
         try_cast(page AS INTEGER) AS page,
         try_cast(position AS INTEGER) AS position,
         as_flag(clicked) AS clicked
@@ -21,12 +19,13 @@ WITH typed AS (
 
 judged AS (
     SELECT
-        * EXCLUDE (is_broken, consent, written_ts, written_clicked),
+        * EXCLUDE (consent),
         CASE
-            WHEN is_broken THEN 'not a JSON object'
-            WHEN consent = 'false' OR is_suppressed(user_id) THEN 'suppressed'
+            WHEN consent IS NOT NULL AND NOT coalesce(as_flag(consent), FALSE) OR is_suppressed(user_id) THEN 'suppressed'
             WHEN user_id IS NULL THEN 'no user id'
             WHEN ts IS NULL AND coalesce(trim(written_ts), '') = '' THEN 'no time'
+            WHEN ts IS NULL AND regexp_matches(written_ts, '^ *\d\d?[-/.]\d\d?[-/.]\d\d')
+                THEN 'day and month not stated'
             WHEN ts IS NULL THEN 'time not understood'
             WHEN ts < TIMESTAMP '1990-01-01' THEN 'time before 1990'
             WHEN ts > $latest THEN 'time in the future'
@@ -37,8 +36,6 @@ judged AS (
             WHEN greatest(strlen(user_id), strlen(search_id), strlen(ad_id)) > $max_id THEN 'id too long'
             WHEN is_rounded(user_id) OR is_rounded(ad_id) OR is_rounded(search_id)
                 THEN 'id rounded by a spreadsheet'
-            WHEN contains(query, chr(65533)) OR contains(user_id, chr(65533))
-                THEN 'not text in the stated encoding'
         END AS reason
     FROM typed
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from interest_tasks.errors import UserError
 from interest_tasks.logs.schema import FIELDS, REQUIRED
@@ -44,11 +45,13 @@ _USUAL_NAMES = {
     "campaign": ("campaign", "campaignname", "campaignid"),
     "category": ("category", "categorypath", "topic", "path"),
 }
+_NAME = re.compile(r"[^\W\d][^\d]{0,60}\d{0,2}")
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """`Search Term`, `search_term` and `searchTerm` are one name."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", name.casefold()) or name
 
 
 def count_known(names: Sequence[str], source: str, columns: Columns) -> int:
@@ -56,8 +59,13 @@ def count_known(names: Sequence[str], source: str, columns: Columns) -> int:
     return sum(bool(_candidates(names, field, columns)) for field in REQUIRED[source])
 
 
-def match_columns(names: Sequence[str], source: str, columns: Columns) -> dict[str, list[str]]:
-    """The column for each field that the file has. Only `ts` can take two: a date and a time."""
+def match_columns(
+    names: Sequence[str], source: str, columns: Columns, is_open_ended: bool = False
+) -> dict[str, list[str]]:
+    """The column for each field that the file has. Only `ts` can take two: a date and a time.
+
+    JSON is open-ended: a key that its first rows lack, such as `clicked`, may still come later.
+    """
     matched = {}
     for field in FIELDS[source]:
         setting, stated = f"sources.{source}.columns.{field}", getattr(columns, field)
@@ -67,11 +75,13 @@ def match_columns(names: Sequence[str], source: str, columns: Columns) -> dict[s
             raise UserError(f"{field} could be {' or '.join(found)}. Choose one with the setting {setting}.")
         if len(found) == wanted:
             matched[field] = found
+        elif is_open_ended and field not in REQUIRED[source] and stated != "":
+            matched[field] = [stated or field]
         elif stated or field in REQUIRED[source]:
-            # A first row that holds no known name may be somebody's search, so it is not quoted.
+            # A first row that does not look like a header may be somebody's search, so it is not quoted.
             advice = (
                 f"Its columns are {', '.join(names[:40])}. Name the right one in the setting {setting}."
-                if count_known(names, source, columns)
+                if count_known(names, source, columns) > 1 or all(map(_NAME.fullmatch, names))
                 else f"Name it in the setting {setting}, or if the file has no header row, "
                 f"list its columns in sources.{source}.header."
             )

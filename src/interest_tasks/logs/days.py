@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from interest_tasks.database import connect, write_parquet
-from interest_tasks.logs import inputs, store
+from interest_tasks.logs import inputs
 from interest_tasks.logs.files import summarise
 from interest_tasks.logs.schema import FIELDS, create_view, literal, scan
 from interest_tasks.logs.store import Piece, Pieces
@@ -20,11 +20,9 @@ def assemble_day(ws: Workspace, day: date, pieces: Pieces) -> Manifest:
 
 def assemble_catalog(ws: Workspace, name: str) -> Manifest:
     """Later files override earlier ones entry by entry, so an ad that a later file leaves out is kept."""
-    stored = [version for history in store.versions(ws, name).values() for version in history]
-    found = [version for version in stored if "all.parquet" in version.files]
-    urls = [ws.url(version, "all.parquet") for version in found]
-    depends = {"stage": 1, "files": [version.fingerprint for version in found]}
-    return ws.commit(f"catalogs/{name}", depends, _write_catalog, ws, name, urls)
+    files = inputs.catalog_files(ws, name)
+    urls = [ws.url(version, "all.parquet") for version in files]
+    return ws.commit(f"catalogs/{name}", inputs.of_catalog(files), _write_catalog, ws, name, urls)
 
 
 def _write_day(folder: Path, ws: Workspace, pieces: Pieces) -> Facts:

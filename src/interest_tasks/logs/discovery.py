@@ -1,6 +1,7 @@
 """Find a source's files, and tell whether one has changed without opening it."""
 
 import glob
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -66,6 +67,15 @@ def find(pattern: str, base: str) -> list[SourceFile]:
                 current = fs.info(name) if details.get("islink") else details
                 found.append(SourceFile(fs, name, _stamp(current), day))
     return sorted({file.path: file for file in found}.values(), key=lambda file: file.path)
+
+
+def nothing_found(name: str, pattern: str) -> UserError:
+    return UserError(f"No file matches {pattern}. Correct the path of the {name} (sources.{name}.path).")
+
+
+def is_called(url: str, given: str) -> bool:
+    """Whether a user means this file by `given`: its URL, its path from here, or the end of either."""
+    return url in (given, os.path.abspath(given)) or url.endswith(f"/{given}")  # noqa: PTH100
 
 
 def _is_data(relative: str) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,93 +10,94 @@ import pyarrow as pa
 
 from interest_tasks.database import Connection, connect, query, write_parquet
 from interest_tasks.errors import UserError
-from interest_tasks.logs import store
+from interest_tasks.logs import store, times
 from interest_tasks.logs.discovery import SourceFile
-from interest_tasks.logs.mapping import checked
-from interest_tasks.logs.reading import CUT_SHORT
+from interest_tasks.logs.mapping import checked, prove_time_format
 from interest_tasks.logs.schema import EVENTS, FIELDS, create_view, literal, scan
+from interest_tasks.logs.table import CUT_SHORT
 from interest_tasks.privacy import suppression
 from interest_tasks.settings.logs import Source
-from interest_tasks.workspace import Facts, Manifest, Workspace, fingerprint
+from interest_tasks.workspace import Facts, Workspace
 
 log = logging.getLogger(__name__)
 
-STAGE = 1
+_ADVICE = {
+    "time not understood": "Give the times' format in the setting sources.{}.time_format",
+    times.AMBIGUOUS: "Correct the setting sources.{}.time_format",
+    "no user id": "Name a column that every row fills in the setting sources.{}.columns.user_id",
+    "id rounded by a spreadsheet": "Export the file again, with its ids as text",
+}
 _NULL_PART = "__HIVE_DEFAULT_PARTITION__"
-NOTHING: Facts = {"rows": 0, "skipped": 0, "suppressed": 0, "rejected": 0, "days": {}, "span": None}
-"""The facts of a version with no rows."""
-
-
-def reading_of(source: Source) -> str:
-    """Changes with whatever changes how a file is understood."""
-    return fingerprint(
-        [STAGE, source.model_dump(exclude={"path", "max_rejected_share"}, exclude_defaults=True)]
-    )
-
-
-def is_read(file: SourceFile, source: Source, history: list[Manifest]) -> bool:
-    latest = history[-1].facts if history else {}
-    return latest.get("stamp") == file.stamp and latest["reading"] in (reading_of(source), "dropped")
-
-
-def key_of(name: str, url: str, number: int | None = None) -> str:
-    folder = f"files/{name}/{fingerprint(url)}"
-    return folder if number is None else f"{folder}/{number:08d}"
 
 
 def read_file(ws: Workspace, name: str, file: SourceFile) -> None:
     """Store a file as its next version. Read again under new settings, it keeps its number."""
     source = store.sources(ws)[name]
-    history = ws.manifests(key_of(name, file.url))
-    if is_read(file, source, history):
+    history = ws.manifests(store.key_of(name, file.url))
+    if store.is_read(file, source, history):
         return
-    number = int(history[-1].key[-8:]) + (history[-1].facts["stamp"] != file.stamp) if history else 1
-    identity = {"file": file.url, "stamp": file.stamp, "reading": reading_of(source)}
-    try:
-        version = ws.commit(key_of(name, file.url, number), identity, _write, ws, name, file, identity)
-    except UserError as error:
-        raise UserError(f"Cannot load {file.url}: {error}") from None
+    number = store.number_of(history) + (not history or history[-1].facts["stamp"] != file.stamp)
+    identity = {"file": file.url, "day": file.day, "stamp": file.stamp, "reading": store.reading_of(source)}
+    version = ws.commit(store.key_of(name, file.url, number), identity, _write, ws, name, file, identity)
     facts = version.facts
-    log.info("Read %s: %s rows, %s rejected", file.url, f"{facts['rows']:,}", f"{facts['rejected']:,}")
+    others = "".join(
+        f", {facts[kind]:,} {kind}" for kind in ("rejected", "suppressed", "skipped") if facts[kind]
+    )
+    log.info("Read %s from %s: %s rows%s", name, file.url, f"{facts['rows'] + facts['skipped']:,}", others)
     for reason, count in facts["reasons"].items():
-        log.warning("  %s: %s", reason, f"{count:,}")
+        log.warning("  %s: %s, first on line %s", reason, f"{count:,}", facts["first_lines"][reason])
     for older in history:
         spans = store.replaced_spans(older, [version])
         is_spent = name in EVENTS and all(store.is_within(day, spans) for day in older.facts["days"].values())
         if older.key != version.key and is_spent and (spans or not older.facts["span"]):
             # Only the manifest: a task may be reading the files, which garbage collection takes later.
-            ws.fs.rm(f"{ws.root}/manifests/{older.key}.json")
+            with suppress(FileNotFoundError):
+                ws.fs.rm(f"{ws.root}/manifests/{older.key}.json")
 
 
 def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, identity: Facts) -> Facts:
-    source, parts = store.sources(ws)[name], folder / "parts"
+    source = store.sources(ws)[name]
     with connect(ws) as con:
         suppression.attach(ws, con)
-        with checked(con, file, name, source) as table:
-            columns = ", ".join(f'"{field}"' for field in FIELDS[name])
-            con.execute("SET preserve_insertion_order = false; SET partitioned_write_max_open_files = 400")
-            con.execute(
-                f"COPY (SELECT {columns}, line, reason, part FROM checked) TO $parts "
-                "(FORMAT parquet, PARTITION_BY (part), ROW_GROUP_SIZE 65536)",
-                {"parts": str(parts)},
-            )
-        if file.has_changed():
-            raise UserError(CUT_SHORT)
-        found = {
-            part.name.removeprefix("part="): sorted(map(str, part.iterdir())) for part in parts.glob("*")
-        }
-        facts = _account(con, folder, file, found.pop(_NULL_PART, []), table.broken)
-        days = {part: _keep_piece(con, folder, name, part, paths) for part, paths in sorted(found.items())}
-        shutil.rmtree(parts, ignore_errors=True)
-        accepted = sum(piece["rows"] for piece in days.values())
-        facts["rows"] = accepted + facts["suppressed"] + facts["rejected"]
-        facts["skipped"] = max(table.rows + len(table.broken) - facts["rows"], 0)
-        _refuse_if_mostly_rejected(facts, name, source)
-        if name in EVENTS and days:
-            create_view(con, "piece", scan([str(folder / f"{day}.parquet") for day in days], ["ts"]))
-            first, last, bulk_from = query(con, "sources/file_span").fetchall()[0]
-            facts |= {"days": days, "span": [first, last], "bulk_from": bulk_from}
-    return {**NOTHING, **identity, **facts, "named_day": file.named_day}
+        facts = _split(con, folder, name, file, source)
+        if (
+            not source.time_format
+            and facts["reasons"].get(times.AMBIGUOUS, 0) > times.STRAY_SHARE * facts["rows"]
+        ):
+            time_format = prove_time_format(con, [file], name, source)
+            for path in folder.iterdir():
+                path.unlink()
+            facts = _split(con, folder, name, file, source.model_copy(update={"time_format": time_format}))
+    refuse_if_mostly_rejected(facts, name, source)
+    return {**store.NOTHING, **identity, **facts}
+
+
+def _split(con: Connection, folder: Path, name: str, file: SourceFile, source: Source) -> Facts:
+    """Stream the file into a piece a day, and account for every row."""
+    parts, columns = folder / "parts", ", ".join(f'"{field}"' for field in FIELDS[name])
+    with checked(con, file, name, source) as mapped:
+        con.execute("SET preserve_insertion_order = false; SET partitioned_write_max_open_files = 400")
+        con.execute(
+            f"COPY (SELECT {columns}, CASE WHEN part IS NULL THEN line END AS line, reason, part FROM checked) "
+            "TO $parts (FORMAT parquet, PARTITION_BY (part), ROW_GROUP_SIZE 65536)",
+            {"parts": str(parts)},
+        )
+    if file.has_changed():
+        raise UserError(CUT_SHORT)
+    found = {part.name.removeprefix("part="): sorted(map(str, part.iterdir())) for part in parts.glob("*")}
+    facts = _account(con, folder, file, found.pop(_NULL_PART, []), mapped.table.broken)
+    pieces = {part: _keep_piece(con, folder, name, part, paths) for part, paths in sorted(found.items())}
+    shutil.rmtree(parts, ignore_errors=True)
+    facts["rows"] = sum(piece["rows"] for piece in pieces.values()) + facts["suppressed"] + facts["rejected"]
+    facts["skipped"] = max(mapped.table.rows + len(mapped.table.broken) - facts["rows"], 0)
+    facts["user_column"] = mapped.columns.get(
+        "user_id", [f"user_id of the {source.preset or 'select'} setting"]
+    )[0]
+    if name in EVENTS and pieces:
+        create_view(con, "piece", scan([str(folder / f"{day}.parquet") for day in pieces], ["ts"]))
+        first, last, bulk_from = query(con, "sources/file_span").fetchall()[0]
+        facts |= {"days": pieces, "span": [first, last], "bulk_from": bulk_from}
+    return facts
 
 
 def _account(
@@ -137,12 +139,12 @@ def summarise(con: Connection, path: Path, name: str) -> Facts:
     return dict(zip(summary.columns, summary.fetchall()[0], strict=True))
 
 
-def _refuse_if_mostly_rejected(facts: Facts, name: str, source: Source) -> None:
+def refuse_if_mostly_rejected(facts: Facts, name: str, source: Source) -> None:
     if facts["rejected"] <= source.max_rejected_share * facts["rows"]:
         return
     reason = next(iter(facts["reasons"]))
+    advice = _ADVICE.get(reason, "Correct the file or [sources.{}]").format(name)
     raise UserError(
         f'{facts["rejected"]:,} of its {facts["rows"]:,} rows are rejected, most often for "{reason}" '
-        f"(first on line {facts['first_lines'][reason]}). Correct the file or [sources.{name}], "
-        f"or raise sources.{name}.max_rejected_share."
+        f"(first on line {facts['first_lines'][reason]}). {advice}, or raise sources.{name}.max_rejected_share."
     )

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
+from interest_tasks.errors import UserError
 from interest_tasks.logs import inputs, store
 from interest_tasks.logs.schema import EVENTS
 from interest_tasks.workspace import Manifest, Workspace
 
 _DAY = timedelta(days=1)
+_USERS_TO_JUDGE_BY = 3
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,36 @@ def covered_days(ws: Workspace, days: Mapping[date, Manifest]) -> set[date]:
         return starts and ends
 
     return {day for day in days if all(covers(name, day) for name in store.sources(ws, EVENTS))}
+
+
+def shared_users(ws: Workspace) -> dict[str, float]:
+    """For each ad source, the share of a day's users who also searched about then, over all days.
+
+    Raises a UserError if it is near zero: the sources then use different kinds of id.
+    """
+    sessions, shares = store.by_day(ws, "sessions").values(), {}
+    for name in store.sources(ws, EVENTS[1:]):
+        counts = [
+            day.facts["shared_users"][name] for day in sessions if name in day.facts.get("shared_users", ())
+        ]
+        users, searchers = sum(count[0] for count in counts), sum(count[1] for count in counts)
+        if users:
+            shares[name] = searchers / users
+        if users >= _USERS_TO_JUDGE_BY and shares[name] < ws.settings.sources.min_shared_users:
+            raise UserError(
+                f"Only {shares[name]:.1%} of the users in the {name} ({_user_column(ws, name)}) are in the "
+                f"searches ({_user_column(ws, 'searches')}), so these look like different kinds of id. Name "
+                f"matching columns in sources.searches.columns.user_id and sources.{name}.columns.user_id, "
+                "or lower sources.min_shared_users."
+            )
+    return shares
+
+
+def _user_column(ws: Workspace, name: str) -> str:
+    names = (
+        version.facts.get("user_column") for version in ws.manifests(f"files/{name}") if version.facts["rows"]
+    )
+    return f"column {next(names, 'user_id')}"
 
 
 def _refused_by_day(ws: Workspace) -> dict[str, Counter[str]]:

@@ -1,29 +1,208 @@
-"""Bring the workspace's days up to date with the sources' files."""
+"""Bring the workspace's days up to date with the sources' files, or take a bad file or day out."""
 
+import fcntl
 import logging
-from datetime import date
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, timedelta
+from pathlib import Path
 
-from interest_tasks.logs import discovery, store
-from interest_tasks.logs.days import assemble_catalog, assemble_day
-from interest_tasks.logs.files import is_read, read_file
-from interest_tasks.logs.schema import CATALOGS
-from interest_tasks.workspace import Workspace
+from interest_tasks.errors import UserError
+from interest_tasks.logs import discovery, inputs, store, workers
+from interest_tasks.logs.discovery import SourceFile
+from interest_tasks.logs.schema import CATALOGS, EVENTS
+from interest_tasks.privacy import retention
+from interest_tasks.workspace import Facts, Workspace, fingerprint
 
 log = logging.getLogger(__name__)
 
+_DAY = timedelta(days=1)
+_FAILURES_SHOWN = 3
+
 
 def ingest(ws: Workspace, first: date | None = None, last: date | None = None) -> list[date]:
-    """Read new and changed files, assemble the days from `first` to `last`, and return those days."""
+    """Read new and changed files, assemble the days from `first` to `last`, and return those days.
+
+    A file that cannot be loaded changes nothing. The others are loaded, and then it raises a UserError.
+    """
+    if not ws.settings.sources.searches:
+        raise UserError(
+            "The workspace has no searches. Give their files in the setting sources.searches.path."
+        )
+    first, last = first or date.min, last or date.max
+    if first > last:
+        raise UserError(f"The first day, {first}, is after the last, {last}.")
+    failures = _read_files(ws, first, last)
+    days = _assemble(ws, first, last)
+    if failures:
+        more = len(failures) - _FAILURES_SHOWN
+        shown = [*failures[:_FAILURES_SHOWN], *([f"And {more} more files."] if more > 0 else [])]
+        raise UserError("\n".join([*shown, "To go on without a file: interest-tasks ingest --drop FILE"]))
+    return days
+
+
+def arrived(ws: Workspace, day: date) -> bool:
+    """Whether every source has delivered something for the day. A file with no date in its path is read."""
+    found = {name: discovery.find(source.path, ws.location) for name, source in store.sources(ws).items()}
+    undated = [(name, file) for name in found if name in EVENTS for file in found[name] if not file.day]
+    for name, file in undated:
+        if failure := _read_one(ws, (name, file)):
+            log.warning("%s", failure)
+    stored = store.pieces_by_day(ws).get(day, {})
+
+    def has_delivered(name: str) -> bool:
+        if name in CATALOGS:
+            return bool(found[name] or store.versions(ws, name))
+        if any(file.day for file in found[name]):
+            # Yesterday's file may spill into the day, but only the day's own file delivers it.
+            return any(file.day == day for file in found[name]) or (
+                name in stored and _was_read(ws, name, day)
+            )
+        return name in stored
+
+    missing = [name for name in found if not has_delivered(name)]
+    if missing:
+        log.info("Nothing for %s yet from %s", day, " or ".join(missing))
+    return not missing
+
+
+def drop(ws: Workspace, date_or_file: date | str) -> None:
+    """Take a day's or a file's rows out. They come back only when they are delivered with a change."""
+    day = _as_day(date_or_file)
+    if day is None:
+        _drop_file(ws, str(date_or_file))
+    elif pieces := store.pieces_by_day(ws).get(day):
+        before = ws.manifest(f"dropped/{day}")
+        digests = [piece.facts["digest"] for found in pieces.values() for piece in found]
+        facts = {"digests": sorted({*digests, *(before.facts["digests"] if before else ())})}
+        ws.commit(f"dropped/{day}", facts, _record, facts)
+    elif not ws.manifest(f"dropped/{day}"):
+        raise UserError(f"Nothing is loaded for {day}. `interest-tasks status` shows the days that are.")
+    _assemble(ws, date.min, date.max)
+
+
+def restore(ws: Workspace, date_or_file: date | str) -> None:
+    """Undo a drop. The next ingest brings the rows back."""
+    day = _as_day(date_or_file)
+    dropped = (
+        [ws.manifest(f"dropped/{day}")]
+        if day
+        else [
+            version
+            for version in ws.manifests("files")
+            if version.facts["reading"] == store.DROPPED
+            and discovery.is_called(version.facts["file"], str(date_or_file))
+        ]
+    )
+    if not any(dropped):
+        raise UserError(f"{date_or_file} was not dropped.")
+    for manifest in filter(None, dropped):
+        ws.remove(manifest.key)
+
+
+def _read_files(ws: Workspace, first: date, last: date) -> list[str]:
+    """Read what is new, and return what went wrong for these days."""
+    wanted = []
     for name, source in store.sources(ws).items():
-        known = store.versions(ws, name)
-        for file in discovery.find(source.path, ws.location):
-            if not is_read(file, source, known.get(file.url, [])):
-                read_file(ws, name, file)
-    for name in store.sources(ws, CATALOGS):
-        assemble_catalog(ws, name)
-    days = {
-        d: p for d, p in store.pieces_by_day(ws).items() if (first or date.min) <= d <= (last or date.max)
-    }
-    for day, pieces in days.items():
-        assemble_day(ws, day, pieces)
-    return list(days)
+        found, known = discovery.find(source.path, ws.location), store.versions(ws, name)
+        if not found and not known:
+            raise discovery.nothing_found(name, source.path)
+        # A file cut at local midnight also holds rows of the UTC day before or after its own.
+        near = (
+            f
+            for f in found
+            if not f.day or name in CATALOGS or (f.day + _DAY >= first and f.day - _DAY <= last)
+        )
+        wanted += [(name, file) for file in near if not store.is_read(file, source, known.get(file.url, []))]
+    failures = []
+    for (_, file), failure in zip(wanted, workers.each(ws, _read_one, wanted), strict=True):
+        if failure and first <= (file.named_day or first) <= last:
+            failures.append(failure)
+        elif failure:
+            log.warning("%s", failure)
+    return failures
+
+
+def _read_one(ws: Workspace, item: tuple[str, SourceFile]) -> str | None:
+    from interest_tasks.logs.files import read_file  # DuckDB and Arrow load only when there is work.
+
+    try:
+        with _alone(ws, *item):
+            read_file(ws, *item)
+    except UserError as error:
+        return f"Cannot load {item[1].url}: {error}"
+    return None
+
+
+@contextmanager
+def _alone(ws: Workspace, name: str, file: SourceFile) -> Iterator[None]:
+    """Spare this machine's tasks from all reading one large file at once. Results do not depend on it."""
+    slot = fingerprint([ws.location, name, file.url])[:2]
+    with Path(tempfile.gettempdir(), f"interest-tasks.{os.getuid()}.{slot}.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _assemble(ws: Workspace, first: date, last: date) -> list[date]:
+    # Listed before the pieces, so that a day which another task adds meanwhile is not taken for an emptied one.
+    assembled = store.by_day(ws, "days")
+    pieces = store.pieces_by_day(ws)
+    today = max((day for day, found in pieces.items() if "searches" in found), default=None)
+    first_kept = today and retention.first_kept_day(ws, today)
+    if first_kept and min(pieces) < first_kept:
+        store.remove_before(ws, first_kept)
+        first = max(first, first_kept)
+    for day in assembled.keys() - pieces.keys():
+        if first <= day <= last:
+            store.remove_day(ws, day)
+    days = [day for day in pieces if first <= day <= last]
+    stale = [
+        (day, pieces[day])
+        for day in days
+        if day not in assembled or assembled[day].fingerprint != fingerprint(inputs.of_day(pieces[day]))
+    ]
+    catalogs = [name for name in store.sources(ws, CATALOGS) if inputs.is_catalog_stale(ws, name)]
+    if stale or catalogs:
+        from interest_tasks.logs.days import assemble_catalog, assemble_day
+
+        workers.each(ws, assemble_catalog, catalogs)
+        workers.each(ws, lambda shared, item: assemble_day(shared, *item), stale)
+    log.info("%d day(s) loaded, %d of them new or changed", len(days), len(stale))
+    return days
+
+
+def _was_read(ws: Workspace, name: str, day: date) -> bool:
+    return any(history[-1].facts.get("day") == str(day) for history in store.versions(ws, name).values())
+
+
+def _drop_file(ws: Workspace, given: str) -> None:
+    """Replace every version of the file with an empty one, which stands until the file changes."""
+    matches = {}
+    for name, source in store.sources(ws).items():
+        stamps = {url: history[-1].facts["stamp"] for url, history in store.versions(ws, name).items()}
+        stamps |= {file.url: file.stamp for file in discovery.find(source.path, ws.location)}
+        matches |= {(name, url): stamp for url, stamp in stamps.items() if discovery.is_called(url, given)}
+    urls = sorted({url for _, url in matches})
+    if not urls:
+        raise UserError(f"{given} is neither a date (YYYY-MM-DD) nor a file of any source.")
+    if len(urls) > 1:
+        raise UserError(f"{given} could be {urls[0]} or {urls[1]}. Give the whole path.")
+    for (name, url), stamp in matches.items():
+        history = ws.manifests(store.key_of(name, url))
+        facts = {**store.NOTHING, "file": url, "stamp": stamp, "reading": store.DROPPED}
+        ws.commit(store.key_of(name, url, store.number_of(history) + 1), facts, _record, facts)
+        for version in history:
+            ws.remove(version.key)
+
+
+def _as_day(date_or_file: date | str) -> date | None:
+    try:
+        return date.fromisoformat(str(date_or_file))
+    except ValueError:
+        return None
+
+
+def _record(folder: Path, facts: Facts) -> Facts:
+    return facts

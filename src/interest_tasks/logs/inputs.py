@@ -17,6 +17,21 @@ def of_day(pieces: Pieces) -> object:
     return {"stage": 1, **content}
 
 
+def catalog_files(ws: Workspace, name: str) -> list[Manifest]:
+    """Every stored version with rows, by file name and then by age. Later ones override earlier ones."""
+    stored = (version for history in store.versions(ws, name).values() for version in history)
+    return [version for version in stored if "all.parquet" in version.files]
+
+
+def of_catalog(files: list[Manifest]) -> object:
+    return {"stage": 1, "files": [version.fingerprint for version in files]}
+
+
+def is_catalog_stale(ws: Workspace, name: str) -> bool:
+    stored = ws.manifest(f"catalogs/{name}")
+    return stored is None or stored.fingerprint != fingerprint(of_catalog(catalog_files(ws, name)))
+
+
 def window(day: date) -> list[date]:
     """The days that a day's sessions read."""
     return [day - timedelta(back) for back in (2, 1, 0)]

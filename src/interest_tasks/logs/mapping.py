@@ -1,118 +1,160 @@
-"""Turn an open file into the view `checked`: a source's fields, typed, with the reason for any rejection."""
+"""Turn a file into the view `checked`: a source's fields, typed, with the reason for any refusal."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import duckdb
+import pyarrow as pa
 
-from interest_tasks.database import Connection, sql
+from interest_tasks.database import Connection, query, sql
 from interest_tasks.errors import UserError
-from interest_tasks.logs import times, values
-from interest_tasks.logs.columns import count_known, match_columns
+from interest_tasks.logs import presets, times, values
+from interest_tasks.logs.columns import count_known, match_columns, plain
 from interest_tasks.logs.discovery import SourceFile
-from interest_tasks.logs.reading import LINE, RECORD, Table, open_table
-from interest_tasks.logs.schema import EVENTS, REQUIRED, create_view, literal
+from interest_tasks.logs.reading import open_table
+from interest_tasks.logs.schema import EVENTS, FIELDS, REQUIRED, create_view, literal
+from interest_tasks.logs.table import Table
 from interest_tasks.settings.logs import Columns, Source
 
 MAX_QUERY_CHARACTERS = 2_000
-MAX_ID_CHARACTERS = 500
+MAX_ID_BYTES = 500
 _ALL_FIELDS = [*Columns.model_fields, "consent"]
+_ABOUT_THE_STATEMENT = (duckdb.BinderException, duckdb.ParserException, duckdb.CatalogException)
+
+
+@dataclass(frozen=True)
+class Mapped:
+    table: Table
+    columns: dict[str, list[str]]
+    """The file's column for each field. Empty for a preset or a SELECT."""
 
 
 @contextmanager
-def checked(con: Connection, file: SourceFile, name: str, source: Source) -> Iterator[Table]:
+def checked(con: Connection, file: SourceFile, name: str, source: Source) -> Iterator[Mapped]:
     """Create the view, which can be scanned once. `con` needs the macro `is_suppressed`."""
-    with open_table(file, source, partial(count_known, source=name, columns=source.columns)) as table:
-        con.register("file_rows", table.stream())
+    with open_table(file, source, partial(_count_known, name, source)) as table:
         try:
-            _create_views(con, table, name, source)
-            yield table
+            values.attach(con)
+            columns = _create_fields(con, table, name, source)
+            times.attach(con, name, source)
+            latest = datetime.now(UTC).replace(tzinfo=None) + timedelta(days=2)
+            limits = {"latest": latest, "max_query": MAX_QUERY_CHARACTERS, "max_id": MAX_ID_BYTES}
+            check = "sources/check_events" if name in EVENTS else "sources/check_catalog"
+            create_view(con, "checked", _bound(check, source=name, **limits))
+            yield Mapped(table, columns)
         except (duckdb.DataError, duckdb.ProgrammingError) as error:
-            if not source.select:
-                raise
-            # Only errors about the statement are quoted: those about a value would show the value.
-            is_static = isinstance(
-                error, duckdb.BinderException | duckdb.ParserException | duckdb.CatalogException
+            # Only an error about the statement is quoted: one about a value would show the value.
+            if source.select and isinstance(error, _ABOUT_THE_STATEMENT):
+                detail = " ".join(str(error).split("\n\n")[0].split())
+                raise UserError(f"the setting sources.{name}.select is wrong. {detail}") from None
+            advice = (
+                f"Wrap what can fail in sources.{name}.select in TRY()."
+                if source.select
+                else "Check its columns."
             )
-            detail = str(error).split("\n\n")[0] if is_static else f"{type(error).__name__}; TRY() may help"
-            raise UserError(f"the setting sources.{name}.select failed: {detail}") from None
+            raise UserError(f"a value could not be converted ({type(error).__name__}). {advice}") from None
 
 
-def _create_views(con: Connection, table: Table, name: str, source: Source) -> None:
+def prove_time_format(con: Connection, files: Sequence[SourceFile], name: str, source: Source) -> str:
+    """Read on until some date, such as 13/04, shows which of day and month comes first."""
+    samples: list[str] = []
+    for file in files:
+        with checked(con, file, name, source):
+            samples += [row[0] for row in query(con, "sources/unclear_dates").fetchall()]
+        if found := times.proven_format(con, samples):
+            return found
+    raise UserError(
+        "its dates are ambiguous: 03/04 may be 3 April or March 4. Give their format in the setting "
+        f'sources.{name}.time_format, such as "%d/%m/%Y %H:%M" or "%m/%d/%Y %H:%M:%S".'
+    )
+
+
+def _bound(name: str, **params: object) -> str:
+    """A SQL file with its parameters written in, as a view needs."""
+    text = sql(name)
+    for key, value in params.items():
+        text = text.replace(f"${key}", literal(value))
+    return text
+
+
+def _count_known(name: str, source: Source, names: Sequence[str]) -> int:
+    if source.preset:
+        return len(set(map(plain, names)) & set(map(plain, presets.COLUMNS[source.preset])))
+    return count_known(names, name, source.columns)
+
+
+def _create_fields(con: Connection, table: Table, name: str, source: Source) -> dict[str, list[str]]:
+    """Create the view `fields`: every field of any source as text, and `line`."""
+    columns: dict[str, list[str]] = {}
     if not table.names:
-        select = f"SELECT {LINE} AS line FROM file_rows"
+        select = "SELECT NULL::BIGINT AS line LIMIT 0"
     elif source.preset:
-        select = _preset(con, table, name, source.preset)
+        select = _by_preset(con, table, name, source.preset)
     elif source.select:
-        create_view(
-            con,
-            "raw",
-            _raw(table, [column for column in table.names if "." not in column or not table.is_json]),
+        top = [column for column in table.names if not (table.is_open_ended and "." in column)]
+        _create_raw(
+            con, table, {column: [column] for column in top if column.lower() != "line"}, as_text=False
         )
         select = source.select.strip().removesuffix(";")
     else:
-        select = _by_columns(table, name, source)
+        columns = match_columns(table.names, name, source.columns, table.is_open_ended)
+        _create_raw(con, table, columns)
+        select = "FROM raw"
     create_view(con, "selected", select)
-    types = {row[0].lower(): row[1] for row in con.execute("DESCRIBE selected").fetchall()}
+    relation = con.view("selected")
+    types = {column.lower(): str(kind) for column, kind in zip(relation.columns, relation.types, strict=True)}
     if table.names and (missing := [field for field in REQUIRED[name] if field not in types]):
         raise UserError(f"the setting sources.{name}.select gives no column called {missing[0]}.")
-    fields = ", ".join(f'{_as_text(field, types.get(field))} AS "{field}"' for field in _ALL_FIELDS)
-    line = "line" if "line" in types else "NULL::BIGINT"
-    broken = "is_broken" if "is_broken" in types else "false"
-    create_view(con, "fields", f"SELECT {fields}, {line} AS line, {broken} AS is_broken FROM selected")
-    times.attach(con, source)
-    values.attach(con)
-    constants = {
-        "source": name,
-        "latest": datetime.now(UTC).replace(tzinfo=None) + timedelta(days=2),
-        "max_query": MAX_QUERY_CHARACTERS,
-        "max_id": MAX_ID_CHARACTERS,
-        "encoding": source.encoding,
-    }
-    text = sql("sources/check_events" if name in EVENTS else "sources/check_catalog")
-    for key, value in constants.items():
-        text = text.replace(f"${key}", literal(value))
-    create_view(con, "checked", text)
+    own = {field: kind for field, kind in types.items() if field in (*FIELDS[name], "consent")}
+    fields = ", ".join(f'{_as_text(field, own.get(field))} AS "{field}"' for field in _ALL_FIELDS)
+    create_view(
+        con,
+        "fields",
+        f"SELECT {fields}, {'line' if 'line' in types else 'NULL'}::BIGINT AS line FROM selected",
+    )
+    return columns
 
 
-def _as_text(field: str, kind: str | None) -> str:
+def _by_preset(con: Connection, table: Table, name: str, preset: str) -> str:
+    present = {plain(column): column for column in table.names if "." not in column}
+    if plain(presets.MARKS[preset]) not in present:
+        raise UserError(
+            f"it has no column {presets.MARKS[preset]}, so it is not a {preset} export. "
+            f"Correct or remove the setting sources.{name}.preset."
+        )
+    fallback = {column: column if table.is_open_ended else None for column in presets.COLUMNS[preset]}
+    found = {column: present.get(plain(column), otherwise) for column, otherwise in fallback.items()}
+    _create_raw(con, table, {column: [own] if own else [] for column, own in found.items()})
+    return _bound(f"sources/presets/{preset}", source=name)
+
+
+def _create_raw(con: Connection, table: Table, columns: dict[str, list[str]], as_text: bool = True) -> None:
+    """Create the view `raw`: each key of `columns` from the file's columns that it lists, and `line`."""
+    names = list(dict.fromkeys(column for own in columns.values() for column in own))
+    con.register("file_rows", table.stream(names))
+
+    def cell(column: str) -> str:
+        value, kind = f"c{names.index(column)}", table.types.get(column, pa.string())
+        if not as_text:
+            return value
+        if pa.types.is_nested(kind):
+            return f"to_json({value})::VARCHAR"
+        return _as_text(value, "DOUBLE" if pa.types.is_floating(kind) else "VARCHAR")
+
+    cells = (
+        (" || ' ' || ".join(map(cell, own)) or "NULL::VARCHAR") + ' AS "' + alias.replace('"', '""') + '"'
+        for alias, own in columns.items()
+    )
+    create_view(con, "raw", f"SELECT {', '.join(cells)}, line FROM file_rows")
+
+
+def _as_text(column: str, kind: str | None) -> str:
     if kind is None:
         return "NULL::VARCHAR"
-    if kind in ("DOUBLE", "FLOAT") and field != "ts":
+    if kind in ("DOUBLE", "FLOAT"):
         # Data frames store whole numbers as floats when some are missing.
-        return f"regexp_replace(\"{field}\"::VARCHAR, '\\.0$', '')"
-    return f"\"{field}\" ->> '$'" if kind == "JSON" else f'"{field}"::VARCHAR'
-
-
-def _quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _raw(table: Table, names: Sequence[str]) -> str:
-    """A SELECT of the named columns, with `line`. A JSON line that does not parse has `is_broken`."""
-    if not table.is_json:
-        kept = ", ".join(_quote(name) for name in names if name.lower() != "line")
-        return f"SELECT {kept}, {LINE} AS line FROM file_rows"
-    paths = ", ".join(
-        literal("/" + name.replace("~", "~0").replace("/", "~1").replace(".", "/")) for name in names
-    )
-    columns = ", ".join(f"parts[{index}] AS {_quote(name)}" for index, name in enumerate(names, 1))
-    return (
-        f"SELECT {columns}, {LINE} AS line, parts IS NULL AS is_broken "
-        f"FROM (SELECT {LINE}, TRY(json_extract_string({RECORD}, [{paths}])) AS parts FROM file_rows)"
-    )
-
-
-def _by_columns(table: Table, name: str, source: Source) -> str:
-    names = table.names
-    matched = match_columns(names, name, source.columns)
-    raw = _raw(table, list(dict.fromkeys(column for columns in matched.values() for column in columns)))
-    joined = {field: " || ' ' || ".join(map(_quote, columns)) for field, columns in matched.items()}
-    fields = ", ".join(f'{value} AS "{field}"' for field, value in joined.items())
-    return f"SELECT {fields}, line{', is_broken' if table.is_json else ''} FROM ({raw})"
-
-
-def _preset(con: Connection, table: Table, name: str, preset: str) -> str:
-    raise NotImplementedError
+        return f"regexp_replace(\"{column}\"::VARCHAR, '\\.0$', '')"
+    return f"(\"{column}\" ->> '$')" if kind == "JSON" else f'"{column}"::VARCHAR'

@@ -1,19 +1,40 @@
 """Ingest, sessionize and mark robots, for whatever is stale."""
 
+import logging
 from datetime import date
 
+from interest_tasks.errors import UserError
+from interest_tasks.logs import health, workers
 from interest_tasks.logs.ingest import ingest
 from interest_tasks.logs.inputs import stale_days
-from interest_tasks.logs.robots import filter_bots
-from interest_tasks.logs.sessions import sessionize
 from interest_tasks.workspace import Workspace
 
-__all__ = ["refresh", "stale_days"]
+__all__ = ["refresh", "refresh_sessions", "stale_days"]
+
+log = logging.getLogger(__name__)
 
 
 def refresh(ws: Workspace, first: date | None = None, last: date | None = None) -> list[date]:
-    days = ingest(ws, first, last)
-    for day in stale_days(ws):
-        sessionize(ws, day)
-        filter_bots(ws, day)
+    """Load the days from `first` to `last`, and return them. Their neighbours' sessions follow."""
+    try:
+        days = ingest(ws, first, last)
+    except UserError:
+        refresh_sessions(ws)  # The files that did load are not left half done.
+        raise
+    refresh_sessions(ws)
+    for name, share in health.shared_users(ws).items():
+        log.info("%.0f%% of the users in the %s also search", 100 * share, name)
     return days
+
+
+def refresh_sessions(ws: Workspace) -> None:
+    workers.each(ws, _refresh_day, stale_days(ws))
+
+
+def _refresh_day(ws: Workspace, day: date) -> None:
+    # DuckDB loads only when there is work.
+    from interest_tasks.logs.robots import filter_bots
+    from interest_tasks.logs.sessions import sessionize
+
+    sessionize(ws, day)
+    filter_bots(ws, day)

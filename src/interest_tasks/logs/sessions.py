@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 
-from interest_tasks.database import connect, create_table, write_parquet
+from interest_tasks.database import connect, create_table, query, write_parquet
 from interest_tasks.logs import inputs
 from interest_tasks.logs.schema import EVENTS, FIELDS, create_view, scan
 from interest_tasks.workspace import Facts, Manifest, Workspace
@@ -33,7 +33,6 @@ def _write(folder: Path, ws: Workspace, day: date, days: Mapping[date, Manifest]
     with connect(ws) as con:
         for name in EVENTS:
             create_view(con, name, scan(urls[name], FIELDS[name]))
-        create_view(con, "ad_events", "FROM impressions UNION ALL BY NAME FROM clicks")
         create_table(con, "users", "sessions/users", **when)
         create_table(con, "placed", "sessions/place_searches", **when)
         write_parquet(con, folder / "searches.parquet", "sessions/stored_searches")
@@ -48,5 +47,9 @@ def _write(folder: Path, ws: Workspace, day: date, days: Mapping[date, Manifest]
                 create_table(con, "folded", "sessions/fold_clicks")
                 create_view(con, "ad_events", "FROM folded")
             write_parquet(con, folder / "impressions.parquet", "sessions/place_ad_events", **when)
+        shared = query(con, "sessions/shared_users").fetchall() if "searches" in days[day].facts else []
     searches = [manifest.facts.get("searches", {}).get("digest") for manifest in days.values()]
-    return {"searches_from": [when["gap"], *filter(None, searches)]}
+    return {
+        "searches_from": [when["gap"], *filter(None, searches)],
+        "shared_users": {row[0]: row[1:] for row in shared},
+    }

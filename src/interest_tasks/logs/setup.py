@@ -1,14 +1,180 @@
 """Start a workspace: look at the files, and write settings that say how they were understood."""
 
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import tomlkit
+from tomlkit.items import Table
 
+from interest_tasks import settings
+from interest_tasks.database import Connection, connect
+from interest_tasks.errors import UserError
+from interest_tasks.logs import discovery, times
+from interest_tasks.logs.discovery import SourceFile
+from interest_tasks.logs.files import refuse_if_mostly_rejected
+from interest_tasks.logs.mapping import checked, prove_time_format
+from interest_tasks.logs.schema import EVENTS, FIELDS
+from interest_tasks.settings.logs import Source
 from interest_tasks.workspace import Workspace
 
+_SAMPLE_ROWS = 2_000
+_SHOWN_ROWS = 3
+_FILES_TRIED = 40
 
-def init(location: str | Path, paths: dict[str, str]) -> Workspace:
-    sources = {
-        n: {"path": p if "://" in p else str(Path(p).expanduser().absolute())} for n, p in paths.items()
+
+@dataclass(frozen=True)
+class Preview:
+    """How a source's first rows were understood."""
+
+    source: str
+    files: int
+    columns: dict[str, list[str]]
+    rows: list[dict[str, Any]]
+    time_format: str | None = None
+    """Set where the files themselves show whether day or month comes first."""
+
+
+def init(
+    location: str | Path, paths: Mapping[str, str], preset: str | None = None, overrides: Iterable[str] = ()
+) -> tuple[Workspace, list[Preview]]:
+    """Make a workspace for the sources in `paths`. Nothing is written unless all of them can be read.
+
+    `preset` is for the searches, and for any other source whose files turn out to be in its format.
+    """
+    sources = {name: {"path": _absolute(path)} for name, path in paths.items()}
+    given = settings.load(tomlkit.dumps({"sources": sources}), overrides).model_dump(exclude_unset=True)
+    previews = []
+    for name, values in given["sources"].items():
+        if name not in FIELDS:
+            continue
+        if preset and "select" not in values and "columns" not in values:
+            values.setdefault("preset", preset)
+        try:
+            preview = _look(name, _validated(name, values))
+        except UserError:
+            if name == "searches" or values.get("preset") != preset or not _is_plain(name, values):
+                raise
+            del values["preset"]
+            preview = _look(name, _validated(name, values))
+        if preview.time_format:
+            values["time_format"] = preview.time_format
+        previews.append(preview)
+    return Workspace.create(location, _settings_text(given, previews)), previews
+
+
+def _absolute(path: str) -> str:
+    return path if "://" in path else os.path.abspath(Path(path).expanduser())  # noqa: PTH100
+
+
+def _validated(name: str, values: dict[str, Any]) -> Source:
+    return getattr(settings.load(tomlkit.dumps({"sources": {name: values}})).sources, name)
+
+
+def _is_plain(name: str, values: dict[str, Any]) -> bool:
+    """Whether a source can be read without a preset."""
+    try:
+        _look(name, _validated(name, {key: value for key, value in values.items() if key != "preset"}))
+    except UserError:
+        return False
+    return True
+
+
+def _look(name: str, source: Source) -> Preview:
+    files = discovery.find(source.path, ".")
+    if not files:
+        raise discovery.nothing_found(name, source.path)
+    with connect() as con:
+        con.execute("SET threads = 1; CREATE MACRO is_suppressed(id) AS false")
+        for file in files[:_FILES_TRIED]:
+            try:
+                columns, rows = _sample(con, file, name, source)
+                time_format = None
+                unclear = sum(row["reason"] == times.AMBIGUOUS for row in rows)
+                if not source.time_format and unclear > times.STRAY_SHARE * len(rows):
+                    time_format = prove_time_format(con, files[:_FILES_TRIED], name, source)
+                    columns, rows = _sample(
+                        con, file, name, source.model_copy(update={"time_format": time_format})
+                    )
+                _refuse_if_unreadable(rows, name, source)
+            except UserError as error:
+                raise UserError(
+                    f"Cannot read {file.url}: {error} With init, give a setting as --set KEY=VALUE."
+                ) from None
+            if rows:
+                break
+    shown = [{field: row[field] for field in FIELDS[name]} for row in rows if not row["reason"]][:_SHOWN_ROWS]
+    return Preview(name, len(files), columns, shown, time_format)
+
+
+def _sample(
+    con: Connection, file: SourceFile, name: str, source: Source
+) -> tuple[dict[str, list[str]], list[dict]]:
+    with checked(con, file, name, source) as mapped:
+        rows = con.sql("FROM checked").limit(_SAMPLE_ROWS).to_arrow_table().to_pylist()
+    present = mapped.table.names
+    return {field: own for field, own in mapped.columns.items() if own[0] in present}, rows
+
+
+def _refuse_if_unreadable(rows: list[dict], name: str, source: Source) -> None:
+    rejected = [row for row in rows if row["reason"] not in (None, "suppressed")]
+    facts = {
+        "rows": len(rows),
+        "rejected": len(rejected),
+        "reasons": dict(Counter(row["reason"] for row in rejected).most_common()),
+        "first_lines": {row["reason"]: row["line"] for row in reversed(rejected)},
     }
-    return Workspace.create(location, tomlkit.dumps({"sources": sources}))
+    refuse_if_mostly_rejected(facts, name, source)
+
+
+def _settings_text(given: dict[str, Any], previews: list[Preview]) -> str:
+    document = tomlkit.document()
+    document.add(
+        tomlkit.comment("Settings of this interest-tasks workspace. docs/configuration.md lists them all.")
+    )
+    document.add(tomlkit.nl())
+    hints = {
+        "language": '"en"',
+        "holdout_days": settings.Settings.model_fields["holdout_days"].default,
+        "memory_limit": '"8GB"',
+    }
+    for key, example in hints.items():
+        if key not in given:
+            document.add(
+                tomlkit.comment(f"{key} = {example}  # {settings.Settings.model_fields[key].description}")
+            )
+    document.update({key: value for key, value in given.items() if key != "sources"})
+    sources = tomlkit.table(is_super_table=True)
+    sources.update({key: value for key, value in given["sources"].items() if key not in FIELDS})
+    for preview in previews:
+        sources[preview.source] = _source_table(given["sources"][preview.source], preview)
+    document["sources"] = sources
+    return tomlkit.dumps(document)
+
+
+def _source_table(values: dict[str, Any], preview: Preview) -> Table:
+    table = tomlkit.table()
+    table.update({key: value for key, value in values.items() if key != "columns"})
+    if preview.source in EVENTS and "timezone" not in values:
+        table.add(tomlkit.comment(f'timezone = "UTC"  # {Source.model_fields["timezone"].description}'))
+    if preview.columns:
+        columns = tomlkit.table()
+        columns.add(tomlkit.comment("The files' column for each field."))
+        found = {field: own[0] if len(own) == 1 else own for field, own in preview.columns.items()}
+        # A column that goes by its field's name needs no setting, and so may come and go between files.
+        stated = {field: own for field, own in found.items() if own != field} | values.get("columns", {})
+        columns.update(stated)
+        for field in FIELDS[preview.source]:
+            if field not in stated:
+                columns.add(
+                    tomlkit.comment(
+                        f'{field} = "{found.get(field, "")}"' + ("" if field in found else "  # None found.")
+                    )
+                )
+        table["columns"] = columns
+    elif "columns" in values:
+        table["columns"] = values["columns"]
+    return table

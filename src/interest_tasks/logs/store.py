@@ -12,9 +12,15 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date
 from typing import Any
 
+from interest_tasks.logs.discovery import SourceFile
 from interest_tasks.logs.schema import CATALOGS, EVENTS
 from interest_tasks.settings.logs import Source
-from interest_tasks.workspace import Manifest, Workspace
+from interest_tasks.workspace import Facts, Manifest, Workspace, fingerprint
+
+DROPPED = "dropped"
+"""The `reading` of a version that stands for a dropped file."""
+NOTHING: Facts = {"rows": 0, "skipped": 0, "suppressed": 0, "rejected": 0, "days": {}, "span": None}
+"""The facts of a version with no rows."""
 
 Span = tuple[str, str]
 """Two UTC times in ISO form, both included."""
@@ -40,11 +46,32 @@ def sources(ws: Workspace, names: tuple[str, ...] = EVENTS + CATALOGS) -> dict[s
     return {name: source for name in names if (source := getattr(ws.settings.sources, name))}
 
 
+def reading_of(source: Source) -> str:
+    """Changes with whatever changes how a file is understood."""
+    return fingerprint([1, source.model_dump(exclude={"path", "max_rejected_share"}, exclude_defaults=True)])
+
+
+def is_read(file: SourceFile, source: Source, history: list[Manifest]) -> bool:
+    latest = history[-1].facts if history else {}
+    return latest.get("stamp") == file.stamp and latest["reading"] in (reading_of(source), DROPPED)
+
+
+def key_of(name: str, url: str, number: int | None = None) -> str:
+    folder = f"files/{name}/{fingerprint(url)}"
+    return folder if number is None else f"{folder}/{number:08d}"
+
+
+def number_of(history: list[Manifest]) -> int:
+    """The latest version's number."""
+    return int(history[-1].key.rpartition("/")[2]) if history else 0
+
+
 def versions(ws: Workspace, name: str) -> dict[str, list[Manifest]]:
     """The stored versions of each of a source's files, oldest first."""
     by_file = defaultdict(list)
     for manifest in ws.manifests(f"files/{name}"):
-        by_file[manifest.facts["file"]].append(manifest)
+        history = by_file[manifest.facts["file"]]
+        history[:] = [manifest] if manifest.facts["reading"] == DROPPED else [*history, manifest]
     return dict(sorted(by_file.items()))
 
 

@@ -100,8 +100,16 @@ class Sources(Section):
     """Each ad's keywords."""
     categories: Source | None = None
     """Each ad domain's categories."""
-    min_shared_users: float = Field(0.02, ge=0, le=1)
-    """If a smaller share of the users who saw ads ever search, the sources' ids are taken not to match."""
+    min_shared_users: float = Field(0.01, ge=0, le=1)
+    """If a smaller share of the users who see ads also search, the sources' ids are taken not to match."""
+
+    @model_validator(mode="after")
+    def _presets_hold_their_sources(self) -> Self:
+        if self.ads and self.ads.preset == "snowplow":
+            raise ValueError("Snowplow's events do not describe ads; remove sources.ads.preset")
+        if self.categories and self.categories.preset:
+            raise ValueError("no preset holds categories; remove sources.categories.preset")
+        return self
 
 
 class Sessions(Section):

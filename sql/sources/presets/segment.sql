@@ -1,0 +1,22 @@
+-- One row a $source row of Segment's track calls, by its e-commerce spec. Promotions are the ads.
+-- Raw calls nest their properties, and warehouse tables give each a column.
+SELECT
+    line,
+    "timestamp" AS ts,
+    coalesce(as_id(anonymous_id), user_id) AS user_id,
+    coalesce(TRY(properties ->> 'query'), query) AS query,
+    coalesce(TRY(context ->> '$.location.city'), context_location_city) AS location,
+    coalesce(TRY(properties ->> 'promotion_id'), promotion_id) AS ad_id,
+    coalesce(TRY(properties ->> 'position'), position) AS position,
+    coalesce(TRY(properties ->> 'name'), name) AS keywords,
+    coalesce(
+        TRY(context ->> '$.consent.categoryPreferences.Advertising'),
+        nullif(context_consent_category_preferences_advertising, '')
+    ) AS consent
+FROM raw
+WHERE
+    replace(lower(event), ' ', '_') = CASE $source
+        WHEN 'searches' THEN 'products_searched'
+        WHEN 'clicks' THEN 'promotion_clicked'
+        ELSE 'promotion_viewed'
+    END

@@ -1,0 +1,51 @@
+"""What each preset's SQL file, under sql/sources/presets, reads from a file."""
+
+from interest_tasks.settings.logs import Source
+
+_SNOWPLOW = "com_snowplowanalytics_snowplow"
+
+COLUMNS = {
+    "ubi": ("client_id", "timestamp", "query_id", "user_query", "action_name", "event_attributes"),
+    "ga4": (
+        "event_name",
+        "event_timestamp",
+        "user_pseudo_id",
+        "event_params",
+        "items",
+        "geo",
+        "privacy_info",
+    ),
+    "snowplow": (
+        *("event_name", "derived_tstamp", "collector_tstamp", "domain_userid", "user_id", "geo_city"),
+        *("unstruct_event", f"unstruct_event_{_SNOWPLOW}_site_search_1"),
+        *(f"unstruct_event_{_SNOWPLOW}_ad_impression_1", f"unstruct_event_{_SNOWPLOW}_ad_click_1"),
+    ),
+    "segment": (
+        *("event", "timestamp", "anonymous_id", "user_id", "properties", "context"),
+        *("query", "promotion_id", "name", "position", "context_location_city"),
+        "context_consent_category_preferences_advertising",
+    ),
+}
+"""Top-level columns, matched in any case and spelling. One that a file lacks is NULL."""
+
+MARKS = {"ubi": "timestamp", "ga4": "event_timestamp", "snowplow": "event_name", "segment": "event"}
+"""A column that every file of the format has."""
+
+_SNOWPLOW_POSITIONS = {
+    3: "collector_tstamp",
+    12: "user_id",
+    15: "domain_userid",
+    20: "geo_city",
+    58: "unstruct_event",
+    124: "derived_tstamp",
+    126: "event_name",
+}
+_SNOWPLOW_HEADER = [_SNOWPLOW_POSITIONS.get(index, f"column{index + 1}") for index in range(131)]
+
+
+def for_head(source: Source, head: str) -> Source:
+    """Snowplow's enriched events are 131 tab-separated fields, with no header."""
+    first = head.partition("\n")[0]
+    if source.preset == "snowplow" and first.count("\t") == 130 and "collector_tstamp" not in first.lower():
+        return source.model_copy(update={"header": _SNOWPLOW_HEADER, "delimiter": "\t", "quoted": False})
+    return source

@@ -1,0 +1,62 @@
+"""An open file of any format: its column names, and its rows as a stream."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from interest_tasks.errors import UserError
+
+MAX_ROW_CHARACTERS = 2_000_000
+CUT_SHORT = "it is cut short, damaged or still being written. Deliver it again, whole."
+_BROKEN_ROWS_BEFORE_GIVING_UP = 100_000
+
+
+class Block(NamedTuple):
+    """Whole lines of a text file. Only a file's last block can lack the final line break."""
+
+    first: int
+    data: bytes
+    lines: int
+
+
+@dataclass
+class Table:
+    names: list[str]
+    read: Callable[[list[str]], Iterator[pa.RecordBatch]]
+    """Yields the named columns, then each row's line."""
+    broken: list[tuple[int, str]] = field(default_factory=list)
+    """The line and reason of each row that could not be split into columns. Fills as the rows stream."""
+    types: dict[str, pa.DataType] = field(default_factory=dict)
+    """Of the columns that are not text."""
+    is_open_ended: bool = False
+    """Later rows may have columns that are not in `names`."""
+    rows: int = 0
+    failure: Exception | None = None
+
+    def stream(self, names: list[str]) -> pa.RecordBatchReader:
+        """Can be read once. The columns are called c0, c1 and so on, and `line`."""
+        columns = [(f"c{index}", self.types.get(name, pa.string())) for index, name in enumerate(names)]
+        schema = pa.schema([*columns, ("line", pa.int64())])
+        return pa.RecordBatchReader.from_batches(schema, self._counted(names, schema))
+
+    def _counted(self, names: list[str], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        # An exception would cross DuckDB as text, so it ends the stream and `open_table` raises it.
+        try:
+            for batch in self.read(names):
+                self.rows += len(batch)
+                yield batch.rename_columns(schema.names)
+                if len(self.broken) > max(_BROKEN_ROWS_BEFORE_GIVING_UP, self.rows):
+                    line, reason = self.broken[0]
+                    raise UserError(f"most rows cannot be read, starting with line {line}: {reason}.")
+        except Exception as error:
+            self.failure = error
+
+
+def numbered(columns: Sequence[pa.Array], lines: int | pa.Array) -> pa.RecordBatch:
+    """A batch with each row's line, given as the first row's or as all of them."""
+    if isinstance(lines, int):
+        lines = pa.array(np.arange(lines, lines + len(columns[0]), dtype=np.int64))
+    return pa.record_batch([*columns, lines], names=[str(index) for index in range(len(columns) + 1)])
