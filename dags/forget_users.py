@@ -16,8 +16,10 @@ and later files do not bring the users back.
 Clear the task. Erasure is safe to repeat, and is complete only once the task has succeeded.
 """
 
-from airflow.sdk import Param, task
+from airflow.sdk import Param, Variable, task
+from airflow.sdk.exceptions import AirflowSkipException
 
+from interest_tasks.errors import UserError
 from interest_tasks.runtime import wiring
 
 # Airflow masks the value of a variable whose name holds "secret".
@@ -41,9 +43,32 @@ with wiring.define(
     @task
     def erase() -> None:
         """Calls `interest_tasks.privacy.erasure.erase`."""
+        from interest_tasks.privacy import erasure, ids
+
+        if wiring.run_type() in ("scheduled", "backfill"):
+            return
+        params = wiring.params()
+        pasted = None if params["ids_file"] else Variable.get(VARIABLE, None)
+        with wiring.workspace() as ws:
+            if params["ids_file"]:
+                user_ids = ids.read_ids(params["ids_file"])
+            elif pasted:
+                user_ids = ids.parse_ids(pasted, f"the variable {VARIABLE}")
+            else:
+                raise UserError(f"Name a file of user ids in the form, or put the ids in {VARIABLE}.")
+            erasure.erase(ws, user_ids, params["dry_run"])
+        # Ids that were added meanwhile wait for the next run.
+        if pasted and not params["dry_run"] and Variable.get(VARIABLE, None) == pasted:
+            Variable.delete(VARIABLE)
 
     @task
     def expire() -> None:
         """Calls `interest_tasks.privacy.retention.expire`."""
+        from interest_tasks.privacy import retention
+
+        if wiring.run_type() != "scheduled" and wiring.params()["dry_run"]:
+            raise AirflowSkipException("This is a dry run.")
+        with wiring.workspace() as ws:
+            retention.expire(ws)
 
     erase() >> expire()

@@ -5,7 +5,7 @@ import pytest
 
 from interest_tasks.runtime import launcher
 from interest_tasks.runtime.home import Home
-from tests.servers.live import LiveAirflow, free_port
+from tests.servers.live import LiveAirflow
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +15,7 @@ def start_airflow(tmp_path_factory):
     @contextmanager
     def start(ws):
         home = Home(tmp_path_factory.mktemp("airflow"), ws)
-        with launcher.running(home, free_port()) as airflow:
+        with launcher.running(home, launcher.free_port()) as airflow:
             yield LiveAirflow(airflow.url, home.passwords())
             airflow.check()
 

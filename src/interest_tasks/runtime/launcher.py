@@ -18,8 +18,13 @@ from interest_tasks.errors import UserError
 from interest_tasks.resources import ROOT
 from interest_tasks.runtime.home import Home, loopback
 
-# No task defers, so there is no triggerer. The log server cannot be bound to loopback, and is not needed.
-COMPONENTS = (["api-server"], ["scheduler", "--skip-serve-logs"], ["dag-processor"])
+# The log servers cannot be bound to loopback, and one machine does not need them.
+COMPONENTS = (
+    ["api-server"],
+    ["scheduler", "--skip-serve-logs"],
+    ["dag-processor"],
+    ["triggerer", "--skip-serve-logs"],
+)
 START_SECONDS = 300
 STOP_SECONDS = 15
 
@@ -111,6 +116,12 @@ def stop_tree(leader: subprocess.Popen, grace_seconds: float = STOP_SECONDS) -> 
                 process.send_signal(number)
         with suppress(subprocess.TimeoutExpired):
             leader.wait(grace_seconds or None)
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((loopback(), 0))
+        return probe.getsockname()[1]
 
 
 def _is_listening(port: int) -> bool:
