@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 Z = 1.959964
 MIN_IMPRESSED = 30
@@ -87,16 +88,19 @@ def _wilson(share: float, trials: float) -> Estimate:
 
 def _effective_impressions(tally: Tally) -> float:
     """How many independent impressions would pin the rate as closely as these users do."""
-    users, rate = tally.impressed, tally.clicks / tally.impressions
-    if users < 2 or rate in (0, 1):
+    rate = tally.clicks / tally.impressions
+    # Users counted by weight: one who saw nearly all the ads leaves little more than one user's evidence.
+    users = tally.impressions**2 / tally.impressions_squared
+    if users < 2:
+        return max(users - 1, 0.01)  # One user says nothing of how users differ.
+    if rate in (0, 1):
         return users
-    scatter = (
-        tally.clicks_squared - 2 * rate * tally.impressions_by_clicks + rate**2 * tally.impressions_squared
+    scatter = tally.clicks_squared - rate * (
+        2 * tally.impressions_by_clicks - rate * tally.impressions_squared
     )
-    # Residuals understate the scatter when a few users hold most impressions, so count users by weight.
-    weighty_users = tally.impressions**2 / tally.impressions_squared
-    design_effect = scatter / (tally.impressions * rate * (1 - rate)) * weighty_users / (weighty_users - 1)
-    return max(users, tally.impressions / max(design_effect, 1))
+    design_effect = max(1, scatter / (tally.impressions * rate * (1 - rate)) * users / (users - 1))
+    # The scatter of a few users is itself uncertain, so Student's t stands in for Z.
+    return max(users, tally.impressions / design_effect * (Z / float(special.stdtrit(users - 1, 0.975))) ** 2)
 
 
 def _lift(inside: Estimate | None, outside: Estimate | None, weight: float) -> Estimate:

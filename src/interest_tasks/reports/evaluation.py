@@ -1,0 +1,103 @@
+"""The evaluation report of one model version. Anyone may see it: it is given no user id and no query."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+from numpy.typing import ArrayLike
+
+from interest_tasks.reports import charts, html
+from interest_tasks.reports.charts import Axis, Series
+
+_AUDIENCES = {
+    "audience": "Interest audiences",
+    "keyword": "Keyword audiences",
+    "placebo": "Most active users",
+}
+_ACTIVITY = {0: "Newcomers", 1: "1 or 2 searches", 3: "3 to 9", 10: "10 to 99", 100: "100 or more"}
+_NAMED_POINTS = 5
+
+
+def render(facts: Mapping[str, Any], model: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> str:
+    labels = tables["label_evaluation"]
+    judged = labels[labels["finding"] != "too little data"]
+    ordered = labels.sort_values(["ctr_lift_low", "members", "label"], ascending=[False, False, True])
+    bands = tables["coverage_by_activity"].groupby("min_searches")
+    return html.render(
+        "evaluation.html",
+        facts=facts,
+        model=model,
+        names=_AUDIENCES,
+        labels=ordered.to_dict("records"),
+        missing_keywords=tables["missing_keywords"].to_dict("records"),
+        thresholds=tables["thresholds"].to_dict("records"),
+        bands=[
+            (_ACTIVITY[b], rows["users"].max(), rows.set_index("k")["share"].to_dict()) for b, rows in bands
+        ],
+        lift_chart=_lift_chart(facts["audiences"]),
+        probability_chart=None if judged.empty else _probability_chart(judged),
+        threshold_chart=None if tables["thresholds"].empty else _threshold_chart(tables["thresholds"]),
+        coverage_chart=_coverage_chart(tables["coverage"], tables["coverage_by_activity"]),
+    )
+
+
+def reach_chart(users: ArrayLike, precision: ArrayLike, base_rate: ArrayLike) -> Markup:
+    """One label's rows of `curves.parquet`."""
+    everyone = pd.Series(base_rate, index=pd.Series(users).index)
+    return charts.lines(
+        "Reach against precision",
+        [Series("Top-scoring users", users, precision), Series("All users", users, everyone, muted=True)],
+        Axis("Audience size", log=True),
+        Axis("Went on to search for it", percent=True, limits=(0, None)),
+    )
+
+
+def _lift_chart(audiences: Mapping[str, Any]) -> Markup | None:
+    lifts = {title: audiences[name]["ctr_lift"] for name, title in _AUDIENCES.items()}
+    rows = [(title, lift[0] - 1, lift[1] - 1, lift[2] - 1) for title, lift in lifts.items() if lift]
+    axis = Axis("Lift in click-through rate", percent=True)
+    return charts.intervals("Lift of each kind of audience", rows, axis, reference=0) if rows else None
+
+
+def _probability_chart(labels: pd.DataFrame) -> Markup:
+    """The paper's Figure 4, with the labels farthest from the diagonal named."""
+    points = labels.assign(x=labels["probability"], y=labels["audience_probability"])
+    points = points.loc[(points["x"] - points["y"]).sort_values(kind="stable").index]
+    named = pd.concat([points.head(_NAMED_POINTS), points.tail(2)])
+    shown = points["finding"] == "lift"
+    groups = {"Clear lift in click-through rate": points[shown], "No clear lift": points[~shown]}
+    return charts.scatter(
+        "User click probability of each label's members against that of everyone",
+        [Series(name, g["x"], g["y"], muted=name == "No clear lift") for name, g in groups.items()],
+        Axis("Everyone shown the label's ads", percent=True, limits=(0, None)),
+        Axis("The label's members", percent=True, limits=(0, None)),
+        diagonal=True,
+        notes=list(named[["label", "x", "y"]].itertuples(index=False)),
+    )
+
+
+def _coverage_chart(everyone: pd.DataFrame, by_activity: pd.DataFrame) -> Markup:
+    """The paper's Figure 5."""
+    bands = by_activity[by_activity["min_searches"] > 0].groupby("min_searches")
+    series = [Series("All users", everyone["k"], everyone["share"])]
+    series += [Series(_ACTIVITY[band], rows["k"], rows["share"]) for band, rows in bands]
+    return charts.lines(
+        "Share of users with at least k labels",
+        series,
+        Axis("At least this many labels", whole=True),
+        Axis("Share of users", percent=True, limits=(0, 1.03)),
+    )
+
+
+def _threshold_chart(rows: pd.DataFrame) -> Markup:
+    """The paper's Figure 6."""
+    return charts.lines(
+        "Average user click probability at each score threshold",
+        [
+            Series("Users at or above the threshold", rows["threshold"], rows["audience_probability"]),
+            Series("Everyone, on the same labels", rows["threshold"], rows["probability"], muted=True),
+        ],
+        Axis("Score threshold", limits=(0, 1)),
+        Axis("Average user click probability", percent=True, limits=(0, None)),
+    )
