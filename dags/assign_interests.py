@@ -29,10 +29,12 @@ with wiring.define(
         """Calls `interest_tasks.interests.plan.plan_assignment`, which pins what the later tasks read."""
         from interest_tasks import current
         from interest_tasks.interests.plan import plan_assignment
+        from interest_tasks.logs.refresh import refresh_sessions
 
         with wiring.workspace() as ws:
             if current.model(ws) is None:
                 raise AirflowSkipException("There is no model yet. Trigger build_interests.")
+            refresh_sessions(ws)  # A failed or overlapping ingest_logs run may have left a day half done.
             planned = plan_assignment(ws)
         return wiring.announce(planned.name, planned.shards)
 

@@ -73,7 +73,11 @@ with wiring.define(
             elif logical_date and wiring.run_type() == "scheduled":
                 last = logical_date.date()
                 first = last - timedelta(ws.settings.operations.recheck_days)
-            ingest.ingest(ws, first, last)
+            if not ingest.ingest(ws, first, last):
+                raise UserError(
+                    f"No file holds a row from {first or 'the start'} to {last or 'the end'}. "
+                    "Check the dates, and the paths under [sources]."
+                )
             return log_tasks.batches(refresh.stale_days(ws))
 
     @task(outlets=[wiring.LOG])

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from statistics import quantiles
+from statistics import median, quantiles
 
 from interest_tasks.logs.health import DayHealth
 
@@ -42,8 +42,7 @@ def broken_days(days: Sequence[DayHealth], until: date, factor: float, filling: 
         if len(usual) < MIN_USUAL_DAYS:
             continue
         for source in ("searches", "impressions", "clicks"):
-            # Quartiles, not the median: a quiet weekend is not a collapse.
-            low, _, high = quantiles([getattr(earlier, source) for earlier in usual], method="inclusive")
+            low, high = _usual_range({earlier.day: getattr(earlier, source) for earlier in usual}, day)
             rows = getattr(health, source) if health else 0
             lagging = source != "searches" and age < AD_LAG_DAYS and not (health and health.covered)
             if low >= MIN_COUNT and rows * factor < low and not lagging and not (filling and age == 0):
@@ -51,6 +50,13 @@ def broken_days(days: Sequence[DayHealth], until: date, factor: float, filling: 
             elif low >= MIN_COUNT and rows > high * factor:
                 faults.append(Fault(day, source, "flooded", rows, (low, high)))
     return faults
+
+
+def _usual_range(rows: Mapping[date, int], day: date) -> tuple[float, float]:
+    """The quartiles, widened to take in this weekday's median: a quiet weekend is not a collapse."""
+    low, _, high = quantiles(rows.values(), method="inclusive")
+    weekday = median([count for other, count in rows.items() if other.weekday() == day.weekday()] or [low])
+    return min(low, weekday), max(high, weekday)
 
 
 def unaccepted(faults: Sequence[Fault], accepted: set[str]) -> list[Fault]:

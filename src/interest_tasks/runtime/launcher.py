@@ -67,7 +67,7 @@ class Airflow:
 
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + START_SECONDS
-        while not (_is_listening(self.port) and self._has_dags()):
+        while not (is_listening(self.port) and self._has_dags()):
             self.check()
             if time.monotonic() > deadline:
                 raise UserError(f"Airflow did not start in time. See the logs in {self.home.folder}.")
@@ -92,7 +92,7 @@ def running(home: Home, port: int) -> Iterator[Airflow]:
     """An Airflow that is ready for use. No process of it outlives the block."""
     airflow = Airflow(home, port)
     with home.claim():
-        if _is_listening(port):
+        if is_listening(port):
             raise UserError(f"Port {port} is in use. Choose another with --port.")
         try:
             for command in COMPONENTS:
@@ -124,6 +124,6 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def _is_listening(port: int) -> bool:
+def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((loopback(), port)) == 0

@@ -20,21 +20,20 @@ def batches(days: Sequence[date]) -> list[list[str]]:
 @task
 def sessionize(days: list[str]) -> None:
     """Calls `interest_tasks.logs.sessions.sessionize` for each day."""
-    from interest_tasks.logs import sessions
+    from interest_tasks.logs import sessions, workers
 
     with workspace() as ws:
-        for day in days:
-            sessions.sessionize(ws, date.fromisoformat(day))
+        workers.each(ws, sessions.sessionize, [date.fromisoformat(day) for day in days])
 
 
 @task
 def filter_bots(days: list[str]) -> None:
     """Calls `interest_tasks.logs.robots.filter_bots` for each day."""
-    from interest_tasks.logs import robots
+    from interest_tasks.logs import health, robots, workers
 
     with workspace() as ws:
-        for day in days:
-            robots.filter_bots(ws, date.fromisoformat(day))
+        workers.each(ws, robots.filter_bots, [date.fromisoformat(day) for day in days])
+        health.shared_users(ws)
 
 
 def after_ingest(ingest: Any) -> Any:
