@@ -1,5 +1,64 @@
-"""Commands: clicks."""
+"""Commands: clicks train, clicks predict."""
+
+from datetime import date
+from typing import Annotated
 
 import typer
 
+from interest_tasks.cli.options import (
+    HoldoutOption,
+    SetOption,
+    WorkspaceOption,
+    date_option,
+    open_workspace,
+    print_table,
+)
+
 app = typer.Typer()
+clicks = typer.Typer(help="Predict which searches will draw an ad click.", no_args_is_help=True)
+app.add_typer(clicks, name="clicks")
+
+
+@clicks.command()
+def train(
+    workspace: WorkspaceOption,
+    holdout_days: HoldoutOption = None,
+    models: Annotated[
+        str, typer.Option(metavar="all|NAME,...", help="The default is boosted, crf, markov and guess.")
+    ] = "default",
+    overrides: SetOption = None,
+) -> None:
+    """Train click models, judge them on the log's last days, and write the report."""
+    from interest_tasks.clicks.plan import model_names
+
+    names = model_names(models)
+    ws = open_workspace(workspace, overrides, holdout_days=holdout_days)
+
+    from interest_tasks.clicks.pipeline import train_click_model
+
+    evaluation = train_click_model(ws, names)
+    measures = ["auc", "log_loss", "precision", "recall", "f1"]
+    rows = [[row["model"], *(f"{row[m]:.4f}" for m in measures)] for row in evaluation.facts["models"]]
+    print_table(["model", *measures], rows)
+    print(f"Report: {ws.url(evaluation, 'report.html')}")
+
+
+@clicks.command()
+def predict(
+    workspace: WorkspaceOption,
+    first: Annotated[
+        date | None, date_option("--from", "The first day. Default: the first held out.")
+    ] = None,
+    last: Annotated[date | None, date_option("--to", "The last day. Default: the log's last.")] = None,
+    model: Annotated[str | None, typer.Option(help="A trained model. Default: boosted.")] = None,
+    overrides: SetOption = None,
+) -> None:
+    """Score stored days' searches with the current click model, into the view click_scores."""
+    from interest_tasks.clicks.predict import predict as score
+
+    ws = open_workspace(workspace, overrides)
+    facts = score(ws, first, last, model).facts
+    print(
+        f"{facts['model']} scored {facts['searches']:,} searches from {facts['first']} to {facts['last']}, "
+        f"and expects a click on {facts['clicks']:,.0f}. They are in the view click_scores."
+    )

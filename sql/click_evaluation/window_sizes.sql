@@ -1,0 +1,21 @@
+-- One row per window: the paper's Table 1, over one shard's users, before any sampling.
+WITH sessions AS (
+    SELECT
+        part,
+        count(*) AS searches,
+        count_if(clicked) AS clicked,
+        count_if(sampled) AS sampled
+    FROM windows
+    WHERE part IN ('train', 'validation') OR ts >= $test_from
+    GROUP BY part, session
+)
+
+SELECT
+    part,
+    count(*) AS sessions,
+    count_if(clicked > 0) AS clicked_sessions,
+    sum(searches) AS searches,
+    sum(clicked) AS clicked_searches,
+    sum(sampled) AS sampled_searches
+FROM sessions
+GROUP BY part

@@ -1,0 +1,8 @@
+-- One row per tokenised text: a query, an ad's keywords or a label's. From here on, text is known by hashes.
+-- A pair is two terms side by side.
+SELECT
+    text,
+    md5_number_lower('=' || trim(regexp_replace(lower(text), '\s+', ' ', 'g'))) AS text_key,
+    list_distinct([md5_number_lower(t) FOR t IN words]) AS terms,
+    list_distinct([md5_number_lower(words[i] || ' ' || words[i + 1]) FOR i IN range(1, len(words))]) AS pairs
+FROM tokenised

@@ -1,0 +1,24 @@
+-- One row per chosen search, in order: its terms and location as ids, and its clicked ads.
+-- Users fall in two folds, and each fold's query categories are learnt from the other's clicks.
+WITH term_ids AS (
+    SELECT
+        s.search,
+        list_sort(list(v.id)) AS ids
+    FROM (SELECT
+        search,
+        unnest(terms) AS key
+    FROM chosen) AS s
+    INNER JOIN vocabulary AS v ON v.kind = 'term' AND s.key = v.key
+    GROUP BY s.search
+)
+
+SELECT
+    s.step,
+    s.known_clicks,
+    (md5_number_upper(s.user_id) % 2)::INT AS fold,
+    coalesce(t.ids, []) AS query_terms,
+    if(v.id IS NULL, [], [v.id]) AS location
+FROM chosen AS s
+LEFT JOIN term_ids AS t ON s.search = t.search
+LEFT JOIN vocabulary AS v ON v.kind = 'location' AND s.location_key = v.key
+ORDER BY s.user_id, s.ts, s.search_id

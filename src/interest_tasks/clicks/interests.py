@@ -1,0 +1,79 @@
+"""Users' interests as known before each search, from two fits of the interest model.
+
+The first fit ends a third of the way through the training window and serves the rest of it. The second ends
+with that window and serves every later search. So no search meets a model that has seen it.
+"""
+
+import logging
+from datetime import date
+from pathlib import Path
+
+import pyarrow as pa
+
+from interest_tasks import database
+from interest_tasks.clicks.plan import Plan
+from interest_tasks.database import Connection
+from interest_tasks.interests import plan as interest_plans
+from interest_tasks.text.tokens import keys_of
+from interest_tasks.workspace import Facts, Manifest, Workspace
+
+log = logging.getLogger(__name__)
+
+TABLES = {
+    "label_keys": "as_of DATE, label_id VARCHAR, label VARCHAR, key UBIGINT, is_keyword BOOL",
+    "user_labels": "as_of DATE, user_id VARCHAR, label_id VARCHAR, score FLOAT, member BOOL, lasting BOOL",
+}
+
+
+def interests(ws: Workspace, name: str) -> Manifest:
+    plan = Plan.open(ws, name)
+    return ws.commit(plan.key("interests"), name, _write, ws, plan)
+
+
+def attach(ws: Workspace, con: Connection, plan: Plan) -> None:
+    manifest = ws.require(plan.key("interests"))
+    for table in TABLES:
+        database.view_parquet(con, table, [ws.url(manifest, f"{table}.parquet")])
+
+
+def _write(folder: Path, ws: Workspace, plan: Plan) -> Facts:
+    first, last = plan.window("train")
+    cuts = sorted({first + (last - first) // 3, last}) if plan.settings.clicks.interests else []
+    with database.connect(ws) as con:
+        for table, columns in TABLES.items():
+            con.execute(f"CREATE TABLE {table} ({columns})")
+        labels = {str(cut): _add_fit(ws, con, cut) for cut in cuts if plan.log.between(None, cut).searches}
+        for table in TABLES:
+            con.table(table).order("ALL").write_parquet(str(folder / f"{table}.parquet"))
+    return {"labels": labels}
+
+
+def _add_fit(ws: Workspace, con: Connection, as_of: date) -> int:
+    from interest_tasks.interests import fit, profiles
+    from interest_tasks.interests.model import Model
+
+    fitted = fit.fit(ws, as_of)
+    labels = Model.open(ws, fitted.version).labels
+    words = [(label, word) for label in labels for word in (*label.keywords, *label.description)]
+    if words:
+        columns = {
+            "label_id": [label.label_id for label, _ in words],
+            "label": [label.label for label, _ in words],
+            "terms": keys_of([word for _, word in words], fitted.settings.language),
+            "is_keyword": [word in label.keywords for label, word in words],
+        }
+        con.register("label_words", pa.table(columns))
+        con.execute(f"INSERT INTO label_keys {database.sql('click_features/label_keys')}", {"as_of": as_of})
+        profiles.attach(ws, con, fitted)
+        con.execute(
+            "INSERT INTO user_labels SELECT ?, user_id, label_id, score, member, lasting FROM scores", [as_of]
+        )
+    # What the features need is now copied, so the fit goes, less the stages that a build shares with it.
+    shared = {
+        prefix for other in interest_plans.plans(ws) if other.name != fitted.name for prefix in other.prefixes
+    }
+    for prefix in fitted.prefixes:
+        if prefix not in shared:
+            ws.remove(prefix)
+    log.info("Found %d interest(s) in the log up to %s", len(labels), as_of)
+    return len(labels)

@@ -1,0 +1,1 @@
+"""The click models: tables of features in, scores out."""

@@ -1,0 +1,43 @@
+"""Scores as probabilities and decisions, both set on the validation window."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, precision_recall_curve
+
+DECIMALS = 6
+"""A million distinct probabilities at most, so a window of any size is measured exactly from counts."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Platt scaling."""
+
+    slope: float
+    intercept: float
+
+    @classmethod
+    def fit(cls, scores: np.ndarray, y: np.ndarray) -> Self:
+        fitted = LogisticRegression(C=10, solver="newton-cholesky", tol=1e-8).fit(scores[:, None], y)
+        return cls(float(fitted.coef_[0, 0]), float(fitted.intercept_[0]))
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        least = 10.0**-DECIMALS
+        return expit(self.slope * scores + self.intercept).clip(least, 1 - least).round(DECIMALS)
+
+
+def calibrated_loss(scores: np.ndarray, y: np.ndarray) -> float:
+    """What every choice between settings is made on."""
+    return log_loss(y, Calibration.fit(scores, y).probabilities(scores))
+
+
+def best_threshold(probabilities: np.ndarray, y: np.ndarray) -> float:
+    """The probability from which predicting a click gives the best F1. With nothing to go on, a half."""
+    precision, recall, thresholds = precision_recall_curve(y, probabilities)
+    if len(thresholds) == 1:
+        return 0.5
+    f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
+    return float(thresholds[f1[:-1].argmax()])

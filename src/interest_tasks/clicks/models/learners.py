@@ -1,0 +1,163 @@
+"""The models that learn from features. Each `fit_*` is a `Learner`."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+from scipy.special import logit
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.kernel_approximation import Nystroem
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+
+from interest_tasks.clicks.models.calibration import calibrated_loss
+from interest_tasks.clicks.models.crf import Chain
+from interest_tasks.clicks.models.matrices import Encoder, dense, labels, session_starts
+
+KERNEL_SEARCHES = 40_000
+KERNEL_LANDMARKS = 300
+
+
+class Model(Protocol):
+    def score(self, searches: pa.Table) -> np.ndarray:
+        """For whole sessions in order, a number for each search that rises with its chance of a click."""
+
+
+Learner = Callable[..., Model]
+"""`(train, validation, features, like=None)`. With `like`, an earlier fit, it reuses that one's settings."""
+
+
+@dataclass(frozen=True)
+class Crf:
+    encoder: Encoder
+    chain: Chain
+    penalty: float
+
+    def score(self, searches: pa.Table) -> np.ndarray:
+        x = _with_bias(self.encoder.encode(searches))
+        return _log_odds(self.chain.click_probabilities(x, session_starts(searches)))
+
+
+@dataclass(frozen=True)
+class Classifier:
+    encoder: Encoder
+    estimator: Any
+
+    def score(self, searches: pa.Table) -> np.ndarray:
+        return _decide(self.estimator, self.encoder.encode(searches))
+
+
+@dataclass(frozen=True)
+class Boosted:
+    features: list[str]
+    columns: np.ndarray
+    trees: HistGradientBoostingClassifier
+
+    def score(self, searches: pa.Table) -> np.ndarray:
+        return self.trees.decision_function(dense(searches, self.features)[:, self.columns])
+
+
+def fit_crf(train: pa.Table, validation: pa.Table, features: list[str], like: Crf | None = None) -> Crf:
+    encoder = Encoder.fit(train, features)
+    data = _with_bias(encoder.encode(train)), labels(train), session_starts(train)
+    penalties = [like.penalty] if like else [1.0, 4.0, 16.0]
+    return best([Crf(encoder, Chain.fit(*data, penalty), penalty) for penalty in penalties], validation)
+
+
+def fit_linear_svm(train: pa.Table, validation: pa.Table, features: list[str]) -> Classifier:
+    return _grid_search([_svm(c) for c in (0.003, 0.03, 0.3)], train, validation, features)
+
+
+def fit_rbf_svm(
+    train: pa.Table, validation: pa.Table, features: list[str], like: Classifier | None = None
+) -> Classifier:
+    """An exact kernel costs the square of the rows, so this is Nyström's approximation, on a sample."""
+    grid = [(gamma, c) for gamma in (0.01, 0.05, 0.25) for c in (0.3, 3.0)]
+    if like:
+        grid = [(like.estimator[0].gamma, like.estimator[1].C)]
+    by_class = np.argsort(~labels(train), kind="stable")
+    sample = train.take(by_class[:: 1 + len(train) // KERNEL_SEARCHES])
+    landmarks = min(KERNEL_LANDMARKS, len(sample))
+    candidates = [
+        make_pipeline(Nystroem(gamma=gamma, n_components=landmarks, random_state=0), _svm(c))
+        for gamma, c in grid
+    ]
+    return _grid_search(candidates, sample, validation, features)
+
+
+def fit_tree(train: pa.Table, validation: pa.Table, features: list[str]) -> Classifier:
+    candidates = [
+        DecisionTreeClassifier(criterion="entropy", min_samples_leaf=leaf, max_depth=40, random_state=0)
+        for leaf in (50, 400)
+    ]
+    return _grid_search(candidates, train, validation, features)
+
+
+def fit_network(train: pa.Table, validation: pa.Table, features: list[str]) -> Classifier:
+    candidates = [
+        MLPClassifier((16,), alpha=0.01, batch_size=min(256, len(train)), max_iter=epochs, random_state=0)
+        for epochs in (2, 6, 18)
+    ]
+    return _grid_search(candidates, train, validation, features)
+
+
+def fit_boosted(train: pa.Table, validation: pa.Table, features: list[str]) -> Boosted:
+    x = dense(train, features)
+    columns = np.flatnonzero(np.fmax.reduce(x) > np.fmin.reduce(x))
+    x = x[:, columns]
+    trees = HistGradientBoostingClassifier(
+        learning_rate=0.1,
+        max_iter=400,
+        max_leaf_nodes=int(np.clip(labels(train).sum() // 1000, 6, 48)),
+        min_samples_leaf=50,
+        l2_regularization=30,
+        max_features=0.3,
+        early_stopping=True,
+        n_iter_no_change=15,
+        tol=1e-3 * labels(train).mean(),
+        random_state=0,
+    )
+    trees.fit(x, labels(train), X_val=dense(validation, features)[:, columns], y_val=labels(validation))
+    return Boosted(features, columns, trees)
+
+
+def best(candidates: list[Any], validation: pa.Table) -> Any:
+    if len(candidates) == 1:
+        return candidates[0]
+    return min(candidates, key=lambda model: calibrated_loss(model.score(validation), labels(validation)))
+
+
+def _svm(c: float) -> LinearSVC:
+    """The dual, at liblinear's own tolerance, takes a tenth of the primal's time."""
+    return LinearSVC(C=c, dual=True, tol=0.1, max_iter=100, random_state=0)
+
+
+def _grid_search(grid: list[Any], train: pa.Table, validation: pa.Table, features: list[str]) -> Classifier:
+    encoder = Encoder.fit(train, features)
+    x = encoder.encode(train)
+    with warnings.catch_warnings():
+        # Stopping early is part of the grid: the validation window judges the result.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return best([Classifier(encoder, estimator.fit(x, labels(train))) for estimator in grid], validation)
+
+
+def _decide(estimator: Any, x: sparse.csr_array) -> np.ndarray:
+    if hasattr(estimator, "decision_function"):
+        return estimator.decision_function(x)
+    # A leaf with no click in training is unlikely to see one, not certain to see none.
+    return _log_odds(estimator.predict_proba(x)[:, 1], least=1e-3)
+
+
+def _log_odds(probabilities: np.ndarray, least: float = 1e-9) -> np.ndarray:
+    return logit(probabilities.clip(least, 1 - least))
+
+
+def _with_bias(x: sparse.csr_array) -> sparse.csr_array:
+    return sparse.hstack([x, sparse.csr_array(np.ones((x.shape[0], 1)))], format="csr")

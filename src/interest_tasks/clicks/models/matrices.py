@@ -1,0 +1,92 @@
+"""A table of features as the matrices that learners take."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from interest_tasks.clicks.catalogue import FEATURES, VOCABULARY
+
+
+def labels(searches: pa.Table) -> np.ndarray:
+    return searches["clicked"].to_numpy()
+
+
+def session_starts(searches: pa.Table) -> np.ndarray:
+    return searches["step"].to_numpy() == 1
+
+
+def bags(lists: pa.Array | pa.ChunkedArray, width: int) -> sparse.csr_array:
+    """Lists of ids as rows of ones."""
+    offsets = np.r_[0, np.cumsum(pc.list_value_length(lists).fill_null(0).to_numpy())].astype(np.int32)
+    ids = pc.list_flatten(lists).to_numpy().astype(np.int32)
+    return sparse.csr_array((np.ones(len(ids), np.float32), ids, offsets), shape=(len(lists), width))
+
+
+def lists_of(matrix: sparse.csr_array) -> pa.ListArray:
+    return pa.ListArray.from_arrays(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32))
+
+
+def numbers(column: pa.ChunkedArray) -> np.ndarray:
+    """A number or a vector for each row, with NaN for NULL."""
+    values = pc.list_flatten(column) if pa.types.is_nested(column.type) else column
+    return pc.cast(values, pa.float32(), safe=False).to_numpy().reshape(len(column), -1)
+
+
+def dense(searches: pa.Table, features: list[str]) -> np.ndarray:
+    """For boosted trees, whose time grows with the columns, however empty."""
+    return np.concatenate([_narrow(searches, name) for name in features], axis=1, dtype=np.float64)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """For every other learner: one sparse matrix, counts on a log scale, each column from 0 to about 1."""
+
+    features: list[str]
+    columns: np.ndarray
+    """Which columns the training searches used."""
+    scale: np.ndarray
+    owners: np.ndarray
+    """The index in `features` of each column's feature."""
+
+    @classmethod
+    def fit(cls, searches: pa.Table, features: list[str]) -> Self:
+        peaks = [_block(searches, name).max(axis=0).toarray() for name in features]
+        owners = np.repeat(np.arange(len(features)), [len(peak) for peak in peaks])
+        peak = np.concatenate(peaks)
+        columns = np.flatnonzero(peak)
+        return cls(features, columns, 1 / peak[columns], owners[columns])
+
+    def encode(self, searches: pa.Table) -> sparse.csr_array:
+        matrix = sparse.hstack([_block(searches, name) for name in self.features], format="csr")
+        matrix = matrix[:, self.columns].astype(np.float64)
+        matrix.data *= self.scale[matrix.indices]
+        return matrix
+
+
+def _block(searches: pa.Table, name: str) -> sparse.csr_array:
+    if FEATURES[name].ids:
+        return bags(searches[name], VOCABULARY)
+    return sparse.csr_array(np.log1p(np.nan_to_num(numbers(searches[name]))))
+
+
+def _narrow(searches: pa.Table, name: str) -> np.ndarray:
+    if FEATURES[name].ids:
+        return _extremes(bags(searches[name], VOCABULARY))
+    values = numbers(searches[name])
+    if values.shape[1] > 1 and FEATURES[name].level in ("previous", "context"):
+        # Of a vector over ranks or topics, where its peak is and how high.
+        return np.column_stack([values.argmax(axis=1).astype(np.float32), values.max(axis=1)])
+    return values
+
+
+def _extremes(matrix: sparse.csr_array) -> np.ndarray:
+    """Ids are ranked by frequency, so these are each row's commonest and rarest."""
+    filled = np.diff(matrix.indptr) > 0
+    extremes = np.full((len(filled), 2), np.nan, np.float32)
+    for column, pick in enumerate((np.minimum, np.maximum)):
+        extremes[filled, column] = pick.reduceat(matrix.indices, matrix.indptr[:-1][filled])
+    return extremes

@@ -1,0 +1,89 @@
+"""Every model by name, behind one interface: `fit`, then `Fitted.probabilities`."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+
+from interest_tasks.clicks import catalogue
+from interest_tasks.clicks.models import learners, selection
+from interest_tasks.clicks.models.baselines import Guess, Markov
+from interest_tasks.clicks.models.calibration import Calibration, best_threshold, calibrated_loss
+from interest_tasks.clicks.models.learners import Learner, Model
+from interest_tasks.clicks.models.matrices import labels, session_starts
+
+ABLATION = "boosted_without_interests"
+"""Fitted beside `boosted` to measure what the interests add. It is not a contender."""
+
+LEARNERS: dict[str, Learner] = {
+    "crf": learners.fit_crf,
+    "svm_linear": learners.fit_linear_svm,
+    "svm_rbf": learners.fit_rbf_svm,
+    "tree": learners.fit_tree,
+    "network": learners.fit_network,
+}
+for _name, _learner in (("crf", learners.fit_crf), ("svm", learners.fit_rbf_svm)):
+    LEARNERS[f"{_name}_guo"] = _learner
+    LEARNERS[f"{_name}_rs"] = partial(selection.fit_subspaces, _learner)
+    LEARNERS[f"{_name}_fs"] = partial(selection.fit_filtered, _learner, selection.f_score)
+    LEARNERS[f"{_name}_ig"] = partial(selection.fit_filtered, _learner, selection.information_gain)
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str
+    calibration: Calibration
+    threshold: float
+    validation_loss: float
+
+
+@dataclass(frozen=True)
+class Fitted:
+    models: list[Model]
+    outputs: list[Output]
+    """One for each column of the models' scores: an ensemble has one for each of its sizes."""
+
+    def probabilities(self, searches: pa.Table) -> dict[str, np.ndarray]:
+        columns = _scores(self.models, searches).T
+        return {o.name: o.calibration.probabilities(s) for o, s in zip(self.outputs, columns, strict=True)}
+
+
+def fit(
+    name: str, train: pa.Table, validation: pa.Table, left_out: list[str], clicked_sessions_only: bool = False
+) -> Fitted:
+    """Both tables hold whole sessions in order, and searches with and without a click."""
+    if clicked_sessions_only and name != "boosted":
+        session = np.cumsum(session_starts(train))
+        train = train.filter(np.isin(session, session[labels(train)]))
+    # BLAS adds in an order that depends on its threads.
+    with threadpool_limits(1, "blas"):
+        names, models = _fit_models(name, train, validation, left_out)
+        y, outputs = labels(validation), []
+        for output, scores in zip(names, _scores(models, validation).T, strict=True):
+            calibration = Calibration.fit(scores, y)
+            threshold = best_threshold(calibration.probabilities(scores), y)
+            outputs.append(Output(output, calibration, threshold, calibrated_loss(scores, y)))
+    return Fitted(models, outputs)
+
+
+def _fit_models(
+    name: str, train: pa.Table, validation: pa.Table, left_out: list[str]
+) -> tuple[list[str], list[Model]]:
+    if name == "guess":
+        return [name], [Guess()]
+    if name == "markov":
+        return [name], [Markov.fit(train)]
+    if name == "boosted":
+        features = [feature for feature in catalogue.FEATURES if feature not in left_out]
+        plain = [feature for feature in features if feature not in catalogue.names(catalogue.INTERESTS)]
+        variants = {name: features} if plain == features else {name: features, ABLATION: plain}
+        return list(variants), [learners.fit_boosted(train, validation, used) for used in variants.values()]
+    wanted = catalogue.GUO if name.endswith("_guo") else catalogue.names(catalogue.PAPER)
+    model = LEARNERS[name](train, validation, [feature for feature in wanted if feature not in left_out])
+    return [f"{name}{size}" for size in selection.ENSEMBLE_SIZES] if name.endswith("_rs") else [name], [model]
+
+
+def _scores(models: list[Model], searches: pa.Table) -> np.ndarray:
+    return np.column_stack([model.score(searches) for model in models])

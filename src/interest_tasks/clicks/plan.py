@@ -1,0 +1,141 @@
+"""A plan pins the log, windows and settings of one training run, so that its tasks agree."""
+
+import difflib
+import logging
+import math
+from dataclasses import dataclass
+from datetime import date, timedelta
+from importlib.metadata import version
+from pathlib import Path
+from typing import Self
+
+from interest_tasks.errors import UserError
+from interest_tasks.logs.log import Log
+from interest_tasks.privacy import suppression
+from interest_tasks.settings import Settings
+from interest_tasks.workspace import Facts, Workspace, fingerprint
+
+log = logging.getLogger(__name__)
+
+STAGES = 1
+"""The version of the features and models. Raise it when either changes: saved models then need retraining."""
+DEFAULT_MODELS = ("boosted", "crf", "markov", "guess")
+MODELS = (
+    *DEFAULT_MODELS,
+    *("svm_linear", "svm_rbf", "tree", "network", "crf_guo", "svm_guo"),
+    *("crf_rs", "crf_fs", "crf_ig", "svm_rs", "svm_fs", "svm_ig"),
+)
+BYTES_A_SEARCH = 16_000
+"""The peak memory of computing features, for each search in a shard."""
+BYTES_A_TRAINING_SEARCH = 10_000
+"""The peak memory of the hungriest model, validation included."""
+_PINNED = {"language", "holdout_days", "method", "sessions", "themes", "labels", "clicks"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    days: list[date]
+    """The days that every source covers. On another day, no click does not mean that there was none."""
+    validation_from: date
+    test_from: date
+    train_share: float
+    validation_share: float
+    shards: int
+    software: str
+    settings: Settings
+    log: Log
+
+    @classmethod
+    def open(cls, ws: Workspace, name: str) -> Self:
+        facts = ws.require(f"clicks/plans/{name}").facts
+        parsed: Facts = {
+            "days": [date.fromisoformat(day) for day in facts["days"]],
+            "validation_from": date.fromisoformat(facts["validation_from"]),
+            "test_from": date.fromisoformat(facts["test_from"]),
+            "settings": Settings(**facts["settings"]),
+            "log": Log.from_json(facts["log"]),
+        }
+        return cls(**(facts | parsed))
+
+    def key(self, stage: str) -> str:
+        return f"clicks/runs/{self.name}/{stage}"
+
+    def window(self, part: str) -> tuple[date, date]:
+        """The first and last day of `train`, `validation` or `test`."""
+        edges = [self.days[0], self.validation_from, self.test_from, self.days[-1] + timedelta(1)]
+        index = ["train", "validation", "test"].index(part)
+        return edges[index], edges[index + 1] - timedelta(1)
+
+
+def software() -> str:
+    """What a saved model depends on. scikit-learn promises nothing about a model from another version."""
+    return f"click features {STAGES} and scikit-learn {version('scikit-learn')}"
+
+
+def model_names(text: str) -> list[str]:
+    """The models that `default`, `all` or a list of names stands for."""
+    groups = {"default": DEFAULT_MODELS, "all": MODELS}
+    asked = [name.strip().lower() for name in text.split(",") if name.strip()] or ["default"]
+    # One ensemble gives all four sizes, so `crf_rs35` is had by training `crf_rs`.
+    asked = [name[:-2] if name.endswith(("_rs15", "_rs25", "_rs35", "_rs45")) else name for name in asked]
+    for name in asked:
+        if name not in MODELS and name not in groups:
+            advice = "".join(f" Did you mean {c}?" for c in difflib.get_close_matches(name, MODELS, n=1))
+            raise UserError(
+                f"There is no click model {name!r}.{advice} Choose all, or from {', '.join(MODELS)}."
+            )
+    return [model for model in MODELS if any(model in groups.get(name, [name]) for name in asked)]
+
+
+def shards_for(ws: Workspace, snapshot: Log) -> int:
+    per_shard = min(ws.settings.task_memory // BYTES_A_SEARCH, ws.settings.max_shard_searches)
+    return min(1024, max(1, math.ceil(snapshot.searches / per_shard)))
+
+
+def plan_clicks(ws: Workspace) -> Plan:
+    """Cut the log into training, validation and held-out windows, in that order of time."""
+    snapshot, settings = Log.read(ws), ws.settings
+    if not snapshot.days:
+        raise UserError("The workspace holds no searches yet. Run `interest-tasks ingest`.")
+    days = snapshot.covered_days
+    if not snapshot.has_ads or not days:
+        raise UserError(
+            "Click models learn from an ad log, and no day has both searches and impressions. "
+            "Add [sources.impressions] to interest-tasks.toml, and run `interest-tasks ingest`."
+        )
+    earlier = [day for day in days if (days[-1] - day).days >= settings.holdout_days]
+    validation_days = settings.clicks.validation_days or max(1, len(earlier) // 5)
+    if len(earlier) <= validation_days:
+        raise UserError(
+            f"The log is too short: {len(days)} day(s) have searches and ads, and {settings.holdout_days} "
+            f"held-out and {validation_days} validation day(s) leave none to train on. "
+            "Load more days, or lower --holdout-days."
+        )
+    validation_from = earlier[-validation_days]
+    room = min(settings.clicks.max_training_searches, settings.task_memory // BYTES_A_TRAINING_SEARCH)
+    train = snapshot.between(days[0], validation_from - timedelta(1)).searches
+    facts = {
+        "days": days,
+        "validation_from": validation_from,
+        "test_from": days[-1] - timedelta(settings.holdout_days - 1),
+        "train_share": min(1, room / max(train, 1)),
+        "validation_share": min(
+            1, room / 2 / max(snapshot.between(validation_from, earlier[-1]).searches, 1)
+        ),
+        "shards": shards_for(ws, snapshot),
+        "software": software(),
+        "settings": settings.model_dump(mode="json", include=_PINNED),
+    }
+    name = f"{days[-1]}-{fingerprint([facts, snapshot.fingerprint, suppression.digest(ws)])[:8]}"
+    facts |= {"name": name, "log": snapshot.to_json()}
+    ws.commit(f"clicks/plans/{name}", facts, _record, facts)
+    plan = Plan.open(ws, name)
+    log.info(
+        "Planned click model %s: validation from %s, test from %s", name, validation_from, plan.test_from
+    )
+    return plan
+
+
+def _record(_: Path, facts: Facts) -> Facts:
+    return facts

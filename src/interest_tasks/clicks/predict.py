@@ -1,0 +1,105 @@
+"""Score searches with the current click model."""
+
+import logging
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from interest_tasks import database
+from interest_tasks.clicks import context, saved, searches, train, views
+from interest_tasks.clicks.features import Extractor
+from interest_tasks.clicks.models.study import Fitted
+from interest_tasks.clicks.plan import Plan, shards_for, software
+from interest_tasks.database import Connection
+from interest_tasks.errors import UserError
+from interest_tasks.logs.log import Log
+from interest_tasks.workspace import Facts, Manifest, Workspace
+
+log = logging.getLogger(__name__)
+
+_loaded: dict[str, tuple[Extractor, Fitted]] = {}
+"""The last model used, by its file's address: a server that scores sessions reads it once."""
+
+
+@dataclass(frozen=True)
+class Predictor:
+    plan: Plan
+    model: str
+    extractor: Extractor
+    fitted: Fitted
+
+    @classmethod
+    def open(cls, ws: Workspace, model: str | None = None) -> Self:
+        evaluation = views.latest(ws)
+        if evaluation is None:
+            raise UserError(
+                "There is no click model yet. Run `interest-tasks clicks train`, or the DAG for it."
+            )
+        plan, trained_by = Plan.open(ws, evaluation.facts["plan"]), evaluation.facts["trained_by"]
+        if plan.software != software():
+            raise UserError(
+                f"The click model needs retraining: it was saved with {plan.software}, and this is "
+                f"{software()}. Run `interest-tasks clicks train`."
+            )
+        model = model or evaluation.facts["default"]
+        if model not in trained_by:
+            raise UserError(f"The model {model!r} was not trained. Choose from {', '.join(trained_by)}.")
+        manifest = ws.require(plan.key(f"models/{trained_by[model]}"))
+        address = ws.url(manifest, saved.FILE)
+        parts = _loaded.get(address) or (Extractor.open(ws, plan), saved.load(ws, manifest))
+        _loaded.clear()
+        _loaded[address] = parts
+        return cls(plan, model, *parts)
+
+    def score(self, con: Connection, first: date) -> pa.Table:
+        """Predictions for the `chosen` searches from the day `first`."""
+        found = train.predictions(self.fitted, self.extractor.extract(con), first)
+        return found[self.model] if found else train.PREDICTIONS.empty_table()
+
+
+def predict(
+    ws: Workspace, first: date | None = None, last: date | None = None, model: str | None = None
+) -> Manifest:
+    """Score stored days into the view `click_scores`: by default, all that the model has not learnt from."""
+    predictor, snapshot = Predictor.open(ws, model), Log.read(ws)
+    unseen = predictor.plan.test_from
+    first = first or (date.min if last and last < unseen else unseen)
+    days = [day for day in snapshot.days if first <= day <= (last or date.max)]
+    if not days:
+        held = (
+            f"The log runs from {snapshot.days[0]} to {snapshot.days[-1]}" if snapshot.days else "It is empty"
+        )
+        raise UserError(f"No stored day is in that range. {held}: check --from and --to.")
+    if days[0] < unseen:
+        log.warning("The model learnt from the days before %s, so its scores for them flatter it.", unseen)
+    inputs = [predictor.plan.name, predictor.model, snapshot.fingerprint, days]
+    manifest = ws.commit(views.SCORES_KEY, inputs, _write, ws, predictor, snapshot, days)
+    ws.collect_garbage()
+    return manifest
+
+
+def _write(folder: Path, ws: Workspace, predictor: Predictor, snapshot: Log, days: list[date]) -> Facts:
+    history = [day for day in snapshot.covered_days if day < days[0]]
+    shards, scored, expected = shards_for(ws, snapshot), 0, 0.0
+    with pq.ParquetWriter(folder / "scores.parquet", train.PREDICTIONS) as writer:
+        for shard in range(shards):
+            with database.connect(ws) as con:
+                context.attach(ws, con, predictor.plan)
+                snapshot.attach(con, shard, shards)
+                searches.load(con, history + days, predictor.plan.settings.language)
+                con.execute("CREATE TABLE chosen AS SELECT * FROM searches WHERE ended_at >= ?", [days[0]])
+                table = predictor.score(con, days[0])
+            writer.write_table(table)
+            scored, expected = scored + len(table), expected + table["probability"].to_numpy().sum()
+            log.info("Scored %d searches in shard %d of %d", len(table), shard + 1, shards)
+    return {
+        "model": predictor.model,
+        "first": days[0],
+        "last": days[-1],
+        "searches": scored,
+        "clicks": expected,
+    }

@@ -1,0 +1,1 @@
+"""What queries and ads are about: categories, intents, and their course through a session."""

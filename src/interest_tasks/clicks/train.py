@@ -1,0 +1,73 @@
+"""Fit one model, save it, and score the held-out window with it."""
+
+import logging
+import os
+from contextlib import ExitStack
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from threadpoolctl import threadpool_limits
+
+from interest_tasks.clicks import catalogue, features, saved
+from interest_tasks.clicks.models import study
+from interest_tasks.clicks.plan import Plan
+from interest_tasks.workspace import Facts, Manifest, Workspace
+
+log = logging.getLogger(__name__)
+
+PREDICTIONS = pa.schema(
+    {
+        "search_id": pa.string(),
+        "model": pa.string(),
+        "probability": pa.float64(),
+        "clicked": pa.bool_(),
+        "user_id": pa.string(),
+        "ts": pa.timestamp("us"),
+    }
+)
+
+
+def train(ws: Workspace, name: str, model: str) -> Manifest:
+    plan = Plan.open(ws, name)
+    return ws.commit(plan.key(f"models/{model}"), name, _write, ws, plan, model)
+
+
+def predictions(fitted: study.Fitted, searches: pa.Table, first: date) -> dict[str, pa.Table]:
+    """Each output's predictions from the day `first`. Earlier searches only lead their sessions in."""
+    if not len(searches):
+        return {}
+    wanted = searches["ts"].to_numpy() >= np.datetime64(first)
+    known = {name: searches[name] for name in ("search_id", "clicked", "user_id", "ts")}
+    return {
+        name: pa.table(known | {"model": pa.repeat(name, len(p)), "probability": p}, PREDICTIONS).filter(
+            wanted
+        )
+        for name, p in fitted.probabilities(searches).items()
+    }
+
+
+def _write(folder: Path, ws: Workspace, plan: Plan, model: str) -> Facts:
+    left_out = catalogue.left_out(ws.require(plan.key("context")).facts["lacking"])
+    log.info("Training %s", model)
+    samples = features.read(ws, plan, "train"), features.read(ws, plan, "validation")
+    # OpenMP's threads spin while they wait, so tasks that together have more threads than cores crawl.
+    with threadpool_limits(max(1, (os.cpu_count() or 1) // ws.settings.concurrent_tasks), "openmp"):
+        fitted = study.fit(model, *samples, left_out, plan.settings.clicks.clicked_sessions_only)
+    saved.save(folder, fitted)
+    with ExitStack() as stack:
+        writers = {
+            output.name: stack.enter_context(pq.ParquetWriter(folder / f"{output.name}.parquet", PREDICTIONS))
+            for output in fitted.outputs
+        }
+        for shard in range(plan.shards):
+            held_out = features.read_shard(ws, plan, shard, "test")
+            for name, table in predictions(fitted, held_out, plan.test_from).items():
+                writers[name].write_table(table)
+    for output in fitted.outputs:
+        log.info("Trained %s: validation log loss %.4f", output.name, output.validation_loss)
+    return {
+        o.name: {"threshold": o.threshold, "validation_log_loss": o.validation_loss} for o in fitted.outputs
+    }
