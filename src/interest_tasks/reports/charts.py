@@ -87,7 +87,7 @@ def scatter(
     """`notes` name points as (text, x, y). One that would overlap an earlier one is left out."""
     with _axes() as axes:
         for one, colour in zip(series, _colours(series), strict=True):
-            axes.plot(one.x, one.y, "o", color=_COLOUR[colour], markersize=6, markeredgewidth=0, alpha=0.75)
+            axes.plot(one.x, one.y, "o", color=_COLOUR[colour], markeredgewidth=0, alpha=0.75, clip_on=False)
         _frame(axes, x, y, diagonal)
         placed: list[np.ndarray] = []
         for text, *point in notes:

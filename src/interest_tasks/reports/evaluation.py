@@ -11,9 +11,9 @@ from interest_tasks.reports import charts, html
 from interest_tasks.reports.charts import Axis, Series
 
 _AUDIENCES = {
-    "audience": "Interest audiences",
-    "keyword": "Keyword audiences",
-    "placebo": "Most active users",
+    "audience": "Interest",
+    "keyword": "Keyword",
+    "placebo": "Placebo",
 }
 _ACTIVITY = {0: "Newcomers", 1: "1 or 2 searches", 3: "3 to 9", 10: "10 to 99", 100: "100 or more"}
 _NAMED_POINTS = 5

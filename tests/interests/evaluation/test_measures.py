@@ -59,7 +59,7 @@ def test_a_real_lift_is_claimed_and_sized(given, measure):
     facts, tables = measure(LABELS)
     assert facts["verdict"] == "lift"
     assert facts["checks"]["same_user"].low < 2 < facts["checks"]["same_user"].high
-    assert facts["over_keyword"].low > 1
+    assert facts["rivals"]["keyword"].low > 1 and facts["rivals"]["placebo"].low > 1
     assert "lift" in set(tables["label_evaluation"]["finding"])
 
 

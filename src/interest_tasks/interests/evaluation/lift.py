@@ -39,20 +39,21 @@ class Overall:
     audiences: dict[str, Pooled]
     checks: dict[str, Estimate | None]
     """Ratios of click-through rates. A lift is claimed only if every one is clearly above 1."""
-    over_keyword: Estimate | None
+    rivals: dict[str, Estimate | None]
+    """The members' lift in click-through rate, over that of the keyword audience and of the placebo."""
 
     @property
     def summary(self) -> str:
         if self.verdict == "no ad log":
-            return "There is no ad log, so audiences are judged by who went on to search for their label."
+            return "With no ad log, audiences are judged by who went on to search for their label."
         if self.verdict == "too little data":
             return "Too few users saw or clicked the labels' ads in the held-out window to judge a lift."
         gain = self.checks["everyone"]
         if not gain or gain.low <= 1:
             return "Members did not click their labels' ads at a clearly higher rate than others did."
         found = (
-            f"Members clicked their labels' ads at a rate {gain.value - 1:.0%} above that of everyone who saw "
-            f"them (95% interval {gain.low - 1:.0%} to {gain.high - 1:.0%})"
+            f"Members clicked their labels' ads at a rate {gain.value - 1:.0%} above that of everyone who "
+            f"saw them (95% interval {gain.low - 1:.0%} to {gain.high - 1:.0%})"
         )
         if self.verdict == "lift":
             return f"{found}. Neither heavy use nor a fondness for clicking explains it."
@@ -74,7 +75,7 @@ def overall(sums: Cubes, same_user: pd.DataFrame, has_ads: bool) -> Overall:
     needed = (sums["audience"][SUMS.index("impressed")], sums["everyone"][SUMS.index("clicked")])
     if min(plane.any(axis=0).sum() for plane in needed) < MIN_FOLDS:
         return Overall(
-            "too little data" if has_ads else "no ad log", dict.fromkeys(AUDIENCES, Pooled()), {}, None
+            "too little data" if has_ads else "no ad log", dict.fromkeys(AUDIENCES, Pooled()), {}, {}
         )
     everyone = dict(zip(SUMS, _replicates(sums["everyone"]), strict=True))
     pooled, ctr_lifts = {}, {}
@@ -85,14 +86,12 @@ def overall(sums: Cubes, same_user: pd.DataFrame, has_ads: bool) -> Overall:
         pooled[name] = Pooled(*map(_jackknife, (probability, lift, ctr, ctr_lifts[name])))
     strata = same_user.set_index("fold").reindex(range(FOLDS), fill_value=0)
     own, other = _replicates(strata[["own", "other"]].to_numpy().T)
-    checks = {
-        "everyone": pooled["audience"].ctr_lift,
-        "placebo": _jackknife(_ratio(ctr_lifts["audience"], ctr_lifts["placebo"])),
-        "same_user": _jackknife(_ratio(own, other)) if len(same_user) >= MIN_FOLDS else None,
-    }
+    # Only this check stands between keen clickers and a false claim, so it is the stricter one.
+    within_users = _jackknife(_ratio(own, other), 0.99) if len(same_user) >= MIN_FOLDS else None
+    checks = {"everyone": pooled["audience"].ctr_lift, "same_user": within_users}
     holds = all(check and check.low > 1 for check in checks.values())
-    over_keyword = _jackknife(_ratio(ctr_lifts["audience"], ctr_lifts["keyword"]))
-    return Overall("lift" if holds else "no lift", pooled, checks, over_keyword)
+    rivals = {name: _jackknife(_ratio(ctr_lifts["audience"], ctr_lifts[name])) for name in AUDIENCES[1:]}
+    return Overall("lift" if holds else "no lift", pooled, checks, rivals)
 
 
 def by_label(sums: Cubes, verdict: Verdict) -> pd.DataFrame:
@@ -177,9 +176,12 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0)
 
 
-def _jackknife(replicates: np.ndarray) -> Estimate | None:
+def _jackknife(replicates: np.ndarray, confidence: float = 0.95) -> Estimate | None:
     if not replicates.all():
         return None
     error = np.sqrt((FOLDS - 1) * np.log(replicates[1:]).var())
-    value, factor = float(replicates[0]), float(np.exp(special.stdtrit(FOLDS - 1, 0.975) * error))
+    value, factor = (
+        float(replicates[0]),
+        float(np.exp(special.stdtrit(FOLDS - 1, (1 + confidence) / 2) * error)),
+    )
     return Estimate(value, value / factor, value * factor)

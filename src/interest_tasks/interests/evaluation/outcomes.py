@@ -69,7 +69,7 @@ def _match_texts(con: Connection, model: Model) -> None:
     con.execute("CREATE TEMP TABLE text_labels (text VARCHAR, label_id VARCHAR)")
     label_ids = pa.array([label.label_id for label in model.labels], pa.string())
     for start in range(0, len(con.table("texts")), _BATCH):
-        batch = con.execute("SELECT text FROM texts WHERE rowid >= $1 AND rowid < $1 + $2", [start, _BATCH])
+        batch = con.sql("FROM texts WHERE rowid >= $1 AND rowid < $2", params=[start, start + _BATCH])
         texts = batch.to_arrow_table()["text"]
         rows, columns = model.match(texts).nonzero()
         found = pa.table({"text": texts.take(rows), "label_id": label_ids.take(columns)})
