@@ -6,27 +6,11 @@
 WITH recent AS (
     SELECT
         ad_events.*,
+        users.user_hash,
         users.bucket
     FROM ad_events
-    INNER JOIN users ON ad_events.user_id = users.user_id
-    WHERE ad_events.ts >= $day - INTERVAL 1 DAY - to_minutes(2 * $gap)
-),
-
--- Searches that share an id stand in line, so that an event is claimed by the first within reach.
-claims AS (
-    SELECT
-        user_id,
-        given_id,
-        session_id,
-        is_stored,
-        open_on,
-        ts + to_minutes($gap) AS claims_to,
-        greatest(
-            ts - to_minutes($gap),
-            lag(ts) OVER (PARTITION BY user_id, given_id ORDER BY ts) + to_minutes($gap) + to_microseconds(1)
-        ) AS claims_from
-    FROM placed
-    WHERE given_id IS NOT NULL
+    INNER JOIN users ON ad_events.user_id = users.user_id AND ad_events.ts >= users.since
+    WHERE ad_events.ts >= $day - to_minutes(24 * 60 + 2 * $gap)
 ),
 
 by_id AS MATERIALIZED (
@@ -38,9 +22,9 @@ by_id AS MATERIALIZED (
     FROM recent
     LEFT JOIN claims
         ON
-            recent.user_id = claims.user_id
+            recent.user_hash = claims.user_hash
             AND recent.search_id = claims.given_id
-            AND recent.ts BETWEEN claims.claims_from AND claims.claims_to
+            AND recent.ts BETWEEN claims.from_ts AND claims.to_ts
 ),
 
 unclaimed AS (
@@ -53,15 +37,15 @@ unclaimed AS (
 
 moments AS (
     SELECT
-        user_id,
+        user_hash,
         ts,
         max(search_id) AS search_id,
         min(session_id) AS session_id,
         min(is_stored) AS is_stored,
         min(open_on) AS open_on
     FROM placed
-    WHERE user_id IN (SELECT unclaimed.user_id FROM unclaimed)
-    GROUP BY user_id, ts
+    WHERE user_hash IN (SELECT unclaimed.user_hash FROM unclaimed)
+    GROUP BY user_hash, ts
 ),
 
 by_time AS (
@@ -73,12 +57,12 @@ by_time AS (
         CASE WHEN is_near THEN moments.is_stored ELSE unclaimed.due >= 0 END AS is_stored,
         CASE WHEN is_near THEN moments.open_on WHEN unclaimed.due = 1 THEN $day END AS open_on
     FROM unclaimed
-    ASOF LEFT JOIN moments ON unclaimed.user_id = moments.user_id AND unclaimed.ts >= moments.ts
+    ASOF LEFT JOIN moments ON unclaimed.user_hash = moments.user_hash AND unclaimed.ts >= moments.ts
 )
 
-SELECT * EXCLUDE (is_stored) FROM by_id
+SELECT * EXCLUDE (user_hash, is_stored) FROM by_id
 WHERE is_stored
 UNION ALL BY NAME
-SELECT * EXCLUDE (is_stored, is_near) FROM by_time
+SELECT * EXCLUDE (user_hash, is_stored, is_near) FROM by_time
 WHERE is_stored
 ORDER BY bucket

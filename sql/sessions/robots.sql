@@ -2,7 +2,7 @@
 --
 -- Events in one tick of a coarse clock need not be close. So a burst must be too large for the whole tick,
 -- and the rules about one second or a few are not applied.
-WITH suspects AS (
+WITH sessions AS MATERIALIZED (
     SELECT
         session_id,
         count(*) > $burst_searches AND $burst_searches > 0 AS may_burst,
@@ -12,29 +12,29 @@ WITH suspects AS (
     GROUP BY session_id
 ),
 
-paced AS (
+paced_searches AS (
     SELECT
         session_id,
         ts - lag(ts, ($burst_searches * ceil($search_tick / $burst_seconds))::BIGINT)
             OVER (PARTITION BY session_id ORDER BY ts) AS took
     FROM searches
-    WHERE session_id IN (SELECT suspects.session_id FROM suspects WHERE suspects.may_burst)
+    WHERE session_id IN (SELECT sessions.session_id FROM sessions WHERE sessions.may_burst)
 ),
 
-clicks_paced AS (
+paced_clicks AS (
     SELECT
         session_id,
         ts - lag(ts) OVER (PARTITION BY session_id, ad_id ORDER BY ts) AS took
     FROM clicks
-    WHERE session_id IS NOT NULL
+    WHERE session_id IS NOT NULL AND $click_tick <= $double_click_seconds
 ),
 
 broken AS (
     SELECT
         session_id,
         1 AS rule
-    FROM paced
-    WHERE took <= to_seconds($burst_seconds - $search_tick + 1) OR took = to_seconds(0)
+    FROM paced_searches
+    WHERE took <= to_seconds(greatest($burst_seconds - $search_tick + 1, 0))
     UNION ALL
     SELECT
         session_id,
@@ -42,36 +42,38 @@ broken AS (
     FROM searches
     WHERE
         $two_locations AND $search_tick = 1
-        AND session_id IN (SELECT suspects.session_id FROM suspects WHERE suspects.moves)
+        AND session_id IN (SELECT sessions.session_id FROM sessions WHERE sessions.moves)
     GROUP BY session_id, date_trunc('second', ts)
     HAVING min(location) <> max(location)
     UNION ALL
     SELECT
         session_id,
         3 AS rule
-    FROM clicks_paced
-    WHERE $click_tick <= $double_click_seconds AND took <= to_seconds($double_click_seconds)
+    FROM paced_clicks
+    WHERE took <= to_seconds($double_click_seconds)
     UNION ALL
     SELECT
         session_id,
         4 AS rule
     FROM searches
     WHERE $reused_search_id
-    GROUP BY session_id, search_id
+    GROUP BY session_id, hash(search_id)
     HAVING min(hash(query)) <> max(hash(query))
     UNION ALL
     SELECT
         session_id,
         5 AS rule
-    FROM suspects
+    FROM sessions
     WHERE $all_day AND all_day
 )
 
 SELECT
-    searches.user_id,
-    searches.session_id,
-    searches.open_on,
-    ['burst', 'two_locations', 'double_click', 'reused_search_id', 'all_day'][rules.rule] AS bot_rule
-FROM (SELECT DISTINCT user_id, session_id, open_on FROM searches SEMI JOIN broken USING (session_id)) AS searches
-INNER JOIN (SELECT session_id, min(rule) AS rule FROM broken GROUP BY session_id) AS rules USING (session_id)
-ORDER BY searches.session_id
+    owners.user_id,
+    owners.session_id,
+    owners.open_on,
+    list_value('burst', 'two_locations', 'double_click', 'reused_search_id', 'all_day')[min(broken.rule)]
+        AS bot_rule
+FROM (SELECT DISTINCT user_id, session_id, open_on FROM searches SEMI JOIN broken USING (session_id)) AS owners
+INNER JOIN broken ON owners.session_id = broken.session_id
+GROUP BY owners.user_id, owners.session_id, owners.open_on
+ORDER BY owners.session_id

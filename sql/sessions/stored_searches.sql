@@ -1,4 +1,4 @@
 -- One row a search stored under the day, in the order that lets a shard skip other users.
-SELECT * EXCLUDE (given_id, is_stored) FROM placed
+SELECT * EXCLUDE (user_hash, given_id, is_stored) FROM placed
 WHERE is_stored
-ORDER BY bucket, user_id, ts
+ORDER BY bucket, user_hash, ts

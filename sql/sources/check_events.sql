@@ -23,13 +23,13 @@ judged AS (
         CASE
             WHEN consent IS NOT NULL AND NOT coalesce(as_flag(consent), FALSE) OR is_suppressed(user_id) THEN 'suppressed'
             WHEN user_id IS NULL THEN 'no user id'
-            WHEN ts IS NULL AND coalesce(trim(written_ts), '') = '' THEN 'no time'
+            WHEN ts IS NULL AND is_blank(written_ts) THEN 'no time'
             WHEN ts IS NULL AND regexp_matches(written_ts, '^ *\d\d?[-/.]\d\d?[-/.]\d\d')
                 THEN 'day and month not stated'
             WHEN ts IS NULL THEN 'time not understood'
             WHEN ts < TIMESTAMP '1990-01-01' THEN 'time before 1990'
             WHEN ts > $latest THEN 'time in the future'
-            WHEN $source = 'searches' AND coalesce(regexp_full_match(query, '\s*'), TRUE) THEN 'empty query'
+            WHEN $source = 'searches' AND is_blank(query) THEN 'empty query'
             WHEN $source <> 'searches' AND ad_id IS NULL THEN 'no ad id'
             WHEN clicked IS NULL THEN 'clicked is neither true nor false'
             WHEN length(query) > $max_query THEN 'query too long'

@@ -59,7 +59,8 @@ def init(
             print_table(titles, [[row[field] for field in fields] for row in preview.rows])
         if preview.source == "impressions" and not clicks and "clicked" not in preview.columns:
             print(
-                "No column says which were clicked: set sources.impressions.columns.clicked or sources.clicks.path.\n"
+                "No column says which were clicked. "
+                "Set sources.impressions.columns.clicked or sources.clicks.path.\n"
             )
     print(f"Wrote {ws.location}/{FILE}. Next: interest-tasks run -w {shlex.quote(workspace)}")
 

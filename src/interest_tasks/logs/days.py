@@ -4,8 +4,8 @@ import logging
 from datetime import date
 from pathlib import Path
 
-from interest_tasks.database import connect, write_parquet
-from interest_tasks.logs import inputs
+from interest_tasks.database import write_parquet
+from interest_tasks.logs import inputs, workers
 from interest_tasks.logs.files import summarise
 from interest_tasks.logs.schema import FIELDS, create_view, literal, scan
 from interest_tasks.logs.store import Piece, Pieces
@@ -36,7 +36,7 @@ def _write_source(target: Path, ws: Workspace, name: str, pieces: list[Piece]) -
     if len(pieces) == 1 and not pieces[0].replaced and only["rows"] == only["distinct"]:
         ws.fs.get_file(pieces[0].url, str(target))
         return {**only, "duplicates": 0}
-    with connect(ws) as con:
+    with workers.database(ws) as con:
         whole = [piece.url for piece in pieces if not piece.replaced]
         selects = [
             scan(whole, FIELDS[name]),
@@ -55,7 +55,7 @@ def _unreplaced(piece: Piece, name: str) -> str:
 
 
 def _write_catalog(folder: Path, ws: Workspace, name: str, urls: list[str]) -> Facts:
-    with connect(ws) as con:
+    with workers.database(ws) as con:
         editions = [scan([url], FIELDS[name]) for url in urls] or [scan([], FIELDS[name])]
         numbered = (
             f"SELECT *, {number} AS edition FROM ({select})" for number, select in enumerate(editions)

@@ -41,19 +41,23 @@ class SourceFile:
             return self.day or date(*map(int, _DATE_IN_NAME.findall(self.path)[-1]))
         return None
 
-    def has_changed(self) -> bool:
-        return _stamp(self.fs.info(self.path)) != self.stamp
+    def stamp_now(self) -> str:
+        """Comparable only with itself: some stores describe a file differently in a listing."""
+        return _stamp(self.fs.info(self.path))
 
 
 def find(pattern: str, base: str) -> list[SourceFile]:
     """The files that a source's `path` matches, in name order. A relative path starts at `base`."""
     if "://" not in pattern and not pattern.startswith(("/", "~")):
         pattern = f"{base}/{pattern}"
+    if "://" not in pattern:
+        pattern = os.path.normpath(pattern)
     try:
         fs, path = fsspec.core.url_to_fs(pattern, use_listings_cache=False)
     except (ImportError, ValueError) as error:
         raise UserError(f"Cannot open {pattern}: {error}") from None
     wildcard = _DATE.sub(lambda match: re.sub("(%.)+", "*", match[1] or "%Y-%m-%d"), path)
+    wildcard = re.sub(r"(?<=[^/*])\*+|\*+(?=[^/*])", "*", wildcard)
     is_literal = not glob.has_magic(wildcard) or fs.exists(path)
     matches = fs.find(path, detail=True) if is_literal else fs.glob(wildcard, detail=True)
     found = []

@@ -8,9 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from interest_tasks.database import Connection, connect, query, write_parquet
+from interest_tasks.database import Connection, query, write_parquet
 from interest_tasks.errors import UserError
-from interest_tasks.logs import store, times
+from interest_tasks.logs import store, times, workers
 from interest_tasks.logs.discovery import SourceFile
 from interest_tasks.logs.mapping import checked, prove_time_format
 from interest_tasks.logs.schema import EVENTS, FIELDS, create_view, literal, scan
@@ -57,7 +57,7 @@ def read_file(ws: Workspace, name: str, file: SourceFile) -> None:
 
 def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, identity: Facts) -> Facts:
     source = store.sources(ws)[name]
-    with connect(ws) as con:
+    with workers.database(ws) as con:
         suppression.attach(ws, con)
         facts = _split(con, folder, name, file, source)
         if (
@@ -75,14 +75,15 @@ def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, identity: F
 def _split(con: Connection, folder: Path, name: str, file: SourceFile, source: Source) -> Facts:
     """Stream the file into a piece a day, and account for every row."""
     parts, columns = folder / "parts", ", ".join(f'"{field}"' for field in FIELDS[name])
+    before = file.stamp_now()
     with checked(con, file, name, source) as mapped:
         con.execute("SET preserve_insertion_order = false; SET partitioned_write_max_open_files = 400")
         con.execute(
-            f"COPY (SELECT {columns}, CASE WHEN part IS NULL THEN line END AS line, reason, part FROM checked) "
+            f"COPY (SELECT {columns}, if(part IS NULL, line, NULL) AS line, reason, part FROM checked) "
             "TO $parts (FORMAT parquet, PARTITION_BY (part), ROW_GROUP_SIZE 65536)",
             {"parts": str(parts)},
         )
-    if file.has_changed():
+    if file.stamp_now() != before:
         raise UserError(CUT_SHORT)
     found = {part.name.removeprefix("part="): sorted(map(str, part.iterdir())) for part in parts.glob("*")}
     facts = _account(con, folder, file, found.pop(_NULL_PART, []), mapped.table.broken)
@@ -146,5 +147,6 @@ def refuse_if_mostly_rejected(facts: Facts, name: str, source: Source) -> None:
     advice = _ADVICE.get(reason, "Correct the file or [sources.{}]").format(name)
     raise UserError(
         f'{facts["rejected"]:,} of its {facts["rows"]:,} rows are rejected, most often for "{reason}" '
-        f"(first on line {facts['first_lines'][reason]}). {advice}, or raise sources.{name}.max_rejected_share."
+        f"(first on line {facts['first_lines'][reason]}). {advice}, "
+        f"or raise sources.{name}.max_rejected_share."
     )

@@ -146,7 +146,7 @@ def _alone(ws: Workspace, name: str, file: SourceFile) -> Iterator[None]:
 
 
 def _assemble(ws: Workspace, first: date, last: date) -> list[date]:
-    # Listed before the pieces, so that a day which another task adds meanwhile is not taken for an emptied one.
+    # Listed before the pieces, so that a day which another task adds meanwhile is not taken as emptied.
     assembled = store.by_day(ws, "days")
     pieces = store.pieces_by_day(ws)
     today = max((day for day, found in pieces.items() if "searches" in found), default=None)

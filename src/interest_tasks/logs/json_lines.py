@@ -31,7 +31,9 @@ def open_json(head: str, blocks: Iterator[Block], broken: list[tuple[int, str]])
             con.execute("SET threads = 1")
             for records, lines in _spread_records(blocks) if spread else _line_records(blocks):
                 con.register("records", pa.table({"record": records}))
-                parts = con.execute(_EXTRACT, {"pointers": wanted}).to_arrow_table()["parts"].combine_chunks()
+                parts = (
+                    con.sql(_EXTRACT, params={"pointers": wanted}).to_arrow_table()["parts"].combine_chunks()
+                )
                 broken.extend((line, "not JSON") for line in lines.filter(parts.is_null()).to_pylist())
                 whole = parts.drop_null()
                 columns = [pc.list_element(whole, index) for index in range(len(names))]

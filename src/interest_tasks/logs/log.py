@@ -95,7 +95,7 @@ class Log:
         return cls(**{**value, "stored": stored})
 
     def between(self, first: date | None, last: date | None) -> Self:
-        """The whole sessions stored under these days. A session is stored under the day on which it closes."""
+        """The whole sessions stored under these days. Each is stored under the day on which it closes."""
         kept = (day for day in self.stored if (first or date.min) <= day.day <= (last or date.max))
         return replace(self, stored=tuple(kept))
 

@@ -33,10 +33,10 @@ def open_table(file: SourceFile, source: Source, known: Callable[[Sequence[str]]
     opened = partial(file.fs.open, file.path, compression=infer_compression(file.path))
     with ExitStack() as stack:
         with _explained(source):
-            binary = stack.enter_context(opened("rb"))
-            magic = binary.read(4)
+            with opened("rb") as binary:
+                magic = binary.read(4)
             if magic == b"PAR1":
-                table = _parquet(binary)
+                table = _parquet(stack.enter_context(opened("rb")))
             elif magic.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
                 raise UserError("it is a workbook or an archive. Save it as CSV, or give it its true suffix.")
             else:

@@ -4,8 +4,8 @@ import logging
 from datetime import date
 from pathlib import Path
 
-from interest_tasks.database import connect, query, write_parquet
-from interest_tasks.logs import inputs
+from interest_tasks.database import Connection, query, write_parquet
+from interest_tasks.logs import inputs, workers
 from interest_tasks.logs.schema import EVENTS, ROBOTS, SESSION_FILES, create_view, scan
 from interest_tasks.workspace import Facts, Manifest, Workspace
 
@@ -22,13 +22,13 @@ def filter_bots(ws: Workspace, day: date) -> Manifest | None:
 
 def _write(folder: Path, ws: Workspace, day: date, sessions: Manifest) -> Facts:
     target = folder / "robots.parquet"
-    with connect(ws) as con:
+    with workers.database(ws) as con:
         for name in EVENTS:
             urls = [ws.url(sessions, file) for file in sessions.files if file == f"{name}.parquet"]
             create_view(con, name, scan(urls, SESSION_FILES[name]))
         if "clicks.parquet" not in sessions.files:
             create_view(con, "clicks", "FROM impressions WHERE clicked")
-        search_tick, click_tick = query(con, "sessions/clock_ticks").fetchall()[0]
+        search_tick, click_tick = _clock_tick(con, "searches"), _clock_tick(con, "clicks")
         rules = ws.settings.robots.model_dump()
         write_parquet(con, target, "sessions/robots", **rules, search_tick=search_tick, click_tick=click_tick)
         create_view(con, "robots", scan([str(target)], ROBOTS))
@@ -37,3 +37,8 @@ def _write(folder: Path, ws: Workspace, day: date, sessions: Manifest) -> Facts:
     closed = rows["closed"]
     log.info("%s: %s sessions, %s by robots", day, f"{closed['sessions']:,}", f"{closed['robot_sessions']:,}")
     return rows
+
+
+def _clock_tick(con: Connection, view: str) -> int:
+    create_view(con, "events", f"FROM {view}")
+    return query(con, "sessions/clock_tick").fetchall()[0][0]

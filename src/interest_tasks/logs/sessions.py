@@ -1,16 +1,13 @@
 """Sessionize a day: give each search its session, and each ad event its search."""
 
-import logging
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 
-from interest_tasks.database import connect, create_table, query, write_parquet
-from interest_tasks.logs import inputs
+from interest_tasks.database import create_table, query, sql, write_parquet
+from interest_tasks.logs import inputs, workers
 from interest_tasks.logs.schema import EVENTS, FIELDS, create_view, scan
 from interest_tasks.workspace import Facts, Manifest, Workspace
-
-log = logging.getLogger(__name__)
 
 
 def sessionize(ws: Workspace, day: date) -> Manifest | None:
@@ -30,12 +27,15 @@ def _write(folder: Path, ws: Workspace, day: date, days: Mapping[date, Manifest]
         name: [ws.url(manifest, f"{name}.parquet") for manifest in days.values() if name in manifest.facts]
         for name in EVENTS
     }
-    with connect(ws) as con:
+    with workers.database(ws) as con:
         for name in EVENTS:
             create_view(con, name, scan(urls[name], FIELDS[name]))
-        create_table(con, "users", "sessions/users", **when)
-        create_table(con, "placed", "sessions/place_searches", **when)
+        for table in ("users", "runs", "pieces"):
+            create_table(con, table, f"sessions/{table}", **when)
+        create_view(con, "placed", sql("sessions/placed"))
         write_parquet(con, folder / "searches.parquet", "sessions/stored_searches")
+        if urls["clicks"] or urls["impressions"]:
+            create_table(con, "claims", "sessions/claims", gap=when["gap"])
         if urls["clicks"]:
             create_view(con, "ad_events", "FROM clicks")
             write_parquet(con, folder / "clicks.parquet", "sessions/place_ad_events", **when)

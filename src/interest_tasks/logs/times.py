@@ -25,71 +25,79 @@ _CLOCKS = (
     ", %I:%M:%S %p",
     "",
 )
-_CLEAR_DATES = (
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%d.%m.%Y",
-    "%d %b %Y",
-    "%d %B %Y",
-    "%d-%b-%Y",
-    "%b %d, %Y",
-    "%B %d, %Y",
-)
-_CLEAR = [date + clock for date in _CLEAR_DATES for clock in _CLOCKS] + ["%Y%m%d%H%M%S", "%Y%m%dT%H%M%S"]
-_CLEAR_WITH_OFFSET = [
-    "%Y-%m-%d %H:%M:%S %z",
-    "%Y-%m-%d %H:%M:%S.%f %z",
-    "%d/%b/%Y:%H:%M:%S %z",
-    "%a, %d %b %Y %H:%M:%S %z",
-]
+_OFFSETS = (" %H:%M:%S %z", " %H:%M:%S.%f %z")
+# Each format tried costs time, so a pattern picks the few that may fit.
+_CLEAR = {
+    r"^\d{4}[-/]": [date + clock for date in ("%Y-%m-%d", "%Y/%m/%d") for clock in _CLOCKS],
+    r"^\d\d?\.\d\d?\.\d{4}": ["%d.%m.%Y" + clock for clock in _CLOCKS],
+    r"^\d\d?[ -]\pL+[ -]\d{4}": [
+        date + clock for date in ("%d %b %Y", "%d %B %Y", "%d-%b-%Y") for clock in _CLOCKS
+    ],
+    r"^\pL+ \d\d?, \d{4}": [date + clock for date in ("%b %d, %Y", "%B %d, %Y") for clock in _CLOCKS],
+    r"^\d{8}T?\d{6}$": ["%Y%m%d%H%M%S", "%Y%m%dT%H%M%S"],
+}
+_CLEAR_WITH_OFFSET = {
+    r"^\d{4}-.* [-+]\d": ["%Y-%m-%d" + clock for clock in _OFFSETS],
+    r"\pL{3}.\d{4}.* [-+]\d": ["%d/%b/%Y:%H:%M:%S %z", "%a, %d %b %Y %H:%M:%S %z"],
+}
 _ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d")
 
 # Zone abbreviations are refused: BST is London or Dhaka, and CST Chicago or Shanghai.
 _ISO = """CASE WHEN position('-' IN text) = 5 AND (NOT suffix(text, 'T') OR suffix(text, 'GMT'))
     THEN epoch_us(try_cast(text AS TIMESTAMPTZ)) END"""
+# The commonest form of all, which is three times as quick without the calendar of time zones.
+_PLAIN_UTC = """CASE WHEN strlen(text) = 19 AND position('-' IN text) = 5 AND text[17:17] = ':'
+    THEN epoch_us(try_cast(text AS TIMESTAMP)) END"""
 # Twelve digits are more likely yymmddHHMMSS than milliseconds before September 2001.
 _EPOCH = r"""CASE
     WHEN regexp_full_match(text, '\d{13}(\.0*)?') THEN text::BIGINT * 1000
-    WHEN regexp_full_match(text, '\d{9,10}(\.\d*)?') THEN (text::DECIMAL(18, 6) * 1000000)::BIGINT
+    WHEN regexp_full_match(text, '\d{9,10}(\.\d*)?') THEN round(text::DOUBLE * 1000000)::BIGINT
     WHEN regexp_full_match(text, '\d{15,16}(\.0*)?') THEN text::BIGINT
     WHEN regexp_full_match(text, '\d{18,19}') THEN try_cast(text AS BIGINT) // 1000
-    WHEN regexp_full_match(text, '\d{13}\.\d+') THEN (text::DECIMAL(18, 3) * 1000)::BIGINT END"""
+    WHEN regexp_full_match(text, '\d{13}\.\d+') THEN round(text::DOUBLE * 1000)::BIGINT END"""
 
 
 def attach(con: Connection, name: str, source: Source) -> None:
     """Create the macro `to_utc(text)`, which gives NULL for a time that it cannot read."""
     if source.time_format:
+        try:
+            con.execute(f"SELECT {_by_formats([source.time_format])} FROM (SELECT '' AS text)")
+        except duckdb.Error:
+            raise UserError(f"the setting sources.{name}.time_format is not a strptime format.") from None
         ways = [_by_formats(_variants(source.time_format)), _ISO]
     else:
-        # A two-digit year would pass for a year of the first century.
-        clear = f"CASE WHEN regexp_matches(text, '\\d{{4}}') THEN {_by_formats(_CLEAR)} END"
-        ways = [_ISO, _EPOCH, clear, _by_formats(_CLEAR_WITH_OFFSET)]
+        cases = (
+            f"WHEN regexp_matches(text, {literal(pattern)}) THEN {_by_formats(formats)}"
+            for pattern, formats in (_CLEAR_WITH_OFFSET | _CLEAR).items()
+        )
+        ways = [
+            *([_PLAIN_UTC] if source.timezone == "UTC" else []),
+            _ISO,
+            _EPOCH,
+            f"CASE {' '.join(cases)} END",
+        ]
     con.execute(f"SET TimeZone = {literal(source.timezone)}")
     con.execute(f"CREATE OR REPLACE MACRO to_utc(text) AS TRY(make_timestamp(coalesce({', '.join(ways)})))")
-    try:
-        con.execute("SELECT try_strptime('', $1)", [source.time_format or "%Y"])
-    except duckdb.Error:
-        raise UserError(f"the setting sources.{name}.time_format is not a strptime format.") from None
 
 
 def proven_format(con: Connection, samples: Sequence[str]) -> str | None:
-    """The format of times such as 13/04/2026, if only one order of day and month can read the most."""
-    counts = {}
-    for order in _ORDERS:
-        for separator in "/-.":
-            year = r"\d{4}" if "%Y" in order else r"\d\d"
-            shaped = [text for text in samples if re.match(rf"\d+\{separator}\d+\{separator}{year}\b", text)]
-            for clock in _CLOCKS if shaped else ():
-                candidate = order.replace("/", separator) + clock
-                statement = "SELECT count(try_strptime(text, $1)) FROM unnest($2) AS _(text)"
-                count = con.execute(statement, [candidate, shaped]).fetchall()[0][0]
-                counts[order] = max(counts.get(order, (0, "")), (count, candidate))
-    ranked = [*sorted(counts.values(), reverse=True), (0, ""), (0, "")]
-    return ranked[0][1] if ranked[0][0] == len(samples) > ranked[1][0] else None
+    """The format of times such as 13/04/2026, if they can all be read in just one order of day and month."""
+    shape = re.match(r"\d+(\D)\d+\D(\d+)", samples[0]) if samples else None
+    if not shape:
+        return None
+    statement = "SELECT count(try_strptime(text, $1)) FROM unnest($2) AS _(text)"
+    dates = [order.replace("/", shape[1]) for order in _ORDERS if ("%Y" in order) == (len(shape[2]) == 4)]
+    fitting = [
+        date
+        for date in dates
+        if con.execute(statement, [[date + clock for clock in _CLOCKS], samples]).fetchall()[0][0]
+        == len(samples)
+    ]
+    return fitting[0] + _CLOCKS[0] if len(fitting) == 1 else None
 
 
 def _variants(time_format: str) -> list[str]:
-    """Spreadsheets leave out seconds, or the whole clock, where they are zero."""
+    """A usual clock stands for them all: spreadsheets leave out seconds that are zero."""
     date = next(
         (time_format.removesuffix(clock) for clock in _CLOCKS[:-1] if time_format.endswith(clock)), None
     )

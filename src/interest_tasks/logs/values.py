@@ -1,4 +1,4 @@
-"""The SQL macros that turn a field's text into an id, a flag or a time."""
+"""The SQL macros that turn a field's text into an id or a flag."""
 
 from interest_tasks.database import Connection
 from interest_tasks.logs.schema import literal
@@ -13,6 +13,8 @@ PLACEHOLDERS = (
 _MACROS = f"""
 CREATE OR REPLACE MACRO stripped(text) AS
     CASE WHEN text LIKE ' %' OR text LIKE '% ' THEN trim(text) ELSE text END;
+CREATE OR REPLACE MACRO is_blank(text) AS
+    CASE WHEN text >= '!' THEN false ELSE coalesce(regexp_full_match(text, '\\s*'), true) END;
 CREATE OR REPLACE MACRO as_id(text) AS
     CASE WHEN lower(stripped(text)) NOT IN ({", ".join(map(literal, PLACEHOLDERS))}) THEN stripped(text) END;
 CREATE OR REPLACE MACRO is_rounded(id) AS
