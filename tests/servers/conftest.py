@@ -16,7 +16,7 @@ def start_airflow(tmp_path_factory):
     def start(ws):
         home = Home(tmp_path_factory.mktemp("airflow"), ws)
         with launcher.running(home, launcher.free_port()) as airflow:
-            yield LiveAirflow(airflow.url, home.passwords())
+            yield LiveAirflow(airflow.url, home.passwords(), home=home.folder)
             airflow.check()
 
     return start

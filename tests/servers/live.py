@@ -1,6 +1,8 @@
 """A running Airflow as a user meets it: through its REST API and its login page."""
 
 import time
+from dataclasses import dataclass
+from pathlib import Path
 
 from interest_tasks.runtime.client import Client, run_path
 
@@ -16,7 +18,10 @@ def eventually(condition, what, timeout=TIMEOUT, pause=0.5):
     return value
 
 
+@dataclass
 class LiveAirflow(Client):
+    home: Path | None = None
+
     def log_in(self, page, user):
         """Log a Playwright page in, through the form."""
         page.goto(self.url)

@@ -1,17 +1,39 @@
-"""Commands that run the embedded Airflow."""
+"""Commands that run the embedded Airflow: demo and ui."""
 
 import signal
+import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from interest_tasks.cli.options import WorkspaceOption, open_workspace
+from interest_tasks.cli.options import WorkspaceOption, open_workspace, print_table
+from interest_tasks.errors import UserError
+
+if TYPE_CHECKING:
+    from interest_tasks.workspace import Workspace
 
 app = typer.Typer()
 
-DEMO = Path("demo")
+DEMO_FOLDER = Path("demo")
+TOP_AUDIENCES = 15
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@app.command()
+def demo(folder: Annotated[Path, typer.Argument(help="Where its files go.")] = DEMO_FOLDER) -> None:
+    """Simulate a log, run the DAGs on it in an embedded Airflow, and print the top audiences."""
+    from interest_tasks.runtime import demo, launcher
+    from interest_tasks.runtime.home import Home
+
+    ws = demo.prepare(folder)
+    _stop_on_signals()
+    with launcher.running(Home.of(ws), launcher.free_port()) as airflow:
+        demo.run(airflow)
+    _print_results(ws)
+    elsewhere = "" if folder == DEMO_FOLDER else f" -w {ws.location}"
+    print(f"\nSee the runs and the Audiences page with: interest-tasks ui{elsewhere}")
 
 
 @app.command()
@@ -19,23 +41,54 @@ def ui(
     workspace: WorkspaceOption = "",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 8080,
 ) -> None:
-    """Start Airflow with the DAGs and the Audiences page. With no workspace, show the demo's."""
-    from interest_tasks.runtime import launcher
+    """Start Airflow with the DAGs and the Audiences page. With no workspace, on the demo's."""
+    from interest_tasks import current
+    from interest_tasks.runtime import demo, launcher
     from interest_tasks.runtime.home import Home
 
-    home = Home.of(open_workspace(workspace, None))
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, _interrupt_once)
-    print("Starting Airflow...", flush=True)
+    ws = open_workspace(workspace, None) if workspace else demo.prepare(DEMO_FOLDER)
+    home = Home.of(ws)
+    _stop_on_signals()
     with suppress(KeyboardInterrupt), launcher.running(home, port) as airflow:
-        print(f"Airflow:   {airflow.url}\nAudiences: {airflow.url}/plugin/audiences")
-        print(f"Log in as admin, operator, seller or viewer. The passwords are in {home.passwords_file}")
-        print("Press Ctrl-C to stop.", flush=True)
+        print(f"Airflow:    {airflow.url}\nAudiences:  {airflow.url}/plugin/audiences")
+        if sys.stdout.isatty():  # Never into a file or a pipe, which others may read.
+            print(f"Log in as:  admin, with the password {home.passwords()['admin']}")
+        print(f"Passwords:  {home.passwords_file}\nPress Ctrl-C to stop.", flush=True)
+        if not workspace and current.publication(ws) is None:
+            try:
+                demo.run(airflow)
+            except UserError as error:
+                print(error, flush=True)  # Airflow stays up, to show what happened.
         airflow.watch()
 
 
-def _interrupt_once(*_: object) -> None:
-    """A second Ctrl-C must not cut the shutdown short and leave processes behind."""
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
+def _print_results(ws: "Workspace") -> None:
+    from interest_tasks import current
+    from interest_tasks.audiences import catalogue, files
+    from interest_tasks.cli.labels import lift_text
+    from interest_tasks.clicks import views
+
+    ranked = sorted(catalogue.labels(ws), key=lambda listing: -(listing.lift.low if listing.lift else 0))
+    print_table(
+        ["audience", "users", "lift in click-through rate", "about"],
+        [
+            [x.label, f"{x.users:,}", lift_text(x.lift), ", ".join(x.terms[:4])]
+            for x in ranked[:TOP_AUDIENCES]
+        ],
+    )
+    evaluation = ws.require(f"models/{current.require_version(ws)}/evaluate")
+    print(f"{evaluation.facts['summary']}\n\nReport:        {ws.url(evaluation, 'report.html')}")
+    if clicks := views.latest(ws):
+        print(f"Click report:  {ws.url(clicks, 'report.html')}")
+    print(f"Exports:       {files.destination(ws).location}")
+
+
+def _stop_on_signals() -> None:
+    def interrupt(*_: object) -> None:
+        # A second Ctrl-C must not cut the shutdown short and leave processes behind.
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in _STOP_SIGNALS:
+        signal.signal(number, interrupt)

@@ -1,5 +1,6 @@
 """Starts Airflow's components on loopback, watches them and stops them."""
 
+import logging
 import os
 import signal
 import socket
@@ -17,6 +18,8 @@ import psutil
 from interest_tasks.errors import UserError
 from interest_tasks.resources import ROOT
 from interest_tasks.runtime.home import Home, loopback
+
+log = logging.getLogger(__name__)
 
 # The log servers cannot be bound to loopback, and one machine does not need them.
 COMPONENTS = (
@@ -55,13 +58,13 @@ class Airflow:
             time.sleep(1)
 
     def start(self, command: list[str]) -> None:
-        with self.home.log_file(command[0]).open("w") as log:
+        with self.home.log_file(command[0]).open("w") as output:
             self.processes[command[0]] = subprocess.Popen(
                 [sys.executable, "-m", "airflow", *command],
                 env=self.home.environment(self.port),
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=output,
+                stderr=output,
                 start_new_session=True,  # Ctrl-C reaches only us, and we stop the components in order.
             )
 
@@ -91,6 +94,7 @@ class Airflow:
 def running(home: Home, port: int) -> Iterator[Airflow]:
     """An Airflow that is ready for use. No process of it outlives the block."""
     airflow = Airflow(home, port)
+    log.info("Starting Airflow")
     with home.claim():
         if is_listening(port):
             raise UserError(f"Port {port} is in use. Choose another with --port.")

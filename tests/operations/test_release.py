@@ -1,0 +1,128 @@
+from datetime import timedelta
+
+import pytest
+from typer.testing import CliRunner
+
+from interest_tasks import current, pipeline
+from interest_tasks.cli import app
+from interest_tasks.errors import UserError
+from interest_tasks.interests.plan import Plan, plans
+from interest_tasks.logs import ingest
+from interest_tasks.logs.refresh import refresh
+from interest_tasks.operations import versions
+from interest_tasks.operations.release import promote, release
+from tests.operations.outcome import published
+
+
+def live(ws):
+    return current.require_version(ws), current.publication(ws)
+
+
+def command(site, *arguments):
+    return CliRunner().invoke(app, [*arguments, "-w", site.open().root], catch_exceptions=False).output
+
+
+def first_rows(site, source, count):
+    return "".join((site.folder / f"late-{source}").read_text().splitlines(keepends=True)[: count + 1])
+
+
+def test_a_cut_off_file_stops_publishing_and_building_until_it_is_forced_once(site):
+    ws = site.open()
+    before = live(ws)
+    site.file("searches").write_text(first_rows(site, "searches", 20))
+    refresh(ws)
+    with pytest.raises(UserError, match=f"searches source is collapsed on {site.last_day}.*assign --force"):
+        pipeline.assign(ws)
+    with pytest.raises(UserError, match="build --force"):
+        pipeline.build(ws)
+    assert live(ws) == before
+    pipeline.assign(ws, force=True)
+    pipeline.build(ws)
+    assert not set(live(ws)) & set(before)
+
+
+def test_a_few_hours_that_spill_past_midnight_are_not_a_collapse(site):
+    ws = site.open()
+    with site.file("searches", site.last_day - timedelta(1)).open("a") as file:
+        file.write(first_rows(site, "searches", 20).partition("\n")[2])
+    refresh(ws)
+    pipeline.assign(ws)
+    assert Plan.open(ws, current.publication(ws)).until == site.last_day
+
+
+def test_dropping_a_bad_last_day_lets_publishing_go_back(site):
+    ws = site.open()
+    before = published(ws)
+    site.file("searches").write_text(first_rows(site, "searches", 20))
+    refresh(ws)
+    pipeline.assign(ws, force=True)
+    ingest.drop(ws, site.last_day)
+    pipeline.run(ws)
+    assert published(ws) == before
+
+
+def test_wild_sizes_stop_publishing(site):
+    site.deliver()
+    ws = site.open("operations.size_factor=1.0001")
+    before = live(ws)
+    with pytest.raises(UserError, match="audiences changed size"):
+        pipeline.run(ws)
+    assert live(ws)[1] == before[1]
+
+
+def test_a_build_for_a_past_date_is_kept_but_never_current(site):
+    ws = site.open()
+    before = live(ws)
+    pipeline.build(ws, until=site.last_day - timedelta(3), force=True)
+    assert live(ws) == before
+    assert f"Never current:       {site.last_day - timedelta(3)}-" in command(site, "status")
+
+
+def test_a_slow_run_does_not_replace_a_newer_one(site):
+    ws = site.open()
+    old_version, old_publication = live(ws)
+    site.deliver()
+    pipeline.run(ws)
+    newer = live(ws)
+    assert not promote(ws, old_version)
+    assert not release(ws, old_publication)
+    assert live(ws) == newer
+
+
+def test_a_rollback_republishes_and_holds_until_it_is_released(site):
+    ws = site.open()
+    first = current.require_version(ws)
+    with pytest.raises(UserError, match="no version before"):
+        versions.rollback(ws)
+    site.deliver()
+    pipeline.run(ws)
+    second = current.require_version(ws)
+
+    command(site, "rollback")
+    republished = Plan.open(ws, current.publication(ws))
+    assert (republished.version, republished.until) == (first, site.last_day)
+    pipeline.run(ws, force=True)
+    assert f"{first}, held by a rollback" in command(site, "status")
+
+    command(site, "rollback", "--release")
+    assert current.require_version(ws) == first
+    pipeline.run(ws)
+    assert Plan.open(ws, current.publication(ws)).version == second
+    with pytest.raises(UserError, match="No rollback"):
+        versions.release_hold(ws)
+    with pytest.raises(UserError, match=f"Choose from: {first}, {second}"):
+        versions.rollback(ws, "mistyped")
+
+
+def test_pruning_deletes_old_versions_but_not_the_stages_that_kept_ones_share(site):
+    ws = site.open("operations.keep_versions=2")
+    first, themes = current.require_version(ws), ws.manifests("corpora")
+    for name in ("bikes", "bicycles", "velo"):
+        ws.write("labels.toml", f'[rename]\ncycling = "{name}"'.encode())
+        pipeline.relabel(ws)
+        pipeline.assign(ws)
+    assert first not in {plan.version for plan in plans(ws)}
+    assert [path for path in ws.fs.find(ws.root) if first in path] == []
+    assert ws.manifests("corpora") == themes
+    command(site, "rollback")
+    assert "bicycles" in {row[1] for row in published(ws)["labels"]}
