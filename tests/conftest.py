@@ -1,8 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from interest_tasks.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -14,3 +17,29 @@ def outside_data():
     if not folder:
         pytest.skip("INTEREST_TASKS_TEST_DATA does not name a folder of outside data")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def small_log(tmp_path_factory):
+    """Each source's path in the small simulated log. Its truth is in the folder `truth` beside them."""
+    from interest_tasks.simulate.logs import simulate
+    from interest_tasks.simulate.scenario import SMALL
+
+    return simulate(tmp_path_factory.mktemp("log") / "small", SMALL)
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory, small_log):
+    """That log after `run`, with 7 days held out. Shared by all tests, so only read it."""
+    from interest_tasks import pipeline
+    from tests.workspaces import create
+
+    ws = create(tmp_path_factory.mktemp("built") / "workspace", small_log)
+    pipeline.run(ws)
+    return ws
+
+
+@pytest.fixture
+def workspace(built, tmp_path):
+    """A private copy of `built`."""
+    return Workspace.open(shutil.copytree(built.root, tmp_path / "workspace"))

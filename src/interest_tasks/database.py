@@ -7,9 +7,11 @@ from functools import cache
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from interest_tasks.resources import ROOT
-from interest_tasks.workspace import Workspace
+from interest_tasks.workspace import Manifest, Workspace
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -44,6 +46,11 @@ def create_table(con: Connection, table: str, name: str, **params: object) -> No
     con.execute(f"CREATE OR REPLACE TEMP TABLE {table} AS {sql(name)}", params)
 
 
+def create_view(con: Connection, view: str, name: str) -> None:
+    """Name a SQL file's rows, without running it yet."""
+    con.execute(f"CREATE OR REPLACE VIEW {view} AS {sql(name)}")
+
+
 def write_parquet(con: Connection, target: Path, name: str, **params: object) -> int:
     """Stream a SQL file's rows to a Parquet file, and count them."""
     # Small row groups let a shard skip the other shards' rows in a file that is sorted by user.
@@ -54,3 +61,10 @@ def write_parquet(con: Connection, target: Path, name: str, **params: object) ->
 def view_parquet(con: Connection, view: str, urls: Sequence[str]) -> None:
     """Show Parquet files with the same columns as one view."""
     con.read_parquet(list(urls), hive_partitioning=False).create_view(view)
+
+
+def read_parquet(ws: Workspace, manifest: Manifest, name: str, columns: list[str] | None = None) -> pa.Table:
+    """A committed file as an Arrow table, in its stored order."""
+    path = f"{ws.root}/{manifest.folder}/{name}"
+    with pq.ParquetFile(path, filesystem=None if ws.is_local else ws.fs) as file:
+        return file.read(columns)

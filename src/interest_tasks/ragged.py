@@ -24,9 +24,10 @@ def owners(offsets: np.ndarray) -> np.ndarray:
 
 def take(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The offsets of the chosen lists, and where their values are."""
-    lengths = np.diff(offsets)[rows]
+    starts = offsets[rows]
+    lengths = offsets[rows + 1] - starts
     taken = offsets_of(lengths)
-    positions = np.repeat(offsets[rows] - taken[:-1], lengths)
+    positions = np.repeat(starts - taken[:-1], lengths)
     positions += np.arange(taken[-1])
     return taken, positions
 
@@ -41,4 +42,27 @@ def counts(offsets: np.ndarray, values: np.ndarray, width: int) -> sparse.csr_ar
         shape=(len(offsets) - 1, width),
     )
     matrix.sum_duplicates()
+    return matrix
+
+
+def incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    """How often each row goes with each column. Counts are exact up to 16 million."""
+    return sparse.coo_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape).tocsr()
+
+
+def grouping(groups: np.ndarray, size: int) -> sparse.csr_array:
+    """The matrix that sums rows by group."""
+    columns = np.arange(len(groups) + 1, dtype=np.int32)
+    entries = (np.ones(len(groups), np.float32), groups.astype(np.int32, copy=False), columns)
+    return sparse.csc_array(entries, shape=(size, len(groups))).tocsr()
+
+
+def largest(matrix: sparse.csr_array, most: int) -> sparse.csr_array:
+    """Only each row's `most` largest entries. Ties go to the lower column."""
+    matrix = matrix.sorted_indices()
+    row = owners(matrix.indptr)
+    crowded = np.flatnonzero(np.diff(matrix.indptr)[row] > most)
+    order = crowded[np.lexsort((-matrix.data[crowded], row[crowded]))]
+    matrix.data[order[crowded - matrix.indptr[row[crowded]] >= most]] = 0
+    matrix.eliminate_zeros()
     return matrix

@@ -1,9 +1,9 @@
 """A workspace: a folder, local or on an object store, and the one function that commits to it.
 
-    interest-tasks.toml, labels.toml    what people edit
-    format.json                         the format version
-    manifests/<key>.json                what a stage last committed under <key>
-    data/<key>/<fingerprint>-<nonce>/   that commit's files; readers open only what a manifest lists
+interest-tasks.toml, labels.toml    what people edit
+format.json                         the format version
+manifests/<key>.json                what a stage last committed under <key>
+data/<key>/<fingerprint>-<nonce>/   that commit's files; readers open only what a manifest lists
 """
 
 import hashlib
@@ -164,7 +164,12 @@ class Workspace:
             # The nonce keeps two tasks with the same work out of each other's files.
             folder = f"data/{key}/{digest}-{int(time.time())}.{secrets.token_hex(4)}"
             with tempfile.TemporaryDirectory(prefix="interest-tasks-") as scratch:
-                facts = json.loads(json.dumps(write(Path(scratch), *args, **kwargs), default=str))
+                try:
+                    facts = json.loads(json.dumps(write(Path(scratch), *args, **kwargs), default=str))
+                except Exception:
+                    # An erasure replaces files while they are being read.
+                    if self.read(ERASURE_MARK) == mark:
+                        raise
                 if self.read(ERASURE_MARK) != mark:
                     continue
                 files = self._store(Path(scratch), folder)

@@ -1,5 +1,113 @@
-"""Commands: interests."""
+"""Commands that build, assign and read."""
+
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from interest_tasks.cli.options import (
+    HoldoutOption,
+    SetOption,
+    WorkspaceOption,
+    date_option,
+    open_workspace,
+    print_table,
+)
+
+if TYPE_CHECKING:
+    from interest_tasks.workspace import Workspace
+
 app = typer.Typer()
+
+MethodOption = Annotated[
+    Literal["default", "paper"] | None, typer.Option(help="`paper` is the method as printed.")
+]
+ForceOption = Annotated[bool, typer.Option("--force", help="Go live even if the data looks broken.")]
+MAX_PRINTED_ROWS = 1000
+
+
+@app.command()
+def run(
+    workspace: WorkspaceOption,
+    holdout_days: HoldoutOption = None,
+    method: MethodOption = None,
+    force: ForceOption = False,
+    overrides: SetOption = None,
+) -> None:
+    """Ingest, build and assign, in this process."""
+    ws = open_workspace(workspace, overrides, holdout_days=holdout_days, method=method)
+    from interest_tasks import pipeline
+
+    print_result(ws, pipeline.run(ws, force).version)
+
+
+@app.command()
+def build(
+    workspace: WorkspaceOption,
+    until: Annotated[
+        date | None, date_option("--until", "Build as of a past day, for comparison only.")
+    ] = None,
+    holdout_days: HoldoutOption = None,
+    method: MethodOption = None,
+    force: ForceOption = False,
+    overrides: SetOption = None,
+) -> None:
+    """Learn labels and a model from the ingested log, and judge them on its last days."""
+    ws = open_workspace(workspace, overrides, holdout_days=holdout_days, method=method)
+    from interest_tasks import pipeline
+
+    print_result(ws, pipeline.build(ws, until, force).version)
+
+
+@app.command()
+def assign(workspace: WorkspaceOption, force: ForceOption = False, overrides: SetOption = None) -> None:
+    """Profile users with the current model, publish the audiences and export the saved ones."""
+    ws = open_workspace(workspace, overrides)
+    from interest_tasks import pipeline
+
+    pipeline.assign(ws, force)
+
+
+@app.command()
+def sql(
+    statement: Annotated[str, typer.Argument(metavar="SELECT", help="A DuckDB query over the views.")],
+    workspace: WorkspaceOption,
+    output: Annotated[Path | None, typer.Option(metavar="FILE.parquet", help="Write every row here.")] = None,
+    overrides: SetOption = None,
+) -> None:
+    """Query the workspace's views."""
+    if output and output.suffix.lower() != ".parquet":
+        raise typer.BadParameter("The name must end in .parquet.", param_hint="--output")
+    ws = open_workspace(workspace, overrides)
+    from interest_tasks import views
+
+    with views.select(ws, statement) as rows:
+        if output:
+            rows.write_parquet(str(output))
+            return
+        shown = rows.limit(MAX_PRINTED_ROWS + 1).fetchall()
+        print_table(rows.columns, [list(row) for row in shown[:MAX_PRINTED_ROWS]])
+    if len(shown) > MAX_PRINTED_ROWS:
+        typer.echo(f"Only the first {MAX_PRINTED_ROWS} rows are shown. --output writes them all.", err=True)
+
+
+def print_result(ws: "Workspace", version: str, most: int = 15) -> None:
+    """The top labels with their size and lift, the verdict, and where the report is."""
+    from interest_tasks import database
+    from interest_tasks.interests.model import read_labels
+    from interest_tasks.reports.html import lift
+
+    evaluated = ws.require(f"models/{version}/evaluate")
+    judged = {
+        row["label_id"]: row
+        for row in database.read_parquet(ws, evaluated, "label_evaluation.parquet").to_pylist()
+    }
+    labels = read_labels(ws, version)
+    rows = [judged[label.label_id] for label in labels[:most]]
+    print_table(
+        ["label", "members", "click probability lift", "click-through lift", "finding"],
+        [[r["label"], f"{r['members']:,}", lift(r["lift"]), lift(r["ctr_lift"]), r["finding"]] for r in rows],
+    )
+    typer.echo(f"Version {version} has {len(labels)} labels. {evaluated.facts['summary']}")
+    typer.echo(f"Report: {ws.url(evaluated, 'report.html')}")

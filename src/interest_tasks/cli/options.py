@@ -10,7 +10,9 @@ if TYPE_CHECKING:
 
 WorkspaceOption = Annotated[
     str,
-    typer.Option("--workspace", "-w", envvar="INTEREST_TASKS_WORKSPACE", help="The workspace's folder or URL."),
+    typer.Option(
+        "--workspace", "-w", envvar="INTEREST_TASKS_WORKSPACE", help="The workspace's folder or URL."
+    ),
 ]
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting. Repeatable.")

@@ -11,6 +11,7 @@ from interest_tasks import current
 from interest_tasks.audiences import saved
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
+from interest_tasks.logs import health
 from interest_tasks.logs.log import Log
 from interest_tasks.privacy import suppression
 from interest_tasks.settings import Settings
@@ -22,7 +23,7 @@ STAGES = 1
 """The version of the stages that follow a plan. Raise it when any of them would give another result."""
 BYTES_A_SEARCH = 1200
 """The peak memory of the hungriest sharded stage, for each search in its shard."""
-ShardedStage = Literal["terms", "pairs", "themes", "scores"]
+ShardedStage = Literal["pairs", "themes", "scores"]
 _PINNED = {"language", "holdout_days", "method", "themes", "labels", "evaluation"}
 
 
@@ -66,6 +67,11 @@ class Plan:
         return (self.until - self.as_of).days
 
     @property
+    def today(self) -> int:
+        """`as_of` as Arrow counts days."""
+        return (self.as_of - date(1970, 1, 1)).days
+
+    @property
     def history(self) -> Log:
         """All that anything fitted may read."""
         return self.log.between(None, self.as_of)
@@ -76,6 +82,10 @@ class Plan:
         own = [f"{folder}/{self.name}" for folder in ("plans", "profiles", "publications")]
         return [*own, f"models/{self.version}", f"corpora/{self.corpus}"]
 
+    @property
+    def dpmi_key(self) -> str:
+        return f"corpora/{self.corpus}/dpmi"
+
     def shard_key(self, stage: ShardedStage, shard: int) -> str:
         if not 0 <= shard < self.shards:
             raise ValueError(f"{self.name} has no shard {shard}")
@@ -83,9 +93,7 @@ class Plan:
         folder = f"corpora/{self.corpus}" if shared else f"profiles/{self.name}"
         return f"{folder}/{stage}/{shard}-of-{self.shards}"
 
-    def shard_manifests(
-        self, ws: Workspace, stage: ShardedStage
-    ) -> list[Manifest]:
+    def shard_manifests(self, ws: Workspace, stage: ShardedStage) -> list[Manifest]:
         return [ws.require(self.shard_key(stage, shard)) for shard in range(self.shards)]
 
 
@@ -111,7 +119,13 @@ def plan_build(ws: Workspace, until: date | None = None, holdout_days: int | Non
             f"{held_out} held-out days. Load more days, or lower --holdout-days."
         )
     pinned = ws.settings.model_dump(mode="json", include=_PINNED)
-    corpus = [STAGES, history.searches_fingerprint, suppression.digest(ws), pinned["language"], pinned["themes"]]
+    corpus = [
+        STAGES,
+        history.searches_fingerprint,
+        suppression.digest(ws),
+        pinned["language"],
+        pinned["themes"],
+    ]
     facts = {
         "corpus": fingerprint(corpus),
         "until": last,
@@ -172,6 +186,7 @@ def _record(_: Path, facts: Facts) -> Facts:
 
 
 def _read_log(ws: Workspace) -> Log:
+    health.shared_users(ws)
     snapshot = Log.read(ws)
     if not snapshot.days:
         raise UserError("The workspace holds no searches yet. Run `interest-tasks ingest`.")

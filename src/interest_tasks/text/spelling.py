@@ -50,7 +50,7 @@ def is_common_word(word: str, language: str) -> bool:
 
 def _singular(word: str) -> str:
     # Only plurals are merged in English: boxing is not a box, nor dating a date.
-    if not word.endswith(("s", "men")):
+    if len(word) < 3 or not word.endswith(("s", "men")):
         return word
     lemma = _DICTIONARY.get_lemma(word, "en")
     if lemma:

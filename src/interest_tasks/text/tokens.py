@@ -70,7 +70,9 @@ def keys_of(texts: Texts, language: str) -> list[str]:
     """Each text's terms joined by spaces: the form in which keywords and listed words are compared."""
     tokens = tokenise(texts, language)
     terms = [tokens.terms[i] for i in tokens.ids]
-    return [" ".join(terms[start:end]) for start, end in zip(tokens.offsets, tokens.offsets[1:], strict=False)]
+    return [
+        " ".join(terms[start:end]) for start, end in zip(tokens.offsets, tokens.offsets[1:], strict=False)
+    ]
 
 
 @lru_cache(maxsize=500_000)  # About 150 MB when full.

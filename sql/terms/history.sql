@@ -1,0 +1,9 @@
+-- One row is a search by a user whose themes must be found, in the one order that clustering depends on.
+SELECT
+    user_id,
+    session_id,
+    ts::DATE AS day,
+    query
+FROM people_searches
+WHERE user_id NOT IN (SELECT unchanged.user_id FROM unchanged)
+ORDER BY user_id, ts, query

@@ -1,0 +1,160 @@
+"""From a theme's terms to its labels, learnt from the themes themselves (section 4.3 of the first paper)."""
+
+import warnings
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, logit, softmax
+
+from interest_tasks import ragged
+from interest_tasks.interests.candidates import Synopses, terms_in
+from interest_tasks.interests.keywords import Groups
+
+MAX_FEATURES = 60_000
+MAX_POSITIVES = 1000
+NEGATIVES_A_POSITIVE = 20
+MIN_NEGATIVES, MAX_NEGATIVES = 2000, 10_000
+MAX_PAPER_EXAMPLES = 120_000
+FAINTEST = 0.01
+"""Lower probabilities count as none."""
+
+
+class Classifier(NamedTuple):
+    features: np.ndarray
+    """The ids of the terms that are features."""
+    weights: np.ndarray
+    """Features x labels."""
+    bias: np.ndarray
+
+
+def choose_features(synopses: Synopses, min_queries: int, barred: np.ndarray) -> np.ndarray:
+    queries = np.bincount(synopses.histories.search_terms.indices, minlength=len(barred))
+    return np.flatnonzero((queries >= min_queries) & ~barred)[:MAX_FEATURES]
+
+
+def fit_softmax(synopses: Synopses, groups: Groups, features: np.ndarray, min_queries: int) -> Classifier:
+    """The paper's model: one example for each label in each synopsis, binary features, one softmax."""
+    from sklearn.linear_model import LogisticRegression
+
+    themes, labels = synopses.about(groups, min_queries).sorted_indices().nonzero()
+    some = _evenly(np.arange(len(themes)), MAX_PAPER_EXAMPLES)
+    weights, bias = np.zeros((len(features), len(groups)), np.float32), np.full(len(groups), -30, np.float32)
+    if len(seen := np.unique(labels[some])) > 1 and len(features):
+        with warnings.catch_warnings(action="ignore"):
+            model = LogisticRegression().fit(synopses.counts[themes[some]][:, features].sign(), labels[some])
+        # With two classes, scikit-learn gives one row of weights: the second's against the first's.
+        fitted = seen[-len(model.coef_) :]
+        bias[seen] = 0
+        weights[:, fitted], bias[fitted] = model.coef_.T, model.intercept_
+    return Classifier(features, weights, bias)
+
+
+def predict_softmax(model: Classifier, themes: sparse.csr_array) -> np.ndarray:
+    """Equation 1, whose `1 +` is a class with no weights."""
+    logits = themes[:, model.features].sign() @ model.weights + model.bias
+    return softmax(np.pad(logits, ((0, 0), (0, 1))), axis=1)[:, :-1]
+
+
+def fit(synopses: Synopses, groups: Groups, features: np.ndarray) -> Classifier:
+    """One small model a label, which sees the rest of a theme and never the label's own words."""
+    from sklearn import config_context
+    from sklearn.linear_model import LogisticRegression
+
+    examples = _Examples.of(synopses, groups, features)
+    weights, bias = np.zeros((len(features), len(groups)), np.float32), np.full(len(groups), -30, np.float32)
+    # One after another: liblinear's random numbers are shared by all threads, which would change the result.
+    with (
+        warnings.catch_warnings(action="ignore"),
+        config_context(assume_finite=True, skip_parameter_validation=True),
+    ):
+        for label in range(len(groups)):
+            positives, positive_share = examples.positives(label)
+            negatives, negative_share = examples.negatives(label, positives.shape[0])
+            if not (positives.shape[0] and negatives.shape[0]):
+                continue
+            target = np.repeat([1, 0], [positives.shape[0], negatives.shape[0]])
+            model = LogisticRegression(
+                solver="liblinear", dual=True, C=10, tol=1, intercept_scaling=3, random_state=0
+            )
+            model.fit(sparse.vstack([positives, negatives], "csr"), target)
+            weights[:, label] = model.coef_[0]
+            # Undo the sampling, which made the label look commoner than it is.
+            bias[label] = model.intercept_[0] + np.log(negative_share / positive_share)
+    return Classifier(features, weights, bias)
+
+
+def predict(model: Classifier, themes: sparse.csr_array) -> sparse.csr_array:
+    """Themes x labels."""
+    logits = _unit_rows(themes[:, model.features]) @ model.weights
+    rows, labels = np.divmod(
+        np.flatnonzero(logits > np.float32(logit(FAINTEST)) - model.bias), len(model.bias)
+    )
+    probabilities = expit(logits[rows, labels] + model.bias[labels])
+    return sparse.csr_array((probabilities, (rows, labels)), shape=logits.shape)
+
+
+@dataclass(frozen=True)
+class _Examples:
+    themes: sparse.csr_array
+    queries: sparse.csr_array
+    theme_queries: sparse.csr_array
+    about: sparse.csc_array
+    holding: sparse.csc_array
+    theme_of: np.ndarray
+    own: sparse.csr_array
+    pool: np.ndarray
+    """Themes in a fixed random order: a label's negatives are the first that do not hold it."""
+    pool_rows: sparse.csr_array
+
+    @classmethod
+    def of(cls, synopses: Synopses, groups: Groups, features: np.ndarray) -> "_Examples":
+        h, themes = synopses.histories, synopses.counts[:, features]
+        pool = np.random.default_rng(0).permutation(np.flatnonzero(synopses.sizes))
+        return cls(
+            themes,
+            h.search_terms[:, features],
+            ragged.grouping(h.theme, h.themes),
+            synopses.about(groups, 1).tocsc(),
+            synopses.holding(groups).tocsc(),
+            h.theme,
+            terms_in(groups, h.width)[:, features],
+            pool,
+            _unit_rows(themes[pool[: 2 * MAX_NEGATIVES]]).astype(np.float64),
+        )
+
+    def positives(self, label: int) -> tuple[sparse.csr_array, float]:
+        """Each theme about the label twice: without its words, and without the queries that hold them."""
+        every = _column(self.about, label)
+        sizes = np.diff(self.theme_queries.indptr)[every]
+        every = every[sizes > 1] if (sizes > 1).sum() >= len(every) / 4 else every
+        themes = _evenly(every, MAX_POSITIVES // 2)
+        others = self.theme_queries[themes]
+        others.data[np.isin(others.indices, _column(self.holding, label), kind="table")] = 0
+        rows = sparse.vstack([self.themes[themes], others @ self.queries], "csr")
+        rows.data[np.isin(rows.indices, self.own[[label]].indices)] = 0
+        rows.eliminate_zeros()
+        return _unit_rows(rows[np.diff(rows.indptr) > 0]), len(themes) / max(len(every), 1)
+
+    def negatives(self, label: int, positives: int) -> tuple[sparse.csr_array, float]:
+        size = min(max(NEGATIVES_A_POSITIVE * positives, MIN_NEGATIVES), MAX_NEGATIVES, len(self.pool))
+        holders = self.theme_of[_column(self.holding, label)]
+        rows = np.flatnonzero(~np.isin(self.pool[:size], holders, kind="table"))
+        return self.pool_rows[rows], size / max(len(self.pool), 1)
+
+
+def _unit_rows(counts: sparse.csr_array) -> sparse.csr_array:
+    """Binary features scaled to length 1, so that a large theme is not about everything."""
+    lengths = np.diff(counts.indptr)
+    values = np.repeat(1 / np.sqrt(np.maximum(lengths, 1), dtype=np.float32), lengths)
+    entries = (values, counts.indices.astype(np.int32), counts.indptr.astype(np.int32))
+    return sparse.csr_array(entries, shape=counts.shape)
+
+
+def _column(matrix: sparse.csc_array, column: int) -> np.ndarray:
+    return matrix.indices[matrix.indptr[column] : matrix.indptr[column + 1]]
+
+
+def _evenly(items: np.ndarray, most: int) -> np.ndarray:
+    return items if len(items) <= most else items[np.arange(most) * len(items) // most]

@@ -1,0 +1,88 @@
+"""From scores to rows: who is a member, who is a runner-up, and whether their interest lasts."""
+
+import numpy as np
+import pyarrow as pa
+
+from interest_tasks import ragged
+from interest_tasks.interests.histories import Histories
+from interest_tasks.interests.model import Label
+from interest_tasks.interests.scoring import Scorer
+from interest_tasks.settings.interests import Labels
+
+RUNNER_UP = 0.1
+"""A user is stored for a label from this share of its threshold."""
+LASTING_DAYS = 28
+"""Evidence spread over this long makes a user's interest lasting, whatever the label's signature."""
+RECENT_DAYS = 28
+
+_ID = pa.dictionary(pa.int32(), pa.string())
+SCHEMAS = (
+    pa.schema(
+        {
+            "user_id": _ID,
+            "label_id": _ID,
+            "score": pa.float32(),
+            "member": pa.bool_(),
+            "last_seen": pa.date32(),
+            "lasting": pa.bool_(),
+        }
+    ),
+    pa.schema(
+        {
+            "user_id": pa.string(),
+            "searches": pa.int32(),
+            "sessions": pa.int32(),
+            "recent_searches": pa.int32(),
+            "last_seen": pa.date32(),
+            "active": pa.bool_(),
+        }
+    ),
+    pa.schema({"user_id": _ID, "label_id": _ID, "sessions": pa.int32()}),
+)
+
+
+def tables(
+    scorer: Scorer, labels: list[Label], today: int, settings: Labels, block: Histories
+) -> list[pa.Table]:
+    """A block of users' scores, activity and keyword counts."""
+    scores, evidence = scorer.score(block, today)
+    last_day = block.day[ragged.runs(block.user)[1:] - 1]
+    active = last_day > today - settings.active_days
+    thresholds = np.array([label.threshold for label in labels], np.float32)
+    standing = scores / thresholds
+    latest, earliest = evidence.ages()
+    stored = (standing >= RUNNER_UP) | (latest >= 0)
+    crowded = np.flatnonzero(stored.sum(axis=1) > settings.max_per_user)
+    ranks = np.argsort(-standing[crowded], axis=1, kind="stable")
+    stored[crowded[:, None], ranks[:, settings.max_per_user :]] = False
+
+    user, label = np.nonzero(stored)
+    age, span = latest[user, label], (earliest - latest)[user, label]
+    # One short burst, long ago, was passing even if the label is usually lasting.
+    usually = np.array([one.lasting for one in labels])[label] & (age < LASTING_DAYS)
+    ids = pa.array([one.label_id for one in labels], pa.string())
+    typed = (evidence.total() @ evidence.typed).tocoo()
+    columns = (
+        [
+            _coded(user, block.user_ids),
+            _coded(label, ids),
+            scores[user, label],
+            (scores[user, label] >= thresholds[label]) & active[user],
+            pa.array((today - age).astype(np.int32), pa.date32(), mask=age < 0),
+            (span >= LASTING_DAYS) | usually,
+        ],
+        [
+            block.user_ids,
+            np.bincount(block.user),
+            np.bincount(block.user[ragged.runs(block.session)[:-1]]),
+            np.bincount(block.user[block.day > today - RECENT_DAYS], minlength=block.users),
+            pa.array(last_day, pa.date32()),
+            active,
+        ],
+        [_coded(typed.row, block.user_ids), _coded(typed.col, ids), typed.data.astype(np.int32)],
+    )
+    return [pa.table(values, schema=schema) for values, schema in zip(columns, SCHEMAS, strict=True)]
+
+
+def _coded(rows: np.ndarray, values: pa.Array) -> pa.DictionaryArray:
+    return pa.DictionaryArray.from_arrays(rows.astype(np.int32), values)

@@ -1,0 +1,92 @@
+"""A model version's labels, as the rest of the product sees them."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, Self
+
+from interest_tasks.workspace import Facts, Workspace, fingerprint
+
+if TYPE_CHECKING:
+    import numpy as np
+    from scipy import sparse
+
+    from interest_tasks.text.tokens import Texts
+
+Kind = Literal["interest", "place", "site"]
+
+
+def label_id(key: str) -> str:
+    """An id stands for one word or phrase for ever, so it survives rebuilds and is never reused."""
+    return f"L{fingerprint(key)[:10]}"
+
+
+@dataclass(frozen=True)
+class Label:
+    label_id: str
+    label: str
+    keywords: list[str]
+    keys: list[str]
+    """Beside `keywords`: each one's terms, joined by spaces."""
+    kind: Kind = "interest"
+    advertiser: bool = False
+    aliases: list[str] = field(default_factory=list)
+    """The ids of labels merged into this one."""
+    description: list[str] = field(default_factory=list)
+    related: list[str] = field(default_factory=list)
+    persistence: float = 1.0
+    lasting: bool = True
+    threshold: float = 1.0
+    """The score at which membership starts."""
+
+
+def read_labels(ws: Workspace, version: str) -> list[Label]:
+    return [Label(**stored) for stored in ws.require(f"models/{version}/labels").facts["table"]]
+
+
+@dataclass(frozen=True)
+class Model:
+    ws: Workspace
+    version: str
+    language: str
+    labels: list[Label]
+    facts: Facts
+    """The cut-offs used, what the caps cut, and the advertisers' labels that were refused."""
+
+    @classmethod
+    def open(cls, ws: Workspace, version: str) -> Self:
+        chosen, trained = (ws.require(f"models/{version}/{stage}").facts for stage in ("labels", "train"))
+        pairs = zip(chosen["table"], trained["thresholds"], strict=True)
+        labels = [replace(Label(**stored), threshold=threshold) for stored, threshold in pairs]
+        facts = {key: chosen[key] for key in ("cutoffs", "refused", "cut")}
+        return cls(ws, version, chosen["language"], labels, facts)
+
+    def match(self, texts: "Texts") -> "sparse.csr_array":
+        """Texts x labels: true where the text holds one of the label's keywords."""
+        from interest_tasks.interests.keywords import match_texts
+
+        return match_texts(texts, [label.keys for label in self.labels], self.language)
+
+    def sensitive(self, texts: "Texts") -> "np.ndarray":
+        """Whether each text holds a word that is listed as sensitive, or that the log shows to be."""
+        from interest_tasks.interests.keywords import match_texts
+        from interest_tasks.privacy.sensitive import listed
+
+        keys = [*listed(self.language), *self._stored("sensitive.json")]
+        return match_texts(texts, [keys], self.language).toarray()[:, 0]
+
+    def labels_for(self, text: str) -> dict[str, float]:
+        """Labels that a text points to, by id, with weights up to 1: "bike" gives cycling."""
+        from interest_tasks.text.tokens import terms_of
+
+        weights: dict[str, float] = {}
+        for term in terms_of(text, self.language):
+            for found, weight in self._pointers.get(term, {}).items():
+                weights[found] = max(weight, weights.get(found, 0))
+        return weights
+
+    @cached_property
+    def _pointers(self) -> dict[str, dict[str, float]]:
+        return self._stored("pointers.json")
+
+    def _stored(self, name: str) -> Facts:
+        return self.ws.read_json(f"{self.ws.require(f'models/{self.version}/labels').folder}/{name}")

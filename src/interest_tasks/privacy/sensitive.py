@@ -1,0 +1,48 @@
+"""Which terms give away something that nobody should be targeted on.
+
+A word list is only the seed: a term is sensitive too when the themes that hold it are.
+"""
+
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+
+from interest_tasks.interests.histories import Histories
+from interest_tasks.text import wordlists
+from interest_tasks.text.tokens import keys_of
+
+SHARE = 0.25
+"""A word or label is sensitive when, for its average user, this share of the queries around it are."""
+
+
+@cache
+def listed(language: str) -> frozenset[str]:
+    """The listed words and phrases, as terms joined by spaces."""
+    topics = (path.stem for path in (wordlists.FOLDER / "sensitive").glob("*.txt"))
+    entries = sorted(entry for topic in topics for entry in wordlists.entries(f"sensitive/{topic}"))
+    keys = zip(entries, keys_of(entries, language), strict=True)
+    # "no credit" loses its stop word, and must not condemn "credit".
+    return frozenset(key for entry, key in keys if key and (" " in key or " " not in entry))
+
+
+def holds(key: str, language: str) -> bool:
+    """Whether any run of a key's terms is listed."""
+    terms = key.split()
+    runs = {" ".join(terms[i:j]) for i in range(len(terms)) for j in range(i + 1, min(i + 4, len(terms)) + 1)}
+    return not runs.isdisjoint(listed(language))
+
+
+def exposure(queries: Histories, flagged: np.ndarray, holding: sparse.csr_array) -> np.ndarray:
+    """For each column of `holding` (queries x anything), how sensitive its surroundings are, from 0 to 1.
+
+    A query's surroundings are itself and its theme, in equal parts. Each user counts once.
+    """
+    theme_share = np.bincount(queries.theme, flagged) / np.maximum(np.bincount(queries.theme), 1)
+    around = np.maximum(theme_share[queries.theme], (theme_share[queries.theme] + flagged) / 2)
+    uses = queries.by_user(holding)
+    shares = queries.by_user(sparse.diags_array(around) @ holding).multiply(uses.power(-1.0))
+    # A query alone in its theme, with no listed word, says nothing either way.
+    telling = ((np.bincount(queries.theme)[queries.theme] > 1) | flagged).astype(float)
+    users = queries.by_user(sparse.diags_array(telling) @ holding).multiply(uses.power(-1.0)).sum(axis=0)
+    return shares.sum(axis=0) / np.maximum(users, 1)

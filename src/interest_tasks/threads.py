@@ -1,0 +1,26 @@
+"""Work on all cores, for compiled code that releases the GIL."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def each(work: Callable[[Item], Result], items: Iterable[Item], workers: int = CORES) -> list[Result]:
+    """The results in order. After a failure or Ctrl-C, no more items are started."""
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(work, items))
+
+
+def cuts(offsets: np.ndarray, size: int) -> list[tuple[int, int]]:
+    """Split ragged lists into consecutive runs of about `size` values. Each run is a start and an end."""
+    starts = np.searchsorted(offsets, np.arange(0, offsets[-1], size))
+    return list(pairwise(np.unique(np.append(starts, len(offsets) - 1)).tolist()))

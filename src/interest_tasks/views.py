@@ -1,0 +1,82 @@
+"""The public views: what `interest-tasks sql` and the Python API can read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from interest_tasks import current, database
+from interest_tasks.clicks import views as click_views
+from interest_tasks.database import Connection
+from interest_tasks.errors import UserError
+from interest_tasks.interests import profiles
+from interest_tasks.interests.evaluation import evaluate
+from interest_tasks.interests.model import Model
+from interest_tasks.interests.plan import Plan
+from interest_tasks.interests.vocabulary import Vocabulary
+from interest_tasks.logs.views import attach_log_views
+from interest_tasks.workspace import Workspace
+
+
+def attach(ws: Workspace, con: Connection) -> None:
+    """Create every view that the workspace has data for."""
+    attach_log_views(ws, con)
+    click_views.attach(ws, con)
+    if pointer := current.model(ws):
+        build = Plan.open(ws, pointer.version)
+        published = current.publication(ws)
+        _attach_pairs(ws, con, build)
+        evaluate.attach(ws, con, build.version)
+        _attach_profiles(ws, con, build, "backtest")
+        latest = Plan.open(ws, published) if published else build
+        _attach_profiles(ws, con, latest, "published")
+        for view in ("labels", "themes", "affinities", "profiles"):
+            con.execute(f"CREATE VIEW {view} AS FROM published.{view}")
+        for view in ("affinities", "profiles"):
+            con.execute(f"CREATE VIEW backtest_{view} AS FROM backtest.{view}")
+
+
+@contextmanager
+def select(ws: Workspace, statement: str) -> Iterator[duckdb.DuckDBPyRelation]:
+    """The rows of a user's own query over the views."""
+    with database.connect(ws) as con:
+        attach(ws, con)
+        try:
+            kinds = [one.type for one in con.extract_statements(statement)]
+            if kinds != [duckdb.StatementType.SELECT]:
+                raise UserError("Give one SELECT. `SHOW TABLES` lists the views.")
+            yield con.sql(statement)
+        except duckdb.CatalogException as error:
+            raise UserError(f"{error}\nA view appears once the command that fills it has run.") from None
+        except duckdb.Error as error:
+            raise UserError(str(error)) from None
+
+
+def _attach_pairs(ws: Workspace, con: Connection, plan: Plan) -> None:
+    vocabulary = Vocabulary(ws, plan)
+    con.register("stored_pairs", vocabulary.pairs())
+    con.register(
+        "spellings", pa.table({"id": np.arange(len(vocabulary)), "spelling": vocabulary.table["spelling"]})
+    )
+    database.create_view(con, "term_pairs", "views/term_pairs")
+
+
+def _attach_profiles(ws: Workspace, con: Connection, plan: Plan, schema: str) -> None:
+    """One plan's views, in a schema of their own."""
+    con.execute(f"CREATE SCHEMA {schema}; SET schema = '{schema}'")
+    profiles.attach(ws, con, plan)
+    sizes = profiles.sizes(ws, plan)
+    rows = [
+        {"label_id": label.label_id, "label": label.label, "users": sizes[label.label_id], "rank": rank}
+        | asdict(label)
+        for rank, label in enumerate(Model.open(ws, plan.version).labels, 1)
+    ]
+    con.from_arrow(pa.Table.from_pylist(rows).drop_columns("keys")).create("labels")
+    for view in ("themes", "affinities"):
+        database.create_view(con, view, f"views/{view}")
+    con.execute(
+        "CREATE VIEW profiles AS SELECT * EXCLUDE (member) FROM affinities WHERE member; SET schema = 'main'"
+    )
