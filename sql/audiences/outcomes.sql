@@ -4,6 +4,7 @@ WITH outcomes AS (
         user_id,
         'label' AS kind,
         label_id AS target,
+        impressions,
         clicks
     FROM label_outcomes
     UNION ALL
@@ -11,6 +12,7 @@ WITH outcomes AS (
         user_id,
         'campaign' AS kind,
         campaign AS target,
+        impressions,
         clicks
     FROM campaign_outcomes
 )
@@ -20,7 +22,8 @@ SELECT
     numbered_users.user_number,
     outcomes.kind,
     outcomes.target,
-    outcomes.clicks > 0 AS clicked
+    outcomes.impressions,
+    outcomes.clicks
 FROM outcomes
 INNER JOIN numbered_users ON outcomes.user_id = numbered_users.user_id
 ORDER BY outcomes.kind, outcomes.target, numbered_users.user_number

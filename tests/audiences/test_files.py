@@ -2,7 +2,6 @@ import csv
 import io
 import json
 
-import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -16,9 +15,7 @@ PLAIN = ["007", "-8812", "+aB/9==", "<b>x</b>", "'; DROP TABLE a; --", 'a,"b"\nc
 
 
 def encoded(texts, kind):
-    return files.encode(
-        duckdb.connect().from_arrow(pa.table({"text": texts, "n": [-0.5] * len(texts)})), kind
-    )
+    return files.encode(pa.table({"text": texts, "n": [-0.5] * len(texts)}), kind)
 
 
 def test_csv_disarms_formulas_and_leaves_all_else_as_it_is():

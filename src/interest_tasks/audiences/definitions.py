@@ -12,6 +12,8 @@ from interest_tasks.audiences.selection import Population
 from interest_tasks.errors import UserError
 from interest_tasks.workspace import Workspace
 
+_LOOKALIKE = "Lookalike: "
+
 
 @dataclass(frozen=True)
 class Definition:
@@ -30,10 +32,10 @@ class Definition:
         terms = expressions.terms(self.rule)
         return list(dict.fromkeys(term.label for term, positive in terms if positive or not positive_only))
 
-    def depths(self, population: Population) -> np.ndarray:
+    def depths(self, population: Population, seen: selection.Watcher | None = None) -> np.ndarray:
         if isinstance(self.rule, dict):
             return selection.blended_depths(self.rule, population)
-        return selection.depths(self.rule, population)
+        return selection.depths(self.rule, population, seen)
 
     def users(self, population: Population) -> np.ndarray:
         """The numbers of the users that it selects."""
@@ -41,15 +43,23 @@ class Definition:
 
     def spell(self, published: Publication) -> str:
         if isinstance(self.rule, dict):
-            return "Lookalike: " + ", ".join(published.labels[label_id].label for label_id in self.rule)
+            return _LOOKALIKE + ", ".join(published.labels[label_id].label for label_id in self.rule)
         return names.spell(published, self.rule)
 
 
-def typed(published: Publication, expression: str, size: int | None = None) -> Definition:
-    return Definition(names.resolve(published, expression), size)
+Audience = str | Saved | Definition
+"""An expression, a saved audience, or a lookalike's definition."""
 
 
-def stored(published: Publication, audience: Saved) -> Definition:
+def define(published: Publication, audience: Audience, size: int | None = None) -> Definition:
+    """A `size` overrides the audience's own."""
+    if isinstance(audience, str):
+        return Definition(names.resolve(published, audience), size)
+    definition = _stored(published, audience) if isinstance(audience, Saved) else audience
+    return definition if size is None else Definition(definition.rule, size)
+
+
+def _stored(published: Publication, audience: Saved) -> Definition:
     """A saved audience's definition, following merges. A label that is gone is an error, never nobody."""
     now = published.successors
     if gone := [spelling for label_id, spelling in audience.labels.items() if label_id not in now]:
@@ -66,10 +76,18 @@ def stored(published: Publication, audience: Saved) -> Definition:
     return Definition(weights, audience.size)
 
 
+def as_saved(audience: Saved) -> str:
+    """A saved audience in the spellings of the day it was saved, which needs none of its labels to exist."""
+    if audience.expression is None:
+        return _LOOKALIKE + ", ".join(audience.labels.values())
+    clause = expressions.parse(audience.expression)
+    return expressions.render(expressions.relabel(clause, lambda term: audience.labels[term.label]))
+
+
 def save(
     ws: Workspace,
     name: str,
-    expression: str | Definition,
+    audience: Audience,
     *,
     size: int | None = None,
     control_share: float = 0.0,
@@ -77,11 +95,11 @@ def save(
 ) -> Saved:
     """Save an expression, or a lookalike's definition, so that it is exported every day."""
     published = publication.load(ws)
-    definition = typed(published, expression, size) if isinstance(expression, str) else expression
+    definition = define(published, audience, size)
     rule = definition.rule
     labels = {label_id: published.labels[label_id].label for label_id in definition.label_ids()}
     text, weights = (None, rule) if isinstance(rule, dict) else (expressions.render(rule), None)
     if text:
         expressions.parse(text)  # With ids in it, it must still be within the limits when it is read back.
-    audience = Saved(name.strip(), labels, text, weights, size or definition.size, control_share)
-    return saved.write(ws, audience, replace=replace)
+    record = Saved(name.strip(), labels, text, weights, definition.size, control_share)
+    return saved.write(ws, record, replace=replace)

@@ -31,9 +31,10 @@ def export_saved(ws: Workspace) -> dict[str, int]:
 
     An audience that cannot be resolved keeps its last export, and is reported after the others have gone out.
     """
-    if not deliveries(ws) and not saved.audiences(ws):
+    targeted = any(last.facts["size"] or not _is_sent(ws, last) for last in deliveries(ws).values())
+    if not targeted and not saved.audiences(ws):
         return {}
-    if not deliveries(ws) and not ws.settings.audiences.export_to:
+    if not targeted and not ws.settings.audiences.export_to:
         log.warning("Saved audiences are not exported, because audiences.export_to is not set")
         return {}
     route = {"destination": files.destination(ws).location, "format": ws.settings.audiences.export_format}
@@ -45,7 +46,7 @@ def export_saved(ws: Workspace) -> dict[str, int]:
         for segment_id, audience in audiences.items():
             published = publication.load(ws)
             try:
-                definition = definitions.stored(published, audience)
+                definition = definitions.define(published, audience)
             except UserError as error:
                 problems.append(str(error))
                 continue
@@ -79,7 +80,13 @@ def deliveries(ws: Workspace) -> dict[str, Manifest]:
     return {manifest.key.removeprefix("exports/"): manifest for manifest in ws.manifests("exports")}
 
 
-def is_sent(ws: Workspace, delivery: Manifest) -> bool:
+def last_sent(ws: Workspace, segment_id: str) -> Facts | None:
+    """The facts of a segment's latest delivery, if it has arrived."""
+    delivery = ws.manifest(f"exports/{segment_id}")
+    return delivery.facts if delivery and _is_sent(ws, delivery) else None
+
+
+def _is_sent(ws: Workspace, delivery: Manifest) -> bool:
     return delivery.facts["number"] <= (ws.read_json(f"{delivery.key}.sent") or 0)
 
 
@@ -131,7 +138,7 @@ def _changes(ws: Workspace, con: database.Connection, delivery: Manifest) -> duc
 
 
 def _send(ws: Workspace, delivery: Manifest, route: Facts) -> None:
-    if is_sent(ws, delivery):
+    if _is_sent(ws, delivery):
         return
     segment_id, number = delivery.key.removeprefix("exports/"), delivery.facts["number"]
     place, kind = files.outside(ws, route["destination"]), route["format"]
@@ -140,7 +147,7 @@ def _send(ws: Workspace, delivery: Manifest, route: Facts) -> None:
         for name, condition in (parts | {"members": "change != 'remove'"}).items():
             segment = duckdb.ConstantExpression(segment_id).alias("segment_id")
             rows = _changes(ws, con, delivery).filter(condition).select("user_id", segment)
-            place.write(f"{segment_id}/{name}.{kind}", files.encode(rows, kind))
+            place.write(f"{segment_id}/{name}.{kind}", files.encode(rows.to_arrow_table(), kind))
     for other in set(files.FORMATS) - {kind}:
         with suppress(FileNotFoundError):
             place.fs.rm_file(f"{place.root}/{segment_id}/members.{other}")

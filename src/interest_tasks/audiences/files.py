@@ -3,12 +3,13 @@
 import posixpath
 import tempfile
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import get_args
 
-import duckdb
 import fsspec
+import pyarrow as pa
 
+from interest_tasks import database
 from interest_tasks.errors import UserError
 from interest_tasks.settings.audiences import Format
 from interest_tasks.workspace import Workspace
@@ -26,9 +27,9 @@ END AS '\0' FROM cells
 """
 
 
-def encode(rows: duckdb.DuckDBPyRelation, kind: Format) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="interest-tasks-") as scratch:
-        target = str(Path(scratch, "table"))
+def encode(table: pa.Table, kind: Format) -> bytes:
+    with database.connect() as con, tempfile.TemporaryDirectory(prefix="interest-tasks-") as scratch:
+        rows, target = con.from_arrow(table), str(Path(scratch, "table"))
         if kind == "parquet":
             rows.write_parquet(target)
         elif kind == "csv":
@@ -39,10 +40,12 @@ def encode(rows: duckdb.DuckDBPyRelation, kind: Format) -> bytes:
         return Path(target).read_bytes()
 
 
-def format_of(name: str) -> Format:
+def write(ws: Workspace, table: pa.Table, target: str) -> None:
+    """Write a table to a file outside the workspace, in the format that its name ends with."""
+    folder, name = posixpath.split(target)
     for kind in FORMATS:
-        if PurePosixPath(name).suffix.lower() == f".{kind}":
-            return kind
+        if name.lower().endswith(f".{kind}"):
+            return outside(ws, folder or ".").write(name, encode(table, kind))
     raise UserError(f"Cannot tell the format of {name}. End its name with .csv, .parquet or .jsonl.")
 
 

@@ -55,10 +55,9 @@ def lookalike(ws: Workspace, user_ids: Iterable[str], size: int | None = None) -
             f"No interest sets these {len(seeds):,} users apart from the others. "
             "Try a longer list, or one of users with more in common."
         )
-    active = int(np.count_nonzero(population.active))
-    usual = max(min(10 * len(seeds), active // 5), len(seeds), ws.settings.audiences.min_size)
+    usual = max(min(10 * len(seeds), population.size // 5), len(seeds), ws.settings.audiences.min_size)
     definition = Definition(traits.weights(found), usual if size is None else size)
     reached = len(definition.users(population))
     named = {published.labels[trait.label_id].label: trait for trait in found}
     recall = traits.held_out_recall(seeds, population, reached)
-    return Lookalike(definition, len(given), len(seeds), named, reached, recall, reached / active)
+    return Lookalike(definition, len(given), len(seeds), named, reached, recall, reached / population.size)

@@ -1,13 +1,11 @@
 """An audience's user ids, which only ever leave the workspace at the minimum size or above."""
 
-import posixpath
-
 import duckdb
 import pyarrow as pa
 
 from interest_tasks import database
-from interest_tasks.audiences import definitions, files, publication, saved
-from interest_tasks.audiences.definitions import Definition
+from interest_tasks.audiences import definitions, publication, saved
+from interest_tasks.audiences.definitions import Audience, Definition
 from interest_tasks.audiences.publication import Publication
 from interest_tasks.audiences.saved import Saved
 from interest_tasks.errors import UserError
@@ -15,19 +13,16 @@ from interest_tasks.privacy import suppression
 from interest_tasks.workspace import Workspace
 
 
-def members(
-    ws: Workspace, audience: str | Saved | Definition, *, size: int | None = None, control: bool = False
-) -> pa.Table:
+def members(ws: Workspace, audience: Audience, *, size: int | None = None, control: bool = False) -> pa.Table:
     """`user_id` and `segment_id` of an expression's or a saved audience's users, less its control group.
 
     With `control`, the control group instead.
     """
     published = publication.load(ws)
+    definition = definitions.define(published, audience, size)
     if isinstance(audience, Saved):
-        definition = definitions.stored(published, audience)
         segment_id, share = audience.segment_id, audience.control_share
     else:
-        definition = definitions.typed(published, audience, size) if isinstance(audience, str) else audience
         segment_id, share = saved.segment_id(definition.spell(published)[: saved.MAX_NAME]), 0.0
     with database.connect(ws) as con:
         table = select(con, published, definition, segment_id, share, control=control).to_arrow_table()
@@ -37,14 +32,6 @@ def members(
             f"{least:,} is not exported (audiences.min_size). Widen it, or give it a larger size."
         )
     return table.append_column("segment_id", pa.repeat(segment_id + "_control" * control, len(table)))
-
-
-def write(ws: Workspace, table: pa.Table, target: str) -> None:
-    """Write a table to a file outside the workspace, in the format that its name ends with."""
-    folder, name = posixpath.split(target)
-    kind, place = files.format_of(name), files.outside(ws, folder or ".")
-    with database.connect(ws) as con:
-        place.write(name, files.encode(con.from_arrow(table), kind))
 
 
 def select(

@@ -2,6 +2,7 @@
 
 import difflib
 import unicodedata
+from collections.abc import Sequence
 
 from interest_tasks.audiences import expressions
 from interest_tasks.audiences.expressions import Clause, ExpressionError, Term
@@ -14,9 +15,9 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def index(published: Publication) -> dict[str, Label]:
+def index(ranked: Sequence[Label]) -> dict[str, Label]:
     """A label answers to its name, then to its id, then to its keywords."""
-    labels = list(reversed(published.labels.values()))
+    labels = ranked[::-1]
     return (
         {fold(keyword): label for label in labels for keyword in label.keywords}
         | {fold(label.label_id): label for label in labels}
@@ -32,8 +33,8 @@ def suggestion(known: dict[str, Label], typed: str) -> Label | None:
     return best or (known[alike[0]] if alike else None)
 
 
-def find(published: Publication, typed: str) -> Label:
-    known = index(published)
+def find(labels: Sequence[Label], typed: str) -> Label:
+    known = index(labels)
     if label := known.get(fold(typed)):
         return label
     raise UserError(f"There is no label “{typed}”. {_advice(suggestion(known, typed))}")
@@ -41,7 +42,7 @@ def find(published: Publication, typed: str) -> Label:
 
 def resolve(published: Publication, text: str) -> Clause:
     """Parse an expression, and put label ids in the place of its spellings."""
-    known = index(published)
+    known = index(published.model.labels)
     clause = expressions.parse(text)
 
     def label_id(term: Term) -> str:

@@ -5,7 +5,7 @@ A ranked pair takes 6 bytes here, so 2 million users with ten labels each take 1
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import pairwise
@@ -34,8 +34,11 @@ class NothingPublished(UserError):
 @dataclass(frozen=True, eq=False)
 class Publication:
     ws: Workspace
+    plan_name: str
     today: Manifest
     held_out: Manifest
+    counts: dict[str, int] = field(default_factory=dict)
+    """The sizes of saved audiences, once they have been worked out."""
 
     @property
     def version(self) -> str:
@@ -100,14 +103,11 @@ class Publication:
             rows = con.execute("SELECT DISTINCT target FROM outcomes WHERE kind = 'campaign' ORDER BY target")
             return [campaign for (campaign,) in rows.fetchall()]
 
-    def outcomes(self, kind: Literal["label", "campaign"], targets: Sequence[str]) -> tuple[np.ndarray, ...]:
-        """Masks of the backtest's users who were shown, and who clicked, an ad of any of these."""
+    def outcomes(self, kind: Literal["label", "campaign"], targets: Sequence[str]) -> dict[str, np.ndarray]:
+        """`user_number`, `impressions` and `clicks` of the backtest's users who saw an ad of any of these."""
         with database.connect(self.ws) as con:
             self._attach_outcomes(con)
-            statement = "SELECT user_number, clicked FROM outcomes WHERE kind = $kind AND target IN $targets"
-            rows = con.execute(statement, {"kind": kind, "targets": list(targets)}).fetchnumpy()
-        shown = rows["user_number"]
-        return self.backtest.mask(shown), self.backtest.mask(shown[rows["clicked"]])
+            return database.query(con, "audiences/exposure", kind=kind, targets=list(targets)).fetchnumpy()
 
     def attach_users(self, con: database.Connection) -> None:
         """Create the view `published_users`, which turns numbers into ids and back."""
@@ -152,5 +152,5 @@ def load(ws: Workspace) -> Publication:
     with _lock:
         if key not in _latest:
             _latest.clear()
-            _latest[key] = Publication(ws, today, held_out)
+            _latest[key] = Publication(ws, name, today, held_out)
         return _latest[key]

@@ -4,13 +4,14 @@ Every file keeps `user_id` beside the user's number, so erasure finds the rows a
 """
 
 import logging
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 from interest_tasks import database
 from interest_tasks.audiences.selection import NEVER
+from interest_tasks.database import Connection
 from interest_tasks.interests import profiles
-from interest_tasks.interests.evaluation import heldout
+from interest_tasks.interests.evaluation import outcomes
 from interest_tasks.interests.plan import Plan
 from interest_tasks.workspace import Facts, Manifest, Workspace
 
@@ -23,8 +24,8 @@ def publish(ws: Workspace, plan_name: str) -> Manifest:
     """Publish an assignment, and once for each model version its backtest, on which lift is measured."""
     plan = Plan.open(ws, plan_name)
     build = Plan.open(ws, plan.version)
-    ws.commit(backtest_key(build.name), _inputs(ws, build), _write_backtest, ws, build)
-    manifest = ws.commit(members_key(plan.name), _inputs(ws, plan), _write_members, ws, plan)
+    ws.commit(backtest_key(build.name), _inputs(ws, build), _publish_backtest, ws, build)
+    manifest = ws.commit(members_key(plan.name), _inputs(ws, plan), _publish_members, ws, plan)
     log.info("Published %d ranked pairs of %d active users", manifest.facts["pairs"], manifest.facts["users"])
     return manifest
 
@@ -42,29 +43,40 @@ def _inputs(ws: Workspace, plan: Plan) -> object:
     return {"stage": 1, "scores": scores, "log": plan.log.fingerprint}
 
 
-def _write_members(folder: Path, ws: Workspace, plan: Plan) -> Facts:
+def _publish_members(folder: Path, ws: Workspace, plan: Plan) -> Facts:
     recent = plan.log.between(plan.as_of - timedelta(RECENT_DAYS - 1), None)
     with database.connect(ws) as con:
         recent.attach(con)
         profiles.attach(ws, con, plan)
-        ad_days = con.execute("SELECT count(DISTINCT ts::DATE) FROM people_impressions").fetchall()[0][0]
-        days = {"search_days": len(recent.days), "impression_days": max(ad_days, 1)}
-        users = database.write_parquet(con, folder / "users.parquet", "audiences/users", **days)
-        return _write_rankings(folder, con, plan) | {"users": users, "has_ads": ad_days > 0}
+        return write_members(folder, con, plan.as_of, len(recent.days)) | {"version": plan.version}
 
 
-def _write_backtest(folder: Path, ws: Workspace, build: Plan) -> Facts:
+def _publish_backtest(folder: Path, ws: Workspace, build: Plan) -> Facts:
     with database.connect(ws) as con:
-        heldout.attach(ws, con, build)
+        outcomes.attach(ws, con, build.version)
         profiles.attach(ws, con, build)
-        users = database.write_parquet(con, folder / "users.parquet", "audiences/backtest_users")
-        facts = _write_rankings(folder, con, build)
-        outcomes = database.write_parquet(con, folder / "outcomes.parquet", "audiences/outcomes")
-        return facts | {"users": users, "outcomes": outcomes, "sizes": profiles.sizes(ws, build)}
+        facts = write_backtest(folder, con, build.as_of)
+    return facts | {"until": build.until, "sizes": profiles.sizes(ws, build)}
 
 
-def _write_rankings(folder: Path, con: database.Connection, plan: Plan) -> Facts:
+def write_members(folder: Path, con: Connection, as_of: date, search_days: int) -> Facts:
+    """From the views `users` and `scores`, and the last four weeks' `people_impressions`."""
+    ad_days = con.execute("SELECT count(DISTINCT ts::DATE) FROM people_impressions").fetchall()[0][0]
+    days = {"search_days": search_days, "impression_days": max(ad_days, 1)}
+    users = database.write_parquet(con, folder / "users.parquet", "audiences/users", **days)
+    return _write_rankings(folder, con, as_of) | {"users": users, "has_ads": ad_days > 0}
+
+
+def write_backtest(folder: Path, con: Connection, as_of: date) -> Facts:
+    """From the views `users`, `scores`, `label_outcomes` and `campaign_outcomes`."""
+    users = database.write_parquet(con, folder / "users.parquet", "audiences/backtest_users")
+    facts = _write_rankings(folder, con, as_of)
+    shown = database.write_parquet(con, folder / "outcomes.parquet", "audiences/outcomes")
+    return facts | {"users": users, "outcomes": shown}
+
+
+def _write_rankings(folder: Path, con: Connection, as_of: date) -> Facts:
     database.view_parquet(con, "numbered_users", [str(folder / "users.parquet")])
     target = folder / "rankings.parquet"
-    pairs = database.write_parquet(con, target, "audiences/rankings", today=plan.as_of, never=int(NEVER))
-    return {"version": plan.version, "as_of": plan.as_of, "until": plan.until, "pairs": pairs}
+    pairs = database.write_parquet(con, target, "audiences/rankings", today=as_of, never=int(NEVER))
+    return {"as_of": as_of, "pairs": pairs}

@@ -7,7 +7,7 @@ runner-up as far again down the list 2. AND takes the larger depth and OR the sm
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -45,6 +45,10 @@ class Population:
     """Who NOT is taken against. An erased user leaves a False here."""
     rankings: Mapping[str, Ranking]
 
+    @cached_property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.active))
+
     def ranking(self, label_id: str) -> Ranking:
         return self.rankings.get(label_id, NOBODY)
 
@@ -64,11 +68,10 @@ class Population:
 
 Weights = Mapping[str, float]
 """A lookalike: how much each label id counts."""
+Watcher = Callable[[Clause, np.ndarray], object]
 
 
-def depths(
-    clause: Clause, population: Population, seen: Callable[[Clause, np.ndarray], object] | None = None
-) -> np.ndarray:
+def depths(clause: Clause, population: Population, seen: Watcher | None = None) -> np.ndarray:
     """Every user's depth: infinite if no size would admit them. `seen` is shown each clause's result."""
     match clause:
         case Term(label, days):

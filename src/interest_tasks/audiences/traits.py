@@ -34,7 +34,7 @@ class Trait:
 
 def traits(seeds: np.ndarray, population: Population) -> list[Trait]:
     """The labels that `seeds`, which are distinct user numbers, hold far more often than others do."""
-    others = np.count_nonzero(population.active) - len(seeds)
+    others = population.size - len(seeds)
     found = []
     for label_id, held in population.shared_members(population.mask(seeds)).items():
         # The half keeps the ratio finite when only seeds hold the label.

@@ -1,0 +1,171 @@
+"""How long the Audiences page takes to answer, with 2 million users and 500 labels.
+
+    python -m benchmarks.page [--users N] [--keep FOLDER]
+
+Profiles are drawn at random, ten a user of which four are memberships, with label sizes that fall off as a
+power law. They go through the real publishing SQL. Requests go through the real routes and templates in this
+process, so the times leave out the network and Airflow's check of the login.
+"""
+
+import argparse
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import date, timedelta
+from pathlib import Path
+from unittest import mock
+from urllib.parse import urlencode
+
+from interest_tasks import current, database
+from interest_tasks.audiences import definitions, exports, lookalikes, members, publish
+from interest_tasks.interests.model import Label, label_id
+from interest_tasks.workspace import Facts, Workspace
+
+LABELS = 500
+TODAY = date(2026, 3, 1)
+VERSION = "random"
+REPEATS = 9
+
+RANDOM_PROFILES = """
+CREATE MACRO draw(a, b, c) AS hash(a, b, c) % 1000003 / 1000003;
+CREATE VIEW users AS
+SELECT md5(n::VARCHAR) AS user_id, n, true AS active, (1 + 40 * draw(n, 0, 0))::INT AS recent_searches
+FROM range(getvariable('users')) AS t (n);
+CREATE TABLE picks AS
+SELECT n, floor(500 * draw(n, k, 1) ** 2.5)::INT AS place, min(k) AS k FROM users, range(10) AS t (k) GROUP BY ALL;
+CREATE VIEW scores AS
+SELECT md5(n::VARCHAR) AS user_id, label_id, (1 - (k + draw(n, k, 2)) / 10)::FLOAT AS score, k < 4 AS member,
+    getvariable('today') - (40 * draw(n, k, 3))::INT AS last_seen, n, k, place
+FROM picks JOIN labels USING (place);
+CREATE VIEW label_outcomes AS
+SELECT user_id, label_id, 3 AS impressions, (draw(n, k, 4) < 0.2 * score)::INT AS clicks
+FROM scores WHERE k % 2 = 0;
+CREATE VIEW campaign_outcomes AS
+SELECT user_id, 'campaign ' || place AS campaign, 3 AS impressions, (draw(n, k, 5) < 0.1)::INT AS clicks
+FROM scores WHERE k % 4 = 0;
+CREATE VIEW people_impressions AS SELECT user_id, getvariable('today') - k::INT AS ts FROM users, range(5) AS t (k);
+"""
+EVALUATION = """
+SELECT label_id, 1.5::DOUBLE AS ctr_lift, 1.2::DOUBLE AS ctr_lift_low, 1.9::DOUBLE AS ctr_lift_high FROM labels
+"""
+CURVES = """
+SELECT label_id, (1.3 ** n)::INT AS users, 1 / n AS precision, 0.01::DOUBLE AS base_rate
+FROM labels, range(1, 50) AS t (n)
+"""
+
+
+def make_workspace(folder: Path, users: int) -> Workspace:
+    ws = Workspace.create(folder / "workspace", "audiences.export_to = '../exports'")
+    names = [f"topic{place}" for place in range(LABELS)]
+    ids = [label_id(name) for name in names]
+    words = [[f"word{place}x{n}" for n in range(10)] for place in range(LABELS)]
+    table = [
+        Label(ids[n], name, [name], [name], description=words[n], related=ids[:5])
+        for n, name in enumerate(names)
+    ]
+
+    def write_labels(out: Path) -> Facts:
+        (out / "pointers.json").write_text("{}")
+        return {"table": list(map(asdict, table)), "language": "en", "cutoffs": {}, "refused": {}, "cut": {}}
+
+    def write_evaluation(out: Path) -> Facts:
+        for view in ("label_evaluation", "coverage", "coverage_by_activity"):
+            con.sql(EVALUATION).write_parquet(str(out / f"{view}.parquet"))
+        con.sql(CURVES).write_parquet(str(out / "curves.parquet"))
+        return {}
+
+    def write_backtest(out: Path) -> Facts:
+        return publish.write_backtest(out, con, TODAY - timedelta(14)) | {"until": TODAY, "sizes": {}}
+
+    def write_members(out: Path) -> Facts:
+        return publish.write_members(out, con, TODAY, 28) | {"version": VERSION}
+
+    with database.connect(ws) as con:
+        con.execute("SET VARIABLE users = $1", [users]).execute("SET VARIABLE today = $1", [TODAY])
+        con.execute(
+            "CREATE TABLE labels AS SELECT unnest($1) AS label_id, unnest(range(500)) AS place", [ids]
+        )
+        con.execute(RANDOM_PROFILES)
+        ws.commit(f"models/{VERSION}/labels", 0, write_labels)
+        ws.commit(f"models/{VERSION}/train", 0, lambda _: {"thresholds": [0.6] * LABELS})
+        ws.commit(f"models/{VERSION}/evaluate", 0, write_evaluation)
+        once("Publish, every day", lambda: ws.commit(publish.members_key("today"), 0, write_members))
+        once(
+            "Publish the backtest, once a model",
+            lambda: ws.commit(publish.backtest_key(VERSION), 0, write_backtest),
+        )
+    current.set_publication(ws, "today")
+    for n in range(20):
+        definitions.save(ws, f"Audience {n}", f"topic{10 * n + 5} AND NOT topic1")
+    return ws
+
+
+def once(what: str, work: Callable[[], object]) -> None:
+    started, cpu = time.perf_counter(), time.process_time()
+    work()
+    print(f"{what:<44}{time.perf_counter() - started:>7.1f} s ({time.process_time() - cpu:.1f} s of CPU)")
+
+
+def time_pages(ws: Workspace) -> None:
+    from fastapi.testclient import TestClient
+
+    from plugins.audiences_page import access, runs
+    from plugins.audiences_page.app import app
+
+    app.dependency_overrides[access.viewer] = lambda: access.Visitor("benchmark", seller=True, operator=True)
+    three = "(topic0 OR topic7 in the last 14 days) AND NOT topic1"
+    ten = " OR ".join(f"(topic{n} AND NOT topic{n + 1})" for n in range(0, 10, 2))
+    builder = {
+        "Builder, the largest label": {"expression": "topic0"},
+        "Builder, 3 labels": {"expression": three},
+        "Builder, 3 labels, a size and a campaign": {
+            "expression": three,
+            "size": 250_000,
+            "campaign": "campaign 3",
+        },
+        "Builder, the 10 largest labels": {"expression": ten},
+    }
+    pages = {
+        "All 500 labels": "/",
+        "Search": "/?search=word42",
+        "The largest label's page": f"/labels/{label_id('topic0')}",
+        **{name: f"/builder?{urlencode(query)}" for name, query in builder.items()},
+        "20 saved audiences": "/saved",
+        "An audience's card": "/saved/audience-0",
+    }
+    print(f"\n{'':<44}{'first':>10}{'median':>10}{'its CPU':>10}")
+    with TestClient(app) as client, mock.patch.object(runs, "unsettled", return_value=None):
+        for name, path in pages.items():
+            times = []
+            for _ in range(REPEATS + 1):
+                started, cpu = time.perf_counter(), time.process_time()
+                assert 'role="alert"' not in client.get(path).raise_for_status().text
+                times.append((time.perf_counter() - started, time.process_time() - cpu))
+            figures = [times[0][0], *map(statistics.median, zip(*times[1:], strict=True))]
+            print(f"{name:<44}" + "".join(f"{1000 * seconds:>7.0f} ms" for seconds in figures))
+    print()
+    seeds = members.members(ws, "topic3 OR topic30", size=10_000)["user_id"].to_pylist()
+    once("Lookalikes of 10,000 seeds", lambda: lookalikes.lookalike(ws, seeds))
+    once("Export the 20 audiences", lambda: exports.export_saved(ws))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--users", type=int, default=2_000_000)
+    parser.add_argument(
+        "--keep", type=Path, help="Keep the workspace in this folder, and reuse it if it is there"
+    )
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        kept = folder / "workspace"
+        ws = Workspace.open(kept) if kept.exists() else make_workspace(folder, options.users)
+        os.environ |= {"INTEREST_TASKS_WORKSPACE": ws.location, "AIRFLOW_HOME": scratch}
+        time_pages(ws)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""Curation: preview an edit to the labels, write it, and start the run that applies it."""
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel
+
+from interest_tasks.audiences import curation, publication
+from interest_tasks.audiences.curation import Action, Change
+
+from . import runs
+from .pages import Page, PageDep
+
+router = APIRouter()
+
+BUILD_DAG = "build_interests"
+
+
+class Edit(BaseModel):
+    action: Action
+    label: str
+    other: str = ""
+    undo: bool = False
+
+    def change(self) -> Change:
+        others = self.other.split(",") if self.action == "add" else [self.other]
+        return Change(self.action, self.label, tuple(filter(None, map(str.strip, others))), self.undo)
+
+
+@router.get("/curation")
+def form(page: PageDep, action: Action = "add", label: str = "") -> Response:
+    return _render(page, Edit(action=action, label=label), None)
+
+
+@router.post("/curation/preview")
+def preview(page: PageDep, edit: Edit) -> Response:
+    return _render(page, edit, curation.preview(page.ws, edit.change()))
+
+
+@router.post("/curation")
+def apply(page: PageDep, edit: Edit) -> Response:
+    curation.record(page.ws, edit.change())
+    runs.start(page.visitor, BUILD_DAG, relabel=True)
+    return page.next("/curation", "curated")
+
+
+def _render(page: Page, edit: Edit, effect: curation.Effect | None) -> Response:
+    return page.render(
+        "curation.html",
+        published=publication.load(page.ws),
+        edit=edit,
+        effect=effect,
+        changes=curation.changes(page.ws),
+        pending=curation.pending(page.ws),
+        run=runs.unsettled(BUILD_DAG, "assign_interests"),
+    )

@@ -1,0 +1,76 @@
+"""What every route is given: the workspace, the visitor, and the three ways to answer."""
+
+import math
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlencode
+
+from fastapi import Depends, Request, Response
+from fastapi.responses import HTMLResponse
+
+from interest_tasks.audiences import expressions
+from interest_tasks.errors import UserError
+from interest_tasks.reports import html
+from interest_tasks.workspace import Workspace
+
+from .access import Visitor, VisitorDep
+
+TEMPLATES = html.environment(Path(__file__).parent / "templates")
+TEMPLATES.filters["place"] = lambda ratio, top: round(100 * math.log(max(ratio, 0.5) * 2, top * 2), 1)
+
+# Scripts can read Airflow's login, so a query that slipped past escaping must still be unable to run.
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; "
+    "connect-src 'self'; frame-src 'self'; frame-ancestors 'self'; form-action 'none'; base-uri 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+@dataclass(frozen=True)
+class Page:
+    request: Request
+    visitor: Visitor | None
+
+    @cached_property
+    def ws(self) -> Workspace:
+        location = os.environ.get("INTEREST_TASKS_WORKSPACE")
+        if not location:
+            raise UserError("Set INTEREST_TASKS_WORKSPACE for Airflow's API server, and restart it.")
+        return Workspace.open(location)
+
+    def url(self, path: str, **query: object) -> str:
+        given = urlencode({name: value for name, value in query.items() if value})
+        return f"{self.request.scope['root_path']}{path}{'?' * bool(given)}{given}"
+
+    def text(self, template: str, /, **context: object) -> str:
+        path = self.request.url.path.removeprefix(self.request.scope["root_path"])
+        shared = {
+            "url": self.url,
+            "quote": expressions.quote,
+            "visitor": self.visitor,
+            "section": path.strip("/").partition("/")[0] or "labels",
+            "done": self.request.query_params.get("done"),
+        }
+        return TEMPLATES.get_template(template).render(shared | context)
+
+    def render(self, template: str, status: int = 200, /, **context: object) -> Response:
+        return HTMLResponse(self.text(template, **context), status, HEADERS)
+
+    def next(self, path: str, done: str) -> Response:
+        """Answer a change by sending the browser on, to a page that confirms it."""
+        return Response(status_code=204, headers=HEADERS | {"X-Next": self.url(path, done=done)})
+
+    def download(self, name: str, content: str | bytes) -> Response:
+        disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return Response(content, headers=HEADERS | disposition, media_type="application/octet-stream")
+
+
+def _page(request: Request, visitor: VisitorDep) -> Page:
+    return Page(request, visitor)
+
+
+PageDep = Annotated[Page, Depends(_page)]

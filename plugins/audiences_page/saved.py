@@ -1,0 +1,81 @@
+"""Saved audiences: their list, their cards and their exports."""
+
+from fastapi import APIRouter, Depends, Response
+from pydantic import BaseModel
+
+from interest_tasks.audiences import definitions, estimates, files, members, overview, publication, saved
+
+from . import access, runs
+from .pages import PageDep
+
+router = APIRouter()
+
+EXPORT_DAG = "export_audiences"
+
+
+class Naming(BaseModel):
+    name: str = ""
+    size: int | None = None
+    control_percent: float = 0
+
+
+class Draft(Naming):
+    expression: str
+    editing: str | None = None
+
+
+@router.get("/saved")
+def listing(page: PageDep) -> Response:
+    publication.load(page.ws)
+    shown = {"entries": overview.entries(page.ws), "run": runs.unsettled(EXPORT_DAG)}
+    return page.render("saved.html", settings=page.ws.settings.audiences, **shown)
+
+
+@router.post("/saved")
+def save(page: PageDep, draft: Draft) -> Response:
+    same = draft.editing == saved.segment_id(draft.name.strip())
+    options = {"size": draft.size, "control_share": draft.control_percent / 100, "replace": same}
+    audience = definitions.save(page.ws, draft.name, draft.expression, **options)
+    return page.next(f"/saved/{audience.segment_id}", "saved")
+
+
+@router.get("/saved/{segment_id}")
+def card(page: PageDep, segment_id: str) -> Response:
+    audience = saved.read(page.ws, segment_id)
+    entry = overview.entry(page.ws, audience)
+    estimate = None if entry.problem else estimates.estimate(page.ws, audience)
+    shown = {
+        "audience": audience,
+        "entry": entry,
+        "estimate": estimate,
+        "settings": page.ws.settings.audiences,
+    }
+    return page.render("audience.html", published=publication.load(page.ws), **shown)
+
+
+@router.get("/saved/{segment_id}/card.html")
+def download_card(page: PageDep, segment_id: str) -> Response:
+    audience = saved.read(page.ws, segment_id)
+    shown = {"audience": audience, "estimate": estimates.estimate(page.ws, audience)}
+    text = page.text("card_file.html", published=publication.load(page.ws), **shown)
+    return page.download(f"{audience.segment_id}.html", text)
+
+
+@router.get("/saved/{segment_id}/members.csv", dependencies=[Depends(access.operator)])
+def download_members(page: PageDep, segment_id: str, control: bool = False) -> Response:
+    audience = saved.read(page.ws, segment_id)
+    table = members.members(page.ws, audience, control=control)
+    return page.download(f"{audience.segment_id}{'_control' * control}.csv", files.encode(table, "csv"))
+
+
+@router.post("/saved/{segment_id}/delete")
+def delete(page: PageDep, segment_id: str) -> Response:
+    saved.delete(page.ws, segment_id)
+    return page.next("/saved", "deleted")
+
+
+@router.post("/exports")
+def export(page: PageDep) -> Response:
+    files.destination(page.ws)
+    runs.start(page.visitor, EXPORT_DAG)
+    return page.next("/saved", "exporting")

@@ -1,0 +1,142 @@
+// The server renders everything. This file sends forms, and swaps in the parts marked data-swap.
+"use strict";
+
+let latest = 0;
+let timer;
+
+// Airflow marks its own page with the chosen theme. This page, and a report inside it, follow that.
+function followTheme() {
+  const { classList } = parent.document.documentElement;
+  const theme = ["dark", "light"].find((name) => classList.contains(name));
+  const pages = [document, document.querySelector("iframe")?.contentDocument];
+  if (theme) for (const page of pages) page?.documentElement?.setAttribute("data-theme", theme);
+}
+followTheme();
+document.addEventListener("load", followTheme, true);
+new MutationObserver(followTheme).observe(parent.document.documentElement, { attributeFilter: ["class"] });
+
+function swap(html, keep) {
+  const fresh = new DOMParser().parseFromString(html, "text/html");
+  for (const part of fresh.querySelectorAll("[data-swap]")) {
+    const old = document.getElementById(part.id);
+    if (old && !old.contains(keep)) old.replaceWith(part);
+  }
+}
+
+function complain(text) {
+  const notice = document.getElementById("notice");
+  notice.className = "toast bad";
+  notice.textContent = text;
+}
+
+async function request(url, options) {
+  try {
+    const response = await fetch(url, options);
+    if (response.ok) return response;
+    const problem = await response.json().catch(() => ({}));
+    complain(problem.detail ?? `The server answered ${response.status}. Airflow's API server log says why.`);
+  } catch {
+    complain("The server cannot be reached. Check the connection and try again.");
+  }
+}
+
+// A live form asks for its own page again with the form's values, and whatever a click adds to them.
+async function refresh(form, extra = {}, keep = null) {
+  clearTimeout(timer);
+  const turn = ++latest;
+  const values = () => [...new FormData(form)].filter(([, value]) => value !== "");
+  const query = new URLSearchParams({ ...Object.fromEntries(values()), ...extra });
+  document.body.ariaBusy = "true";
+  const html = await (await request(`${location.pathname}?${query}`))?.text();
+  if (turn !== latest) return;
+  document.body.ariaBusy = "false";
+  if (html === undefined) return;
+  swap(html, keep);
+  history.replaceState(null, "", `?${new URLSearchParams(values())}`);
+}
+
+async function post(form, button) {
+  const borrowed = form.dataset.with ? new FormData(document.getElementById(form.dataset.with)) : [];
+  const fields = [...borrowed, ...new FormData(form, button)].filter(([, value]) => value !== "");
+  button.disabled = true;
+  button.ariaBusy = "true";
+  const response = await request(button.getAttribute("formaction") ?? form.getAttribute("action"), {
+    method: "POST",
+    headers: { "Content-Type": "application/json", "X-Audiences": "1" },
+    body: JSON.stringify(Object.fromEntries(fields)),
+  });
+  const next = response?.headers.get("X-Next");
+  if (next) return location.assign(next);
+  if (response) swap(await response.text());
+  button.disabled = false;
+  button.ariaBusy = "false";
+}
+
+function edit(control) {
+  const { edit: action, path } = control.dataset;
+  if (control.list && !control.value.trim()) return;
+  refresh(document.querySelector("form[data-live]"), { action, path, value: control.value });
+}
+
+document.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const form = event.target;
+  if ("live" in form.dataset) refresh(form, {}, document.activeElement);
+  else post(form, event.submitter);
+});
+
+document.addEventListener("input", (event) => {
+  const field = event.target;
+  if (field.dataset.edit) {
+    // Typing in a label box waits for Enter. Picking from its list, or from a menu, acts at once.
+    if (!field.list || (event.inputType ?? "insertReplacementText") === "insertReplacementText") edit(field);
+    return;
+  }
+  if (field.dataset.mirror) document.getElementById(field.dataset.mirror).value = field.value;
+  if (field.form && "live" in field.form.dataset) {
+    latest++;
+    clearTimeout(timer);
+    timer = setTimeout(() => refresh(field.form, {}, field), 150);
+  } else if (field.form?.dataset.outdates) {
+    document.getElementById(field.form.dataset.outdates).replaceChildren();
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.list && event.target.dataset.edit) {
+    event.preventDefault();
+    edit(event.target);
+  }
+});
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button[type=button]");
+  if (event.target.id === "notice") event.target.replaceChildren();
+  if (button?.dataset.edit) edit(button);
+  if (button?.dataset.set) {
+    const field = document.getElementById(button.dataset.set);
+    field.value = button.value;
+    refresh(field.form);
+  }
+  if (button?.dataset.reveal) {
+    const part = document.getElementById(button.dataset.reveal);
+    part.hidden = !part.hidden;
+    part.querySelector("input")?.focus();
+  }
+});
+
+document.addEventListener("change", async ({ target }) => {
+  if (target.dataset.into && target.files[0]) {
+    document.getElementById(target.dataset.into).value = await target.files[0].text();
+  }
+});
+
+// A page that waits for a DAG run looks again until the run is over.
+setInterval(async () => {
+  if (!document.querySelector("[data-waiting]") || document.hidden) return;
+  const response = await request(location.pathname);
+  if (!response) return;
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (fresh.querySelector("[data-waiting]")) return;
+  for (const part of fresh.querySelectorAll("[data-after-run]")) document.getElementById(part.id)?.replaceWith(part);
+}, 2000);

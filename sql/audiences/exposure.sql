@@ -1,0 +1,8 @@
+-- One row is one user who, in the held-out window, was shown an ad of any of the labels or campaigns $targets.
+SELECT
+    user_number,
+    sum(impressions)::BIGINT AS impressions,
+    sum(clicks)::BIGINT AS clicks
+FROM outcomes
+WHERE kind = $kind AND target IN $targets
+GROUP BY user_number

@@ -1,0 +1,177 @@
+"""Drop, merge, rename or add a label: see what would change, and write it to `labels.toml`."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import tomlkit
+
+from interest_tasks import current
+from interest_tasks.audiences import lock, names, publication, saved
+from interest_tasks.errors import UserError
+from interest_tasks.interests import edits
+from interest_tasks.interests.model import Label, read_labels
+from interest_tasks.workspace import Workspace
+
+Action = Literal["drop", "merge", "rename", "add"]
+
+
+@dataclass(frozen=True)
+class Change:
+    action: Action
+    label: str
+    others: tuple[str, ...] = ()
+    """The labels to merge into it, its new name, or its seed keywords."""
+    undo: bool = False
+    """Take this edit out of the file again."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    """How the published labels would change, with any edits that are written but not yet applied."""
+
+    new: list[Label]
+    gone: list[Label]
+    merged: list[tuple[Label, Label]]
+    renamed: list[tuple[Label, Label]]
+    broken_audiences: list[str]
+    """Saved audiences whose export would stop, because they use a label that would go."""
+
+
+def preview(ws: Workspace, change: Change) -> Effect:
+    """What the change would do. One that cannot be made, such as a sensitive label, raises UserError."""
+    from interest_tasks.interests import labels  # Seconds of imports, which listing the edits does not need.
+
+    before = read_labels(ws, current.require_version(ws))
+    choice = labels.preview(ws, edits.parse(_edited(ws, change)))
+    asked = {names.fold(name) for name in (change.label, *change.others)}
+    for name, reason in choice.refused.items():
+        if names.fold(name) in asked and not change.undo:
+            raise UserError(f"“{name}” cannot be a label. {reason}")
+    spellings = [names.fold(label.label) for label in choice.labels]
+    if taken := [name for name in sorted(asked) if spellings.count(name) > 1]:
+        raise UserError(f"There is already a label “{taken[0]}”. Choose another name, or merge the two.")
+    if not choice.labels:
+        raise UserError("That would leave no label at all.")
+    return _effect(ws, before, choice.labels)
+
+
+def record(ws: Workspace, change: Change) -> Effect | None:
+    """Check the change, if there is a model to check it on, and write it. The next build applies it."""
+    effect = preview(ws, change) if current.model(ws) else None
+    # The change is made to the file as it is now, so that what another editor has just written stays.
+    with lock.held(ws, "labels"):
+        ws.write(edits.FILE, _edited(ws, change).encode())
+    return effect
+
+
+def curate(ws: Workspace, change: Change) -> Effect | None:
+    """Write the change and publish it in this process, without a full rebuild."""
+    from interest_tasks import pipeline
+
+    effect = record(ws, change)
+    if effect:
+        if pipeline.relabel(ws).version != current.require_version(ws):
+            raise UserError(
+                f"The edit is in {edits.FILE}, but the current model was not replaced: a rollback may be "
+                "holding it. See `interest-tasks status`."
+            )
+        pipeline.assign(ws)
+    return effect
+
+
+def changes(ws: Workspace) -> list[Change]:
+    """The edits in `labels.toml`."""
+    return _listed(edits.read(ws))
+
+
+def pending(ws: Workspace) -> list[Change]:
+    """The edits that the published labels do not have yet."""
+    live = _listed(edits.Edits(**ws.require(f"plans/{publication.load(ws).version}").facts["edits"]))
+    return [change for change in changes(ws) if change not in live]
+
+
+def _listed(found: edits.Edits) -> list[Change]:
+    return [
+        *(Change("add", label, tuple(seeds)) for label, seeds in found.add.items()),
+        *(Change("merge", label, tuple(others)) for label, others in found.merge.items()),
+        *(Change("rename", label, (name,)) for label, name in found.rename.items()),
+        *(Change("drop", label) for label in found.drop),
+    ]
+
+
+def _effect(ws: Workspace, before: list[Label], after: list[Label]) -> Effect:
+    old_ids = {label.label_id for label in before}
+    now = {known: label for label in after for known in (label.label_id, *label.aliases)}
+    kept = [(old, now[old.label_id]) for old in before if old.label_id in now]
+    return Effect(
+        new=[label for label in after if label.label_id not in old_ids],
+        gone=[old for old in before if old.label_id not in now],
+        merged=[(old, new) for old, new in kept if old.label_id != new.label_id],
+        renamed=[(old, new) for old, new in kept if old.label_id == new.label_id and old.label != new.label],
+        broken_audiences=[one.name for one in saved.audiences(ws) if not one.labels.keys() <= now.keys()],
+    )
+
+
+def _edited(ws: Workspace, change: Change) -> str:
+    """The file's text with the change made, and its comments kept."""
+    found = edits.read(ws)
+    document = tomlkit.parse((ws.read(edits.FILE) or b"").decode("utf-8-sig"))
+    if change.undo:
+        if not _forget(document, change.action, change.label):
+            raise UserError(f"{edits.FILE} has no such edit: {change.action} “{change.label}”.")
+    else:
+        _make(document, found, _as_filed(ws, found, change))
+    text = tomlkit.dumps(document)
+    edits.parse(text)
+    return text
+
+
+def _as_filed(ws: Workspace, found: edits.Edits, change: Change) -> Change:
+    """The change with each label under its first name, which a later renaming cannot take away."""
+    if not all(name.strip() and name.isprintable() for name in (change.label, *change.others)):
+        raise UserError("A label or keyword must be one line of text.")
+    if (change.action == "merge" and not change.others) or (
+        change.action == "rename" and len(change.others) != 1
+    ):
+        raise UserError("Merging needs the labels to merge in, and renaming needs one new name.")
+    pointer = current.model(ws)
+    first_names = {names.fold(new): old for old, new in found.rename.items()}
+    waiting = {names.fold(name): name for name in found.add} | first_names
+
+    def filed(name: str) -> str:
+        if pointer and names.fold(name) not in waiting:
+            name = names.find(read_labels(ws, pointer.version), name).label
+        return waiting.get(names.fold(name), name.strip())
+
+    if change.action == "add":
+        return replace(change, label=waiting.get(names.fold(change.label), change.label.strip()))
+    others = tuple(map(filed, change.others)) if change.action == "merge" else change.others
+    if change.action == "merge" and filed(change.label) in others:
+        raise UserError("A label cannot be merged into itself. Name two different ones.")
+    return replace(change, label=filed(change.label), others=others)
+
+
+def _make(document: tomlkit.TOMLDocument, found: edits.Edits, change: Change) -> None:
+    label = change.label
+    if change.action == "drop":
+        # What was merged into it goes too, or it would come back under its own name.
+        for name in (label, *found.merge.get(label, [])):
+            for action in ("add", "merge", "drop"):
+                _forget(document, action, name)
+            document.setdefault("drop", []).append(name)
+        return
+    section = document.setdefault(change.action, tomlkit.table())
+    if change.action == "rename":
+        section[label] = change.others[0].strip()
+        return
+    _forget(document, "drop", label)
+    listed = section.setdefault(label, [])
+    listed.extend(other for other in dict.fromkeys(change.others) if other not in list(listed))
+
+
+def _forget(document: tomlkit.TOMLDocument, action: str, label: str) -> bool:
+    section = document.get(action, [])
+    entries = [name for name in section if names.fold(name) == names.fold(label)]
+    for name in entries:
+        del section[section.index(name) if action == "drop" else name]
+    return bool(entries)

@@ -1,0 +1,112 @@
+"""Why is this user here: their labels, and their themes over time. It shows queries, so it is for operators."""
+
+import secrets
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import date
+
+from interest_tasks import database
+from interest_tasks.audiences import definitions, names, publication, saved
+from interest_tasks.audiences.publication import Publication
+from interest_tasks.errors import UserError
+from interest_tasks.interests import profiles
+from interest_tasks.interests.plan import Plan
+from interest_tasks.workspace import Workspace
+
+MAX_THEMES = 12
+
+
+@dataclass(frozen=True)
+class Affinity:
+    label: str
+    score: float
+    member: bool
+    last_seen: date | None
+
+
+@dataclass(frozen=True)
+class Theme:
+    labels: list[str]
+    """Those of the user's labels that its queries point to."""
+    queries: list[str]
+    """The most repeated first."""
+    days: dict[date, list[str]]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    user_id: str
+    affinities: list[Affinity]
+    themes: list[Theme]
+    smaller_themes: int
+    audiences: list[str]
+    first_day: date
+    last_day: date
+
+
+def explain(ws: Workspace, user_id: str) -> Explanation:
+    published = publication.load(ws)
+    with database.connect(ws) as con:
+        profiles.attach(ws, con, Plan.open(ws, published.plan_name))
+        published.attach_users(con)
+        scores, searches, numbers = (
+            con.execute(statement, [user_id]).fetchall()
+            for statement in (
+                "SELECT label_id, score, member, last_seen FROM scores WHERE user_id = $1",
+                "SELECT theme_id, query, days FROM user_themes WHERE user_id = $1 ORDER BY len(days) DESC, query",
+                "SELECT user_number FROM published_users WHERE user_id = $1",
+            )
+        )
+    if not searches:
+        raise UserError(
+            f"That user has no searches up to {published.as_of}, or only a robot's, or was forgotten. "
+            "Check the id: case and leading zeros count."
+        )
+    affinities = [Affinity(published.labels[label_id].label, *rest) for label_id, *rest in scores]
+    affinities.sort(key=lambda affinity: (not affinity.member, -affinity.score, affinity.label))
+    by_theme = defaultdict(list)
+    for theme_id, query, days in searches:
+        by_theme[theme_id].append((query, days))
+    held = {label_id for label_id, *_ in scores}
+    themes = [_theme(published, held, queries) for queries in by_theme.values()]
+    themes.sort(key=lambda theme: (not theme.labels, -len(theme.days), theme.queries))
+    audiences = _audiences(ws, published, numbers[0][0]) if numbers else []
+    first_day = min(min(theme.days) for theme in themes)
+    smaller = max(0, len(themes) - MAX_THEMES)
+    return Explanation(
+        user_id, affinities, themes[:MAX_THEMES], smaller, audiences, first_day, published.as_of
+    )
+
+
+def any_member(ws: Workspace, label: str) -> str:
+    published = publication.load(ws)
+    members = published.population.members(names.find(published.model.labels, label).label_id)
+    if not len(members):
+        raise UserError("That label has no members today. Choose another.")
+    with database.connect(ws) as con:
+        published.attach_users(con)
+        number = int(members[secrets.randbelow(len(members))])
+        return con.execute("SELECT user_id FROM published_users WHERE user_number = $1", [number]).fetchall()[
+            0
+        ][0]
+
+
+def _theme(published: Publication, held: set[str], queries: list[tuple[str, list[date]]]) -> Theme:
+    days = defaultdict(list)
+    for query, typed_on in queries:
+        for day in typed_on:
+            days[day].append(query)
+    texts = [query for query, _ in queries]
+    pointed = Counter(published.model.labels_for(" ".join(texts)))
+    labels = [published.labels[label_id].label for label_id, _ in pointed.most_common() if label_id in held]
+    return Theme(labels[:3], texts, dict(sorted(days.items())))
+
+
+def _audiences(ws: Workspace, published: Publication, user_number: int) -> list[str]:
+    resolvable = [a for a in saved.audiences(ws) if a.labels.keys() <= published.successors.keys()]
+    selected = (
+        definitions.define(published, audience).users(published.population) for audience in resolvable
+    )
+    return [
+        audience.name for audience, users in zip(resolvable, selected, strict=True) if user_number in users
+    ]

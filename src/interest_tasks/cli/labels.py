@@ -1,0 +1,175 @@
+"""Commands: `labels list`, `show`, `add`, `drop`, `merge`, `rename` and `undo`."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from interest_tasks.cli.options import SetOption, WorkspaceOption, open_workspace, print_table
+
+if TYPE_CHECKING:
+    from interest_tasks.audiences.curation import Action
+    from interest_tasks.interests.evaluation.intervals import Estimate
+    from interest_tasks.workspace import Workspace
+
+app = typer.Typer(help="Browse the labels, and curate them.", no_args_is_help=True)
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
+Later = Annotated[
+    bool, typer.Option("--later", help="Write labels.toml, and leave publishing to the next build.")
+]
+
+
+@app.command("list")
+def list_labels(
+    workspace: WorkspaceOption,
+    search: Annotated[str, typer.Argument(help="Only labels that this word points to.")] = "",
+    output: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A .csv, .parquet or .jsonl file.")
+    ] = None,
+    overrides: SetOption = None,
+) -> None:
+    """List the published labels, best first, with size, trend and lift in click-through rate."""
+    from interest_tasks.audiences import catalogue, files
+    from interest_tasks.reports.html import count, lift
+
+    ws = open_workspace(workspace, overrides)
+    found = catalogue.labels(ws, search)
+    if output:
+        files.write(ws, catalogue.table(found), output)
+        print(f"Wrote {len(found):,} labels to {output}")
+    elif not found:
+        print("No label matches. Try a broader word, or make one with `interest-tasks labels add`.")
+    else:
+        kinds = [f"{'lasting' if x.lasting else 'passing'} {x.kind}" for x in found]
+        rows: list[list[object]] = [
+            [x.label, kind, count(x.users), lift(x.trend), lift_text(x.lift), ", ".join(x.terms[:5])]
+            for x, kind in zip(found, kinds, strict=True)
+        ]
+        print_table(["label", "kind", "users", "trend", "lift", "terms"], rows)
+
+
+@app.command()
+def show(label: str, workspace: WorkspaceOption, overrides: SetOption = None) -> None:
+    """Show one label's terms, related labels and overlaps."""
+    from interest_tasks.audiences import catalogue
+
+    found = catalogue.details(open_workspace(workspace, overrides), label)
+    rows: list[list[object]] = [
+        ["Id", found.listing.label_id],
+        ["Users", f"{found.listing.users:,}, of whom {found.recent[7]:,} were seen in the last 7 days"],
+        ["Lift in click-through rate", lift_text(found.listing.lift)],
+        ["Keywords", ", ".join(found.keywords)],
+        ["Terms", ", ".join(found.listing.terms)],
+        ["Related", ", ".join(other.label for other in found.related)],
+        ["Overlaps", ", ".join(f"{overlap.label.label} ({overlap.users:,})" for overlap in found.overlaps)],
+    ]
+    print_table(["Label", found.listing.label], rows)
+
+
+@app.command()
+def add(
+    name: str,
+    workspace: WorkspaceOption,
+    keywords: Annotated[list[str] | None, typer.Argument(help="Seed keywords, besides the name.")] = None,
+    dry_run: DryRun = False,
+    later: Later = False,
+    overrides: SetOption = None,
+) -> None:
+    """Add an advertiser's label, from a word, a phrase or a few seed keywords, and publish it."""
+    seeds = [seed.strip() for given in keywords or [] for seed in given.split(",") if seed.strip()]
+    _curate(open_workspace(workspace, overrides), "add", name, seeds, dry_run, later)
+
+
+@app.command()
+def drop(
+    label: str,
+    workspace: WorkspaceOption,
+    dry_run: DryRun = False,
+    later: Later = False,
+    overrides: SetOption = None,
+) -> None:
+    """Stop publishing a label."""
+    _curate(open_workspace(workspace, overrides), "drop", label, [], dry_run, later)
+
+
+@app.command()
+def merge(
+    label: Annotated[str, typer.Argument(help="The label to keep.")],
+    others: Annotated[list[str], typer.Argument(help="The labels that become part of it.")],
+    workspace: WorkspaceOption,
+    dry_run: DryRun = False,
+    later: Later = False,
+    overrides: SetOption = None,
+) -> None:
+    """Merge labels into the first. Saved audiences follow."""
+    _curate(open_workspace(workspace, overrides), "merge", label, others, dry_run, later)
+
+
+@app.command()
+def rename(
+    label: str,
+    name: str,
+    workspace: WorkspaceOption,
+    dry_run: DryRun = False,
+    later: Later = False,
+    overrides: SetOption = None,
+) -> None:
+    """Give a label a new name. It keeps its id and its members."""
+    _curate(open_workspace(workspace, overrides), "rename", label, [name], dry_run, later)
+
+
+@app.command()
+def undo(
+    action: Literal["add", "drop", "merge", "rename"],
+    label: Annotated[str, typer.Argument(help="As labels.toml names it.")],
+    workspace: WorkspaceOption,
+    dry_run: DryRun = False,
+    later: Later = False,
+    overrides: SetOption = None,
+) -> None:
+    """Take an edit out of labels.toml."""
+    _curate(open_workspace(workspace, overrides), action, label, [], dry_run, later, undo=True)
+
+
+def lift_text(estimate: "Estimate | None") -> str:
+    from interest_tasks.reports.html import lift
+
+    return (
+        f"{lift(estimate.value)} ({lift(estimate.low)} to {lift(estimate.high)})"
+        if estimate
+        else "too little data"
+    )
+
+
+def _curate(
+    ws: "Workspace",
+    action: "Action",
+    label: str,
+    others: list[str],
+    dry_run: bool,
+    later: bool,
+    undo: bool = False,
+) -> None:
+    from interest_tasks.audiences import curation
+
+    step = curation.preview if dry_run else curation.record if later else curation.curate
+    effect = step(ws, curation.Change(action, label, tuple(others), undo))
+    if effect:
+        rows: list[list[object]] = [
+            *(["new", new.label, ", ".join(new.description)] for new in effect.new),
+            *(["merged", old.label, f"into {new.label}"] for old, new in effect.merged),
+            *(["renamed", old.label, f"to {new.label}"] for old, new in effect.renamed),
+            *(["gone", old.label, ""] for old in effect.gone),
+            *(
+                ["stops", name, "a saved audience that needs a label that is gone"]
+                for name in effect.broken_audiences
+            ),
+        ]
+        print_table(["change", "label", ""], rows or [["none", "", "The list of labels stays the same."]])
+    if dry_run:
+        print("Nothing was written.")
+    else:
+        print(
+            "Written to labels.toml"
+            + (", and published." if effect and not later else ". The next build applies it.")
+        )
