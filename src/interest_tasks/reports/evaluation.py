@@ -91,7 +91,8 @@ def _coverage_chart(everyone: pd.DataFrame, by_activity: pd.DataFrame) -> Markup
 
 
 def _threshold_chart(rows: pd.DataFrame) -> Markup:
-    """The paper's Figure 6."""
+    """The paper's Figure 6. Where few labels are left, the curve would show which, and not the threshold."""
+    rows = rows[rows["labels"] >= rows["labels"].max() / 5]
     return charts.lines(
         "Average user click probability at each score threshold",
         [

@@ -125,6 +125,13 @@ def test_without_an_ad_log_searches_are_still_judged(given, measure):
     assert facts["searching"]["precision"]["audience"] > 2 * facts["searching"]["precision"]["chance"]
 
 
+def test_a_window_in_which_nobody_is_a_member_has_too_little_data(given, measure):
+    given(**world(4) | {"scores": []})
+    facts, tables = measure(LABELS)
+    assert (facts["verdict"], facts["members"]) == ("too little data", 0)
+    assert tables["curves"].empty and tables["thresholds"].empty
+
+
 def test_the_order_of_rows_and_the_number_of_threads_change_nothing(con, given, measure):
     rows = world(5, effect=1.5) | {"held_out_users": pd.DataFrame(["u1", "u2"])}
     given(**rows)
