@@ -23,7 +23,7 @@ def first_kept_day(ws: Workspace, today: date) -> date | None:
 
 
 def expire(ws: Workspace) -> dict[str, int]:
-    """Delete the days that are past retention, and count those `days` and the `users` who had no later row."""
+    """Delete the days that are past retention, and count the `days` and the `users` with no later row."""
     stored = store.by_day(ws, "days")
     today = max((day for day, manifest in stored.items() if "searches" in manifest.facts), default=None)
     first = today and first_kept_day(ws, today)
@@ -37,7 +37,7 @@ def expire(ws: Workspace) -> dict[str, int]:
 
 
 def _scrub_before(ws: Workspace, first: date) -> int:
-    """Later tables hold old rows too: sessions that crossed midnight, themes, and profiles of those who left."""
+    """Later tables hold old rows too: sessions over midnight, themes, and profiles of those who left."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
