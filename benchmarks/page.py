@@ -2,7 +2,7 @@
 
     python -m benchmarks.page [--users N] [--keep FOLDER]
 
-Profiles are drawn at random, ten a user of which four are memberships, with label sizes that fall off as a
+Profiles are random: up to 20 labels a user, five of them memberships, with label sizes that fall off as a
 power law. They go through the real publishing SQL. Requests go through the real routes and templates in this
 process, so the times leave out the network and Airflow's check of the login.
 """
@@ -35,21 +35,23 @@ CREATE VIEW users AS
 SELECT md5(n::VARCHAR) AS user_id, n, true AS active, (1 + 40 * draw(n, 0, 0))::INT AS recent_searches
 FROM range(getvariable('users')) AS t (n);
 CREATE TABLE picks AS
-SELECT n, floor(500 * draw(n, k, 1) ** 2.5)::INT AS place, min(k) AS k FROM users, range(10) AS t (k) GROUP BY ALL;
+SELECT n, floor(500 * draw(n, k, 1) ** 2.5)::INT AS place, min(k) AS k
+FROM users, range(20) AS t (k) GROUP BY ALL;
 CREATE VIEW scores AS
-SELECT md5(n::VARCHAR) AS user_id, label_id, (1 - (k + draw(n, k, 2)) / 10)::FLOAT AS score, k < 4 AS member,
+SELECT md5(n::VARCHAR) AS user_id, label_id, (1 - (k + draw(n, k, 2)) / 20)::FLOAT AS score, k < 5 AS member,
     getvariable('today') - (40 * draw(n, k, 3))::INT AS last_seen, n, k, place
 FROM picks JOIN labels USING (place);
 CREATE VIEW label_outcomes AS
 SELECT user_id, label_id, 3 AS impressions, (draw(n, k, 4) < 0.2 * score)::INT AS clicks
-FROM scores WHERE k % 2 = 0;
+FROM scores WHERE k % 4 = 0;
 CREATE VIEW campaign_outcomes AS
 SELECT user_id, 'campaign ' || place AS campaign, 3 AS impressions, (draw(n, k, 5) < 0.1)::INT AS clicks
-FROM scores WHERE k % 4 = 0;
-CREATE VIEW people_impressions AS SELECT user_id, getvariable('today') - k::INT AS ts FROM users, range(5) AS t (k);
+FROM scores WHERE k % 8 = 0;
+CREATE VIEW people_impressions AS
+SELECT user_id, getvariable('today') - k::INT AS ts FROM users, range(5) AS t (k);
 """
 EVALUATION = """
-SELECT label_id, 1.5::DOUBLE AS ctr_lift, 1.2::DOUBLE AS ctr_lift_low, 1.9::DOUBLE AS ctr_lift_high FROM labels
+SELECT label_id, 1.5e0 AS ctr_lift, 1.2e0 AS ctr_lift_low, 1.9e0 AS ctr_lift_high FROM labels
 """
 CURVES = """
 SELECT label_id, (1.3 ** n)::INT AS users, 1 / n AS precision, 0.01::DOUBLE AS base_rate

@@ -1,4 +1,4 @@
--- One row is one user who, in the held-out window, was shown an ad of any of the labels or campaigns $targets.
+-- One row is one user who, in the held-out window, was shown an ad of the labels or campaigns in $targets.
 SELECT
     user_number,
     sum(impressions)::BIGINT AS impressions,

@@ -1,4 +1,4 @@
-"""Why is this user here: their labels, and their themes over time. It shows queries, so it is for operators."""
+"""Why is this user here: their labels, and their themes over time. For operators: it shows queries."""
 
 import secrets
 from collections import Counter, defaultdict
@@ -14,6 +14,7 @@ from interest_tasks.interests.plan import Plan
 from interest_tasks.workspace import Workspace
 
 MAX_THEMES = 12
+MAX_RUNNERS_UP = 3
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def explain(ws: Workspace, user_id: str) -> Explanation:
             con.execute(statement, [user_id]).fetchall()
             for statement in (
                 "SELECT label_id, score, member, last_seen FROM scores WHERE user_id = $1",
-                "SELECT theme_id, query, days FROM user_themes WHERE user_id = $1 ORDER BY len(days) DESC, query",
+                "SELECT theme_id, query, days FROM user_themes WHERE user_id = $1 ORDER BY -len(days), query",
                 "SELECT user_number FROM published_users WHERE user_id = $1",
             )
         )
@@ -67,7 +68,8 @@ def explain(ws: Workspace, user_id: str) -> Explanation:
     by_theme = defaultdict(list)
     for theme_id, query, days in searches:
         by_theme[theme_id].append((query, days))
-    held = {label_id for label_id, *_ in scores}
+    del affinities[sum(affinity.member for affinity in affinities) + MAX_RUNNERS_UP :]
+    held = {label_id for label_id, _, member, _ in scores if member}
     themes = [_theme(published, held, queries) for queries in by_theme.values()]
     themes.sort(key=lambda theme: (not theme.labels, -len(theme.days), theme.queries))
     audiences = _audiences(ws, published, numbers[0][0]) if numbers else []

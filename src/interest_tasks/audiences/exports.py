@@ -56,6 +56,10 @@ def export_saved(ws: Workspace) -> dict[str, int]:
             sizes[segment_id] = _advance(ws, segment_id, [published.today.folder, audience], select, facts)[
                 "size"
             ]
+    for segment_id in (name for name, size in sizes.items() if not size):
+        log.warning(
+            "%s is not exported: it has fewer than %d users", segment_id, ws.settings.audiences.min_size
+        )
     if problems:
         raise UserError(f"{len(problems)} saved audience(s) could not be exported. {' '.join(problems)}")
     return sizes
@@ -125,8 +129,6 @@ def _write_changes(
         counts = dict(con.read_parquet(str(folder / _CHANGES)).aggregate("change, count(*)").fetchall())
     added, removed, kept = (counts.get(change, 0) for change in ("add", "remove", "keep"))
     before = last.facts if last else {"number": 0, "added": 0, "removed": 0}
-    if not added + kept:
-        log.info("A segment is empty or under the minimum size of %d, so it is not exported", least)
     news = {"number": before["number"] + 1, "added": added, "removed": removed} if added + removed else {}
     return (
         facts | {key: before[key] for key in ("number", "added", "removed")} | news | {"size": added + kept}

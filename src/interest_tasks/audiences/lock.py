@@ -34,11 +34,11 @@ def _acquire(ws: Workspace, path: str) -> None:
         beat = ws.read(path)
         if beat != seen:
             seen, since = beat, time.monotonic()
-        elif beat and time.monotonic() - since > PATIENCE:
-            # Of all who wait, only the one who files this note takes over. A later round outlives their death.
-            if _create(ws, f"{path}.abandoned-{beat.hex()}-{int((time.monotonic() - since) / PATIENCE)}"):
-                ws.write(path, secrets.token_bytes(8))
-                return
+        # Of all who wait, only the one who files this note takes over. If they die too, the next round does.
+        rounds = int((time.monotonic() - since) / PATIENCE)
+        if beat and rounds and _create(ws, f"{path}.abandoned-{beat.hex()}-{rounds}"):
+            ws.write(path, secrets.token_bytes(8))
+            return
         time.sleep(PATIENCE / 200)
 
 

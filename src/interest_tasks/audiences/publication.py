@@ -1,6 +1,6 @@
 """The current publication, read once into arrays and kept until a new one, or an erasure, replaces it.
 
-A ranked pair takes 6 bytes here, so 2 million users with ten labels each take 120 MB.
+A ranked pair takes 6 bytes here, so 2 million users in 15 rankings each take 180 MB.
 """
 
 import threading

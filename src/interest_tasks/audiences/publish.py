@@ -18,6 +18,8 @@ from interest_tasks.workspace import Facts, Manifest, Workspace
 log = logging.getLogger(__name__)
 
 RECENT_DAYS = 28
+RANKING = {"depth": 3, "shortest": 1000}
+"""The size control reaches three times a label's members, and in a small label a thousand users."""
 
 
 def publish(ws: Workspace, plan_name: str) -> Manifest:
@@ -78,5 +80,7 @@ def write_backtest(folder: Path, con: Connection, as_of: date) -> Facts:
 def _write_rankings(folder: Path, con: Connection, as_of: date) -> Facts:
     database.view_parquet(con, "numbered_users", [str(folder / "users.parquet")])
     target = folder / "rankings.parquet"
-    pairs = database.write_parquet(con, target, "audiences/rankings", today=as_of, never=int(NEVER))
+    pairs = database.write_parquet(
+        con, target, "audiences/rankings", today=as_of, never=int(NEVER), **RANKING
+    )
     return {"as_of": as_of, "pairs": pairs}

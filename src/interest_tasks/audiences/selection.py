@@ -35,6 +35,10 @@ class Ranking:
         )
         return depths
 
+    def strengths(self) -> np.ndarray:
+        """2 for the best members, 1 for the last, and soon near 0 for the runners-up."""
+        return 2 / (1 + np.square(np.square(self.depths())))
+
 
 NOBODY = Ranking(np.empty(0, np.int32), np.empty(0, np.int16), 0)
 
@@ -95,7 +99,7 @@ def blended_depths(weights: Weights, population: Population) -> np.ndarray:
     scores = np.zeros(len(population.active), np.float32)
     for label, weight in sorted(weights.items()):
         ranking = population.ranking(label)
-        scores[ranking.users] += weight * 2 / (1 + ranking.depths() ** 2)
+        scores[ranking.users] += weight * ranking.strengths()
     with np.errstate(divide="ignore"):
         return min(weights.values(), default=1) / scores
 
