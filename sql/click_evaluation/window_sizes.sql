@@ -4,7 +4,7 @@ WITH sessions AS (
         part,
         count(*) AS searches,
         count_if(clicked) AS clicked,
-        count_if(sampled) AS sampled
+        bool_or(sampled) AS sampled
     FROM windows
     WHERE part IN ('train', 'validation') OR ts >= $test_from
     GROUP BY part, session
@@ -16,6 +16,7 @@ SELECT
     count_if(clicked > 0) AS clicked_sessions,
     sum(searches) AS searches,
     sum(clicked) AS clicked_searches,
-    sum(sampled) AS sampled_searches
+    sum(if(sampled, searches, 0)) AS sampled_searches,
+    sum(if(sampled, clicked, 0)) AS sampled_clicked
 FROM sessions
 GROUP BY part

@@ -25,10 +25,10 @@ matches AS (
     SELECT
         s.search,
         count(*) AS labels,
-        max(l.is_keyword::INT) AS names_label,
-        max(coalesce(u.score, 0)) AS score,
+        max(l.weight + l.is_keyword::INT) AS closeness,
+        max(l.weight * coalesce(u.score, 0)) AS score,
         max(coalesce(u.score, 0)) FILTER (l.is_keyword) AS keyword_score,
-        avg(coalesce(u.member, FALSE)::INT) AS member,
+        max(l.weight) FILTER (u.member) AS member_closeness,
         max(u.score) FILTER (u.lasting) AS lasting_score
     FROM (SELECT
         search,
@@ -43,7 +43,9 @@ matches AS (
 
 SELECT
     [p.interests, p.lasting, p.strongest]::FLOAT[] AS user_interests,
-    [m.labels, m.names_label, m.score, m.keyword_score, m.member, m.lasting_score]::FLOAT[] AS query_interest
+    [
+        m.labels, m.closeness, m.score, m.keyword_score, m.member_closeness, m.lasting_score
+    ]::FLOAT[] AS query_interest
 FROM dated AS s
 LEFT JOIN profiles AS p ON s.user_id = p.user_id AND s.as_of = p.as_of
 LEFT JOIN matches AS m ON s.search = m.search

@@ -1,8 +1,8 @@
 -- One row per search, with its session's window and whether that session is in the sample.
 -- A session that runs into the held-out window is all `test`, as its earlier searches are needed to score
 -- the later. A visit that is merely still open then is not learnt from: that window could make it a robot's.
-SELECT  -- noqa: AM04
-    *,
+SELECT
+    *,  -- noqa: AM04
     CASE
         WHEN ended_at >= $test_from THEN 'test'
         WHEN visit_ended_at + to_minutes($gap_minutes) >= $test_from THEN NULL

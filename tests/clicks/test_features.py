@@ -46,7 +46,8 @@ CREATE TABLE vocabulary AS SELECT kind, md5_number_lower(text) AS key, id FROM (
 ) AS t(kind, text, id);
 CREATE TABLE sites AS SELECT md5_number_lower('jaguar') AS key;
 CREATE TABLE label_keys AS
-SELECT as_of, 'L1' AS label_id, 'cycling' AS label, md5_number_lower(text) AS key, is_keyword
+SELECT as_of, 'L1' AS label_id, 'cycling' AS label,
+    md5_number_lower(text) AS key, 0.5 AS weight, is_keyword
 FROM (VALUES (DATE '2026-01-01', 'bike', true), ('2026-01-01', 'helmet', false), ('2026-01-02', 'bike', true))
     AS t(as_of, text, is_keyword);
 CREATE TABLE user_labels AS FROM (VALUES
@@ -149,7 +150,7 @@ EXPECTED = {
     "term_history": [*[RATE] * 3, *[FIRST_RATE] * 3, 1e6, 1e6, 2, 2, 2, 0, FIRST_RATE, 2],
     "pair_history": [*[RATE] * 3, *[FIRST_RATE] * 3, 1e6, 1e6, 2, 2, 1, 0, FIRST_RATE, 2],
     "user_interests": [2, 1, 0.9],
-    "query_interest": [2, 1, 0.75, 0.75, 1, 0.75],
+    "query_interest": [2, 1.5, 0.375, 0.75, 0.5, 0.75],
 }
 
 

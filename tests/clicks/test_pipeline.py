@@ -161,6 +161,25 @@ def test_the_papers_training_on_clicked_sessions_is_still_calibrated(trained):
     )
 
 
+def test_a_large_log_is_sampled_by_whole_sessions_and_tested_in_full(copy, trained):
+    ws = Workspace.open(copy.root, ["clicks.max_training_searches=1000"])
+    train_click_model(ws, ["guess"])
+    steps = features.read(ws, plan.plan_clicks(ws), "train")["step"].to_numpy()
+    assert 800 < len(steps) < 1200
+    assert ((steps[1:] == 1) | (np.diff(steps) == 1)).all()
+    assert len(view(ws, "click_predictions")) * len(MODELS) == len(view(trained, "click_predictions"))
+
+
+def test_a_shard_with_no_user_does_no_harm(load, click_log):
+    with database.connect() as con:
+        con.register("searches", click_log["searches"])
+        half = con.sql("FROM searches WHERE md5_number_lower(user_id) % 1024 >= 512").df()
+    ws = load(click_log | {"searches": half}, "max_shard_searches=1500")
+    facts = train_click_model(ws, MODELS).facts
+    assert plan.plan_clicks(ws).shards > 1
+    assert predict.predict(ws).facts["searches"] == facts["models"][0]["searches"]
+
+
 def test_a_new_model_replaces_the_old_one(copy):
     current = train_click_model(copy, ["guess"]).facts["plan"]
     assert [run.name for run in Path(copy.root, "data/clicks/runs").iterdir()] == [current]

@@ -82,8 +82,8 @@ def _gather(con: Connection, plan: Plan) -> Facts:
 
 def _require_clicks(plan: Plan, windows: Facts) -> None:
     for part, least in LEAST_CLICKS.items():
-        size = windows.get(part, {"searches": 0, "clicked_searches": 0})
-        clicked, quiet = size["clicked_searches"], size["searches"] - size["clicked_searches"]
+        size = windows.get(part, {"sampled_searches": 0, "sampled_clicked": 0})
+        clicked, quiet = size["sampled_clicked"], size["sampled_searches"] - size["sampled_clicked"]
         if min(clicked, quiet) < least:
             first, last = plan.window(part)
             raise UserError(

@@ -56,8 +56,7 @@ def features(ws: Workspace, name: str, shard: int) -> Manifest:
 
 
 def read_shard(ws: Workspace, plan: Plan, shard: int, part: str) -> pa.Table:
-    with ws.fs.open(ws.url(ws.require(plan.key(f"features/{shard}")), f"{part}.parquet")) as file:
-        return pq.read_table(file)
+    return database.read_parquet(ws, ws.require(plan.key(f"features/{shard}")), f"{part}.parquet")
 
 
 def read(ws: Workspace, plan: Plan, part: str) -> pa.Table:

@@ -8,19 +8,21 @@ import logging
 from datetime import date
 from pathlib import Path
 
-import pyarrow as pa
+import pandas as pd
 
 from interest_tasks import database
 from interest_tasks.clicks.plan import Plan
 from interest_tasks.database import Connection
+from interest_tasks.errors import UserError
 from interest_tasks.interests import plan as interest_plans
-from interest_tasks.text.tokens import keys_of
+from interest_tasks.interests import profiles
+from interest_tasks.interests.model import Model
 from interest_tasks.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
 
 TABLES = {
-    "label_keys": "as_of DATE, label_id VARCHAR, label VARCHAR, key UBIGINT, is_keyword BOOL",
+    "label_keys": "as_of DATE, label_id VARCHAR, label VARCHAR, key UBIGINT, weight FLOAT, is_keyword BOOL",
     "user_labels": "as_of DATE, user_id VARCHAR, label_id VARCHAR, score FLOAT, member BOOL, lasting BOOL",
 }
 
@@ -49,31 +51,34 @@ def _write(folder: Path, ws: Workspace, plan: Plan) -> Facts:
 
 
 def _add_fit(ws: Workspace, con: Connection, as_of: date) -> int:
-    from interest_tasks.interests import fit, profiles
-    from interest_tasks.interests.model import Model
+    from interest_tasks.interests import fit  # Slow to import, and scoring never needs it.
 
-    fitted = fit.fit(ws, as_of)
-    labels = Model.open(ws, fitted.version).labels
-    words = [(label, word) for label in labels for word in (*label.keywords, *label.description)]
-    if words:
-        columns = {
-            "label_id": [label.label_id for label, _ in words],
-            "label": [label.label for label, _ in words],
-            "terms": keys_of([word for _, word in words], fitted.settings.language),
-            "is_keyword": [word in label.keywords for label, word in words],
-        }
-        con.register("label_words", pa.table(columns))
-        con.execute(f"INSERT INTO label_keys {database.sql('click_features/label_keys')}", {"as_of": as_of})
-        profiles.attach(ws, con, fitted)
-        con.execute(
-            "INSERT INTO user_labels SELECT ?, user_id, label_id, score, member, lasting FROM scores", [as_of]
-        )
+    fitted, labels = interest_plans.plan_build(ws, as_of, holdout_days=0), 0
+    try:
+        fit.learn(ws, fitted)
+    except UserError as error:
+        log.info("Going on without interests up to %s. %s", as_of, str(error).partition(". ")[0])
+    else:
+        labels = _copy(ws, con, fitted, as_of)
     # What the features need is now copied, so the fit goes, less the stages that a build shares with it.
-    shared = {
-        prefix for other in interest_plans.plans(ws) if other.name != fitted.name for prefix in other.prefixes
-    }
+    others = [other for other in interest_plans.plans(ws) if other.name != fitted.name]
     for prefix in fitted.prefixes:
-        if prefix not in shared:
+        if not any(prefix in other.prefixes for other in others):
             ws.remove(prefix)
-    log.info("Found %d interest(s) in the log up to %s", len(labels), as_of)
+    return labels
+
+
+def _copy(ws: Workspace, con: Connection, fitted: interest_plans.Plan, as_of: date) -> int:
+    model = Model.open(ws, fitted.version)
+    labels = {label.label_id: label.label for label in model.labels}
+    words = [(label.label_id, key, 1.0, True) for label in model.labels for key in label.keys]
+    for term, weights in model._pointers.items():
+        words += [(label_id, term, weight, False) for label_id, weight in weights.items()]
+    rows = pd.DataFrame(words, columns=["label_id", "terms", "weight", "is_keyword"])
+    con.register("label_words", rows.assign(label=rows["label_id"].map(labels)))
+    con.execute(f"INSERT INTO label_keys {database.sql('click_features/label_keys')}", {"as_of": as_of})
+    profiles.attach(ws, con, fitted)
+    con.execute(
+        "INSERT INTO user_labels SELECT ?, user_id, label_id, score, member, lasting FROM scores", [as_of]
+    )
     return len(labels)

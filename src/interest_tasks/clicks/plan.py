@@ -27,8 +27,9 @@ MODELS = (
 )
 BYTES_A_SEARCH = 16_000
 """The peak memory of computing features, for each search in a shard."""
-BYTES_A_TRAINING_SEARCH = 10_000
-"""The peak memory of the hungriest model, validation included."""
+BYTES_A_TRAINING_SEARCH = 9_000
+"""The peak memory of the hungriest model, validation included, on top of the libraries'."""
+LIBRARY_BYTES = 400_000_000
 _PINNED = {"language", "holdout_days", "method", "sessions", "themes", "labels", "clicks"}
 
 
@@ -113,7 +114,8 @@ def plan_clicks(ws: Workspace) -> Plan:
             "Load more days, or lower --holdout-days."
         )
     validation_from = earlier[-validation_days]
-    room = min(settings.clicks.max_training_searches, settings.task_memory // BYTES_A_TRAINING_SEARCH)
+    fits = max(10_000, (settings.task_memory - LIBRARY_BYTES) // BYTES_A_TRAINING_SEARCH)
+    room = min(settings.clicks.max_training_searches, fits)
     train = snapshot.between(days[0], validation_from - timedelta(1)).searches
     facts = {
         "days": days,

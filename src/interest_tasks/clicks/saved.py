@@ -23,8 +23,11 @@ _OURS = {
     "topics.topics": "Topics",
 }
 TRUSTED = [
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "scipy.sparse._csr.csr_array",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    # skops leaves trees out because their node indices are unchecked. A forged one can read out of bounds.
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.tree._tree.Tree",
     *(f"interest_tasks.clicks.{module}.{name}" for module, names in _OURS.items() for name in names.split()),
 ]
 
@@ -36,8 +39,8 @@ def save(folder: Path, fitted: object) -> None:
 def load(ws: Workspace, manifest: Manifest) -> Any:
     try:
         return skops.io.loads(ws.fs.cat_file(ws.url(manifest, FILE)), trusted=TRUSTED)
-    except (UntrustedTypesFoundException, zipfile.BadZipFile) as error:
+    except (UntrustedTypesFoundException, zipfile.BadZipFile):
         raise UserError(
             f"{ws.url(manifest, FILE)} is damaged, or is not a click model, and was not loaded. Delete "
-            f"manifests/clicks in the workspace, and run `interest-tasks clicks train` again. ({error})"
+            "manifests/clicks in the workspace, and run `interest-tasks clicks train` again."
         ) from None

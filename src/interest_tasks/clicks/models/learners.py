@@ -41,7 +41,7 @@ class Crf:
     penalty: float
 
     def score(self, searches: pa.Table) -> np.ndarray:
-        x = _with_bias(self.encoder.encode(searches))
+        x = self.encoder.encode(searches)
         return _log_odds(self.chain.click_probabilities(x, session_starts(searches)))
 
 
@@ -66,7 +66,7 @@ class Boosted:
 
 def fit_crf(train: pa.Table, validation: pa.Table, features: list[str], like: Crf | None = None) -> Crf:
     encoder = Encoder.fit(train, features)
-    data = _with_bias(encoder.encode(train)), labels(train), session_starts(train)
+    data = encoder.encode(train), labels(train), session_starts(train)
     penalties = [like.penalty] if like else [1.0, 4.0, 16.0]
     return best([Crf(encoder, Chain.fit(*data, penalty), penalty) for penalty in penalties], validation)
 
@@ -157,7 +157,3 @@ def _decide(estimator: Any, x: sparse.csr_array) -> np.ndarray:
 
 def _log_odds(probabilities: np.ndarray, least: float = 1e-9) -> np.ndarray:
     return logit(probabilities.clip(least, 1 - least))
-
-
-def _with_bias(x: sparse.csr_array) -> sparse.csr_array:
-    return sparse.hstack([x, sparse.csr_array(np.ones((x.shape[0], 1)))], format="csr")

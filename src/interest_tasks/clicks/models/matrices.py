@@ -1,5 +1,6 @@
 """A table of features as the matrices that learners take."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -49,28 +50,28 @@ class Encoder:
     columns: np.ndarray
     """Which columns the training searches used."""
     scale: np.ndarray
-    owners: np.ndarray
-    """The index in `features` of each column's feature."""
 
     @classmethod
     def fit(cls, searches: pa.Table, features: list[str]) -> Self:
-        peaks = [_block(searches, name).max(axis=0).toarray() for name in features]
-        owners = np.repeat(np.arange(len(features)), [len(peak) for peak in peaks])
-        peak = np.concatenate(peaks)
+        peak = np.concatenate([block.max(axis=0).toarray() for block in _blocks(searches, features)])
         columns = np.flatnonzero(peak)
-        return cls(features, columns, 1 / peak[columns], owners[columns])
+        return cls(features, columns, 1 / peak[columns])
 
     def encode(self, searches: pa.Table) -> sparse.csr_array:
-        matrix = sparse.hstack([_block(searches, name) for name in self.features], format="csr")
+        matrix = sparse.hstack(list(_blocks(searches, self.features)), format="csr")
         matrix = matrix[:, self.columns].astype(np.float64)
         matrix.data *= self.scale[matrix.indices]
         return matrix
 
 
-def _block(searches: pa.Table, name: str) -> sparse.csr_array:
-    if FEATURES[name].ids:
-        return bags(searches[name], VOCABULARY)
-    return sparse.csr_array(np.log1p(np.nan_to_num(numbers(searches[name]))))
+def _blocks(searches: pa.Table, features: list[str]) -> Iterator[sparse.csr_array]:
+    """The first is a constant, which is the CRF's bias."""
+    yield sparse.csr_array(np.ones((len(searches), 1), np.float32))
+    for name in features:
+        if FEATURES[name].ids:
+            yield bags(searches[name], VOCABULARY)
+        else:
+            yield sparse.csr_array(np.log1p(np.nan_to_num(numbers(searches[name])).clip(min=0)))
 
 
 def _narrow(searches: pa.Table, name: str) -> np.ndarray:

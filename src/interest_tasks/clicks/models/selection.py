@@ -43,11 +43,15 @@ def information_gain(x: sparse.csr_array, y: np.ndarray) -> np.ndarray:
 
 
 def rank(train: pa.Table, features: list[str], measure: Measure) -> dict[str, float]:
-    """Each feature's weight, the sum over its columns, highest first."""
-    weights = {
-        name: float(measure(Encoder.fit(train, [name]).encode(train), labels(train)).sum())
-        for name in features
-    }
+    """Each feature's weight, highest first: the sum over its columns, less the same for shuffled clicks.
+
+    Without that, thousands of terms that mean nothing would add up to the strongest feature.
+    """
+    y, weights = labels(train), {}
+    shuffled = np.random.default_rng(0).permutation(y)
+    for name in features:
+        x = Encoder.fit(train, [name]).encode(train)
+        weights[name] = max(0.0, float(measure(x, y).sum() - measure(x, shuffled).sum()))
     return dict(sorted(weights.items(), key=lambda item: (-item[1], item[0])))
 
 

@@ -13,6 +13,7 @@ from interest_tasks.clicks.models.baselines import Guess, Markov
 from interest_tasks.clicks.models.calibration import Calibration, best_threshold, calibrated_loss
 from interest_tasks.clicks.models.learners import Learner, Model
 from interest_tasks.clicks.models.matrices import labels, session_starts
+from interest_tasks.errors import UserError
 
 ABLATION = "boosted_without_interests"
 """Fitted beside `boosted` to measure what the interests add. It is not a contender."""
@@ -57,6 +58,10 @@ def fit(
     if clicked_sessions_only and name != "boosted":
         session = np.cumsum(session_starts(train))
         train = train.filter(np.isin(session, session[labels(train)]))
+        if labels(train).all():
+            raise UserError(
+                "Every search of the sessions with a click has one. Unset clicks.clicked_sessions_only."
+            )
     # BLAS adds in an order that depends on its threads.
     with threadpool_limits(1, "blas"):
         names, models = _fit_models(name, train, validation, left_out)

@@ -1,0 +1,60 @@
+"""The default click model against the paper's, on a folder of logs or on a simulated one.
+
+    python -m benchmarks.click_quality [FOLDER] [--holdout-days 15] [--models all] [--seed N]
+
+FOLDER holds files or folders whose names start with searches, impressions, clicks, ads and categories.
+"""
+
+import argparse
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.harness import workspace
+from interest_tasks.clicks.pipeline import train_click_model
+from interest_tasks.clicks.plan import model_names
+from interest_tasks.logs.refresh import refresh
+from interest_tasks.simulate.logs import simulate
+from interest_tasks.simulate.scenario import DEMO
+from interest_tasks.workspace import Facts, Workspace
+
+SOURCES = ("searches", "impressions", "clicks", "ads", "categories")
+
+
+def show(facts: Facts) -> None:
+    print(f"{'model':12} log loss    AUC     F1  predicted/actual")
+    for row in facts["models"]:
+        ratio = row["predicted_clicks"] / row["actual_clicks"]
+        print(f"{row['model']:12} {row['log_loss']:8.4f} {row['auc']:6.4f} {row['f1']:6.3f} {ratio:9.3f}")
+    ours = next(row for row in facts["models"] if row["model"] == "boosted")
+    rival = next(row for row in facts["models"] if row["model"] != "boosted")
+    saving = 1 - ours["log_loss"] / rival["log_loss"]
+    print(f"\nLog loss: {saving:.1%} below {rival['model']}'s (target: above 0%, and 25% on web2006)")
+    print(f"AUC: {ours['auc']:.4f} (target on web2006: 0.935)")
+    print(
+        f"Predicted clicks: {ours['predicted_clicks'] / ours['actual_clicks'] - 1:+.1%} (target: within 5%)"
+    )
+    if added := facts["interests"]:
+        print(f"Interests lower log loss by {added['gain']:.5f} ± {added['margin'] or 0:.5f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path)
+    parser.add_argument("--holdout-days", type=int, default=15)
+    parser.add_argument("--models", default="all")
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        if args.folder:
+            sources = {name: str(path.resolve()) for name in SOURCES for path in args.folder.glob(f"{name}*")}
+        else:
+            sources = simulate(Path(scratch, "log"), replace(DEMO, seed=args.seed), format="parquet")
+        created = workspace(Path(scratch, "workspace"), sources, 8)
+        refresh(created)
+        ws = Workspace.open(created.root, [f"holdout_days={args.holdout_days}"])
+        show(train_click_model(ws, model_names(f"default,{args.models}")).facts)
+
+
+if __name__ == "__main__":
+    main()
