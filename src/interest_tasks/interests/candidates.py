@@ -31,13 +31,13 @@ class Cutoffs:
         """The paper's 30, 100 and 20 were set for 580,000 heavy users. `share` is the sample's part of the log."""
         root = math.sqrt(histories.users)
         sizes = np.bincount(histories.theme[histories.latest])
-        # Where most users search once or twice, the cut must still leave half the queries in.
-        typical = np.median(np.repeat(sizes, sizes)) if len(sizes) else 1
+        # Where most users search once or twice, the cut must still leave most queries in.
+        typical = np.quantile(np.repeat(sizes, sizes), 1 / 3) if len(sizes) else 1
         return cls(
             settings.min_theme_queries or int(max(1, min(round(root / 6), typical, 30))),
             max(2, round(settings.min_users * share))
             if settings.min_users
-            else min(max(round(root / 3), 5), 100),
+            else min(round(4 + root / 6), 100),
             settings.min_feature_queries or min(max(round(root / 12), 2), 20),
         )
 

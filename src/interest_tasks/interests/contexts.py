@@ -65,8 +65,9 @@ class Contexts:
 
     def strengths(self) -> sparse.csr_array:
         """Each term's part in what sets a context apart from the whole log."""
-        strength = self.both.copy()
-        share = strength.data / strength.sum(axis=1)[ragged.owners(strength.indptr)]
+        # The geometric mean of the halves leaves out what only one person searched for.
+        strength = self.halves[0].multiply(self.halves[1]).sqrt().tocsr()
+        share = strength.data / (self.both.sum(axis=1) / 2)[ragged.owners(strength.indptr)]
         strength.data = share * np.maximum(np.log(share / self.background[strength.indices]), 0)
         strength.eliminate_zeros()
         return strength

@@ -1,24 +1,26 @@
 """Candidates ranked as an editor would: interests first, each once, with places and sites apart."""
 
-import os
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from interest_tasks.interests.candidates import Cutoffs, terms_in
 from interest_tasks.interests.contexts import Contexts
-from interest_tasks.interests.keywords import Keyword
+from interest_tasks.interests.keywords import Groups, Keyword
 from interest_tasks.interests.model import Kind
 from interest_tasks.interests.survey import Survey
+from interest_tasks.text import wordlists
 from interest_tasks.text.spelling import is_common_word
+from interest_tasks.text.tokens import keys_of
 
 MAX_CANDIDATES = 3000
-SAME_STEM = 0.2
-"""The similarity of contexts at which "garden" and "gardening" are one label."""
-SUBSTITUTES = 0.7
-"""The similarity at which two words that are seldom typed together ("car", "auto") are one label."""
-COVERED = 0.75
-"""The similarity at which a word ("putter") adds nothing to a better label ("golf")."""
+SAME_COMPANY = 0.12
+"""The similarity of contexts at which two synonyms, or "garden" and "gardening", are one label."""
+COVERED = 0.7
+"""The similarity at which a word ("putter") adds nothing to a better label ("golf")..."""
+RIVAL_SHARE = 0.75
+"""...unless it has this share of that label's users, and may be the better name ("camera", "photography")."""
+SHOPPING_BONUS = 3
 PLACE_SHARE = 0.3
 
 
@@ -43,61 +45,79 @@ def by_users(survey: Survey, cutoffs: Cutoffs) -> list[Candidate]:
 
 def by_merit(survey: Survey, cutoffs: Cutoffs, incumbents: list[Keyword]) -> list[Candidate]:
     """`incumbents` name the previous version's labels. They stay on half the evidence, so ids are steady."""
+    pool, users = _pool(survey, cutoffs, incumbents)
+    if not pool:
+        return []
+    groups, steady = [[keyword] for keyword in pool], set(incumbents)
+    contexts = Contexts.of(survey.synopses, groups)
+    common = np.array([all(is_common_word(survey.spellings[t], survey.language) for t in k) for k in pool])
+    local = contexts.share(survey.marks(survey.listed("places")))
+    merit = np.sqrt(users) * (contexts.revealed() + 0.05) * (1 - local) ** 2 * np.where(common, 1, 0.5)
+    merit *= 1 + SHOPPING_BONUS * _shopping_share(survey, groups)
+    kinds = _kinds(survey, pool, ~common & (local >= PLACE_SHARE))
+    similar = contexts.similarities(terms_in(groups, len(survey.terms)))
+    synonyms = {
+        key: group for group, line in enumerate(wordlists.lines("synonyms")) for key in keys_of(line, "en")
+    }
+
+    ranked: dict[int, Candidate] = {}
+    # Incumbents go first, so that a merge does not swap its two sides from one build to the next.
+    for i in np.lexsort((-merit, [keyword not in steady for keyword in pool])):
+        if kinds[i] == "interest" and pool[i] not in steady:
+            near = np.flatnonzero(similar[i] >= SAME_COMPANY)
+            akin = [j for j in near[np.argsort(-similar[i, near], kind="stable")] if j in ranked]
+            twins = [j for j in akin if _twins(survey.key(pool[i]), survey.key(pool[j]), synonyms)]
+            if twins:
+                ranked[twins[0]].keywords.append(pool[i])
+                continue
+            if any(similar[i, j] >= COVERED and users[i] < RIVAL_SHARE * users[j] for j in akin):
+                continue
+            # The top of the list names each interest once.
+            merit[i] *= 1 - max([0, *similar[i, akin]]) ** 2
+        ranked[i] = Candidate([pool[i]], kinds[i])
+    return [ranked[i] for i in sorted(ranked, key=lambda i: (kinds[i] != "interest", -merit[i], i))]
+
+
+def _pool(survey: Survey, cutoffs: Cutoffs, incumbents: list[Keyword]) -> tuple[list[Keyword], np.ndarray]:
+    """Words and phrases that are neither generic nor sensitive, and how many users have a theme about each."""
     synopses, steady = survey.synopses, set(incumbents)
     phrases, absorbed = synopses.phrases(cutoffs.min_users)
     words = [w for w in synopses.words(cutoffs.min_theme_queries, cutoffs.min_users) if w not in absorbed]
-    generic, names = survey.listed("generic"), survey.listed("names")
-    places, sites = survey.listed("places"), survey.listed("sites")
-    dull = survey.marks(generic | names | places) | np.array([not _wordlike(t) for t in survey.terms], bool)
+    dull = survey.listed("generic") | survey.listed("names")
+    named = survey.listed("places") | {site for site in survey.listed("sites") if site not in dull}
     pool = [
         keyword
         for keyword in dict.fromkeys([*incumbents, *phrases, *words])
-        if keyword in places or keyword in sites or not dull[list(keyword)].all()
-        if all(_wordlike(survey.terms[term]) for term in keyword)
+        if keyword in named or not all((term,) in dull or (term,) in named for term in keyword)
+        if all(_wordlike(survey.terms[term]) for term in keyword) or (keyword in named and len(keyword) > 1)
     ]
     users = synopses.users(synopses.about([[keyword] for keyword in pool], cutoffs.min_theme_queries))
     users = users * np.array([2 if keyword in steady else 1 for keyword in pool], int)
     enough = (users >= cutoffs.min_users) & ~survey.sensitive(pool)
     best = [i for i in np.lexsort(([survey.key(k) for k in pool], -users)) if enough[i]][:MAX_CANDIDATES]
-    pool, users = [pool[i] for i in best], users[best]
-    if not pool:
-        return []
+    return [pool[i] for i in best], users[best]
 
-    groups = [[keyword] for keyword in pool]
-    contexts = Contexts.of(synopses, groups)
-    common = np.array([all(is_common_word(survey.spellings[t], survey.language) for t in k) for k in pool])
-    local = contexts.share(survey.marks(places))
-    merit = np.sqrt(users) * (contexts.revealed() + 0.05) * np.where(common, 1, 0.5) * (1 - local) ** 2
-    holding = synopses.holding(groups)
-    together = (holding.T @ holding).toarray()
-    similar = contexts.similarities(terms_in(groups, len(survey.terms)))
 
-    ranked: dict[int, Candidate] = {}
-    # Incumbents go first, so that a merge does not swap its two sides from one build to the next.
-    for i in np.lexsort((-merit, [keyword not in steady for keyword in pool])):
-        keyword = pool[i]
-        parts = {keyword, *((term,) for term in keyword)}
-        kind: Kind = "interest"
-        if keyword in sites:
-            kind = "site"
-        elif parts & places or (not common[i] and local[i] >= PLACE_SHARE):
-            kind = "place"
-        candidate = Candidate([keyword], kind)
-        akin = [
-            j for j in np.argsort(-similar[i], kind="stable")[:30] if j in ranked and ranked[j].kind == kind
-        ]
-        if kind == "interest" and keyword not in steady:
-            twins = (j for j in akin if _twins(survey.key(keyword), survey.key(pool[j]), similar[i, j]))
-            apart = (
-                j for j in akin if similar[i, j] >= SUBSTITUTES and together[i, j] < 0.005 * together[i, i]
-            )
-            if (twin := next(twins, next(apart, None))) is not None:
-                ranked[twin].keywords.append(keyword)
-                continue
-            if akin and similar[i, akin[0]] >= COVERED:
-                continue
-        ranked[i] = candidate
-    return [ranked[i] for i in sorted(ranked, key=lambda i: (ranked[i].kind != "interest", -merit[i], i))]
+def _kinds(survey: Survey, pool: list[Keyword], among_places: np.ndarray) -> list[Kind]:
+    """By the lists, or for a word outside the dictionary, by its company."""
+    places, sites = survey.listed("places"), survey.listed("sites")
+    sites |= {site[start : start + 2] for site in sites for start in range(len(site) - 1)} - places
+    return [
+        "site"
+        if keyword in sites or keyword[:1] in sites
+        else "place"
+        if keyword in places or keyword[-1:] in places or local
+        else "interest"
+        for keyword, local in zip(pool, among_places, strict=True)
+    ]
+
+
+def _shopping_share(survey: Survey, groups: Groups) -> np.ndarray:
+    """The share of a label's users who typed it beside a shopping word."""
+    synopses = survey.synopses
+    shopping = synopses.holding([sorted(survey.listed("shopping"))])
+    typed = synopses.histories.by_user(synopses.holding(groups).multiply(shopping).tocsr())
+    return (typed > 0).sum(axis=0) / (survey.users(groups) + 5)
 
 
 def _wordlike(term: str) -> bool:
@@ -107,9 +127,10 @@ def _wordlike(term: str) -> bool:
     return not term[0].isdigit()
 
 
-def _twins(one: str, other: str, similarity: float) -> bool:
-    """Two forms of one word, used alike."""
-    one, other = one.replace(" ", ""), other.replace(" ", "")
-    stem = len(os.path.commonprefix([one, other]))
-    shorter, longer = sorted((len(one), len(other)))
-    return one == other or (similarity >= SAME_STEM and stem >= max(3, shorter - 1) and longer - stem <= 4)
+def _twins(one: str, other: str, synonyms: dict[str, int]) -> bool:
+    """Listed synonyms, or two forms of one word: "clipart" and "clip art", "garden" and "gardening"."""
+    if synonyms.get(one, -1) == synonyms.get(other, -2):
+        return True
+    shorter, longer = sorted((one.replace(" ", ""), other.replace(" ", "")), key=len)
+    stems = (shorter, shorter + shorter[-1], shorter.removesuffix("e"))
+    return longer == shorter or longer in (stem + ending for stem in stems for ending in ("ing", "er", "es"))

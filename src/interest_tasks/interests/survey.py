@@ -12,8 +12,7 @@ from interest_tasks.interests.candidates import Synopses
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import Groups, Keyword, encode
 from interest_tasks.privacy import sensitive
-from interest_tasks.text import wordlists
-from interest_tasks.text.tokens import keys_of, tokenise
+from interest_tasks.text.tokens import keys_of, listed_keys, tokenise
 
 
 @dataclass(frozen=True)
@@ -45,9 +44,7 @@ class Survey:
         return encode(keys_of(texts, self.language), self.index)
 
     def listed(self, name: str) -> set[Keyword]:
-        entries = sorted(wordlists.entries(name))
-        keys = zip(entries, keys_of(entries, self.language), strict=True)
-        return set(encode((key for entry, key in keys if " " in key or " " not in entry), self.index))
+        return set(encode(listed_keys(name, self.language), self.index))
 
     def marks(self, keywords: set[Keyword]) -> np.ndarray:
         """One flag a term: whether it is one of the one-word keywords."""
@@ -77,7 +74,7 @@ class Survey:
         listed = encode(sensitive.listed(self.language), self.index)
         flagged = self.synopses.holding([listed]).toarray()[:, 0] > 0
         queries = self.synopses.histories
-        inferred = sensitive.exposure(queries, flagged, queries.search_terms) >= 2 * sensitive.SHARE
+        inferred = sensitive.exposure(queries, flagged, queries.search_terms) >= sensitive.CERTAIN
         return flagged | (queries.search_terms @ (inferred & (self.term_users >= 3)) > 0)
 
     @cached_property

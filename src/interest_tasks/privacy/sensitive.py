@@ -10,20 +10,19 @@ from scipy import sparse
 
 from interest_tasks.interests.histories import Histories
 from interest_tasks.text import wordlists
-from interest_tasks.text.tokens import keys_of
+from interest_tasks.text.tokens import listed_keys
 
-SHARE = 0.25
+SHARE = 0.3
 """A word or label is sensitive when, for its average user, this share of the queries around it are."""
+CERTAIN = 0.5
+"""At this share a word counts as listed, and makes its own company sensitive in turn."""
 
 
 @cache
 def listed(language: str) -> frozenset[str]:
     """The listed words and phrases, as terms joined by spaces."""
     topics = (path.stem for path in (wordlists.FOLDER / "sensitive").glob("*.txt"))
-    entries = sorted(entry for topic in topics for entry in wordlists.entries(f"sensitive/{topic}"))
-    keys = zip(entries, keys_of(entries, language), strict=True)
-    # "no credit" loses its stop word, and must not condemn "credit".
-    return frozenset(key for entry, key in keys if key and (" " in key or " " not in entry))
+    return frozenset(key for topic in topics for key in listed_keys(f"sensitive/{topic}", language))
 
 
 def holds(key: str, language: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from interest_tasks import ragged
+from interest_tasks.text import wordlists
 from interest_tasks.text.spelling import term_for, words_in
 
 Texts = pa.Array | pa.ChunkedArray | Sequence[str]
@@ -78,3 +79,11 @@ def keys_of(texts: Texts, language: str) -> list[str]:
 @lru_cache(maxsize=500_000)  # About 150 MB when full.
 def _parse(chunk: str, language: str) -> tuple[tuple[str, str], ...]:
     return tuple([(word, term_for(word, language)) for word in words_in(chunk, language)])
+
+
+@cache
+def listed_keys(name: str, language: str) -> frozenset[str]:
+    """A word list as keys. A phrase that loses all but one term is left out: "no credit" is not "credit"."""
+    entries = sorted(wordlists.entries(name))
+    keys = zip(entries, keys_of(entries, language), strict=True)
+    return frozenset(key for entry, key in keys if key and (" " in key or " " not in entry))

@@ -7,8 +7,10 @@ FOLDER = Path(__file__).parent / "words"
 
 
 @cache
+def lines(name: str) -> list[list[str]]:
+    text = (FOLDER / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return [[entry.replace("_", " ") for entry in line.split()] for line in text if not line.startswith("#")]
+
+
 def entries(name: str) -> frozenset[str]:
-    lines = (FOLDER / f"{name}.txt").read_text(encoding="utf-8").splitlines()
-    return frozenset(
-        entry.replace("_", " ") for line in lines if not line.startswith("#") for entry in line.split()
-    )
+    return frozenset(entry for line in lines(name) for entry in line)

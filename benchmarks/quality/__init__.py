@@ -1,0 +1,1 @@
+"""How good the audiences are, with default settings, beside the keyword count and the paper."""

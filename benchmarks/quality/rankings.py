@@ -1,0 +1,97 @@
+"""Building a model, and judging rankings of users by who searches for each label in the held-out window."""
+
+import json
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import tomlkit
+from sklearn.metrics import average_precision_score
+
+from interest_tasks import database, pipeline
+from interest_tasks.interests import edits, profiles
+from interest_tasks.interests.evaluation import outcomes
+from interest_tasks.interests.model import Model
+from interest_tasks.interests.plan import Plan
+from interest_tasks.logs.refresh import refresh
+from interest_tasks.workspace import Workspace
+
+
+def load(folder: Path, sources: dict[str, str], holdout_days: int) -> Workspace:
+    tables = "".join(f"[sources.{name}]\npath = {json.dumps(path)}\n" for name, path in sources.items())
+    ws = Workspace.create(folder, f"holdout_days = {holdout_days}\n{tables}")
+    refresh(ws)
+    return ws
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """Users x labels, over everyone with a history before the held-out window."""
+
+    ws: Workspace
+    plan: Plan
+    model: Model
+    users: pd.Index
+
+    @classmethod
+    def build(cls, ws: Workspace, until: date | None = None) -> Self:
+        plan = pipeline.build(ws, until, force=True)
+        backtest = cls(ws, plan, Model.open(ws, plan.version), pd.Index([]))
+        return cls(ws, plan, backtest.model, pd.Index(backtest.frame("SELECT user_id FROM users ORDER BY 1")["user_id"]))
+
+    @property
+    def facts(self) -> dict:
+        return self.ws.require(f"models/{self.plan.version}/evaluate").facts
+
+    def frame(self, statement: str) -> pd.DataFrame:
+        with database.connect(self.ws) as con:
+            profiles.attach(self.ws, con, self.plan)
+            outcomes.attach(self.ws, con, self.plan.version)
+            return con.sql(statement).df()
+
+    def matrix(self, view: str, value: str) -> np.ndarray:
+        rows = self.frame(f"SELECT user_id, label_id, {value}::FLOAT AS value FROM {view}")
+        user = self.users.get_indexer(rows["user_id"])
+        label = pd.Index([label.label_id for label in self.model.labels]).get_indexer(rows["label_id"])
+        matrix = np.zeros((len(self.users), len(self.model.labels)), np.float32)
+        matrix[user[user >= 0], label[user >= 0]] = rows["value"].to_numpy()[user >= 0]
+        return matrix
+
+    def paper_scores(self) -> np.ndarray:
+        """The paper's method, given the same labels as if by its editor."""
+        added = {label.label: label.keywords for label in self.model.labels}
+        self.ws.write(edits.FILE, tomlkit.dumps({"add": added}).encode())
+        paper = Backtest.build(Workspace.open(self.ws.root, ["method=paper", "labels.max_labels=1"]), self.plan.until)
+        self.ws.write(edits.FILE, b"")
+        scores = pd.DataFrame(paper.matrix("scores", "score"), columns=[one.label for one in paper.model.labels])
+        return scores.reindex(columns=list(added), fill_value=0).to_numpy()
+
+    def compare(self, title: str, with_paper: bool = False) -> None:
+        searched, counts = self.matrix("label_searchers", "1") > 0, self.matrix("keyword_counts", "sessions")
+        rankings = {"default": self.matrix("scores", "score"), "keyword count": counts}
+        if with_paper:
+            rankings["paper"] = self.paper_scores()
+        results = {name: _precision(scores, searched, np.ones_like(searched)) for name, scores in rankings.items()}
+        print(f"\n{title}: {len(self.model.labels)} labels, {len(self.users):,} users")
+        for name, scores in rankings.items():
+            never = _precision(scores, searched, counts == 0) / _precision(0 * scores, searched, counts == 0)
+            print(
+                f"  {name:14} mean average precision {results[name]:.3f}, default is {results['default'] / results[name]:.3f}x;"
+                f" among users who never typed it, {never:.2f}x the base rate"
+            )
+        print("  coverage for 1, 2 and 5 labels:", *(f"{self.facts['coverage'][k]:.2f}" for k in "125"))
+
+
+def _precision(scores: np.ndarray, searched: np.ndarray, among: np.ndarray) -> float:
+    """Tied users are put in one fixed random order, which is what cutting an audience to size would do."""
+    order = np.random.default_rng(0).permutation(len(scores))
+    found = []
+    for label in range(scores.shape[1]):
+        users = order[among[order, label]]
+        if (truth := searched[users, label]).any():
+            ranks = np.argsort(np.argsort(scores[users, label], kind="stable"))
+            found.append(average_precision_score(truth, ranks) if scores.any() else truth.mean())
+    return float(np.mean(found))

@@ -1,0 +1,37 @@
+"""A real log: two held-out windows, a rebuild a week later, and the same log cut into short-lived users."""
+
+from datetime import timedelta
+from pathlib import Path
+
+import duckdb
+
+from benchmarks.quality.rankings import Backtest, load
+from interest_tasks import current
+from interest_tasks.logs.log import Log
+
+HOLDOUT_DAYS = 15
+COOKIE_DAYS = 10
+
+
+def compare(searches: Path, scratch: Path) -> None:
+    ws = load(scratch / "real", {"searches": str(searches)}, HOLDOUT_DAYS)
+    last = Log.read(ws).days[-1]
+    Backtest.build(ws, last - timedelta(HOLDOUT_DAYS)).compare("Real log, an earlier window", with_paper=True)
+    Backtest.build(ws).compare(f"Real log, last {HOLDOUT_DAYS} days held out", with_paper=True)
+
+    ws = load(scratch / "weekly", {"searches": str(searches)}, HOLDOUT_DAYS)
+    week_before = Backtest.build(ws, last - timedelta(7))
+    current.set_model(ws, current.CurrentModel(week_before.plan.version))
+    before, after = ({label.label_id for label in b.model.labels} for b in (week_before, Backtest.build(ws)))
+    print(f"\nA rebuild one week later keeps {len(before & after) / len(before):.1%} of label ids")
+
+    cut = scratch / "short-lived.parquet"
+    duckdb.execute(
+        """COPY (
+            SELECT user_id || '-' || (epoch(ts)::BIGINT // 86400 + md5_number_lower(user_id) % $days) // $days AS user_id, ts, query
+            FROM read_csv($log)
+        ) TO $cut""",
+        {"log": str(searches), "cut": str(cut), "days": COOKIE_DAYS},
+    )
+    short = load(scratch / "short", {"searches": str(cut)}, HOLDOUT_DAYS)
+    Backtest.build(short).compare(f"Real log, ids that expire after {COOKIE_DAYS} days")
