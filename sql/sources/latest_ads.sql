@@ -1,7 +1,7 @@
 -- One row an ad, from the latest file that has it. An ad on several rows gets all their keywords.
 WITH latest AS (
     SELECT * FROM editions
-    QUALIFY edition = max(edition) OVER (PARTITION BY ad_id)
+    QUALIFY file_index = max(file_index) OVER (PARTITION BY ad_id)
 )
 
 SELECT

@@ -3,5 +3,5 @@ SELECT DISTINCT
     domain,
     category
 FROM editions
-QUALIFY edition = max(edition) OVER (PARTITION BY domain)
+QUALIFY file_index = max(file_index) OVER (PARTITION BY domain)
 ORDER BY domain, category

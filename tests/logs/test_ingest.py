@@ -191,3 +191,17 @@ def test_expired_days_do_not_come_back(site):
 def test_a_path_that_matches_nothing_names_its_setting(site):
     with pytest.raises(UserError, match=r"No file matches.*sources\.searches\.path"):
         site.searches(path="../elsewhere/*.csv").load()
+
+
+def test_a_growing_file_with_a_stray_early_row_is_stored_and_counted_once(site):
+    rows = ["u,2025-01-01,stray", "u,never,bad", *(f"u{user},2026-03-02 09:00:01,a" for user in range(200))]
+    site.searches(*rows).load().searches(*rows, at(3, 9, "new")).load()
+    assert [version.facts["rows"] for version in site.ws.manifests("files")] == [203]
+    assert sum(day.duplicates for day in day_health(site.ws)) == 0
+
+
+def test_late_rows_in_a_rolling_export_do_not_wipe_the_day_that_they_fall_on(site):
+    busy = [f"u{user},2026-03-02 09:00:01,a" for user in range(300)]
+    site.searches(*(at(1, hour, "old") for hour in range(5, 15)), *busy).load()
+    site.searches(at(1, 1, "late"), at(1, 23, "late"), *busy).load()
+    assert site.queries().count("old") == 10

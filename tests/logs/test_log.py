@@ -80,3 +80,9 @@ def test_a_run_with_nothing_new_loads_no_database(site):
         "sys.exit('duckdb' in sys.modules or 'pyarrow' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, site.searches(*hourly(1)).load().ws.root], check=True)
+
+
+def test_a_search_from_a_wrong_clock_moves_neither_today_nor_the_retention_horizon(site):
+    site.settings["privacy"] = {"retention_days": 30}
+    site.searches(*hourly(1), "u1,2026-03-02 00:10:01,x", "u1,2026-09-09 10:00:01,stray").load()
+    assert Log.read(site.ws).days == [date(2026, 3, 1), date(2026, 3, 2)]

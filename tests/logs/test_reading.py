@@ -36,7 +36,8 @@ SAVED = {
     "no-final-break.csv": PLAIN.rstrip(),
     "tabs.txt": PLAIN.replace(",", "\t"),
     "bars.txt": PLAIN.replace(",", "|"),
-    "spaced.csv": PLAIN.replace(f",{T1}", f", {T1}").replace(",ts,", ", ts, "),
+    "spaced.csv": PLAIN.replace(",", ", "),
+    "spaced-and-quoted.csv": PLAIN.replace(",", ", ").replace("jars", '"jars"'),
     "sep-line.csv": "sep=;\n" + PLAIN.replace(",", ";"),
     "titled.csv": "Date,4 May\nWeekly report, all sites,\n\n" + PLAIN + ",,\n\n",
     "joined.csv": PLAIN.replace("bob", "\ufeffuser_id,ts,query\nbob"),
@@ -81,7 +82,9 @@ def test_a_stray_quote_mark_in_a_csv_swallows_no_rows(site):
 def test_ids_are_text_and_placeholders_are_nobody(site):
     ids = ["0042", "42", "99999999999999999998", "99999999999999999999", "0"]
     nobodies = ["", "NULL", "(not set)", "undefined"]
-    site.searches(*(f"{user},{T1},null" for user in ids + nobodies), f"ann,{T1},2001").load()
+    site.searches(
+        *(f"{user},{T1},null" for user in ids + nobodies), f"ann,{T1},2001", f"42.0,{T1},null"
+    ).load()
     assert site.column("SELECT user_id FROM searches ORDER BY 1") == sorted([*ids, "ann"])
     assert set(site.queries()) == {"null", "2001"}
     assert [reason for _, reason in site.rejects()] == ["no user id"] * 4

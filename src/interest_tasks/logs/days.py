@@ -56,11 +56,7 @@ def _unreplaced(piece: Piece, name: str) -> str:
 
 def _write_catalog(folder: Path, ws: Workspace, name: str, urls: list[str]) -> Facts:
     with workers.database(ws) as con:
-        editions = [scan([url], FIELDS[name]) for url in urls] or [scan([], FIELDS[name])]
-        numbered = (
-            f"SELECT *, {number} AS edition FROM ({select})" for number, select in enumerate(editions)
-        )
-        create_view(con, "editions", " UNION ALL ".join(numbered))
+        create_view(con, "editions", scan(urls, (*FIELDS[name], "file_index")))
         target = folder / f"{name}.parquet"
         rows = write_parquet(con, target, f"sources/latest_{name}")
         digest = con.execute(

@@ -22,6 +22,8 @@ _HEADER_SEARCH_LINES = 30
 class Dialect:
     delimiter: str
     quoted: bool
+    spaced: bool
+    """A space follows each delimiter, and is no part of the field."""
     names: list[str]
     skip: int
     """Lines before the first row: the header, and any titles above it."""
@@ -48,7 +50,9 @@ def sniff(head: str, source: Source, known: Callable[[Sequence[str]], int]) -> D
     quoted = source.quoted
     if quoted is None:
         quoted = delimiter != "\t" or _shows_quoting(lines[max(skip - 1, 0) :])
-    return Dialect(delimiter, quoted, list(names), skip)
+    first = lines[max(skip - 1, 0)]
+    spaced = first.count(f"{delimiter} ") == first.count(delimiter) > 0
+    return Dialect(delimiter, quoted, spaced, list(names), skip)
 
 
 def open_delimited(dialect: Dialect, blocks: Iterator[Block], broken: list[tuple[int, str]]) -> Table:
@@ -88,6 +92,8 @@ def _split_tidy(block: Block, dialect: Dialect, wanted: list[int]) -> list[pa.Ar
     except ValueError:
         return None
     columns = [column.combine_chunks() for column in table]
+    if dialect.spaced:
+        columns = [pc.ascii_ltrim(column, " ") for column in columns]
     # A row whose cells are all blank or the header's own names is no row.
     suspect = pa.scalar(True)
     for column, index in zip(columns, wanted, strict=True):
@@ -134,6 +140,8 @@ def _rows(lines: list[str], dialect: Dialect) -> Iterator[tuple[int, list[str]]]
     index = 0
     while index < len(lines):
         cells, used = lines[index].split(dialect.delimiter), 1
+        if dialect.spaced:
+            cells = [cell.lstrip(" ") for cell in cells]
         if dialect.quoted and '"' in lines[index]:
             cells, used = _quoted_row(lines[index : index + MAX_LINES_A_ROW], dialect) or (cells, used)
         yield index, cells
@@ -142,8 +150,7 @@ def _rows(lines: list[str], dialect: Dialect) -> Iterator[tuple[int, list[str]]]
 
 def _quoted_row(lines: list[str], dialect: Dialect) -> tuple[list[str], int] | None:
     ended = (f"{line}\n" for line in lines)
-    spaced = f'{dialect.delimiter} "' in lines[0]
-    reader = csv.reader(ended, delimiter=dialect.delimiter, strict=True, skipinitialspace=spaced)
+    reader = csv.reader(ended, delimiter=dialect.delimiter, strict=True, skipinitialspace=dialect.spaced)
     try:
         cells = next(reader)
     except csv.Error:

@@ -47,9 +47,7 @@ def read_file(ws: Workspace, name: str, file: SourceFile) -> None:
     for reason, count in facts["reasons"].items():
         log.warning("  %s: %s, first on line %s", reason, f"{count:,}", facts["first_lines"][reason])
     for older in history:
-        spans = store.replaced_spans(older, [version])
-        is_spent = name in EVENTS and all(store.is_within(day, spans) for day in older.facts["days"].values())
-        if older.key != version.key and is_spent and (spans or not older.facts["span"]):
+        if name in EVENTS and older.key != version.key and not store.surviving_days(older, [version]):
             # Only the manifest: a task may be reading the files, which garbage collection takes later.
             with suppress(FileNotFoundError):
                 ws.fs.rm(f"{ws.root}/manifests/{older.key}.json")

@@ -149,7 +149,10 @@ def _assemble(ws: Workspace, first: date, last: date) -> list[date]:
     # Listed before the pieces, so that a day which another task adds meanwhile is not taken as emptied.
     assembled = store.by_day(ws, "days")
     pieces = store.pieces_by_day(ws)
-    today = max((day for day, found in pieces.items() if "searches" in found), default=None)
+    searches = {
+        day: sum(piece.facts["rows"] for piece in found.get("searches", ())) for day, found in pieces.items()
+    }
+    today = store.last_day(searches)
     first_kept = today and retention.first_kept_day(ws, today)
     if first_kept and min(pieces) < first_kept:
         store.remove_before(ws, first_kept)

@@ -46,7 +46,8 @@ class Log:
         """The log up to its last day with searches, or with `every_day`, also later days of ads alone."""
         days, sessions, robots = (store.by_day(ws, stage) for stage in ("days", "sessions", "robots"))
         ready = sorted(days.keys() & sessions.keys() & robots.keys())
-        today = max((day for day in ready if every_day or "searches" in days[day].facts), default=date.min)
+        last = max(ready, default=None) if every_day else store.today({day: days[day] for day in ready})
+        today = last or date.min
         covered = health.covered_days(ws, days)
         stored = []
         for day in (day for day in ready if day <= today):

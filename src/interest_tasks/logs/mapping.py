@@ -120,9 +120,9 @@ def _create_fields(con: Connection, table: Table, name: str, source: Source) -> 
 
 def _by_preset(con: Connection, table: Table, name: str, preset: str) -> str:
     present = {plain(column): column for column in table.names if "." not in column}
-    if plain(presets.MARKS[preset]) not in present:
+    if present.keys().isdisjoint(map(plain, presets.MARKS[preset])):
         raise UserError(
-            f"it has no column {presets.MARKS[preset]}, so it is not a {preset} export. "
+            f"it has no column {presets.MARKS[preset][0]}, so it is not a {preset} export. "
             f"Correct or remove the setting sources.{name}.preset."
         )
     fallback = {column: column if table.is_open_ended else None for column in presets.COLUMNS[preset]}
@@ -140,9 +140,7 @@ def _create_raw(con: Connection, table: Table, columns: dict[str, list[str]], as
         value, kind = f"c{names.index(column)}", table.types.get(column, pa.string())
         if not as_text:
             return value
-        if pa.types.is_nested(kind):
-            return f"to_json({value})::VARCHAR"
-        return _as_text(value, "DOUBLE" if pa.types.is_floating(kind) else "VARCHAR")
+        return f"to_json({value})::VARCHAR" if pa.types.is_nested(kind) else f"{value}::VARCHAR"
 
     cells = (
         (" || ' ' || ".join(map(cell, own)) or "NULL::VARCHAR") + ' AS "' + alias.replace('"', '""') + '"'
@@ -154,7 +152,4 @@ def _create_raw(con: Connection, table: Table, columns: dict[str, list[str]], as
 def _as_text(column: str, kind: str | None) -> str:
     if kind is None:
         return "NULL::VARCHAR"
-    if kind in ("DOUBLE", "FLOAT"):
-        # Data frames store whole numbers as floats when some are missing.
-        return f"regexp_replace(\"{column}\"::VARCHAR, '\\.0$', '')"
     return f"(\"{column}\" ->> '$')" if kind == "JSON" else f'"{column}"::VARCHAR'

@@ -28,8 +28,13 @@ COLUMNS = {
 }
 """Top-level columns, matched in any case and spelling. One that a file lacks is NULL."""
 
-MARKS = {"ubi": "timestamp", "ga4": "event_timestamp", "snowplow": "event_name", "segment": "event"}
-"""A column that every file of the format has."""
+MARKS = {
+    "ubi": ("user_query", "action_name"),
+    "ga4": ("event_params", "items"),
+    "snowplow": ("derived_tstamp", "collector_tstamp"),
+    "segment": ("event",),
+}
+"""Every file of the format has one of these columns."""
 
 _SNOWPLOW_POSITIONS = {
     3: "collector_tstamp",

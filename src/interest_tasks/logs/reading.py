@@ -21,6 +21,7 @@ from interest_tasks.settings.logs import Source
 
 _BLOCK_CHARACTERS = 1_000_000
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_JSON_START = re.compile(r'(?:(?:#|//|`).*\n\s*)*(?:\{\s*["}]|\[\s*[{\]])')
 _NOT_TEXT = "not text in the stated encoding"
 _MAX_UNDECODED_SHARE = 0.001
 """Any log has the odd bad byte. More than this is a file in another encoding."""
@@ -81,13 +82,13 @@ def _parquet(binary: IO[bytes]) -> Table:
 def _text(text: IO[str], source: Source, known: Callable[[Sequence[str]], int]) -> Table:
     head = _block(text)
     start = head.lstrip()
-    if "\0" in head[:100]:
+    if head.count("\0", 0, 100) > 0.25 * len(head[:100]):  # UTF-16 is half NULs.
         raise UnicodeError
     if not start:
         return Table([], lambda names: iter(()))
     broken: list[tuple[int, str]] = []
     blocks = _blocks(head, text, broken)
-    if re.match(r"\{|\[\s*[{\]]", start):
+    if _JSON_START.match(start):
         table = json_lines.open_json(head, blocks, broken)
     else:
         table = delimited.open_delimited(

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,15 +52,13 @@ def init(
     for name, values in given["sources"].items():
         if name not in FIELDS:
             continue
-        if preset and "select" not in values and "columns" not in values:
-            values.setdefault("preset", preset)
-        try:
-            preview = _look(name, _validated(name, values))
-        except UserError:
-            if name == "searches" or values.get("preset") != preset or not _is_plain(name, values):
-                raise
-            del values["preset"]
-            preview = _look(name, _validated(name, values))
+        if (
+            preset
+            and values.keys().isdisjoint(("preset", "select", "columns"))
+            and _needs(name, values, preset)
+        ):
+            values["preset"] = preset
+        preview = _look(name, _validated(name, values))
         if preview.time_format:
             values["time_format"] = preview.time_format
         previews.append(preview)
@@ -74,13 +73,17 @@ def _validated(name: str, values: dict[str, Any]) -> Source:
     return getattr(settings.load(tomlkit.dumps({"sources": {name: values}})).sources, name)
 
 
-def _is_plain(name: str, values: dict[str, Any]) -> bool:
-    """Whether a source can be read without a preset."""
-    try:
-        _look(name, _validated(name, {key: value for key, value in values.items() if key != "preset"}))
-    except UserError:
+def _needs(name: str, values: dict[str, Any], preset: str) -> bool:
+    """False for a source that has rows without the preset and none with it, such as an ad server's CSV."""
+
+    def has_rows(attempt: dict[str, Any]) -> bool:
+        with suppress(UserError):
+            return bool(_look(name, _validated(name, attempt)).rows)
         return False
-    return True
+
+    return name == "searches" or (
+        name != "categories" and (has_rows({**values, "preset": preset}) or not has_rows(values))
+    )
 
 
 def _look(name: str, source: Source) -> Preview:

@@ -8,6 +8,7 @@ dropped/<day>                pieces taken out by hand
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from typing import Any
@@ -17,6 +18,7 @@ from interest_tasks.logs.schema import CATALOGS, EVENTS
 from interest_tasks.settings.logs import Source
 from interest_tasks.workspace import Facts, Manifest, Workspace, fingerprint
 
+_STRAY_SHARE = 0.01
 DROPPED = "dropped"
 """The `reading` of a version that stands for a dropped file."""
 NOTHING: Facts = {"rows": 0, "skipped": 0, "suppressed": 0, "rejected": 0, "days": {}, "span": None}
@@ -75,15 +77,30 @@ def versions(ws: Workspace, name: str) -> dict[str, list[Manifest]]:
     return dict(sorted(by_file.items()))
 
 
-def replaced_spans(version: Manifest, later: list[Manifest]) -> list[Span]:
-    """Where later versions of a file replace this one's rows.
+def surviving_days(version: Manifest, later: list[Manifest]) -> dict[str, list[Span]]:
+    """The days of a version that later ones have not wholly replaced, each with the spans that they have."""
+    surviving = {}
+    for day, piece in version.facts["days"].items():
+        spans = [span for newer in later if (span := _replaced_span(version.facts, newer.facts, day))]
+        if not any(first <= piece["first"] and piece["last"] <= last for first, last in spans):
+            surviving[day] = [
+                span for span in spans if span[0] <= piece["last"] and span[1] >= piece["first"]
+            ]
+    return surviving
 
-    A rotated log carries on where the last one stopped. It replaces nothing, though it may hold a few
-    stragglers from before.
-    """
-    span = version.facts["span"]
-    covering = (manifest.facts for manifest in later if manifest.facts["span"])
-    return [tuple(facts["span"]) for facts in covering if span and facts["bulk_from"] <= span[1]]
+
+def _replaced_span(old: Facts, new: Facts, day: str) -> Span | None:
+    """Where a new version takes over a day. A few late rows must not wipe out what lies between them."""
+    if not new["days"]:
+        return None
+    first, last = new["span"]
+    # A rotated log carries on where the last one stopped.
+    if new["bulk_from"] > old["span"][1] and first != old["span"][0]:
+        return None
+    if first[:10] <= day <= last[:10]:
+        return first, last
+    piece = new["days"].get(day)
+    return (piece["first"], piece["last"]) if piece and 2 * piece["rows"] > old["days"][day]["rows"] else None
 
 
 def pieces_by_day(ws: Workspace) -> dict[date, Pieces]:
@@ -92,19 +109,29 @@ def pieces_by_day(ws: Workspace) -> dict[date, Pieces]:
     for name in sources(ws, EVENTS):
         for history in versions(ws, name).values():
             for index, version in enumerate(history):
-                spans = replaced_spans(version, history[index + 1 :])
-                for day, facts in version.facts["days"].items():
-                    overlaps = [
-                        span for span in spans if span[0] <= facts["last"] and span[1] >= facts["first"]
-                    ]
-                    if not is_within(facts, overlaps) and facts["digest"] not in dropped.get(day, ()):
-                        piece = Piece(ws.url(version, f"{day}.parquet"), facts, overlaps)
+                for day, spans in surviving_days(version, history[index + 1 :]).items():
+                    piece = Piece(ws.url(version, f"{day}.parquet"), version.facts["days"][day], spans)
+                    if piece.facts["digest"] not in dropped.get(day, ()):
                         days[date.fromisoformat(day)][name].append(piece)
     return {day: dict(pieces) for day, pieces in sorted(days.items())}
 
 
-def is_within(piece_facts: dict[str, Any], spans: list[Span]) -> bool:
-    return any(first <= piece_facts["first"] and piece_facts["last"] <= last for first, last in spans)
+def last_day(searches: Mapping[date, int]) -> date | None:
+    """The log's "today", given each day's searches. A few rows from a wrong clock do not move it."""
+    last = None
+    # The size of the day that a search falls on, on average, which many stray days do not lower.
+    usual = sum(count * count for count in searches.values()) / max(sum(searches.values()), 1)
+    for day, count in sorted(searches.items()):
+        if count and (count >= _STRAY_SHARE * usual or (last and (day - last).days == 1)):
+            last = day
+    return last
+
+
+def today(days: Mapping[date, Manifest]) -> date | None:
+    """`last_day` of assembled days."""
+    return last_day(
+        {day: manifest.facts.get("searches", {}).get("rows", 0) for day, manifest in days.items()}
+    )
 
 
 def by_day(ws: Workspace, stage: str) -> dict[date, Manifest]:

@@ -55,6 +55,9 @@ _EPOCH = r"""CASE
     WHEN regexp_full_match(text, '\d{15,16}(\.0*)?') THEN text::BIGINT
     WHEN regexp_full_match(text, '\d{18,19}') THEN try_cast(text AS BIGINT) // 1000
     WHEN regexp_full_match(text, '\d{13}\.\d+') THEN round(text::DOUBLE * 1000)::BIGINT END"""
+# A spreadsheet's count of days, from 2009 to 2036, which it writes when a cell has lost its format.
+_SERIAL = r"""CASE WHEN regexp_full_match(text, '4\d{4}([.,]\d+)?') THEN epoch_us(
+    (TIMESTAMP '1899-12-30' + to_seconds(round(replace(text, ',', '.')::DOUBLE * 86400)))::TIMESTAMPTZ) END"""
 
 
 def attach(con: Connection, name: str, source: Source) -> None:
@@ -74,6 +77,7 @@ def attach(con: Connection, name: str, source: Source) -> None:
             *([_PLAIN_UTC] if source.timezone == "UTC" else []),
             _ISO,
             _EPOCH,
+            _SERIAL,
             f"CASE {' '.join(cases)} END",
         ]
     con.execute(f"SET TimeZone = {literal(source.timezone)}")

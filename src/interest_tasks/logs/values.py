@@ -13,10 +13,14 @@ PLACEHOLDERS = (
 _MACROS = f"""
 CREATE OR REPLACE MACRO stripped(text) AS
     CASE WHEN text LIKE ' %' OR text LIKE '% ' THEN trim(text) ELSE text END;
+-- Data frames write the id 12 as 12.0 on days when some ids are missing.
+CREATE OR REPLACE MACRO whole(text) AS
+    CASE WHEN suffix(text, '.0') THEN regexp_replace(text, '^(\\d+)\\.0$', '\\1') ELSE text END;
 CREATE OR REPLACE MACRO is_blank(text) AS
     CASE WHEN text >= '!' THEN false ELSE coalesce(regexp_full_match(text, '\\s*'), true) END;
 CREATE OR REPLACE MACRO as_id(text) AS
-    CASE WHEN lower(stripped(text)) NOT IN ({", ".join(map(literal, PLACEHOLDERS))}) THEN stripped(text) END;
+    CASE WHEN lower(stripped(text)) NOT IN ({", ".join(map(literal, PLACEHOLDERS))})
+    THEN whole(stripped(text)) END;
 CREATE OR REPLACE MACRO is_rounded(id) AS
     CASE WHEN contains(id, '+') THEN regexp_full_match(id, '\\d([.,]\\d+)?[Ee]\\+\\d+') ELSE false END;
 CREATE OR REPLACE MACRO as_flag(text) AS coalesce(
