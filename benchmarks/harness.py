@@ -1,0 +1,49 @@
+"""What the speed and scale benchmarks share: workspaces over simulated logs, and clean timings."""
+
+import multiprocessing
+import re
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from interest_tasks import pipeline
+from interest_tasks.simulate.logs import simulate
+from interest_tasks.simulate.scenario import SMALL
+from interest_tasks.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_bytes: int
+
+
+def workspace(folder: Path, sources: dict[str, str], memory_gb: float) -> Workspace:
+    """Default settings, but for the memory limit."""
+    paths = {name: {"path": path} for name, path in sources.items()}
+    return Workspace.create(folder, tomlkit.dumps({"memory_limit": f"{memory_gb}GB", "sources": paths}))
+
+
+def measure(work: Callable[..., object], *args: Any) -> Cost:
+    """Run `work` in a new process, so that it inherits no warm cache. Imports are not timed. Linux only."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_measure, work, args).result()
+
+
+def compile_once(folder: Path) -> None:
+    """Fill numba's cache on disk, which a user does once after installing."""
+    measure(pipeline.run, workspace(folder / "workspace", simulate(folder / "log", SMALL), 2))
+
+
+def _measure(work: Callable[..., object], args: tuple) -> Cost:
+    start = time.perf_counter()
+    work(*args)
+    seconds = time.perf_counter() - start
+    # getrusage would report the parent's peak, if that was higher.
+    [kilobytes] = re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
+    return Cost(seconds, int(kilobytes) * 1024)

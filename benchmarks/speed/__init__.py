@@ -1,0 +1,1 @@
+"""Our stages and the usual stack, side by side on one simulated log."""

@@ -1,0 +1,114 @@
+"""The label classifier, against scikit-learn on all rows, judged on users that neither has seen."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from sklearn.metrics import average_precision_score
+from sklearn.preprocessing import normalize
+
+from benchmarks.peers import sklearn_labels
+from benchmarks.speed.row import Row
+from interest_tasks import ragged
+from interest_tasks.interests import classifier, labels
+from interest_tasks.interests.candidates import Synopses, terms_in
+from interest_tasks.interests.keywords import Groups, encode
+from interest_tasks.interests.model import read_labels
+from interest_tasks.interests.plan import plan_build
+from interest_tasks.interests.sample import Sample
+from interest_tasks.interests.vocabulary import Vocabulary
+from interest_tasks.workspace import Workspace
+
+TEST_SHARE = 0.1
+EQUAL = 0.98
+"""A model is as good as another when it reaches this share of its mean average precision."""
+
+
+def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
+    """The peers fit `share` of the labels. Ours samples users and negatives, as it does in a build."""
+    plan = plan_build(ws)
+    cutoffs = labels.labels(ws, plan.name).facts["cutoffs"]
+    vocabulary = Vocabulary(ws, plan)
+    groups = [encode(label.keys, vocabulary.index) for label in read_labels(ws, plan.version)]
+    uncapped = plan.settings.labels.model_copy(update={"max_training_searches": plan.history.searches})
+    everyone = replace(plan, settings=plan.settings.model_copy(update={"labels": uncapped}))
+    histories = Sample.read(ws, everyone, len(vocabulary)).histories
+
+    order = np.random.default_rng(0).permutation(histories.users)
+    tested, taught = np.split(order, [int(TEST_SHARE * len(order))])
+    fits = np.cumsum(np.bincount(histories.user)[taught]) <= plan.settings.labels.max_training_searches
+    test, whole, sample = (
+        Synopses.of(histories.of_users(np.sort(u))) for u in (tested, taught, taught[fits])
+    )
+    nothing_barred = np.zeros(len(vocabulary), bool)
+    features = classifier.choose_features(sample, cutoffs["min_feature_queries"], nothing_barred)
+
+    start = time.perf_counter()
+    model = classifier.fit(sample, groups, features)
+    ours = time.perf_counter() - start
+
+    teaching, testing = _Task.of(whole, groups, features), _Task.of(test, groups, features)
+    usable = [n for n in range(len(groups)) if teaching.about[:, [n]].nnz and testing.about[:, [n]].nnz]
+    chosen = usable[:: round(1 / share)]
+    peers = sklearn_labels.fit(teaching.rows, map(teaching.examples, chosen))
+    quality = {name: testing.precision(chosen, weights) for name, (_, weights) in peers.items()}
+    our_quality = testing.precision(chosen, model.weights[:, chosen])
+    scaled = f" (timed on {len(chosen)} of {len(groups)} labels, and scaled)" if share < 1 else ""
+    seconds = {name: spent * len(usable) / len(chosen) for name, (spent, _) in peers.items()}
+
+    def row(peer: str, name: str, target: float) -> Row:
+        evidence = f"held-out mean average precision {our_quality:.3f} against {quality[name]:.3f}"
+        equal = our_quality >= EQUAL * quality[name]
+        return Row("Classifier", peer + scaled, ours, seconds[name], target, equal, evidence)
+
+    usual, fastest = sklearn_labels.USUAL, min(seconds, key=seconds.__getitem__)
+    everything = f"on all {teaching.rows.shape[0]:,} themes"
+    return row(f"{usual} {everything}", usual, 20), row(f"The fastest stock fit: {fastest}", fastest, 2)
+
+
+@dataclass(frozen=True)
+class _Task:
+    """Tell a theme about a label, with that label's words hidden, from a theme that never names it."""
+
+    synopses: Synopses
+    queries: sparse.csr_array
+    rows: sparse.csr_array
+    about: sparse.csc_array
+    holding: sparse.csc_array
+    own: sparse.csr_array
+
+    @classmethod
+    def of(cls, synopses: Synopses, groups: Groups, features: np.ndarray) -> "_Task":
+        histories = synopses.histories
+        several = sparse.diags_array((synopses.sizes > 1).astype(np.float32))
+        return cls(
+            synopses,
+            histories.search_terms[:, features],
+            _unit(synopses.counts[:, features]),
+            (several @ synopses.about(groups, 1)).tocsc(),
+            synopses.holding(groups).tocsc(),
+            terms_in(groups, histories.width)[:, features],
+        )
+
+    def examples(self, label: int) -> sklearn_labels.Examples:
+        histories, about = self.synopses.histories, self.about[:, [label]].nonzero()[0]
+        holds = self.holding[:, [label]].toarray().ravel() > 0
+        others = ragged.grouping(histories.theme, histories.themes)[about] @ sparse.diags_array(1.0 - holds)
+        hide = sparse.diags_array((self.own[[label]].toarray().ravel() == 0).astype(np.float32))
+        positives = _unit(sparse.vstack([self.rows[about], others @ self.queries], "csr") @ hide)
+        negative = self.synopses.sizes > 0
+        negative[histories.theme[holds]] = False
+        return positives[np.diff(positives.indptr) > 0], negative
+
+    def precision(self, chosen: list[int], weights: np.ndarray) -> float:
+        precisions = []
+        for label, column in zip(chosen, weights.T, strict=True):
+            positives, negative = self.examples(label)
+            scores = np.concatenate([positives @ column, (self.rows @ column)[negative]])
+            precisions.append(average_precision_score(np.arange(len(scores)) < positives.shape[0], scores))
+        return float(np.mean(precisions))
+
+
+def _unit(counts: sparse.csr_array) -> sparse.csr_array:
+    return normalize((counts > 0).astype(np.float32))

@@ -1,0 +1,63 @@
+"""From search files to pair counts, against PySpark."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from benchmarks.harness import measure
+from benchmarks.peers import spark_pairs
+from benchmarks.speed.row import Row
+from interest_tasks import database
+from interest_tasks.interests import pairs
+from interest_tasks.interests.fit import each_shard
+from interest_tasks.interests.plan import Plan, plan_build
+from interest_tasks.interests.vocabulary import Vocabulary
+from interest_tasks.logs.refresh import refresh
+from interest_tasks.workspace import Workspace
+
+# We keep the terms that two people used, and the pairs seen often enough to fit under the cap.
+_DIFFERENCES = """
+WITH theirs AS (
+    SELECT greatest(a.id, b.id) AS rarer, least(a.id, b.id) AS commoner, sessions
+    FROM their_pairs
+    JOIN their_ids AS a ON their_pairs.a = a.their_id
+    JOIN their_ids AS b ON their_pairs.b = b.their_id
+    WHERE sessions >= $least
+)
+SELECT count(*), count_if(theirs.sessions IS DISTINCT FROM ours.sessions)
+FROM ours FULL JOIN theirs USING (rarer, commoner)
+"""
+
+
+def compare(ws: Workspace, searches: str, scratch: Path, memory_gb: int) -> Row:
+    ours = measure(_ours, ws).seconds
+    plan = plan_build(ws)
+    with spark_pairs.session(scratch, memory_gb) as spark:
+        start = time.perf_counter()
+        spark_pairs.count_pairs(spark, searches, plan.as_of, plan.settings.themes.max_session_terms, scratch)
+        theirs = time.perf_counter() - start
+    total, different = _differences(ws, plan, scratch)
+    evidence = f"{different:,} of {total:,} pair counts differ"
+    return Row("Sessions and pair counts", "PySpark, local", ours, theirs, 10, not different, evidence)
+
+
+def _ours(ws: Workspace) -> None:
+    refresh(ws)
+    plan = plan_build(ws)
+    each_shard(pairs.count_pairs, ws, plan)
+    pairs.dpmi(ws, plan.name)
+
+
+def _differences(ws: Workspace, plan: Plan, scratch: Path) -> tuple[int, int]:
+    vocabulary = Vocabulary(ws, plan)
+    ids = vocabulary.ids(pq.read_table(scratch / "terms.parquet")["term"].to_pylist())
+    with database.connect() as con:
+        con.register("ours", vocabulary.pairs())
+        con.register("their_terms", pa.table({"their_id": np.arange(len(ids)), "id": ids}))
+        con.table("their_terms").filter(f"id < {len(vocabulary)}").create_view("their_ids")
+        con.read_parquet(f"{scratch}/pairs/*.parquet").create_view("their_pairs")
+        least = ws.require(plan.dpmi_key).facts["min_pair_sessions"]
+        return con.execute(_DIFFERENCES, {"least": least}).fetchall()[0]
