@@ -10,7 +10,7 @@ It reads the days that are already loaded. Without an ad log, a scheduled run is
 
 - **choose_models**: a name is mistyped. Its log lists them all.
 - **plan**: too few days have both searches and impressions.
-- **train**: a window has no click to learn from. Load more days, or hold out fewer.
+- **context**: a window has no click to learn from. Load more days, or hold out fewer.
 
 The last trained models stay in use. Finished stages are not done twice, so any task is safe to clear.
 """
@@ -59,7 +59,8 @@ with wiring.define(
     planned = models >> plan()
     name = planned["name"]
     chain(
-        [stage("clicks.interests.interests")(name), stage("clicks.context.context")(name)],
+        stage("clicks.interests.interests")(name),
+        stage("clicks.context.context")(name),
         sharded("clicks.features.features", planned),
         stage("clicks.train.train", map_index_template="{{ task.op_kwargs.part }}")
         .partial(plan=name)

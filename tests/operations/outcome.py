@@ -3,13 +3,13 @@
 from interest_tasks import database, views
 
 
-def rows(ws, view):
+def tables(ws, *names):
     with database.connect(ws) as con:
         views.attach(ws, con)
-        return con.table(view).order("ALL").fetchall()
+        found = {name: con.table(name).order("ALL").fetchall() for name in names}
+    assert all(found.values())
+    return found
 
 
 def published(ws):
-    found = {view: rows(ws, view) for view in ("labels", "profiles", "label_evaluation")}
-    assert all(found.values())
-    return found
+    return tables(ws, "labels", "profiles", "label_evaluation")

@@ -1,4 +1,6 @@
-"""Runs `interest-tasks run`, and interferes at a chosen change to the files: `sabotage WS record|kill|fill [STAGE N]`.
+"""Runs `interest-tasks run`, and interferes at a chosen change to the files.
+
+    sabotage.py WORKSPACE record|kill|fill [STAGE N]
 
 A stage is a kind of path, such as `corpora/pairs`, so a new stage is covered without being named here.
 """

@@ -1,4 +1,4 @@
-"""A process that is killed, runs out of disk or meets its twin leaves the last good result, and a rerun finishes."""
+"""A run that is killed, fills the disk or meets its twin leaves the last good result."""
 
 import json
 import os
@@ -71,7 +71,7 @@ def test_a_kill_at_a_random_point_of_every_stage_loses_nothing(undisturbed, site
         run = sabotage(site, "kill", stage, chance.randint(1, (count + 1) // 2))
         killed.append(run.returncode)
         assert_whole(site, undisturbed)
-    print(dict(zip(changes.items(), killed)))
+    print(dict(zip(changes.items(), killed, strict=True)))
     assert set(killed) == {-signal.SIGKILL}
     assert_a_rerun_finishes(site, undisturbed)
 

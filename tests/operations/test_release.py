@@ -57,7 +57,7 @@ def test_dropping_a_bad_last_day_lets_publishing_go_back(site):
     refresh(ws)
     pipeline.assign(ws, force=True)
     ingest.drop(ws, site.last_day)
-    pipeline.run(ws)
+    pipeline.assign(ws)
     assert published(ws) == before
 
 

@@ -30,9 +30,6 @@ class LiveAirflow(Client):
         page.click("button[type=submit]")
         page.wait_for_url(lambda url: "/auth/" not in url)
 
-    def unpause(self, dag_id):
-        self.api("PATCH", f"dags/{dag_id}", json={"is_paused": False})
-
     def task_in_state(self, run, task_id, state):
         def found():
             return [task for task in self.tasks(run) if (task["task_id"], task["state"]) == (task_id, state)]

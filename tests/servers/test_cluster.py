@@ -4,25 +4,20 @@ import subprocess
 
 import pytest
 
-from interest_tasks import pipeline
+from interest_tasks import settings
 from interest_tasks.resources import ROOT
 from interest_tasks.runtime.client import run_path
 from interest_tasks.runtime.launcher import stop_tree
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
-from interest_tasks.workspace import Workspace
 from tests.operations.outcome import published
 from tests.servers.cluster import BUCKET, Cluster, compose
 from tests.servers.live import eventually
+from tests.workspaces import create
 
 pytestmark = pytest.mark.servers
 
 WORKERS = ("worker-a", "worker-b")
-
-
-def settings(sources, text=""):
-    paths = "".join(f'[sources.{name}]\npath = "{path}"\n' for name, path in sources.items())
-    return f"holdout_days = 7\n{text}\n{paths}"
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +31,8 @@ def cluster(tmp_path_factory):
         s3fs.S3FileSystem.clear_instance_cache()
         s3fs.S3FileSystem().mkdir(BUCKET)
         sources = simulate(f"s3://{BUCKET}/logs", SMALL)
-        cluster.ws = Workspace.create(cluster.workspace, settings(sources, "max_shard_searches = 10_000"))
+        cluster.ws = create(cluster.workspace, sources)
+        cluster.ws.write(settings.FILE, b"max_shard_searches = 10_000\n" + cluster.ws.read(settings.FILE))
         cluster.airflow = cluster.start_airflow(WORKERS)
         yield cluster
         s3fs.S3FileSystem.clear_instance_cache()
@@ -80,7 +76,7 @@ def kill_a_worker_in_the_middle_of_a_shard(cluster):
     cluster.processes["s3"].send_signal(signal.SIGCONT)
 
 
-def test_two_workers_on_s3_match_one_local_process_though_one_is_killed(cluster, tmp_path):
+def test_two_workers_on_s3_match_one_local_process_though_one_is_killed(cluster, built):
     airflow = cluster.airflow
     run = airflow.trigger("build_interests")
     kill_a_worker_in_the_middle_of_a_shard(cluster)
@@ -90,9 +86,7 @@ def test_two_workers_on_s3_match_one_local_process_though_one_is_killed(cluster,
     shards = [task for task in airflow.tasks(run) if task["task_id"] == "cluster"]
     assert len(shards) > 1
     assert any(task["try_number"] > 1 for task in shards)
-    local = Workspace.create(tmp_path / "ws", settings(simulate(tmp_path / "logs", SMALL)))
-    pipeline.run(local)
-    assert published(cluster.ws) == published(local)
+    assert published(cluster.ws) == published(built)
 
     for entry in airflow.api("GET", f"{run_path(run)}/taskInstances/~/xcomEntries")["xcom_entries"]:
         assert (entry["task_id"], entry["key"]) in {

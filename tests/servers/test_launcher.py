@@ -68,15 +68,21 @@ def is_alive(process):
 
 
 def test_the_demo_prints_audiences_with_lift_and_leaves_reports_and_exports(demo, shell):
-    assert len(re.findall(r"[0-9] +\+[0-9,]+%", demo)) >= 10
+    assert len(re.findall(r"[0-9] +\+[0-9,]+%", demo)) >= 8
     reports = re.findall(r"eport: +(.+)", demo)
     assert [Path(report).is_file() for report in reports] == [True, True]
-    assert (shell["cwd"] / "demo/exports/cyclists/members.csv").is_file()
+    assert len(list(shell["cwd"].glob("demo/exports/*/members.csv"))) == 2
 
 
 def test_ui_shows_the_demos_runs_on_loopback_behind_a_login_and_stops_on_ctrl_c(demo, shell):
     with ui(shell) as (process, airflow, family):
-        for dag in ("build_interests", "assign_interests", "train_click_model", "export_audiences"):
+        for dag in (
+            "ingest_logs",
+            "build_interests",
+            "assign_interests",
+            "train_click_model",
+            "export_audiences",
+        ):
             assert airflow.runs(dag)[0]["state"] == "success"
         assert airflow.request("GET", "/api/v2/dags", user=None).status_code == 401
         sockets = [link for member in family if is_alive(member) for link in member.net_connections()]

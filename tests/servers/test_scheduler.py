@@ -16,8 +16,9 @@ from interest_tasks.runtime.client import run_path
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
 from interest_tasks.workspace import Workspace
-from tests.operations.outcome import published, rows
+from tests.operations.outcome import published, tables
 from tests.servers.live import LiveAirflow, eventually
+from tests.workspaces import rows
 
 pytestmark = pytest.mark.servers
 
@@ -164,8 +165,8 @@ def test_a_backfill_gives_the_tables_of_one_pass_and_starts_no_other_dag(site, b
     assert site.airflow.runs("build_interests", run_type="asset_triggered") == []
     twin = site.twin("one-pass")
     refresh(twin)
-    for view in ("searches", "impressions", "sessions"):
-        assert rows(site.ws, view) == rows(twin, view)
+    views = ("searches", "impressions", "sessions")
+    assert tables(site.ws, *views) == tables(twin, *views)
 
 
 def test_a_build_that_no_one_approves_does_not_become_current(unanswered):
@@ -179,7 +180,7 @@ def test_an_approved_build_from_the_form_publishes_what_the_command_line_does(si
     twin = site.twin("command-line")
     pipeline.run(twin)
     assert published(site.ws) == published(twin)
-    assert all(f"    {label}\n" in approved["body"] for _, label, *_ in rows(site.ws, "labels"))
+    assert all(f"    {label}\n" in approved["body"] for (label,) in rows(site.ws, "SELECT label FROM labels"))
 
 
 def test_task_logs_give_row_counts(site, scheduled):
@@ -204,12 +205,12 @@ def test_a_flooded_day_is_not_published_until_it_is_forced(site, approved):
 
 
 def test_forgetting_is_a_dry_run_at_first_and_leaves_no_id_in_airflow(site, approved):
-    airflow, user = site.airflow, rows(site.ws, "profiles")[0][0]
+    airflow, user = site.airflow, rows(site.ws, "SELECT user_id FROM profiles ORDER BY ALL")[0][0]
     airflow.api("POST", "variables", json={"key": "forget_users_secret", "value": user})
     airflow.finish(airflow.trigger("forget_users"))
-    assert user in {row[0] for row in rows(site.ws, "profiles")}
+    assert user in {row[0] for row in rows(site.ws, "SELECT user_id FROM profiles ORDER BY ALL")}
     airflow.finish(airflow.trigger("forget_users", dry_run=False))
-    assert user not in {row[0] for row in rows(site.ws, "profiles")}
+    assert user not in {row[0] for row in rows(site.ws, "SELECT user_id FROM profiles ORDER BY ALL")}
     assert airflow.api("GET", "variables")["total_entries"] == 0
     files = [path for path in airflow.home.rglob("*") if path.is_file()]
     assert [path for path in files if user.encode() in path.read_bytes()] == []

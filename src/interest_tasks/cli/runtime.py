@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from interest_tasks.cli.options import WorkspaceOption, open_workspace, print_table
+from interest_tasks.cli.interests import print_result
+from interest_tasks.cli.options import WorkspaceOption, open_workspace
 from interest_tasks.errors import UserError
 
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 DEMO_FOLDER = Path("demo")
-TOP_AUDIENCES = 15
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -64,23 +64,13 @@ def ui(
 
 def _print_results(ws: "Workspace") -> None:
     from interest_tasks import current
-    from interest_tasks.audiences import catalogue, files
-    from interest_tasks.cli.labels import lift_text
+    from interest_tasks.audiences import files
     from interest_tasks.clicks import views
 
-    ranked = sorted(catalogue.labels(ws), key=lambda listing: -(listing.lift.low if listing.lift else 0))
-    print_table(
-        ["audience", "users", "lift in click-through rate", "about"],
-        [
-            [x.label, f"{x.users:,}", lift_text(x.lift), ", ".join(x.terms[:4])]
-            for x in ranked[:TOP_AUDIENCES]
-        ],
-    )
-    evaluation = ws.require(f"models/{current.require_version(ws)}/evaluate")
-    print(f"{evaluation.facts['summary']}\n\nReport:        {ws.url(evaluation, 'report.html')}")
+    print_result(ws, current.require_version(ws))
     if clicks := views.latest(ws):
-        print(f"Click report:  {ws.url(clicks, 'report.html')}")
-    print(f"Exports:       {files.destination(ws).location}")
+        print(f"Click report: {ws.url(clicks, 'report.html')}")
+    print(f"Exports: {files.destination(ws).location}")
 
 
 def _stop_on_signals() -> None:

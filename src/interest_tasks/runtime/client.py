@@ -37,6 +37,9 @@ class Client:
         answer = self.request(method, f"/api/v2/{path}", **options).raise_for_status()
         return answer.json() if answer.content else None
 
+    def unpause(self, dag_id: str) -> None:
+        self.api("PATCH", f"dags/{dag_id}", json={"is_paused": False})
+
     def trigger(self, dag_id: str, **conf: object) -> Run:
         return self.api("POST", f"dags/{dag_id}/dagRuns", json={"logical_date": None, "conf": conf})
 

@@ -32,7 +32,6 @@ path = "../logs/categories.csv"
 [audiences]
 export_to = "../exports"
 """
-AUDIENCES = {"Cyclists": "cycling AND NOT motorcycle", "Outdoors": "camping OR fishing"}
 
 
 def prepare(folder: Path, scenario: Scenario = DEMO) -> Workspace:
@@ -53,21 +52,42 @@ def prepare(folder: Path, scenario: Scenario = DEMO) -> Workspace:
 
 
 def run(airflow: Airflow) -> None:
-    """Build, which starts the assignment, and train the click model beside it. Then export two audiences."""
-    from interest_tasks.audiences import definitions, saved
-
-    client, ws = Client(airflow.url, airflow.home.passwords()), airflow.home.ws
-    earlier = len(client.runs("assign_interests"))
-    _follow(airflow, client, client.trigger("build_interests"))
+    """Load the log, build audiences and train the click model side by side, and export two audiences."""
+    client = Client(airflow.url, airflow.home.passwords())
+    for dag_id in ("build_interests", "assign_interests", "export_audiences", "train_click_model"):
+        client.unpause(dag_id)
+    # Draining runs a paused DAG this once. Its schedule would wait for a day that the demo never has.
+    _follow_with_assignment(airflow, client, "ingest_logs", drain_dag=True)
     clicks = client.trigger("train_click_model")
-    while len(runs := client.runs("assign_interests")) == earlier:
-        _pause(airflow)
-    _follow(airflow, client, runs[-1])
-    if not saved.audiences(ws):
-        for name, expression in AUDIENCES.items():
-            definitions.save(ws, name, expression, control_share=0.1)
-        _follow(airflow, client, client.trigger("export_audiences"))
+    _follow_with_assignment(airflow, client, "build_interests")
+    _save_audiences(airflow.home.ws)
+    _follow(airflow, client, client.trigger("export_audiences"))
     _follow(airflow, client, clicks)
+
+
+def _save_audiences(ws: Workspace) -> None:
+    from interest_tasks.audiences import catalogue, definitions, saved
+    from interest_tasks.audiences.expressions import quote
+
+    if saved.audiences(ws):
+        return
+    large = [
+        listing for listing in catalogue.labels(ws) if listing.users >= 1.5 * ws.settings.audiences.min_size
+    ]
+    first, second, third = (listing.label for listing in large[:3])
+    definitions.save(ws, f"{first.title()} fans", f"{quote(first)} AND NOT {quote(second)}")
+    definitions.save(ws, "Spring campaign", f"{quote(second)} OR {quote(third)}", control_share=0.1)
+
+
+def _follow_with_assignment(airflow: Airflow, client: Client, dag_id: str, **options: object) -> None:
+    """Run a DAG, and then the `assign_interests` run that it sets off."""
+    earlier = {run["dag_run_id"] for run in client.runs("assign_interests")}
+    _follow(
+        airflow, client, client.api("POST", f"dags/{dag_id}/dagRuns", json={"logical_date": None, **options})
+    )
+    while not (new := [run for run in client.runs("assign_interests") if run["dag_run_id"] not in earlier]):
+        _pause(airflow)
+    _follow(airflow, client, new[-1])
 
 
 def _follow(airflow: Airflow, client: Client, run: Run) -> None:

@@ -29,7 +29,6 @@ COMPONENTS = (
     ["triggerer", "--skip-serve-logs"],
 )
 START_SECONDS = 300
-STOP_SECONDS = 15
 
 
 @dataclass
@@ -78,8 +77,8 @@ class Airflow:
 
     def stop(self) -> None:
         # The API server goes last: tasks that are being stopped still report to it.
-        for process in reversed(self.processes.values()):
-            stop_tree(process)
+        for name, process in reversed(self.processes.items()):
+            stop_tree(process, grace_seconds=15 if name == "scheduler" else 2)
 
     def _has_dags(self) -> bool:
         with closing(sqlite3.connect(self.home.folder / "airflow.db", timeout=60)) as db:
@@ -107,7 +106,7 @@ def running(home: Home, port: int) -> Iterator[Airflow]:
             airflow.stop()
 
 
-def stop_tree(leader: subprocess.Popen, grace_seconds: float = STOP_SECONDS) -> None:
+def stop_tree(leader: subprocess.Popen, grace_seconds: float) -> None:
     """Stop a session's leader and all that it started, also what it left behind if it has died."""
     members = []
     for process in psutil.process_iter():
