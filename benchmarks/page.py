@@ -83,7 +83,7 @@ def make_workspace(folder: Path, users: int) -> Workspace:
         return publish.write_backtest(out, con, TODAY - timedelta(14)) | {"until": TODAY, "sizes": {}}
 
     def write_members(out: Path) -> Facts:
-        return publish.write_members(out, con, TODAY, 28) | {"version": VERSION}
+        return publish.write_members(out, con, TODAY, 28) | {"version": VERSION, "active_days": 30}
 
     with database.connect(ws) as con:
         con.execute("SET VARIABLE users = $1", [users]).execute("SET VARIABLE today = $1", [TODAY])

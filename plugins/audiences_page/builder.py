@@ -26,6 +26,12 @@ class Row:
     users: int
     rows: list["Row"]
 
+    @property
+    def first_wanted(self) -> str | None:
+        """The path of the first label under no NOT. A label that widens it keeps the audience's exclusions."""
+        paths = (row.first_wanted for row in self.rows) if self.rows else [self.path]
+        return None if self.negated else next((path for path in paths if path is not None), None)
+
 
 @router.get("/builder")
 def builder(

@@ -38,6 +38,11 @@ def preview(page: PageDep, edit: Edit) -> Response:
 @router.post("/curation")
 def apply(page: PageDep, edit: Edit) -> Response:
     curation.record(page.ws, edit.change())
+    return publish(page)
+
+
+@router.post("/curation/publish")
+def publish(page: PageDep) -> Response:
     runs.start(page.visitor, BUILD_DAG, relabel=True)
     return page.next("/curation", "curated")
 

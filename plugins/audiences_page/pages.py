@@ -19,7 +19,7 @@ from interest_tasks.workspace import Workspace
 from .access import Visitor, VisitorDep
 
 TEMPLATES = html.environment(Path(__file__).parent / "templates")
-TEMPLATES.filters["place"] = lambda ratio, top: round(100 * math.log(max(ratio, 0.5) * 2, top * 2), 1)
+TEMPLATES.filters["place"] = lambda ratio: round(100 * math.log(2 * min(max(ratio, 0.5), 4), 8), 1)
 
 # Scripts can read Airflow's login, so a query that slipped past escaping must still be unable to run.
 HEADERS = {

@@ -20,7 +20,7 @@ class Naming(BaseModel):
 
 
 class Draft(Naming):
-    expression: str
+    expression: str = ""
     editing: str | None = None
 
 

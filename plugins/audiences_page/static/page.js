@@ -137,6 +137,8 @@ setInterval(async () => {
   const response = await request(location.pathname);
   if (!response) return;
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (fresh.querySelector("[data-waiting]")) return;
-  for (const part of fresh.querySelectorAll("[data-after-run]")) document.getElementById(part.id)?.replaceWith(part);
+  for (const part of fresh.querySelectorAll("[data-after-run]")) {
+    const old = document.getElementById(part.id);
+    if (old && !old.isEqualNode(part)) old.replaceWith(part);
+  }
 }, 2000);

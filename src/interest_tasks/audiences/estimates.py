@@ -36,7 +36,7 @@ class Estimate:
     most: int
     """The largest size that it can be given, runners-up included."""
     active_users: int
-    """Everyone who searched in the last 30 days. NOT is taken against them."""
+    """Everyone who searched lately: by default, in the last 30 days. NOT is taken against them."""
     clauses: dict[str, int]
     """The size of each clause, by its text."""
     weekly_searches: float

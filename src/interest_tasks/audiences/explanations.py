@@ -14,6 +14,10 @@ from interest_tasks.interests.plan import Plan
 from interest_tasks.workspace import Workspace
 
 MAX_THEMES = 12
+THEMES_CONSIDERED = 60
+QUERIES_CONSIDERED = 10
+MIN_POINTING = 0.3
+"""How strongly a theme's queries must point to a label, on average, for the label to be put beside it."""
 MAX_RUNNERS_UP = 3
 
 
@@ -70,11 +74,12 @@ def explain(ws: Workspace, user_id: str) -> Explanation:
         by_theme[theme_id].append((query, days))
     del affinities[sum(affinity.member for affinity in affinities) + MAX_RUNNERS_UP :]
     held = {label_id for label_id, _, member, _ in scores if member}
-    themes = [_theme(published, held, queries) for queries in by_theme.values()]
-    themes.sort(key=lambda theme: (not theme.labels, -len(theme.days), theme.queries))
+    largest = sorted(by_theme.values(), key=lambda queries: (-sum(len(days) for _, days in queries), queries))
+    themes = [_theme(published, held, queries) for queries in largest[:THEMES_CONSIDERED]]
+    themes.sort(key=lambda theme: not theme.labels)
     audiences = _audiences(ws, published, numbers[0][0]) if numbers else []
-    first_day = min(min(theme.days) for theme in themes)
-    smaller = max(0, len(themes) - MAX_THEMES)
+    first_day = min(min(days) for *_, days in searches)
+    smaller = max(0, len(largest) - MAX_THEMES)
     return Explanation(
         user_id, affinities, themes[:MAX_THEMES], smaller, audiences, first_day, published.as_of
     )
@@ -99,8 +104,14 @@ def _theme(published: Publication, held: set[str], queries: list[tuple[str, list
         for day in typed_on:
             days[day].append(query)
     texts = [query for query, _ in queries]
-    pointed = Counter(published.model.labels_for(" ".join(texts)))
-    labels = [published.labels[label_id].label for label_id, _ in pointed.most_common() if label_id in held]
+    considered = texts[:QUERIES_CONSIDERED]
+    pointing: Counter[str] = Counter()
+    for text in considered:
+        pointing.update(published.model.labels_for(text))
+    typed = {published.model.labels[column].label_id for column in published.model.match(texts).nonzero()[1]}
+    pointed = {label_id for label_id, total in pointing.items() if total >= MIN_POINTING * len(considered)}
+    ranked = sorted(held & (typed | pointed), key=lambda label_id: (-pointing[label_id], label_id))
+    labels = [published.labels[label_id].label for label_id in ranked]
     return Theme(labels[:3], texts, dict(sorted(days.items())))
 
 

@@ -49,6 +49,11 @@ class Publication:
         return date.fromisoformat(self.today.facts["as_of"])
 
     @property
+    def active_days(self) -> int:
+        """A user is active who searched in this many days up to `as_of`."""
+        return self.today.facts["active_days"]
+
+    @property
     def window(self) -> tuple[date, date]:
         """The first and last held-out day."""
         history_end, last = (date.fromisoformat(self.held_out.facts[key]) for key in ("as_of", "until"))

@@ -42,7 +42,7 @@ def backtest_key(version: str) -> str:
 
 def _inputs(ws: Workspace, plan: Plan) -> object:
     scores = [manifest.fingerprint for manifest in plan.shard_manifests(ws, "scores")]
-    return {"stage": 1, "scores": scores, "log": plan.log.fingerprint}
+    return {"stage": 2, "scores": scores, "log": plan.log.fingerprint}
 
 
 def _publish_members(folder: Path, ws: Workspace, plan: Plan) -> Facts:
@@ -50,7 +50,8 @@ def _publish_members(folder: Path, ws: Workspace, plan: Plan) -> Facts:
     with database.connect(ws) as con:
         recent.attach(con)
         profiles.attach(ws, con, plan)
-        return write_members(folder, con, plan.as_of, len(recent.days)) | {"version": plan.version}
+        facts = write_members(folder, con, plan.as_of, len(recent.days))
+    return facts | {"version": plan.version, "active_days": plan.settings.labels.active_days}
 
 
 def _publish_backtest(folder: Path, ws: Workspace, build: Plan) -> Facts:

@@ -13,8 +13,11 @@ from airflow.plugins_manager import AirflowPlugin
 from interest_tasks.resources import ROOT
 
 PREFIX = "/audiences"
-_DAGS = ["ingest_logs", "build_interests", "assign_interests", "train_click_model", "export_audiences",
-         "apply_label_edits"]  # fmt: skip
+_ICON = "data:image/svg+xml," + quote(
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" fill="#6b9bff" fill-opacity="0.45" '
+    'stroke="#6b9bff" stroke-width="1.6"><circle cx="8.5" cy="12" r="7"/><circle cx="15.5" cy="12" r="7"/></svg>'
+)
+_DAGS = ["ingest_logs", "build_interests", "assign_interests", "train_click_model", "export_audiences"]
 
 
 @cache
@@ -37,12 +40,7 @@ async def _page(scope: Any, receive: Any, send: Any) -> None:
 
 def _view(path: str, **view: object) -> dict[str, object]:
     base = urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")
-    icon = (
-        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" fill="none" stroke="{}" '
-        'stroke-width="2"><circle cx="8.5" cy="12" r="7"/><circle cx="15.5" cy="12" r="7"/></svg>'
-    )
-    light, dark = (f"data:image/svg+xml,{quote(icon.format(colour))}" for colour in ("#3f4756", "#e6e9f0"))
-    return {"name": "Audiences", "href": base + PREFIX + path, "icon": light, "icon_dark_mode": dark, **view}
+    return {"name": "Audiences", "href": base + PREFIX + path, "icon": _ICON, **view}
 
 
 class AudiencesPlugin(AirflowPlugin):

@@ -1,0 +1,87 @@
+from datetime import date
+
+import pytest
+
+from interest_tasks import database
+
+
+@pytest.fixture
+def con():
+    with database.connect() as connection:
+        yield connection
+
+
+def given(con, **tables):
+    for name, (columns, rows) in tables.items():
+        con.execute(f"CREATE TABLE {name} AS FROM (VALUES {rows}) AS t ({columns})")
+
+
+def test_users_are_the_active_ones_with_weekly_averages(con):
+    given(
+        con,
+        users=("user_id, active, recent_searches", "('a', true, 8), ('b', true, 2), ('gone', false, 0)"),
+        people_impressions=("user_id", "('a'), ('a'), ('a'), ('stranger')"),
+    )
+    rows = database.query(con, "audiences/users", search_days=28, impression_days=7).fetchall()
+    assert [row[1] for row in rows] == [0, 1]
+    assert sorted((row[0], *row[3:]) for row in rows) == [("a", 2, 3), ("b", 0.5, 0)]
+
+
+def test_a_ranking_is_cut_at_a_multiple_of_its_members_and_leaves_out_the_inactive(con):
+    given(
+        con,
+        numbered_users=(
+            "user_id, user_number, active",
+            "('a', 0, true), ('b', 1, true), ('c', 2, true), ('d', 3, false)",
+        ),
+        scores=(
+            "user_id, label_id, score, member, last_seen",
+            """('a', 'L', 0.1, false, NULL), ('b', 'L', 0.2, false, NULL), ('c', 'L', 0.9, true, DATE '2026-01-07'),
+            ('d', 'L', 0.8, false, NULL), ('a', 'M', 0.1, false, DATE '2026-01-10')""",
+        ),
+    )
+    found = database.query(con, "audiences/rankings", today=date(2026, 1, 10), never=999, depth=2, shortest=1)
+    expected = [("L", "c", True, 3), ("L", "b", False, 999), ("M", "a", False, 0)]
+    assert found.select("label_id, user_id, member, age").fetchall() == expected
+
+
+def test_the_backtest_counts_newcomers_and_sums_each_users_ads(con):
+    given(
+        con,
+        users=("user_id, active", "('old', true), ('idle', false)"),
+        label_outcomes=(
+            "user_id, label_id, impressions, clicks",
+            "('old', 'L', 3, 1), ('old', 'M', 2, 0), ('new', 'N', 1, 0)",
+        ),
+        campaign_outcomes=("user_id, campaign, impressions, clicks", "('old', 'L', 9, 9)"),
+    )
+    database.create_table(con, "numbered_users", "audiences/backtest_users")
+    numbered = {user: (number, active) for user, number, active in con.table("numbered_users").fetchall()}
+    assert {user: active for user, (_, active) in numbered.items()} == {"old": True, "new": False}
+    database.create_table(con, "outcomes", "audiences/outcomes")
+    exposure = database.query(con, "audiences/exposure", kind="label", targets=["L", "M"])
+    assert exposure.fetchall() == [(numbered["old"][0], 5, 1)]
+
+
+@pytest.mark.parametrize(
+    ("min_size", "resend", "expected"),
+    [
+        (2, False, [("a", "remove"), ("b", "keep"), ("c", "add")]),
+        (2, True, [("a", "remove"), ("b", "add"), ("c", "add")]),
+        (3, False, [("a", "remove"), ("b", "remove")]),
+    ],
+)
+def test_changes_compare_the_members_with_what_was_sent(con, min_size, resend, expected):
+    given(con, sent=("user_id", "('a'), ('b')"), members=("user_id", "('b'), ('c')"))
+    assert database.query(con, "audiences/changes", min_size=min_size, resend=resend).fetchall() == expected
+
+
+def test_members_are_the_chosen_users_less_the_suppressed(con):
+    given(
+        con,
+        published_users=("user_id, user_number", "('a', 0), ('b', 1), ('c', 2)"),
+        chosen=("user_number", "(1), (2)"),
+    )
+    con.execute("CREATE MACRO is_suppressed(id) AS id = 'c'")
+    found = database.query(con, "audiences/members", segment_id="s", control_share=0.0, control=False)
+    assert found.fetchall() == [("b",)]

@@ -1,0 +1,208 @@
+"""The page behind Airflow's own auth manager, without a server. Only the login and the DAG runs are stand-ins."""
+
+import csv
+import io
+import re
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+import simplemma
+from fastapi import Request
+from fastapi.testclient import TestClient
+
+import interest_tasks as it
+from interest_tasks import pipeline
+from interest_tasks.workspace import Workspace
+from tests.workspaces import create, rows
+
+HOSTILE = "=1+<img src=x onerror=alert(1)>\"'); DROP TABLE labels;--"
+OWN = {"X-Audiences": "1", "Origin": "http://testserver"}
+PATHS = {"label_id": "cycling", "segment_id": "riders", "report": "evaluation", "dag_id": "ingest_logs"}
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AIRFLOW_HOME", str(tmp_path_factory.mktemp("airflow")))
+        from airflow.api_fastapi.auth.managers.simple.simple_auth_manager import SimpleAuthManager
+        from airflow.api_fastapi.auth.managers.simple.user import SimpleAuthManagerUser
+        from airflow.api_fastapi.core_api import security
+
+        from plugins.audiences_page import access, runs
+        from plugins.audiences_page.app import app
+
+        async def log_in(request: Request):
+            if role := request.headers.get("Role"):
+                return SimpleAuthManagerUser(username="someone", role=None if role == "none" else role)
+            return await security.get_user(request, None, None)
+
+        app.state.started = []
+        patch.setitem(app.dependency_overrides, security.get_user, log_in)
+        patch.setattr(access, "get_auth_manager", SimpleAuthManager)
+        patch.setattr(runs, "unsettled", lambda *_: None)
+        patch.setattr(runs, "start", lambda _, dag_id, **conf: app.state.started.append((dag_id, conf)))
+        yield app
+
+
+@pytest.fixture
+def visit(app, monkeypatch):
+    def client(ws, role, headers=OWN):
+        monkeypatch.setenv("INTEREST_TASKS_WORKSPACE", ws.root)
+        return TestClient(app, headers={"Accept": "text/html", "Role": role or "", **headers})
+
+    return client
+
+
+def routes(app, method):
+    found = [path.format(**PATHS) for path, methods in app.openapi()["paths"].items() if method in methods]
+    assert len(found) > 6
+    return found
+
+
+def test_every_route_refuses_an_anonymous_caller_and_one_with_no_role(app, visit, built):
+    for role, status in [(None, 401), ("none", 403)]:
+        client = visit(built, role)
+        assert {client.get(path).status_code for path in routes(app, "get")} == {status}
+        assert {client.post(path, json={}).status_code for path in routes(app, "post")} == {status}
+    assert {client.get(path).status_code for path in ("/openapi.json", "/docs", "/static/page.js")} == {404}
+
+
+@pytest.mark.parametrize(
+    ("role", "headers"),
+    [
+        ("viewer", OWN),
+        ("admin", {}),
+        ("admin", OWN | {"Origin": "http://elsewhere.example"}),
+        ("admin", OWN | {"Origin": "null"}),
+        ("admin", OWN | {"Sec-Fetch-Site": "same-site"}),
+    ],
+)
+def test_every_write_refuses_a_viewer_and_a_foreign_origin(app, visit, built, role, headers):
+    client = visit(built, role, headers)
+    assert {client.post(path, json={}).status_code for path in routes(app, "post")} == {403}
+    assert {method for methods in app.openapi()["paths"].values() for method in methods} == {"get", "post"}
+
+
+def test_only_operators_see_user_ids_or_rare_words(app, visit, workspace):
+    it.save(workspace, "Riders", "cycling", size=120)
+    private = {user for (user,) in rows(workspace, "SELECT DISTINCT user_id FROM searches")}
+    rare = """SELECT word FROM (SELECT user_id, unnest(string_split(query, ' ')) AS word FROM searches)
+        WHERE length(word) > 8 GROUP BY word HAVING count(DISTINCT user_id) < 5"""
+    rare_words = {word for (word,) in rows(workspace, rare) if not simplemma.is_known(word, "en")}
+    assert len(rare_words) > 100
+    answers = {path: visit(workspace, "user").get(path) for path in routes(app, "get")}
+    refused = {path for path, answer in answers.items() if answer.status_code != 200}
+    assert refused == {"/users", "/saved/riders/members.csv"}
+    shown = set(re.findall(r"\w+", " ".join(answer.text for answer in answers.values())))
+    assert not shown & (private | rare_words)
+    assert visit(workspace, "user").post("/users", json={"label": "cycling"}).status_code == 403
+    for answer in (visit(workspace, "op").get(path) for path in refused):
+        assert answer.status_code == 200
+    assert (
+        set(re.findall(r"\w+", visit(workspace, "op").post("/users", json={"label": "cycling"}).text))
+        & private
+    )
+
+
+def test_every_page_says_what_to_do_in_an_empty_workspace(app, visit, tmp_path):
+    client = visit(Workspace.create(tmp_path), "admin")
+    for path in (
+        "/",
+        "/labels/x",
+        "/builder",
+        "/saved",
+        "/lookalikes",
+        "/curation",
+        "/users",
+        "/reports/evaluation",
+    ):
+        assert "build_interests" in client.get(path).raise_for_status().text, path
+    assert "train_click_model" in client.get("/reports/clicks").text
+    assert "ingest_logs" in client.get("/health").text
+    assert max(client.get(path).status_code for path in routes(app, "get")) < 500
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "message"),
+    [
+        ("/saved", {"name": "A"}, "The audience is empty"),
+        ("/saved", {"name": " ", "expression": "cycling"}, "name of 1 to 80"),
+        ("/saved", {"name": "A", "expression": "cycling", "control_percent": "nan"}, "control share"),
+        ("/saved", {"name": "A", "expression": "cycling", "size": "many"}, "size"),
+        ("/saved", {"name": "A", "expression": "(" * 100_000}, "longer than"),
+        ("/saved/missing/delete", {}, "No saved audience"),
+        ("/exports", {}, "export_to"),
+        ("/lookalikes", {"user_ids": "a\nb"}, "too few"),
+        ("/curation", {"action": "rename", "label": "cycling"}, "one new name"),
+        ("/users", {"user_id": "' OR true --"}, "no searches"),
+    ],
+)
+def test_bad_input_gets_a_message(visit, built, path, body, message):
+    answer = visit(built, "admin", OWN | {"Accept": "*/*"}).post(path, json=body)
+    assert answer.status_code == 400
+    assert message in answer.json()["detail"]
+
+
+def test_editing_replaces_only_the_audience_that_was_opened(visit, workspace):
+    client = visit(workspace, "user")
+    for name in ("One", "Two"):
+        client.post("/saved", json={"name": name, "expression": "cycling"}).raise_for_status()
+    assert (
+        client.post("/saved", json={"name": "Two", "expression": "fishing", "editing": "one"}).status_code
+        == 400
+    )
+    client.post("/saved", json={"name": "One", "expression": "fishing", "editing": "one"}).raise_for_status()
+    assert [list(one.labels.values()) for one in it.saved_audiences(workspace)] == [["fishing"], ["cycling"]]
+
+
+class Elements(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.names, self.text = set(), ""
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.names |= {tag, *dict(attributes)}
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_hostile_queries_labels_and_names_stay_text_without_an_ad_log(app, visit, small_log, tmp_path):
+    searches = list(csv.DictReader(io.StringIO(Path(small_log["searches"]).read_text())))
+    added = [searches[0] | {"search_id": "added", "user_id": HOSTILE, "query": f"cycling {HOSTILE}"}]
+    with (tmp_path / "searches.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, searches[0])
+        writer.writeheader()
+        writer.writerows(added + searches)
+    ws = create(tmp_path / "workspace", {"searches": tmp_path / "searches.csv"})
+    client = visit(ws, "admin")
+    it.curate(ws, it.Change("rename", "cycling", (HOSTILE,)))
+    pipeline.run(ws)
+    client.post("/saved", json={"name": HOSTILE, "expression": "cycling"}).raise_for_status()
+    card = f"/saved/{it.saved_audiences(ws)[0].segment_id}"
+
+    pages = [
+        "/",
+        "/labels/cycling",
+        "/builder?expression=cycling",
+        "/saved",
+        card,
+        f"{card}/card.html",
+        "/curation",
+    ]
+    answers = [client.get(path) for path in (*pages, "/reports/evaluation/report.html")]
+    answers += [
+        client.get("/builder", params={"expression": HOSTILE}),
+        client.post("/users", json={"user_id": HOSTILE}),
+    ]
+    for answer in answers:
+        found = Elements(answer.raise_for_status().text)
+        assert not found.names & {"img", "onerror"}, answer.url
+        assert "<img src=x onerror" in found.text or "report" in str(answer.url), answer.url
+        assert "script-src 'self'" in answer.headers["Content-Security-Policy"]
+    assert "Lift needs an ad log" in answers[2].text
+    assert f"'{HOSTILE}" in [
+        row["label"] for row in csv.DictReader(io.StringIO(client.get("/labels.csv").text))
+    ]
