@@ -8,6 +8,7 @@ process, so the times leave out the network and Airflow's check of the login.
 """
 
 import argparse
+import logging
 import os
 import statistics
 import tempfile
@@ -120,7 +121,7 @@ def time_pages(ws: Workspace) -> None:
     app.dependency_overrides[access.viewer] = lambda: access.Visitor("benchmark", seller=True, operator=True)
     three = "(topic0 OR topic7 in the last 14 days) AND NOT topic1"
     ten = " OR ".join(f"(topic{n} AND NOT topic{n + 1})" for n in range(0, 10, 2))
-    builder = {
+    builder: dict[str, dict] = {
         "Builder, the largest label": {"expression": "topic0"},
         "Builder, 3 labels": {"expression": three},
         "Builder, 3 labels, a size and a campaign": {
@@ -149,6 +150,7 @@ def time_pages(ws: Workspace) -> None:
             figures = [times[0][0], *map(statistics.median, zip(*times[1:], strict=True))]
             print(f"{name:<44}" + "".join(f"{1000 * seconds:>7.0f} ms" for seconds in figures))
     print()
+    logging.disable()
     seeds = members.members(ws, "topic3 OR topic30", size=10_000)["user_id"].to_pylist()
     once("Lookalikes of 10,000 seeds", lambda: lookalikes.lookalike(ws, seeds))
     once("Export the 20 audiences", lambda: exports.export_saved(ws))

@@ -28,7 +28,7 @@ class Row:
 
     @property
     def first_wanted(self) -> str | None:
-        """The path of the first label under no NOT. A label that widens it keeps the audience's exclusions."""
+        """The path of the first label under no NOT. Widening that one keeps the exclusions."""
         paths = (row.first_wanted for row in self.rows) if self.rows else [self.path]
         return None if self.negated else next((path for path in paths if path is not None), None)
 

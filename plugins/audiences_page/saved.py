@@ -34,8 +34,14 @@ def listing(page: PageDep) -> Response:
 @router.post("/saved")
 def save(page: PageDep, draft: Draft) -> Response:
     same = draft.editing == saved.segment_id(draft.name.strip())
-    options = {"size": draft.size, "control_share": draft.control_percent / 100, "replace": same}
-    audience = definitions.save(page.ws, draft.name, draft.expression, **options)
+    audience = definitions.save(
+        page.ws,
+        draft.name,
+        draft.expression,
+        size=draft.size,
+        control_share=draft.control_percent / 100,
+        replace=same,
+    )
     return page.next(f"/saved/{audience.segment_id}", "saved")
 
 

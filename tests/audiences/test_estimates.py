@@ -70,7 +70,9 @@ def test_weekly_searches_are_the_members_own(built):
 
 
 def test_a_mistyped_label_gets_a_suggestion(built):
-    with pytest.raises(it.UserError, match="“gardning” at character 13. Did you mean “gardening”") as caught:
+    with pytest.raises(
+        it.UserError, match=r"“gardning” at character 13\. Did you mean “gardening”"
+    ) as caught:
         it.estimate(built, "cycling AND gardning")
     assert caught.value.corrected == "cycling AND gardening"
 

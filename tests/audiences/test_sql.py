@@ -36,8 +36,9 @@ def test_a_ranking_is_cut_at_a_multiple_of_its_members_and_leaves_out_the_inacti
         ),
         scores=(
             "user_id, label_id, score, member, last_seen",
-            """('a', 'L', 0.1, false, NULL), ('b', 'L', 0.2, false, NULL), ('c', 'L', 0.9, true, DATE '2026-01-07'),
-            ('d', 'L', 0.8, false, NULL), ('a', 'M', 0.1, false, DATE '2026-01-10')""",
+            """('a', 'L', 0.1, false, NULL), ('b', 'L', 0.2, false, NULL),
+            ('c', 'L', 0.9, true, DATE '2026-01-07'), ('d', 'L', 0.8, false, NULL),
+            ('a', 'M', 0.1, false, DATE '2026-01-10')""",
         ),
     )
     found = database.query(con, "audiences/rankings", today=date(2026, 1, 10), never=999, depth=2, shortest=1)
@@ -45,7 +46,7 @@ def test_a_ranking_is_cut_at_a_multiple_of_its_members_and_leaves_out_the_inacti
     assert found.select("label_id, user_id, member, age").fetchall() == expected
 
 
-def test_the_backtest_counts_newcomers_and_sums_each_users_ads(con):
+def test_the_backtest_counts_newcomers_and_keeps_labels_and_campaigns_apart(con):
     given(
         con,
         users=("user_id, active", "('old', true), ('idle', false)"),
@@ -58,9 +59,14 @@ def test_the_backtest_counts_newcomers_and_sums_each_users_ads(con):
     database.create_table(con, "numbered_users", "audiences/backtest_users")
     numbered = {user: (number, active) for user, number, active in con.table("numbered_users").fetchall()}
     assert {user: active for user, (_, active) in numbered.items()} == {"old": True, "new": False}
-    database.create_table(con, "outcomes", "audiences/outcomes")
-    exposure = database.query(con, "audiences/exposure", kind="label", targets=["L", "M"])
-    assert exposure.fetchall() == [(numbered["old"][0], 5, 1)]
+    found = database.query(con, "audiences/outcomes").select("kind, target, user_number, clicks").fetchall()
+    old, new = numbered["old"][0], numbered["new"][0]
+    assert found == [
+        ("campaign", "L", old, 9),
+        ("label", "L", old, 1),
+        ("label", "M", old, 0),
+        ("label", "N", new, 0),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The page behind Airflow's own auth manager, without a server. Only the login and the DAG runs are stand-ins."""
+"""The page behind Airflow's auth manager, with no server. Only the login and DAG runs are stand-ins."""
 
 import csv
 import io

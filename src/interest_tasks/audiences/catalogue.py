@@ -99,8 +99,8 @@ def table(listings: list[Listing]) -> pa.Table:
 def _listing(published: Publication, label: Label) -> Listing:
     users = published.population.ranking(label.label_id).members
     before = published.held_out.facts["sizes"].get(label.label_id)
-    row = published.evaluation.get(label.label_id, {})
-    lift = [row.get(column) for column in ("ctr_lift", "ctr_lift_low", "ctr_lift_high")]
+    row = published.evaluation[label.label_id]
+    lift = [row[column] for column in ("ctr_lift", "ctr_lift_low", "ctr_lift_high")]
     return Listing(
         label_id=label.label_id,
         label=label.label,

@@ -90,9 +90,10 @@ def _lift(published: Publication, definition: Definition, limit: float, campaign
         shown = published.outcomes("label", positive)
     else:
         return None
-    inside = definition.depths(published.backtest).take(shown["user_number"]) <= limit
-    everyone = intervals.Tally.of(shown["impressions"], shown["clicks"])
-    audience = intervals.Tally.of(shown["impressions"][inside], shown["clicks"][inside])
+    users, impressions, clicks = shown
+    inside = np.flatnonzero(definition.depths(published.backtest).take(users) <= limit)
+    everyone = intervals.Tally.of(impressions, clicks)
+    audience = intervals.Tally.of(impressions[inside], clicks[inside])
     rate, probability = (
         intervals.rate_lift(audience, everyone),
         intervals.probability_lift(audience, everyone),

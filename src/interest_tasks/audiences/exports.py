@@ -50,8 +50,7 @@ def export_saved(ws: Workspace) -> dict[str, int]:
             except UserError as error:
                 problems.append(str(error))
                 continue
-            group = {"segment_id": segment_id, "control_share": audience.control_share}
-            select = partial(members.select, published=published, definition=definition, **group)
+            select = partial(members.select, published, definition, segment_id, audience.control_share)
             facts = route | {"as_of": published.as_of}
             sizes[segment_id] = _advance(ws, segment_id, [published.today.folder, audience], select, facts)[
                 "size"

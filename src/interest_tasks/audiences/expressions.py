@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 import lark
 
@@ -59,10 +59,10 @@ Clause = Term | Not | Group
 class ExpressionError(UserError):
     """A mistake at one place in the text, with the corrected text if there is an obvious one."""
 
-    def __init__(self, problem: str, position: int, advice: str, corrected: str | None = None) -> None:
+    def __init__(self, problem: str, position: int, advice: str) -> None:
         super().__init__(f"{problem} at character {position + 1}. {advice}")
         self.position = position
-        self.corrected = corrected
+        self.corrected: str | None = None
 
 
 def parse(text: str) -> Clause:
@@ -178,7 +178,7 @@ def _parser() -> lark.Lark:
     return lark.Lark(_GRAMMAR, start="any", parser="lalr", lexer="basic")
 
 
-def _build(tree: lark.Tree, days: int | None, depth: int) -> Clause:
+def _build(tree: Any, days: int | None, depth: int) -> Clause:
     if depth > MAX_DEPTH:
         raise UserError(f"The expression is nested more than {MAX_DEPTH} deep. Flatten it.")
     first, last = tree.children[0], tree.children[-1]

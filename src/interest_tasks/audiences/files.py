@@ -29,13 +29,14 @@ END AS '\0' FROM cells
 
 def encode(table: pa.Table, kind: Format) -> bytes:
     with database.connect() as con, tempfile.TemporaryDirectory(prefix="interest-tasks-") as scratch:
-        rows, target = con.from_arrow(table), str(Path(scratch, "table"))
+        con.register("cells", table)
+        target = str(Path(scratch, "table"))
         if kind == "parquet":
-            rows.write_parquet(target)
+            con.table("cells").write_parquet(target)
         elif kind == "csv":
-            rows.query("cells", _AS_TEXT).write_csv(target, header=True)
+            con.sql(_AS_TEXT).write_csv(target, header=True)
         else:
-            lines = rows.query("cells", "SELECT to_json(cells) FROM cells")
+            lines = con.sql("SELECT to_json(cells) FROM cells")
             lines.write_csv(target, header=False, quotechar="", escapechar="")
         return Path(target).read_bytes()
 

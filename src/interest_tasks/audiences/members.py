@@ -25,7 +25,7 @@ def members(ws: Workspace, audience: Audience, *, size: int | None = None, contr
     else:
         segment_id, share = saved.segment_id(definition.spell(published)[: saved.MAX_NAME]), 0.0
     with database.connect(ws) as con:
-        table = select(con, published, definition, segment_id, share, control=control).to_arrow_table()
+        table = select(published, definition, segment_id, share, con, control=control).to_arrow_table()
     if len(table) < (least := ws.settings.audiences.min_size):
         raise UserError(
             f"The {'control group' if control else 'audience'} has {len(table):,} users, and one under "
@@ -35,11 +35,11 @@ def members(ws: Workspace, audience: Audience, *, size: int | None = None, contr
 
 
 def select(
-    con: database.Connection,
     published: Publication,
     definition: Definition,
     segment_id: str,
     control_share: float,
+    con: database.Connection,
     *,
     control: bool = False,
 ) -> duckdb.DuckDBPyRelation:

@@ -49,11 +49,11 @@ def resolve(published: Publication, text: str) -> Clause:
         if label := known.get(fold(term.label)):
             return label.label_id
         meant = suggestion(known, term.label)
-        corrected = meant and expressions.relabel(clause, lambda t: meant.label if t is term else t.label)
-        problem = f"There is no label “{term.label}”"
-        raise ExpressionError(
-            problem, term.position, _advice(meant), corrected and expressions.render(corrected)
-        )
+        error = ExpressionError(f"There is no label “{term.label}”", term.position, _advice(meant))
+        if meant:
+            corrected = expressions.relabel(clause, lambda one: meant.label if one is term else one.label)
+            error.corrected = expressions.render(corrected)
+        raise error
 
     return expressions.relabel(clause, label_id)
 

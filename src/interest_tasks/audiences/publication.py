@@ -4,10 +4,10 @@ A ranked pair takes 6 bytes here, so 2 million users in 15 rankings each take 18
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -87,7 +87,7 @@ class Publication:
     def weekly(self) -> np.ndarray:
         """Two rows: each user's searches a week, and their impressions a week."""
         columns = ["weekly_searches", "weekly_impressions"]
-        users = self._read(self.today, "users.parquet", ["user_number", *columns])
+        users = _read(self.ws, self.today, "users.parquet", ["user_number", *columns])
         weekly = np.zeros((2, self.today.facts["users"]), np.float32)
         weekly[:, users["user_number"].to_numpy()] = [users[column].to_numpy() for column in columns]
         return weekly
@@ -103,34 +103,34 @@ class Publication:
 
     @cached_property
     def campaigns(self) -> list[str]:
-        with database.connect(self.ws) as con:
-            self._attach_outcomes(con)
-            rows = con.execute("SELECT DISTINCT target FROM outcomes WHERE kind = 'campaign' ORDER BY target")
-            return [campaign for (campaign,) in rows.fetchall()]
+        shown = _read(self.ws, self.held_out, "outcomes.parquet", ["target"], [("kind", "=", "campaign")])
+        return sorted(shown["target"].combine_chunks().unique().to_pylist())
 
-    def outcomes(self, kind: Literal["label", "campaign"], targets: Sequence[str]) -> dict[str, np.ndarray]:
-        """`user_number`, `impressions` and `clicks` of the backtest's users who saw an ad of any of these."""
-        with database.connect(self.ws) as con:
-            self._attach_outcomes(con)
-            return database.query(con, "audiences/exposure", kind=kind, targets=list(targets)).fetchnumpy()
+    def outcomes(self, kind: Literal["label", "campaign"], targets: Sequence[str]) -> np.ndarray:
+        """Three rows: each backtest user who saw an ad of any of these, their impressions and their clicks."""
+        impressions, clicks = np.zeros((2, self.held_out.facts["users"]), np.int32)
+        for target in targets:
+            users, *counts = self._outcomes_of(kind, target)
+            impressions[users] += counts[0]
+            clicks[users] += counts[1]
+        shown = np.flatnonzero(impressions > 0)
+        return np.array([shown, impressions[shown], clicks[shown]])
 
     def attach_users(self, con: database.Connection) -> None:
         """Create the view `published_users`, which turns numbers into ids and back."""
         database.view_parquet(con, "published_users", [self.ws.url(self.today, "users.parquet")])
 
-    def _attach_outcomes(self, con: database.Connection) -> None:
-        database.view_parquet(con, "outcomes", [self.ws.url(self.held_out, "outcomes.parquet")])
-
-    def _read(self, manifest: Manifest, name: str, columns: list[str]) -> pa.Table:
-        with self.ws.fs.open(self.ws.url(manifest, name)) as file:
-            return pq.ParquetFile(file, read_dictionary={"label_id"} & {*columns}).read(columns)
+    @cached_property
+    def _outcomes_of(self) -> Callable[[str, str], np.ndarray]:
+        # A builder's edits keep asking for the same few, and all of them could outweigh the rankings.
+        return lru_cache(maxsize=100)(partial(_read_outcomes, self.ws, self.held_out))
 
     def _read_population(self, manifest: Manifest) -> Population:
-        users = self._read(manifest, "users.parquet", ["user_number", "active"])
+        users = _read(self.ws, manifest, "users.parquet", ["user_number", "active"])
         active = np.zeros(manifest.facts["users"], bool)
         active[users["user_number"].to_numpy()] = users["active"].to_numpy()
 
-        pairs = self._read(manifest, "rankings.parquet", ["label_id", "user_number", "age", "member"])
+        pairs = _read(self.ws, manifest, "rankings.parquet", ["label_id", "user_number", "age", "member"])
         labels = pairs["label_id"].combine_chunks()
         numbers, ages, member = (pairs[column].to_numpy() for column in ("user_number", "age", "member"))
         codes = labels.indices.to_numpy()
@@ -140,6 +140,20 @@ class Publication:
             for start, end in pairwise(bounds)
         }
         return Population(active, rankings)
+
+
+def _read(
+    ws: Workspace, manifest: Manifest, name: str, columns: list[str], where: list | None = None
+) -> pa.Table:
+    coded = {"label_id", "target"} & set(columns)
+    with ws.fs.open(ws.url(manifest, name)) as file:
+        return pq.read_table(file, columns=columns, filters=where, read_dictionary=coded)
+
+
+def _read_outcomes(ws: Workspace, manifest: Manifest, kind: str, target: str) -> np.ndarray:
+    where = [("kind", "=", kind), ("target", "=", target)]
+    table = _read(ws, manifest, "outcomes.parquet", ["user_number", "impressions", "clicks"], where)
+    return np.array([column.to_numpy() for column in table.columns], np.int32)
 
 
 _lock = threading.Lock()

@@ -155,7 +155,7 @@ def _curate(
     step = curation.preview if dry_run else curation.record if later else curation.curate
     effect = step(ws, curation.Change(action, label, tuple(others), undo))
     if effect:
-        rows: list[list[object]] = [
+        rows: list[list] = [
             *(["new", new.label, ", ".join(new.description)] for new in effect.new),
             *(["merged", old.label, f"into {new.label}"] for old, new in effect.merged),
             *(["renamed", old.label, f"to {new.label}"] for old, new in effect.renamed),

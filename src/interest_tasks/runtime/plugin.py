@@ -15,7 +15,8 @@ from interest_tasks.resources import ROOT
 PREFIX = "/audiences"
 _ICON = "data:image/svg+xml," + quote(
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" fill="#6b9bff" fill-opacity="0.45" '
-    'stroke="#6b9bff" stroke-width="1.6"><circle cx="8.5" cy="12" r="7"/><circle cx="15.5" cy="12" r="7"/></svg>'
+    'stroke="#6b9bff" stroke-width="1.6">'
+    '<circle cx="8.5" cy="12" r="7"/><circle cx="15.5" cy="12" r="7"/></svg>'
 )
 _DAGS = ["ingest_logs", "build_interests", "assign_interests", "train_click_model", "export_audiences"]
 
@@ -38,7 +39,7 @@ async def _page(scope: Any, receive: Any, send: Any) -> None:
     await app(scope, receive, send)
 
 
-def _view(path: str, **view: object) -> dict[str, object]:
+def _view(path: str, **view: object) -> Any:
     base = urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")
     return {"name": "Audiences", "href": base + PREFIX + path, "icon": _ICON, **view}
 
