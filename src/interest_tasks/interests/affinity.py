@@ -1,20 +1,20 @@
-"""The affinity score: the chance that a user will search for a label, learnt from the log's own past."""
+"""Two logistic regressions on a user's evidence, learnt from the log's own past.
+
+The score is the chance that the user will search for the label in the next two weeks. The strength is the
+chance that they would come back to the interest, in any words, if they searched as much as a typical user.
+Membership goes by strength, or else the heaviest users would be in every audience.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from interest_tasks.interests.evidence import Evidence
 
-PACE = 0.4
-"""How much of a user's own pace of searching enters the score; the rest is the typical user's.
-
-At 1 the heaviest users are in every audience. At 0 the score is the pure strength of the interest."""
-
 START = {
-    "typed": 0.0,
+    "typed": -0.5,
     "sessions_typed": 0.5,
     "weeks_typed": 0.5,
     "typed_lately": 0.3,
@@ -22,78 +22,88 @@ START = {
     "shown": 0.5,
     "days_shown": 0.5,
     "shown_lately": 0.3,
-    "themes": 0.0,
-    "tastes": 0.5,
-    "label_share": 0.8,
+    "tastes": 0.7,
+    "label_share": 0.9,
     "stickiness": 0.0,
     "typed_by_share": -0.3,
     "typed_by_stickiness": 0.3,
     "shown_by_persistence": 0.5,
     "lately_by_persistence": -0.5,
-    "sessions": -0.5,
-    "recent_sessions": 0.0,
-    "constant": -1.0,
-    "pace": 1.0,
+    "sessions": -0.3,
+    "recent_sessions": 0.3,
+    "constant": -1.5,
 }
-"""Each feature's weight before any data. The fit is drawn towards these, so a short log still ranks sensibly."""
+"""Each feature's weight before any data. The fit is drawn towards these, so a short log still ranks well."""
 PRIOR = 3.0
 
 
-class Affinity(NamedTuple):
-    weights: np.ndarray
-    typical_pace: np.ndarray
-    """The mean logarithm of an active user's sessions in the window that is predicted."""
+class Traits(NamedTuple):
+    """One value a label."""
+
     share: np.ndarray
-    """For each label, the logarithm of the share of users who typed it."""
+    """The logarithm of the share of users who typed it."""
     stickiness: np.ndarray
     """The log odds that someone who typed it did so in more than one week."""
     persistence: np.ndarray
 
 
-def label_statistics(users: int, typers: np.ndarray, returners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    share, stickiness = np.log((typers + 1) / (users + 1)), logit((returners + 1) / (typers + 6))
-    return share.astype(np.float32), stickiness.astype(np.float32)
+class Affinity(NamedTuple):
+    score: np.ndarray
+    strength: np.ndarray
 
 
-def features(
-    evidence: Evidence, tastes: np.ndarray, model: Affinity, pace: np.ndarray | None = None
-) -> Iterator[np.ndarray]:
-    """The features of START, in order, each broadcastable to users x labels.
-
-    `pace` is the logarithm of each user's sessions in the predicted window. It is known only in training.
-    """
+def features(evidence: Evidence, tastes: np.ndarray, traits: Traits) -> Iterator[np.ndarray]:
+    """The features of START, in order, each broadcastable to users x labels."""
     ever, lately, this_week = evidence.total(), evidence.total(8), evidence.total(2)
-    days, shown = evidence.typed.sign(), evidence.shown()
+    days = evidence.typed.sign()
     sessions_typed = (ever @ evidence.typed).log1p().toarray()
     typed = np.sign(sessions_typed)
-    days_shown, shown_lately = (ever @ shown).toarray(), (lately @ shown).log1p().toarray()
-    recent = np.log1p(lately @ evidence.sessions)[:, None]
     yield from (typed, sessions_typed, np.log1p(evidence.weeks()))
     yield from ((lately @ days).log1p().toarray(), (this_week @ days).log1p().toarray())
-    yield np.minimum(days_shown, 1)
-    yield from (days_shown := np.log1p(days_shown), shown_lately)
-    yield (3 * ever @ evidence.themed).log1p().toarray()
-    yield np.copysign(np.log1p(np.abs(tastes)), tastes)
-    yield from (model.share, model.stickiness, typed * model.share, typed * model.stickiness)
-    yield from (days_shown * (model.persistence - 1), shown_lately * (model.persistence - 1))
-    yield from (np.log1p(ever @ evidence.sessions)[:, None], recent, np.ones(1, np.float32))
-    yield PACE * recent + (1 - PACE) * model.typical_pace if pace is None else pace[:, None]
+    shown = (ever @ evidence.shown).toarray()
+    days_shown, shown_lately = np.log1p(shown), np.log1p((lately @ evidence.shown).toarray())
+    yield from (np.minimum(shown, 1), days_shown, shown_lately, np.copysign(np.log1p(np.abs(tastes)), tastes))
+    yield from (traits.share, traits.stickiness, typed * traits.share, typed * traits.stickiness)
+    # For a passing label these two move weight from all the evidence to the recent, so that it fades.
+    yield from (days_shown * (traits.persistence - 1), shown_lately * (traits.persistence - 1))
+    yield from (np.log1p(total @ evidence.sessions)[:, None] for total in (ever, lately))
+    yield np.ones(1, np.float32)
 
 
-def score(evidence: Evidence, tastes: np.ndarray, model: Affinity) -> np.ndarray:
-    """Users x labels, from 0 to 1."""
-    logits = np.zeros_like(tastes)
-    for weight, feature in zip(model.weights, features(evidence, tastes, model), strict=True):
-        logits += weight * feature
+def predict(model: Affinity, evidence: Evidence, tastes: np.ndarray, traits: Traits) -> np.ndarray:
+    """Scores and strengths, each users x labels."""
+    logits = np.zeros((2, *tastes.shape), np.float32)
+    for weights, feature in zip(np.stack(model, 1), features(evidence, tastes, traits), strict=True):
+        logits += weights[:, None, None] * feature
     return expit(logits)
 
 
-def fit(rows: np.ndarray, target: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Logistic regression by Newton's method, with a Gaussian prior around START."""
-    from scipy.optimize import minimize
+def untrained() -> Affinity:
+    start = np.array(list(START.values()), np.float32)
+    return Affinity(start, start)
 
-    start = np.array(list(START.values()))
-    rows = rows.astype(np.float64)
+
+def fit(
+    rows: np.ndarray, weight: np.ndarray, searched: np.ndarray, returned: np.ndarray, pace: np.ndarray
+) -> Affinity:
+    """`pace` is the logarithm of the sessions that the row's user went on to have, less its mean."""
+    start = untrained().score.astype(np.float64)
+    score = _regress(rows.astype(np.float64), searched, weight, start)
+    strength = _regress(
+        np.column_stack([rows, pace]).astype(np.float64), returned, weight, np.append(start, 1)
+    )
+    return Affinity(score, strength[:-1])
+
+
+def thresholds(strengths: np.ndarray) -> np.ndarray:
+    """For each label, the cut with the best expected F1 over these users, which is half that F1."""
+    hits = np.cumsum(-np.sort(-strengths, axis=0), axis=0, dtype=np.float64)
+    return (hits / (np.arange(1, len(strengths) + 1)[:, None] + hits[-1])).max(axis=0).astype(np.float32)
+
+
+def _regress(rows: np.ndarray, target: np.ndarray, weight: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Logistic regression with a Gaussian prior around `start`. scikit-learn's is always around zero."""
+    from scipy.optimize import minimize
 
     def loss(w: np.ndarray) -> tuple[float, np.ndarray]:
         z = rows @ w
@@ -105,10 +115,4 @@ def fit(rows: np.ndarray, target: np.ndarray, weight: np.ndarray) -> np.ndarray:
         scaled = rows * np.sqrt(weight * p * (1 - p))[:, None]
         return scaled.T @ scaled + PRIOR * np.eye(len(w))
 
-    return minimize(loss, start, jac=True, hess=curvature, method="trust-exact", tol=0.1).x.astype(np.float32)
-
-
-def thresholds(scores: np.ndarray) -> np.ndarray:
-    """For each label, the cut with the best expected F1 over these users, which is half that F1."""
-    hits = np.cumsum(-np.sort(-scores, axis=0), axis=0, dtype=np.float64)
-    return (hits / (np.arange(1, len(scores) + 1)[:, None] + hits[-1])).max(axis=0)
+    return minimize(loss, start, jac=True, hess=curvature, method="trust-exact", tol=0.5).x.astype(np.float32)

@@ -17,6 +17,7 @@ MAX_POSITIVES = 1000
 NEGATIVES_A_POSITIVE = 20
 MIN_NEGATIVES, MAX_NEGATIVES = 2000, 10_000
 MAX_PAPER_EXAMPLES = 120_000
+LEAST_SURE = 0.1
 FAINTEST = 0.01
 """Lower probabilities count as none."""
 
@@ -27,6 +28,8 @@ class Classifier(NamedTuple):
     weights: np.ndarray
     """Features x labels."""
     bias: np.ndarray
+    sure: np.ndarray
+    """For each label, the probability that a theme plainly about it gets: few such themes spell it out."""
 
 
 def choose_features(synopses: Synopses, min_queries: int, barred: np.ndarray) -> np.ndarray:
@@ -48,7 +51,7 @@ def fit_softmax(synopses: Synopses, groups: Groups, features: np.ndarray, min_qu
         fitted = seen[-len(model.coef_) :]
         bias[seen] = 0
         weights[:, fitted], bias[fitted] = model.coef_.T, model.intercept_
-    return Classifier(features, weights, bias)
+    return Classifier(features, weights, bias, np.ones_like(bias))
 
 
 def predict_softmax(model: Classifier, themes: sparse.csr_array) -> np.ndarray:
@@ -76,22 +79,26 @@ def fit(synopses: Synopses, groups: Groups, features: np.ndarray) -> Classifier:
                 continue
             target = np.repeat([1, 0], [positives.shape[0], negatives.shape[0]])
             model = LogisticRegression(
-                solver="liblinear", dual=True, C=10, tol=1, intercept_scaling=3, random_state=0
+                solver="liblinear", dual=True, C=3, tol=1, intercept_scaling=3, random_state=0
             )
             model.fit(sparse.vstack([positives, negatives], "csr"), target)
             weights[:, label] = model.coef_[0]
             # Undo the sampling, which made the label look commoner than it is.
             bias[label] = model.intercept_[0] + np.log(negative_share / positive_share)
-    return Classifier(features, weights, bias)
+    chances = predict(
+        Classifier(features, weights, bias, np.ones_like(bias)), synopses.counts[examples.pool[:50_000]]
+    )
+    sure = np.maximum(chances.power(2).sum(axis=0) / np.maximum(chances.sum(axis=0), 1e-6), LEAST_SURE)
+    return Classifier(features, weights, bias, sure)
 
 
 def predict(model: Classifier, themes: sparse.csr_array) -> sparse.csr_array:
-    """Themes x labels."""
+    """Themes x labels: about 1 for a theme that is plainly about the label."""
     logits = _unit_rows(themes[:, model.features]) @ model.weights
     rows, labels = np.divmod(
         np.flatnonzero(logits > np.float32(logit(FAINTEST)) - model.bias), len(model.bias)
     )
-    probabilities = expit(logits[rows, labels] + model.bias[labels])
+    probabilities = expit(logits[rows, labels] + model.bias[labels]) / model.sure[labels]
     return sparse.csr_array((probabilities, (rows, labels)), shape=logits.shape)
 
 

@@ -8,9 +8,8 @@ from scipy import sparse
 
 from interest_tasks import ragged
 from interest_tasks.interests.histories import Histories
+from interest_tasks.interests.keywords import Groups, match
 
-SURE = 0.3
-"""A theme that is this likely to be named by a label counts in full: few themes about a label spell it out."""
 SEEN = 0.5
 
 
@@ -25,34 +24,25 @@ class Evidence:
     sessions: np.ndarray
     typed: sparse.csr_array
     """The sessions of that day with one of the label's keywords."""
-    themed: sparse.csr_array
-    """The classifier's probabilities, summed over that day's themes."""
+    shown: sparse.csr_array
+    """From 0 to 1: whether the user showed the interest that day, by a keyword or by a theme."""
 
     @classmethod
-    def of(cls, histories: Histories, typed: sparse.csr_array, themes: sparse.csr_array, today: int) -> Self:
-        """`typed` has a row a search, and `themes` a row a theme."""
+    def of(cls, histories: Histories, groups: Groups, themes: sparse.csr_array, today: int) -> Self:
+        """`themes` holds the classifier's scores, with a row a theme."""
         h = histories
-        days, sessions = ragged.runs(h.user.astype(np.int64) << 32 | h.day), ragged.runs(h.session)
-        day_of = ragged.owners(days)
-        count = len(days) - 1
-        by_session = (ragged.grouping(ragged.owners(sessions), len(sessions) - 1) @ typed).sign()
+        sessions = ragged.runs(h.session)
         # A session that crosses midnight counts for the day of its last search.
-        by_day = ragged.grouping(day_of[sessions[1:] - 1], count)
-        themed = ragged.incidence(day_of, h.theme, (count, themes.shape[0])).sign() @ themes
-        return cls(
-            h.users,
-            h.user[days[:-1]],
-            today - h.day[days[:-1]],
-            by_day.sum(axis=1),
-            by_day @ by_session,
-            themed,
-        )
-
-    def shown(self) -> sparse.csr_array:
-        """From 0 to 1: whether the user showed the interest that day, either way."""
-        shown = (self.themed / np.float32(SURE) + self.typed).tocsr()
-        shown.data = np.minimum(shown.data, 1)
-        return shown
+        user, day = h.user[sessions[1:] - 1], h.day[sessions[1:] - 1]
+        days = ragged.runs(user.astype(np.int64) << 32 | day)
+        day_of = ragged.owners(days)
+        by_session = match(h.offsets, h.terms, groups, ragged.owners(sessions))
+        typed = ragged.grouping(day_of, len(days) - 1) @ by_session
+        shape = (len(days) - 1, themes.shape[0])
+        shown = ragged.incidence(np.repeat(day_of, np.diff(sessions)), h.theme, shape).sign() @ themes + typed
+        np.minimum(shown.data, 1, out=shown.data)
+        counts = np.diff(days).astype(np.float32)
+        return cls(h.users, user[days[:-1]], today - day[days[:-1]], counts, typed, shown)
 
     def total(self, half_life: float = np.inf) -> sparse.csr_array:
         """The matrix that sums each user's days, a day counting half after `half_life` days."""
@@ -68,7 +58,7 @@ class Evidence:
 
     def ages(self) -> tuple[np.ndarray, np.ndarray]:
         """Users x labels: the age of the latest clear evidence and of the earliest, or -1 for none."""
-        shown = self.shown().tocoo()
+        shown = self.shown.tocoo()
         rows, labels = shown.row[shown.data >= SEEN], shown.col[shown.data >= SEEN]
         shape = (self.users, shown.shape[1])
         cells = self.user[rows].astype(np.int64) * shape[1] + labels

@@ -1,20 +1,12 @@
 """The modelling phase in one process: the stages that the `build_interests` DAG runs as tasks."""
 
 from collections.abc import Callable
-from datetime import date
 from functools import partial
 
 from interest_tasks import threads
 from interest_tasks.interests import labels, pairs, profiles, themes, train
-from interest_tasks.interests.plan import Plan, plan_build
+from interest_tasks.interests.plan import Plan
 from interest_tasks.workspace import Manifest, Workspace
-
-
-def fit(ws: Workspace, as_of: date) -> Plan:
-    """A model and profiles from the log up to a day, with nothing held out. It never becomes current."""
-    plan = plan_build(ws, as_of, holdout_days=0)
-    learn(ws, plan)
-    return plan
 
 
 def learn(ws: Workspace, plan: Plan) -> None:

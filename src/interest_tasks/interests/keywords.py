@@ -14,8 +14,10 @@ Groups = Sequence[Sequence[Keyword]]
 """Each label's keywords."""
 
 
-def match(offsets: np.ndarray, terms: np.ndarray, groups: Groups) -> sparse.csr_array:
-    """1 where a text holds any keyword of a group."""
+def match(
+    offsets: np.ndarray, terms: np.ndarray, groups: Groups, rows: np.ndarray | None = None
+) -> sparse.csr_array:
+    """1 where a text holds any keyword of a group. `rows` gathers the texts into fewer, rising rows."""
     keywords = [(keyword, column) for column, group in enumerate(groups) for keyword in group if keyword]
     width = max([int(terms.max(initial=0)), *(max(keyword) for keyword, _ in keywords)]) + 1
     opens = np.zeros(width, bool)
@@ -32,7 +34,10 @@ def match(offsets: np.ndarray, terms: np.ndarray, groups: Groups) -> sparse.csr_
             at = at[terms[starts[at] + step] == term]
         found.append(text[at])
     columns = np.repeat([0, *(column for _, column in keywords)], [len(rows) for rows in found])
-    return ragged.incidence(np.concatenate(found), columns, (len(offsets) - 1, len(groups))).sign()
+    texts, height = np.concatenate(found), len(offsets) - 1
+    if rows is not None:
+        texts, height = rows[texts], int(rows.max(initial=-1)) + 1
+    return ragged.incidence(texts, columns, (height, len(groups))).sign()
 
 
 def match_texts(texts: Texts, groups: Sequence[Sequence[str]], language: str) -> sparse.csr_array:

@@ -7,10 +7,9 @@ from interest_tasks import ragged
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.model import Label
 from interest_tasks.interests.scoring import Scorer
-from interest_tasks.settings.interests import Labels
 
-RUNNER_UP = 0.1
-"""A user is stored for a label from this share of its threshold."""
+FAINTEST = 0.001
+"""No runner-up is stored below this share of a label's threshold."""
 LASTING_DAYS = 28
 """Evidence spread over this long makes a user's interest lasting, whatever the label's signature."""
 RECENT_DAYS = 28
@@ -41,20 +40,23 @@ SCHEMAS = (
 )
 
 
+def runners_up(users: int) -> int:
+    """How many are stored a user: every label for a small log, and about a million rows for a large one."""
+    return min(max(1_000_000 // max(users, 1), 10), 500)
+
+
 def tables(
-    scorer: Scorer, labels: list[Label], today: int, settings: Labels, block: Histories
+    scorer: Scorer, labels: list[Label], today: int, active_days: int, runners: int, block: Histories
 ) -> list[pa.Table]:
     """A block of users' scores, activity and keyword counts."""
-    scores, evidence = scorer.score(block, today)
+    scores, standing, evidence = scorer.score(block, today)
     last_day = block.day[ragged.runs(block.user)[1:] - 1]
-    active = last_day > today - settings.active_days
-    thresholds = np.array([label.threshold for label in labels], np.float32)
-    standing = scores / thresholds
+    active = last_day > today - active_days
     latest, earliest = evidence.ages()
-    stored = (standing >= RUNNER_UP) | (latest >= 0)
-    crowded = np.flatnonzero(stored.sum(axis=1) > settings.max_per_user)
-    ranks = np.argsort(-standing[crowded], axis=1, kind="stable")
-    stored[crowded[:, None], ranks[:, settings.max_per_user :]] = False
+    stored = standing >= FAINTEST
+    if runners < len(labels):
+        below = np.where(standing >= 1, 0, standing)
+        stored &= standing > np.partition(below, -runners - 1, axis=1)[:, [-runners - 1]]
 
     user, label = np.nonzero(stored)
     age, span = latest[user, label], (earliest - latest)[user, label]
@@ -67,7 +69,7 @@ def tables(
             _coded(user, block.user_ids),
             _coded(label, ids),
             scores[user, label],
-            (scores[user, label] >= thresholds[label]) & active[user],
+            (standing[user, label] >= 1) & active[user],
             pa.array((today - age).astype(np.int32), pa.date32(), mask=age < 0),
             (span >= LASTING_DAYS) | usually,
         ],

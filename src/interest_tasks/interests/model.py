@@ -1,6 +1,6 @@
 """A model version's labels, as the rest of the product sees them."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -35,11 +35,10 @@ class Label:
     related: list[str] = field(default_factory=list)
     persistence: float = 1.0
     lasting: bool = True
-    threshold: float = 1.0
-    """The score at which membership starts."""
 
 
 def read_labels(ws: Workspace, version: str) -> list[Label]:
+    """In rank order."""
     return [Label(**stored) for stored in ws.require(f"models/{version}/labels").facts["table"]]
 
 
@@ -54,11 +53,9 @@ class Model:
 
     @classmethod
     def open(cls, ws: Workspace, version: str) -> Self:
-        chosen, trained = (ws.require(f"models/{version}/{stage}").facts for stage in ("labels", "train"))
-        pairs = zip(chosen["table"], trained["thresholds"], strict=True)
-        labels = [replace(Label(**stored), threshold=threshold) for stored, threshold in pairs]
+        chosen = ws.require(f"models/{version}/labels").facts
         facts = {key: chosen[key] for key in ("cutoffs", "refused", "cut")}
-        return cls(ws, version, chosen["language"], labels, facts)
+        return cls(ws, version, chosen["language"], read_labels(ws, version), facts)
 
     def match(self, texts: "Texts") -> "sparse.csr_array":
         """Texts x labels: true where the text holds one of the label's keywords."""
@@ -80,12 +77,12 @@ class Model:
 
         weights: dict[str, float] = {}
         for term in terms_of(text, self.language):
-            for found, weight in self._pointers.get(term, {}).items():
+            for found, weight in self.pointers.get(term, {}).items():
                 weights[found] = max(weight, weights.get(found, 0))
         return weights
 
     @cached_property
-    def _pointers(self) -> dict[str, dict[str, float]]:
+    def pointers(self) -> dict[str, dict[str, float]]:
         return self._stored("pointers.json")
 
     def _stored(self, name: str) -> Facts:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from interest_tasks import database, threads
-from interest_tasks.interests.model import Model
+from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import Plan
 from interest_tasks.workspace import Facts, Manifest, Workspace
 
@@ -49,12 +49,12 @@ def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
     from interest_tasks.interests.histories import COLUMNS, Histories
     from interest_tasks.interests.vocabulary import Vocabulary
 
-    vocabulary, labels = Vocabulary(ws, plan), Model.open(ws, plan.version).labels
+    vocabulary, labels = Vocabulary(ws, plan), read_labels(ws, plan.version)
     themes = database.read_parquet(ws, ws.require(plan.shard_key("themes", shard)), "themes.parquet", COLUMNS)
     blocks = Histories.of(themes, len(vocabulary)).blocks(len(labels))
-    work = partial(
-        membership.tables, train.load(ws, plan, vocabulary), labels, plan.today, plan.settings.labels
-    )
+    runners = membership.runners_up(ws.require(plan.dpmi_key).facts["users"])
+    scorer = train.load(ws, plan, vocabulary)
+    work = partial(membership.tables, scorer, labels, plan.today, plan.settings.labels.active_days, runners)
     members, users, active = np.zeros(len(labels), int), 0, 0
     with ExitStack() as stack:
         files = [

@@ -1,14 +1,17 @@
 """Fitting and applying all that turns a user's themes into label scores."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import logit
 
 from interest_tasks import ragged, threads
 from interest_tasks.interests import affinity, classifier, tastes
-from interest_tasks.interests.affinity import Affinity
+from interest_tasks.interests.affinity import Affinity, Traits
 from interest_tasks.interests.candidates import Synopses
 from interest_tasks.interests.classifier import Classifier
 from interest_tasks.interests.evidence import Evidence
@@ -19,16 +22,25 @@ from interest_tasks.interests.tastes import Tastes
 HORIZON_DAYS = 14
 MAX_LEARNERS = 4000
 """Users whose own past and future teach the affinity."""
-MAX_ROWS = 300_000
-MAX_RANKED = 20_000
-"""Users whose scores set the thresholds."""
+MAX_ROWS = 150_000
+MAX_RANKED = 10_000
+"""Users whose strengths set the thresholds."""
+RETURNED = 0.7
+"""This much evidence in the predicted window is a return to the interest."""
+
+
+class Thresholds(NamedTuple):
+    strength: np.ndarray
+    """For each label, where membership starts."""
 
 
 class Parts(NamedTuple):
-    """`--method paper` has only the classifier."""
+    """`--method paper` has only the first two."""
 
     classifier: Classifier
+    thresholds: Thresholds
     tastes: Tastes | None = None
+    traits: Traits | None = None
     affinity: Affinity | None = None
 
 
@@ -37,25 +49,17 @@ class Scorer:
     groups: Groups
     parts: Parts
 
-    def score(self, histories: Histories, today: int) -> tuple[np.ndarray, Evidence]:
-        """Users x labels. Memory grows with themes x labels, so pass a few users at a time."""
-        model, taste, weights = self.parts
-        themes = histories.by_theme(histories.search_terms).sorted_indices()
-        typed = match(histories.offsets, histories.terms, self.groups)
-        if taste is not None and weights is not None:
-            evidence = Evidence.of(histories, typed, classifier.predict(model, themes), today)
-            return affinity.score(evidence, tastes.predict(taste, histories), weights), evidence
-        chances = classifier.predict_softmax(model, themes)
-        best = np.maximum.reduceat(chances, ragged.runs(histories.theme_user)[:-1])
-        return best, Evidence.of(histories, typed, sparse.csr_array(chances * (chances >= 0.1)), today)
-
-    def thresholds(self, histories: Histories, today: int, active_days: int) -> np.ndarray:
-        active = np.unique(histories.user[histories.day > today - active_days])
-        some = histories.of_users(
-            _shuffled(active if len(active) else np.arange(histories.users), MAX_RANKED)
-        )
-        scores = threads.each(lambda block: self.score(block, today)[0], some.blocks(len(self.groups)))
-        return affinity.thresholds(np.concatenate(scores))
+    def score(self, block: Histories, today: int) -> tuple[np.ndarray, np.ndarray, Evidence]:
+        """Scores, and strengths as a multiple of their label's threshold, each users x labels."""
+        model, (threshold,), taste, traits, weights = self.parts
+        if taste is None or traits is None or weights is None:
+            chances = classifier.predict_softmax(model, _theme_terms(block))
+            best = np.maximum.reduceat(chances, ragged.runs(block.theme_user)[:-1])
+            themes = sparse.csr_array((chances >= threshold).astype(np.float32))
+            return best, best / threshold, Evidence.of(block, self.groups, themes, today)
+        evidence = _evidence(block, self.groups, model, today)
+        scores, strengths = affinity.predict(weights, evidence, tastes.predict(taste, block), traits)
+        return scores, strengths / threshold, evidence
 
 
 def fit(
@@ -64,65 +68,79 @@ def fit(
     persistence: np.ndarray,
     barred: np.ndarray,
     min_feature_queries: int,
+    active_days: int,
 ) -> Parts:
-    """Go back up to two weeks, and learn which evidence then foretold who searched for a label since."""
+    """Go back up to two weeks, and learn which evidence then foretold what users searched for since."""
     today = int(histories.day.max())
     cut = today - min(HORIZON_DAYS, (today - int(histories.day.min()) + 1) // 3)
     late = histories.day > cut
-    both = np.intersect1d(histories.user[~late], histories.user[late])
-    learners = _shuffled(both, MAX_LEARNERS)
+    learners = _some(np.intersect1d(np.unique(histories.user[~late]), histories.user[late]), MAX_LEARNERS)
 
     # Nothing that makes a learner's features may have seen what they went on to search for.
     unspoilt = histories.select(~(late & np.isin(histories.user, learners)))
     synopses = Synopses.of(unspoilt)
     features = classifier.choose_features(synopses, min_feature_queries, barred)
-    jobs = (
-        lambda: classifier.fit(synopses, groups, features),
-        lambda: (tastes.fit(unspoilt, groups, barred), tastes.fit(histories, groups, barred)),
-    )
-    model, (early_taste, taste) = threads.each(lambda job: job(), jobs)
+    with ThreadPoolExecutor(1) as beside:
+        fitting = beside.submit(classifier.fit, synopses, groups, features)
+        taste_then, taste = tastes.fit(unspoilt, groups, barred), tastes.fit(histories, groups, barred)
+        model = fitting.result()
 
-    start = np.array(list(affinity.START.values()), np.float32)
-    pace = np.log1p(np.float32(histories.session.max() + 1) / histories.users / 3)
-    weights = Affinity(start, pace, *_label_statistics(histories, groups, today), persistence)
+    weights = affinity.untrained()
     if len(learners):
-        then = Affinity(start, pace, *_label_statistics(histories.select(~late), groups, cut), persistence)
-        blocks = histories.of_users(learners).blocks(len(groups))
+        traits = _traits(histories.select(~late), groups, cut, persistence)
         share = min(1.0, MAX_ROWS / (len(learners) * len(groups)))
-        found = threads.each(
-            lambda b: _examples(b, groups, Parts(model, early_taste, then), cut, share), blocks
-        )
-        rows, target, weight, paces = (np.concatenate(column) for column in zip(*found, strict=True))
-        weights = weights._replace(weights=affinity.fit(rows, target, weight), typical_pace=paces.mean())
-    return Parts(model, taste, weights)
+        examples = partial(_examples, groups, model, taste_then, traits, cut, share)
+        found = threads.each(examples, histories.of_users(learners).blocks(len(groups)))
+        rows, weight, searched, returned, pace = (np.concatenate(c) for c in zip(*found, strict=True))
+        weights = affinity.fit(rows, weight, searched, returned, pace - np.average(pace, weights=weight))
+
+    unit = Thresholds(np.ones(len(groups), np.float32))
+    scorer = Scorer(
+        groups, Parts(model, unit, taste, _traits(histories, groups, today, persistence), weights)
+    )
+    active = _some(np.unique(histories.user[histories.day > today - active_days]), MAX_RANKED)
+    strengths = threads.each(
+        lambda b: scorer.score(b, today)[1], histories.of_users(active).blocks(len(groups))
+    )
+    return scorer.parts._replace(thresholds=Thresholds(affinity.thresholds(np.concatenate(strengths))))
 
 
 def _examples(
-    block: Histories, groups: Groups, parts: Parts, cut: int, share: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Features, outcome and weight for every pair of user and label with evidence, and a share of the rest."""
-    assert parts.tastes is not None and parts.affinity is not None
-    before, after = block.select(block.day <= cut), block.select(block.day > cut)
-    themes = classifier.predict(parts.classifier, before.by_theme(before.search_terms).sorted_indices())
-    evidence = Evidence.of(before, match(before.offsets, before.terms, groups), themes, cut)
-    searched = after.by_user(match(after.offsets, after.terms, groups)).toarray() > 0
-    pace = np.log(np.bincount(after.user[ragged.runs(after.session)[:-1]])).astype(np.float32)
-    telling = searched | ((evidence.total() @ evidence.typed).toarray() > 0)
-    cells = np.nonzero(telling | (np.random.default_rng(len(block.user)).random(searched.shape) < share))
-    columns = affinity.features(evidence, tastes.predict(parts.tastes, before), parts.affinity, pace)
-    rows = np.column_stack([np.broadcast_to(column, searched.shape)[cells] for column in columns])
-    return rows, searched[cells], np.where(telling[cells], 1, 1 / share), pace
+    groups: Groups, model: Classifier, taste: Tastes, traits: Traits, cut: int, share: float, block: Histories
+) -> tuple[np.ndarray, ...]:
+    """Every pair of user and label with a search before or after the cut, and a share of the rest."""
+    past = block.select(block.day <= cut)
+    before, after = (_evidence(h, groups, model, cut) for h in (past, block.select(block.day > cut)))
+    searched = (after.total() @ after.typed).toarray() > 0
+    returned = (after.total() @ after.shown).toarray() >= RETURNED
+    telling = returned | ((before.total() @ before.typed).toarray() > 0)
+    chance = np.where(telling, min(1, 5 * share), share)
+    cells = np.nonzero(np.random.default_rng(len(block.user)).random(chance.shape) < chance)
+    columns = affinity.features(before, tastes.predict(taste, past), traits)
+    rows = np.column_stack([np.broadcast_to(column, chance.shape)[cells] for column in columns])
+    pace = np.log(after.total() @ after.sessions)
+    return rows, 1 / chance[cells], searched[cells], returned[cells], pace[cells[0]]
 
 
-def _label_statistics(histories: Histories, groups: Groups, today: int) -> tuple[np.ndarray, np.ndarray]:
-    weeks = ragged.runs(histories.user.astype(np.int64) << 32 | (today - histories.day) // 7)
-    by_week = ragged.grouping(ragged.owners(weeks), len(weeks) - 1) @ match(
-        histories.offsets, histories.terms, groups
+def _evidence(histories: Histories, groups: Groups, model: Classifier, today: int) -> Evidence:
+    return Evidence.of(histories, groups, classifier.predict(model, _theme_terms(histories)), today)
+
+
+def _theme_terms(histories: Histories) -> sparse.csr_array:
+    theme = np.repeat(histories.theme, np.diff(histories.offsets))
+    return ragged.incidence(theme, histories.terms, (histories.themes, histories.width + 1))
+
+
+def _traits(histories: Histories, groups: Groups, today: int, persistence: np.ndarray) -> Traits:
+    h = histories
+    weeks = ragged.runs(h.user.astype(np.int64) << 32 | (today - h.day) // 7)
+    typed = ragged.grouping(h.user[weeks[:-1]], h.users) @ match(
+        h.offsets, h.terms, groups, ragged.owners(weeks)
     )
-    typed = ragged.grouping(histories.user[weeks[:-1]], histories.users) @ by_week.sign()
-    users = len(ragged.runs(histories.user)) - 1
-    return affinity.label_statistics(users, typed.sign().sum(axis=0), (typed > 1).sum(axis=0))
+    typers, returners = typed.sign().sum(axis=0), (typed > 1).sum(axis=0)
+    share, stickiness = np.log((typers + 1) / len(ragged.runs(h.user))), logit((returners + 1) / (typers + 6))
+    return Traits(share.astype(np.float32), stickiness.astype(np.float32), persistence)
 
 
-def _shuffled(users: np.ndarray, most: int) -> np.ndarray:
+def _some(users: np.ndarray, most: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).permutation(users)[:most])

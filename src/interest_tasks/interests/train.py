@@ -7,14 +7,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from interest_tasks.interests import classifier, scoring
-from interest_tasks.interests.affinity import Affinity
+from interest_tasks.interests.affinity import Affinity, Traits
 from interest_tasks.interests.candidates import Synopses
 from interest_tasks.interests.classifier import Classifier
 from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.sample import Sample
-from interest_tasks.interests.scoring import Parts, Scorer
+from interest_tasks.interests.scoring import Parts, Scorer, Thresholds
 from interest_tasks.interests.tastes import Tastes
 from interest_tasks.interests.vocabulary import Vocabulary
 from interest_tasks.workspace import Facts, Manifest, Workspace
@@ -31,8 +31,8 @@ def load(ws: Workspace, plan: Plan, vocabulary: Vocabulary) -> Scorer:
     manifest = ws.require(f"models/{plan.version}/train")
     parts: dict = {}
     with np.load(ws.local_path(manifest, "weights.npz")) as arrays:
-        for name, kind in zip(Parts._fields, (Classifier, Tastes, Affinity), strict=True):
-            if f"{name}.weights" in arrays:
+        for name, kind in zip(Parts._fields, (Classifier, Thresholds, Tastes, Traits, Affinity), strict=True):
+            if f"{name}.{kind._fields[0]}" in arrays:
                 parts[name] = kind(*(arrays[f"{name}.{field}"] for field in kind._fields))
     groups = [encode(label.keys, vocabulary.index) for label in read_labels(ws, plan.version)]
     return Scorer(groups, Parts(**parts))
@@ -48,7 +48,8 @@ def _train(out: Path, ws: Workspace, plan: Plan) -> Facts:
     # A pregnancy must not put anyone in the audience for prams: sensitive words are evidence for nothing,
     # unless an operator has allowed a sensitive label.
     barred = np.zeros(len(vocabulary), bool)
-    if not plan.settings.labels.allow:
+    limits = plan.settings.labels
+    if not limits.allow:
         barred[vocabulary.ids(ws.read_json(f"{chosen.folder}/sensitive.json"))] = True
         barred[[term for group in groups for keyword in group for term in keyword]] = False
 
@@ -57,13 +58,12 @@ def _train(out: Path, ws: Workspace, plan: Plan) -> Facts:
         if plan.settings.method == "paper":
             synopses = Synopses.of(histories)
             features = classifier.choose_features(synopses, cutoffs["min_feature_queries"], barred)
-            parts = Parts(classifier.fit_softmax(synopses, groups, features, cutoffs["min_theme_queries"]))
-            thresholds = np.full(len(labels), plan.settings.labels.paper_threshold)
+            model = classifier.fit_softmax(synopses, groups, features, cutoffs["min_theme_queries"])
+            parts = Parts(model, Thresholds(np.full(len(labels), limits.paper_threshold, np.float32)))
         else:
             persistence = np.array([label.persistence for label in labels], np.float32)
-            parts = scoring.fit(histories, groups, persistence, barred, cutoffs["min_feature_queries"])
-            thresholds = Scorer(groups, parts).thresholds(
-                histories, plan.today, plan.settings.labels.active_days
+            parts = scoring.fit(
+                histories, groups, persistence, barred, cutoffs["min_feature_queries"], limits.active_days
             )
     arrays = {
         f"{name}.{field}": values
@@ -73,4 +73,4 @@ def _train(out: Path, ws: Workspace, plan: Plan) -> Facts:
     }
     np.savez(out / "weights.npz", **arrays)
     log.info("Trained %d labels on %d features", len(labels), len(parts.classifier.features))
-    return {"thresholds": thresholds.astype(np.float32).tolist(), "features": len(parts.classifier.features)}
+    return {"features": len(parts.classifier.features)}

@@ -29,9 +29,7 @@ class Labels(Section):
     """Labels and models are learnt from a sample of users with about this many searches."""
     paper_threshold: float = Field(0.75, gt=0, lt=1)
     """With `method = "paper"`, the probability at which one theme makes its user a member."""
-    max_per_user: int = Field(100, ge=1)
-    """The most labels stored for one user, members and runners-up together."""
     active_days: int = Field(30, ge=1)
     """Only users who searched in this many days are members of an audience."""
-    allow: list[str] = []
+    allow: list[str] = Field(default_factory=list)
     """Sensitive labels to publish all the same, by name."""
