@@ -11,7 +11,8 @@ SELECT
     greatest(
         ts - to_minutes($gap),
         date_trunc('day', ts),
-        lag(ts) OVER (PARTITION BY hash(user_hash, given_id) ORDER BY ts) + to_minutes($gap) + to_microseconds(1)
+        lag(ts) OVER (PARTITION BY hash(user_hash, given_id) ORDER BY ts)
+        + to_minutes($gap) + to_microseconds(1)
     ) AS from_ts
 FROM placed
 WHERE given_id IS NOT NULL

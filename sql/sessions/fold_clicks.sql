@@ -39,14 +39,23 @@ first_clicks AS (
 )
 
 SELECT
-    numbered.* EXCLUDE (number, clicked),
+    numbered.user_id,
+    numbered.ts,
+    numbered.ad_id,
+    numbered.search_id,
+    numbered.position,
     numbered.clicked OR first_clicks.ts IS NOT NULL AS clicked,
     coalesce(first_clicks.ts, CASE WHEN numbered.clicked THEN numbered.ts END) AS clicked_at
 FROM numbered
 LEFT JOIN first_clicks ON numbered.number = first_clicks.number
 UNION ALL BY NAME
 SELECT
-    *,
-    CASE WHEN clicked THEN ts END AS clicked_at
+    impressions.user_id,
+    impressions.ts,
+    impressions.ad_id,
+    impressions.search_id,
+    impressions.position,
+    impressions.clicked,
+    CASE WHEN impressions.clicked THEN impressions.ts END AS clicked_at
 FROM impressions
 ANTI JOIN clicks ON impressions.user_id = clicks.user_id AND impressions.ad_id = clicks.ad_id

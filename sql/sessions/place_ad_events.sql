@@ -60,7 +60,7 @@ by_time AS (
     ASOF LEFT JOIN moments ON unclaimed.user_hash = moments.user_hash AND unclaimed.ts >= moments.ts
 )
 
-SELECT * EXCLUDE (user_hash, is_stored) FROM by_id
+SELECT * EXCLUDE (user_hash, is_stored) FROM by_id  -- noqa: AM04
 WHERE is_stored
 UNION ALL BY NAME
 SELECT * EXCLUDE (user_hash, is_stored, is_near) FROM by_time

@@ -1,6 +1,12 @@
 -- One row a search that can matter to the day, with its session. A search with no id gets one here.
 SELECT
-    runs.* EXCLUDE (run, search_id),
+    runs.user_id,
+    runs.user_hash,
+    runs.bucket,
+    runs.ts,
+    runs.query,
+    runs.location,
+    runs.page,
     runs.search_id AS given_id,
     pieces.session_id,
     pieces.all_day,

@@ -18,7 +18,7 @@ paced_searches AS (
         ts - lag(ts, ($burst_searches * ceil($search_tick / $burst_seconds))::BIGINT)
             OVER (PARTITION BY session_id ORDER BY ts) AS took
     FROM searches
-    WHERE session_id IN (SELECT sessions.session_id FROM sessions WHERE sessions.may_burst)
+    SEMI JOIN sessions ON searches.session_id = sessions.session_id AND sessions.may_burst
 ),
 
 paced_clicks AS (
@@ -40,9 +40,8 @@ broken AS (
         session_id,
         2 AS rule
     FROM searches
-    WHERE
-        $two_locations AND $search_tick = 1
-        AND session_id IN (SELECT sessions.session_id FROM sessions WHERE sessions.moves)
+    SEMI JOIN sessions ON searches.session_id = sessions.session_id AND sessions.moves
+    WHERE $two_locations AND $search_tick = 1
     GROUP BY session_id, date_trunc('second', ts)
     HAVING min(location) <> max(location)
     UNION ALL
@@ -65,6 +64,15 @@ broken AS (
         5 AS rule
     FROM sessions
     WHERE $all_day AND all_day
+),
+
+owners AS (
+    SELECT DISTINCT
+        user_id,
+        session_id,
+        open_on
+    FROM searches
+    SEMI JOIN broken ON searches.session_id = broken.session_id
 )
 
 SELECT
@@ -73,7 +81,7 @@ SELECT
     owners.open_on,
     list_value('burst', 'two_locations', 'double_click', 'reused_search_id', 'all_day')[min(broken.rule)]
         AS bot_rule
-FROM (SELECT DISTINCT user_id, session_id, open_on FROM searches SEMI JOIN broken USING (session_id)) AS owners
+FROM owners
 INNER JOIN broken ON owners.session_id = broken.session_id
 GROUP BY owners.user_id, owners.session_id, owners.open_on
 ORDER BY owners.session_id

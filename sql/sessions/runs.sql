@@ -1,5 +1,5 @@
--- One row a search that can matter to $day, numbered by its run: a pause of over $gap minutes starts a new one.
--- The rows are sorted once, and the windows stream over them in that order.
+-- One row a search that can matter to $day, numbered by its run: a pause of over $gap minutes starts
+-- a new one. The rows are sorted once, and the windows stream over them in that order.
 WITH ordered AS (
     SELECT
         searches.*,
@@ -20,6 +20,13 @@ marked AS (
 )
 
 SELECT
-    * EXCLUDE (continues),
-    count(CASE WHEN continues IS NOT TRUE THEN 1 END) OVER (ROWS UNBOUNDED PRECEDING) AS run
+    user_id,
+    user_hash,
+    bucket,
+    ts,
+    query,
+    search_id,
+    location,
+    page,
+    count(CASE WHEN continues IS NOT TRUE THEN 1 END) OVER (ROWS UNBOUNDED PRECEDING) AS run  -- noqa
 FROM marked

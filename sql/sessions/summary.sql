@@ -13,7 +13,10 @@ SELECT
     count(sessions.session_id) AS sessions,
     count(robots.session_id) AS robot_sessions,
     coalesce(sum(sessions.searches) FILTER (robots.session_id IS NULL), 0) AS people_searches,
-    (SELECT count(*) FROM clicks WHERE (clicks.open_on IS NOT NULL) = states.is_open) AS clicks,
+    (
+        SELECT count(*) FROM clicks
+        WHERE (clicks.open_on IS NOT NULL) = states.is_open
+    ) AS clicks,
     coalesce(bit_xor(hash(robots.session_id)) FILTER (robots.session_id IS NOT NULL), 0) AS digest
 FROM (VALUES (FALSE), (TRUE)) AS states (is_open)
 LEFT JOIN sessions ON states.is_open = sessions.is_open

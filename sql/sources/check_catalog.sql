@@ -4,7 +4,7 @@ WITH typed AS (
     SELECT
         line,
         as_id(ad_id) AS ad_id,
-        nullif(trim(coalesce(array_to_string(TRY(from_json(keywords, '["VARCHAR"]')), ', '), keywords)), '')
+        nullif(trim(coalesce(array_to_string(try(from_json(keywords, '["VARCHAR"]')), ', '), keywords)), '')
             AS keywords,
         lower(as_id(domain)) AS domain,
         as_id(campaign) AS campaign,

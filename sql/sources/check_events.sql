@@ -21,7 +21,8 @@ judged AS (
     SELECT
         * EXCLUDE (consent),
         CASE
-            WHEN consent IS NOT NULL AND NOT coalesce(as_flag(consent), FALSE) OR is_suppressed(user_id) THEN 'suppressed'
+            WHEN consent IS NOT NULL AND NOT coalesce(as_flag(consent), FALSE) THEN 'suppressed'
+            WHEN is_suppressed(user_id) THEN 'suppressed'
             WHEN user_id IS NULL THEN 'no user id'
             WHEN ts IS NULL AND is_blank(written_ts) THEN 'no time'
             WHEN ts IS NULL AND regexp_matches(written_ts, '^ *\d\d?[-/.]\d\d?[-/.]\d\d')

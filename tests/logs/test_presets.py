@@ -173,3 +173,10 @@ def test_segment_reads_a_warehouse_table(site):
 def test_a_file_in_another_format_names_the_preset(site):
     with pytest.raises(UserError, match=r"not a ga4 export.*sources\.searches\.preset"):
         site.searches(f"u,{T},q", preset="ga4").load()
+
+
+def test_an_export_of_mixed_events_is_not_read_as_plain_searches(site):
+    with pytest.raises(UserError, match="looks like a ubi export"):
+        site.searches(
+            f"c1,{T},boots,q1,click", header="client_id,timestamp,user_query,query_id,action_name"
+        ).load()

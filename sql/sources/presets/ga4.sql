@@ -5,12 +5,12 @@ WITH events AS (
         line,
         user_pseudo_id,
         event_timestamp,
-        TRY(geo ->> 'city') AS city,
-        TRY([privacy_info ->> 'analytics_storage', privacy_info ->> 'ads_storage']) AS storage,
-        TRY(from_json(event_params, '[{"key": "VARCHAR", "value": {
+        try(geo ->> 'city') AS city,
+        try([privacy_info ->> 'analytics_storage', privacy_info ->> 'ads_storage']) AS storage,
+        try(from_json(event_params, '[{"key": "VARCHAR", "value": {
             "string_value": "VARCHAR", "int_value": "VARCHAR", "double_value": "VARCHAR"
         }}]')) AS params,
-        TRY(from_json(items, '[{"promotion_id": "VARCHAR", "promotion_name": "VARCHAR",
+        try(from_json(items, '[{"promotion_id": "VARCHAR", "promotion_name": "VARCHAR",
             "item_name": "VARCHAR", "item_category": "VARCHAR"
         }]')) AS listed
     FROM raw

@@ -4,13 +4,13 @@ SELECT
     line,
     "timestamp" AS ts,
     coalesce(as_id(anonymous_id), user_id) AS user_id,
-    coalesce(TRY(properties ->> 'query'), query) AS query,
-    coalesce(TRY(context ->> '$.location.city'), context_location_city) AS location,
-    coalesce(TRY(properties ->> 'promotion_id'), promotion_id) AS ad_id,
-    coalesce(TRY(properties ->> 'position'), position) AS position,
-    coalesce(TRY(properties ->> 'name'), name) AS keywords,
+    coalesce(try(properties ->> 'query'), query) AS query,
+    coalesce(try(context ->> '$.location.city'), context_location_city) AS location,
+    coalesce(try(properties ->> 'promotion_id'), promotion_id) AS ad_id,
+    coalesce(try(properties ->> 'position'), position) AS position,
+    coalesce(try(properties ->> 'name'), name) AS keywords,
     coalesce(
-        TRY(context ->> '$.consent.categoryPreferences.Advertising'),
+        try(context ->> '$.consent.categoryPreferences.Advertising'),
         nullif(context_consent_category_preferences_advertising, '')
     ) AS consent
 FROM raw

@@ -4,7 +4,7 @@ WITH events AS (
     SELECT
         *,
         coalesce(
-            TRY(unstruct_event ->> '$.data.data'),
+            try(unstruct_event ->> '$.data.data'),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_site_search_1, ''),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_impression_1, ''),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_click_1, '')
@@ -23,6 +23,6 @@ SELECT
     geo_city AS location,
     coalesce(as_id(domain_userid), user_id) AS user_id,
     coalesce(nullif(derived_tstamp, ''), collector_tstamp) AS ts,
-    TRY(array_to_string(payload ->> '$.terms[*]', ' ')) AS query,
-    TRY(coalesce(payload ->> 'bannerId', payload ->> 'banner_id')) AS ad_id
+    try(array_to_string(payload ->> '$.terms[*]', ' ')) AS query,
+    try(coalesce(payload ->> 'bannerId', payload ->> 'banner_id')) AS ad_id
 FROM events

@@ -6,9 +6,9 @@ SELECT
     "timestamp" AS ts,
     user_query AS query,
     query_id AS search_id,
-    TRY(event_attributes ->> '$.object.object_id') AS ad_id,
-    TRY(event_attributes ->> '$.position.ordinal') AS position,
-    TRY(event_attributes ->> '$.object.description') AS keywords
+    try(event_attributes ->> '$.object.object_id') AS ad_id,
+    try(event_attributes ->> '$.position.ordinal') AS position,
+    try(event_attributes ->> '$.object.description') AS keywords
 FROM raw
 WHERE
     CASE $source

@@ -182,7 +182,7 @@ def _was_read(ws: Workspace, name: str, day: date) -> bool:
 
 def _drop_file(ws: Workspace, given: str) -> None:
     """Replace every version of the file with an empty one, which stands until the file changes."""
-    matches = {}
+    matches: dict[tuple[str, str], str] = {}
     for name, source in store.sources(ws).items():
         stamps = {url: history[-1].facts["stamp"] for url, history in store.versions(ws, name).items()}
         stamps |= {file.url: file.stamp for file in discovery.find(source.path, ws.location)}

@@ -100,6 +100,7 @@ def _create_fields(con: Connection, table: Table, name: str, source: Source) -> 
         )
         select = source.select.strip().removesuffix(";")
     else:
+        _refuse_known_export(table, name, source)
         columns = match_columns(table.names, name, source.columns, table.is_open_ended)
         _create_raw(con, table, columns)
         select = "FROM raw"
@@ -116,6 +117,15 @@ def _create_fields(con: Connection, table: Table, name: str, source: Source) -> 
         f"SELECT {fields}, {'line' if 'line' in types else 'NULL'}::BIGINT AS line FROM selected",
     )
     return columns
+
+
+def _refuse_known_export(table: Table, name: str, source: Source) -> None:
+    for preset, signature in presets.SIGNATURES.items():
+        if source.columns == Columns() and set(map(plain, signature)) <= set(map(plain, table.names)):
+            raise UserError(
+                f'it looks like a {preset} export. Set sources.{name}.preset to "{preset}" '
+                f"(init --preset {preset}), or else name its columns in sources.{name}.columns."
+            )
 
 
 def _by_preset(con: Connection, table: Table, name: str, preset: str) -> str:

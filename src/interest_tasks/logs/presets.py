@@ -36,6 +36,14 @@ MARKS = {
 }
 """Every file of the format has one of these columns."""
 
+SIGNATURES = {
+    "ubi": ("action_name", "query_id", "client_id"),
+    "ga4": ("event_params", "user_pseudo_id"),
+    "snowplow": ("collector_tstamp", "domain_userid", "event_name"),
+    "segment": ("anonymous_id", "event", "properties"),
+}
+"""A file with all of these mixes kinds of event, which the usual column names would take for one kind."""
+
 _SNOWPLOW_POSITIONS = {
     3: "collector_tstamp",
     12: "user_id",

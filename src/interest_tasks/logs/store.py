@@ -70,7 +70,7 @@ def number_of(history: list[Manifest]) -> int:
 
 def versions(ws: Workspace, name: str) -> dict[str, list[Manifest]]:
     """The stored versions of each of a source's files, oldest first."""
-    by_file = defaultdict(list)
+    by_file: dict[str, list[Manifest]] = defaultdict(list)
     for manifest in ws.manifests(f"files/{name}"):
         history = by_file[manifest.facts["file"]]
         history[:] = [manifest] if manifest.facts["reading"] == DROPPED else [*history, manifest]
