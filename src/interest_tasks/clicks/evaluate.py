@@ -49,7 +49,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, models: list[str]) -> Facts:
         lead = _compare(con, files, rows[0]["model"], rows[1]["model"]) if len(rows) > 1 else None
         interests = _compare(con, files, "boosted", ABLATION) if ABLATION in files else None
     validated = min(rows, key=lambda row: row["validation_log_loss"])["model"]
-    facts = ws.require(plan.key("context")).facts | {
+    facts: Facts = ws.require(plan.key("context")).facts | {
         "plan": plan.name,
         "models": rows,
         "trained_by": trained_by,

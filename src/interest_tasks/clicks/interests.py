@@ -5,6 +5,7 @@ with that window and serves every later search. So no search meets a model that 
 """
 
 import logging
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -39,6 +40,9 @@ def attach(ws: Workspace, con: Connection, plan: Plan) -> None:
 
 
 def _write(folder: Path, ws: Workspace, plan: Plan) -> Facts:
+    # A fit would run its shards side by side, as if it had the machine. Here it has one task's share.
+    alone = {"memory_limit": ws.settings.task_memory, "concurrent_tasks": 1}
+    ws = replace(ws, settings=ws.settings.model_copy(update=alone))
     first, last = plan.window("train")
     cuts = sorted({first + (last - first) // 3, last}) if plan.settings.clicks.interests else []
     with database.connect(ws) as con:
@@ -72,7 +76,7 @@ def _copy(ws: Workspace, con: Connection, fitted: interest_plans.Plan, as_of: da
     model = Model.open(ws, fitted.version)
     labels = {label.label_id: label.label for label in model.labels}
     words = [(label.label_id, key, 1.0, True) for label in model.labels for key in label.keys]
-    for term, weights in model._pointers.items():
+    for term, weights in model.pointers.items():
         words += [(label_id, term, weight, False) for label_id, weight in weights.items()]
     rows = pd.DataFrame(words, columns=["label_id", "terms", "weight", "is_keyword"])
     con.register("label_words", rows.assign(label=rows["label_id"].map(labels)))

@@ -41,7 +41,7 @@ class Intents:
         vectors = tfidf.fit_transform(sessions)
         with threadpool_limits(1), warnings.catch_warnings():
             # A small log may hold fewer distinct sessions than clusters. The spare ones stay empty.
-            warnings.simplefilter("ignore", (ConvergenceWarning, RuntimeWarning))  # type: ignore[arg-type]
+            warnings.simplefilter("ignore", (ConvergenceWarning, RuntimeWarning))
             # On raw tf-idf, k-means puts nearly all of such short texts in one cluster.
             points = normalize(TruncatedSVD(min(DIMENSIONS, count), random_state=0).fit_transform(vectors))
             clusters = MiniBatchKMeans(count, n_init=1, random_state=0).fit(points)
