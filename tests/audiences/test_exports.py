@@ -3,6 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import duckdb
+import fsspec
 import pytest
 
 import interest_tasks as it
@@ -141,3 +142,17 @@ def test_saving_never_overwrites_by_accident_or_writes_outside_its_folder(ws):
     assert [it.read_saved(ws, segment_id).name for segment_id in ids] == names
     with pytest.raises(it.UserError, match="exists already"):
         it.save(ws, "RIDERS!", "fishing")
+
+
+def test_a_workspace_and_a_destination_on_an_object_store_give_the_same_export(built, tmp_path):
+    store = fsspec.filesystem("memory")
+    store.put(built.root, f"{tmp_path}/workspace", recursive=True)
+    remote = Workspace.open(f"memory://{tmp_path}/workspace", ["audiences.export_to=../out"])
+    it.save(remote, "Riders", "cycling", size=110)
+    assert it.export_saved(remote) == {"riders": 110}
+    expected = it.members(built, "cycling", size=110)["user_id"].to_pylist()
+    assert store.read_text(f"{tmp_path}/out/riders/members.csv").split()[1:] == [
+        f"{u},riders" for u in expected
+    ]
+    assert it.estimate(remote, "cycling").lift == it.estimate(built, "cycling").lift
+    store.rm(str(tmp_path), recursive=True)

@@ -107,7 +107,7 @@ class Publication:
         return sorted(shown["target"].combine_chunks().unique().to_pylist())
 
     def outcomes(self, kind: Literal["label", "campaign"], targets: Sequence[str]) -> np.ndarray:
-        """Three rows: each backtest user who saw an ad of any of these, their impressions and their clicks."""
+        """Three rows: the backtest users who saw an ad of any of these, their impressions and clicks."""
         impressions, clicks = np.zeros((2, self.held_out.facts["users"]), np.int32)
         for target in targets:
             users, *counts = self._outcomes_of(kind, target)
