@@ -26,7 +26,7 @@ GAP = 1800
 def session(scratch: Path, memory_gb: int) -> Iterator[SparkSession]:
     """A started and warmed JVM, so that neither is timed."""
     os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
-    options = {
+    options: dict = {
         "spark.driver.memory": f"{memory_gb}g",
         "spark.driver.host": "127.0.0.1",
         "spark.local.dir": str(scratch),

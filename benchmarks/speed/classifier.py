@@ -57,14 +57,19 @@ def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
     scaled = f" (timed on {len(chosen)} of {len(groups)} labels, and scaled)" if share < 1 else ""
     seconds = {name: spent * len(usable) / len(chosen) for name, (spent, _) in peers.items()}
 
-    def row(peer: str, name: str, target: float) -> Row:
-        evidence = f"held-out mean average precision {our_quality:.3f} against {quality[name]:.3f}"
+    def row(peer: str, name: str, target: float, note: str = "") -> Row:
+        evidence = f"held-out mean average precision {our_quality:.3f} against {quality[name]:.3f}{note}"
         equal = our_quality >= EQUAL * quality[name]
         return Row("Classifier", peer + scaled, ours, seconds[name], target, equal, evidence)
 
-    usual, fastest = sklearn_labels.USUAL, min(seconds, key=seconds.__getitem__)
-    everything = f"on all {teaching.rows.shape[0]:,} themes"
-    return row(f"{usual} {everything}", usual, 20), row(f"The fastest stock fit: {fastest}", fastest, 2)
+    usual, by_speed = sklearn_labels.USUAL, sorted(seconds, key=seconds.__getitem__)
+    fastest = next(name for name in by_speed if quality[name] >= EQUAL * min(our_quality, quality[usual]))
+    poorer = by_speed[: by_speed.index(fastest)]
+    note = "".join(f"; {name} takes {seconds[name]:.1f} s but scores {quality[name]:.3f}" for name in poorer)
+    return (
+        row(f"{usual} on all {teaching.rows.shape[0]:,} themes", usual, 20),
+        row(f"The fastest stock fit of equal quality: {fastest}", fastest, 2, note),
+    )
 
 
 @dataclass(frozen=True)

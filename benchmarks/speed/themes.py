@@ -39,7 +39,7 @@ def compare(ws: Workspace, share: float) -> Row:
         shards = plan.shard_manifests(ws, "themes")
         database.view_parquet(con, "themes", [ws.url(shard, "themes.parquet") for shard in shards])
         options = {"thousandths": share * 1000, "most": limits.max_queries}
-        queries = con.execute(_QUERIES, options).to_arrow_table()
+        queries = con.sql(_QUERIES, params=options).to_arrow_table()
     counts, dpmi = _matrices(queries["query"], vocabulary)
     bounds = ragged.runs(queries["user_id"].combine_chunks().dictionary_encode().indices.to_numpy())
     users = [counts[start:end] for start, end in pairwise(bounds)]

@@ -26,6 +26,7 @@ from interest_tasks.workspace import Workspace
 USER = "u-to-be-forgotten"
 SECRETS = (USER, "zyxwvut", "qwertzuiop")
 """Their id, and two words that no one else typed."""
+EDITS = b'[add]\ncycling = ["cycling"]\n'
 
 
 def write_log(folder, scenario):
@@ -52,6 +53,7 @@ def _finished(tmp_path_factory):
     settings = write_log(live / "log", replace(SMALL, searches=15_000, users=400, days=10, interests=8))
     head = f"holdout_days = 2\n[audiences]\nexport_to = '{live}/exports'\nmin_size = 10\n"
     ws = Workspace.create(live / "ws", head + settings)
+    ws.write("labels.toml", EDITS)
     pipeline.run(ws)
     train_click_model(ws, ["boosted"])
     definitions.save(ws, "cyclists", "cycling")
@@ -126,7 +128,7 @@ def test_an_unreachable_destination_delays_only_the_record_of_the_export(world, 
 
 def test_the_current_version_can_be_relabelled_and_assigned_after_an_erasure(world, traces):
     erase(world.ws, [USER, *sorted(exported(world, "members"))[:5]])
-    world.ws.write("labels.toml", b'drop = ["gardening"]')
+    world.ws.write("labels.toml", EDITS + b'roses = ["rose"]')
     pipeline.relabel(world.ws)
     pipeline.assign(world.ws)
     assert len(exported(world, "members")) > 10

@@ -49,6 +49,12 @@ def test_every_day_is_kept_by_default(ws):
     assert len(Log.read(ws).days) == 8
 
 
+def test_one_search_with_a_wrong_clock_expires_nothing(ws, tmp_path):
+    (tmp_path / "log/searches/stray.csv").write_text("user_id,ts,query\nu,2026-09-01 00:00:00,tent\n")
+    refresh(ws)
+    assert expire(keeping(ws, 30)) == {"days": 0, "users": 0}
+
+
 def test_an_empty_workspace_has_nothing_to_expire(ws):
     assert expire(keeping(ws, 1)) == {"days": 0, "users": 0}
 
@@ -62,7 +68,7 @@ def test_expired_searches_and_users_are_gone_and_stay_gone(ws, traces):
     assert traces(ws.root, "cycling aftermidnight")
     assert expire(ws) == {"days": 0, "users": 0}
 
-    ws.write("labels.toml", b'drop = ["gardening"]')
+    ws.write("labels.toml", b'add.roses = ["rose"]')
     pipeline.relabel(ws)
     ws.remove("files")
     pipeline.run(ws)

@@ -25,7 +25,7 @@ def first_kept_day(ws: Workspace, today: date) -> date | None:
 def expire(ws: Workspace) -> dict[str, int]:
     """Delete the days that are past retention, and count the `days` and the `users` with no later row."""
     stored = store.by_day(ws, "days")
-    today = max((day for day, manifest in stored.items() if "searches" in manifest.facts), default=None)
+    today = store.today(stored)
     first = today and first_kept_day(ws, today)
     if not first:
         return {"days": 0, "users": 0}
