@@ -35,6 +35,7 @@ START = {
 }
 """Each feature's weight before any data. The fit is drawn towards these, so a short log still ranks well."""
 PRIOR = 3.0
+ODDS = 4.5
 
 
 class Traits(NamedTuple):
@@ -96,9 +97,16 @@ def fit(
 
 
 def thresholds(strengths: np.ndarray) -> np.ndarray:
-    """For each label, the cut with the best expected F1 over these users, which is half that F1."""
-    hits = np.cumsum(-np.sort(-strengths, axis=0), axis=0, dtype=np.float64)
-    return (hits / (np.arange(1, len(strengths) + 1)[:, None] + hits[-1])).max(axis=0).astype(np.float32)
+    """For each label, the strength at which membership starts.
+
+    Passers-by give everyone some strength, so a member needs ODDS times the median user's odds. For a rare
+    label that is next to nothing, so they also need a quarter of the best F1 that any cut could expect.
+    """
+    ranked = -np.sort(-strengths, axis=0)
+    hits = np.cumsum(ranked, axis=0, dtype=np.float64)
+    best_f1 = (2 * hits / (np.arange(1, len(ranked) + 1)[:, None] + hits[-1])).max(axis=0)
+    median = ranked[len(ranked) // 2]
+    return np.maximum(ODDS * median / (1 + (ODDS - 1) * median), best_f1 / 4).astype(np.float32)
 
 
 def _regress(rows: np.ndarray, target: np.ndarray, weight: np.ndarray, start: np.ndarray) -> np.ndarray:

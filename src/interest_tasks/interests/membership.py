@@ -53,10 +53,12 @@ def tables(
     last_day = block.day[ragged.runs(block.user)[1:] - 1]
     active = last_day > today - active_days
     latest, earliest = evidence.ages()
+    # Resembling members is not enough: a member has shown the interest.
+    belongs = (standing >= 1) & (latest >= 0)
     stored = standing >= FAINTEST
     if runners < len(labels):
-        below = np.where(standing >= 1, 0, standing)
-        stored &= standing > np.partition(below, -runners - 1, axis=1)[:, [-runners - 1]]
+        below = np.where(belongs, 0, standing)
+        stored &= belongs | (standing > np.partition(below, -runners - 1, axis=1)[:, [-runners - 1]])
 
     user, label = np.nonzero(stored)
     age, span = latest[user, label], (earliest - latest)[user, label]
@@ -69,7 +71,7 @@ def tables(
             _coded(user, block.user_ids),
             _coded(label, ids),
             scores[user, label],
-            (standing[user, label] >= 1) & active[user],
+            belongs[user, label] & active[user],
             pa.array((today - age).astype(np.int32), pa.date32(), mask=age < 0),
             (span >= LASTING_DAYS) | usually,
         ],

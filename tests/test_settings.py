@@ -1,0 +1,29 @@
+import pytest
+
+from interest_tasks.errors import UserError
+from interest_tasks.settings import load
+
+
+def test_an_override_beats_the_environment_which_beats_the_file(monkeypatch):
+    monkeypatch.setenv("INTEREST_TASKS_HOLDOUT_DAYS", "2")
+    monkeypatch.setenv("INTEREST_TASKS_THEMES__THRESHOLD", "2")
+    text = "holdout_days = 1\n[themes]\nthreshold = 1\nmax_queries = 10"
+    settings = load(text, ["themes.threshold=3", 'labels.allow=["wine"]', "memory_limit=12GB"])
+    assert (settings.holdout_days, settings.themes.threshold, settings.themes.max_queries) == (2, 3, 10)
+    assert (settings.labels.allow, settings.memory_limit) == (["wine"], 12 * 10**9)
+
+
+@pytest.mark.parametrize(
+    ("text", "overrides", "message"),
+    [
+        ("holdout_day = 3", [], "Did you mean holdout_days"),
+        ("[themes]\ntreshold = 1", [], "Did you mean themes.threshold"),
+        ("max_queries = 5", [], "Did you mean themes.max_queries"),
+        ("", ["holdout_days=0"], "holdout_days: Input should be greater than or equal to 1"),
+        ("", ["holdout_days"], "key=value"),
+        ("holdout_days = ", [], "not valid TOML"),
+    ],
+)
+def test_a_mistake_is_named(text, overrides, message):
+    with pytest.raises(UserError, match=message):
+        load(text, overrides)
