@@ -77,7 +77,6 @@ with wiring.define(
     def evaluate(plan: str) -> None:
         """Calls `interest_tasks.interests.evaluation.evaluate.evaluate`, and then `promote`."""
         from interest_tasks.interests.evaluation.evaluate import evaluate
-
         from interest_tasks.operations.release import promote
 
         with wiring.workspace() as ws:

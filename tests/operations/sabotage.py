@@ -30,14 +30,10 @@ def stage_of(path):
 
 def interfere(event, arguments):
     global full
-    if event not in ("os.rename", "os.link", "os.mkdir", "shutil.rmtree"):
+    if event not in ("os.rename", "os.link", "shutil.rmtree"):
         return
-    path = str(arguments[1 if event in ("os.rename", "os.link") else 0])
-    if (
-        not path.startswith(site)
-        or not (stage := stage_of(path))
-        or (event == "os.mkdir" and Path(path).exists())
-    ):
+    path = str(arguments[0 if event == "shutil.rmtree" else 1])
+    if not path.startswith(site) or not (stage := stage_of(path)):
         return
     changes[stage] += 1
     hit = target == [stage, str(changes[stage])]

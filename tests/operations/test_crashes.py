@@ -63,16 +63,17 @@ def assert_a_rerun_finishes(site, undisturbed):
     assert outcome(site) == undisturbed[1]
 
 
-def test_a_kill_at_a_random_point_of_every_stage_loses_nothing(undisturbed, site):
+def test_a_kill_at_a_random_point_of_every_stage_loses_nothing(undisturbed, site, restore_site):
     site.deliver()
-    chance, changes, killed = random.Random(0), undisturbed[2], []
-    for stage, count in changes.items():
-        # Each run carries on from the last one's wreck, so an earlier run may have done part of this stage.
-        run = sabotage(site, "kill", stage, chance.randint(1, (count + 1) // 2))
-        killed.append(run.returncode)
+    chance = random.Random(0)
+    for stage, changes in undisturbed[2].items():
+        point = chance.randint(1, changes)
+        # Each run carries on from the last one's wreck, unless that one had already passed this point.
+        if sabotage(site, "kill", stage, point).returncode != -signal.SIGKILL:
+            assert outcome(site) == undisturbed[1]
+            restore_site().deliver()
+            assert sabotage(site, "kill", stage, point).returncode == -signal.SIGKILL, stage
         assert_whole(site, undisturbed)
-    print(dict(zip(changes.items(), killed, strict=True)))
-    assert set(killed) == {-signal.SIGKILL}
     assert_a_rerun_finishes(site, undisturbed)
 
 

@@ -114,6 +114,8 @@ class Cluster(ExitStack):
         self.environments[name] = environment = {
             **self.services[service]["environment"],
             **self.aws,
+            # These choose BLAS kernels, and so the last digit of a score.
+            **{key: value for key, value in os.environ.items() if key.startswith("OPENBLAS_")},
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
             "HOME": str(home),
             "HOSTNAME": name,

@@ -29,6 +29,9 @@ path = "../logs/ads.csv"
 [sources.categories]
 path = "../logs/categories.csv"
 
+[clicks]
+max_training_searches = 60_000  # A sample keeps the demo short.
+
 [audiences]
 export_to = "../exports"
 """
