@@ -23,11 +23,20 @@ def connect(ws: Workspace | None = None) -> Iterator[Connection]:
         config: dict = {"autoinstall_known_extensions": False, "temp_directory": spill}
         if ws:
             config["memory_limit"] = f"{ws.settings.task_memory // 2}B"
-        with duckdb.connect(config=config) as con:
+        with _as_os_errors(), duckdb.connect(config=config) as con:
             con.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             if ws and not ws.is_local:
                 con.register_filesystem(ws.fs)
             yield con
+
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """A full disk or a lost store is the same error whichever library meets it."""
+    try:
+        yield
+    except duckdb.IOException as error:
+        raise OSError(str(error)) from None
 
 
 @cache

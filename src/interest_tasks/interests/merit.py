@@ -52,7 +52,8 @@ def by_merit(survey: Survey, cutoffs: Cutoffs, incumbents: list[Keyword]) -> lis
     contexts = Contexts.of(survey.synopses, groups)
     common = np.array([all(is_common_word(survey.spellings[t], survey.language) for t in k) for k in pool])
     local = contexts.share(survey.marks(survey.listed("places")))
-    merit = np.sqrt(users) * (contexts.revealed() + 0.05) * (1 - local) ** 2 * np.where(common, 1, 0.5)
+    revealed = contexts.revealed()
+    merit = np.sqrt(users) * (revealed + 0.05) * (1 - local) ** 2 * np.where(common, 1, 0.5)
     merit *= 1 + SHOPPING_BONUS * _shopping_share(survey, groups)
     kinds = _kinds(survey, pool, ~common & (local >= PLACE_SHARE))
     similar = contexts.similarities(terms_in(groups, len(survey.terms)))
@@ -70,7 +71,11 @@ def by_merit(survey: Survey, cutoffs: Cutoffs, incumbents: list[Keyword]) -> lis
             if twins:
                 ranked[twins[0]].keywords.append(pool[i])
                 continue
-            if any(similar[i, j] >= COVERED and users[i] < RIVAL_SHARE * users[j] for j in akin):
+            # An ambiguous word ("helmet") has many users, but reveals too little to stand in for another.
+            better = [
+                j for j in akin if users[i] < RIVAL_SHARE * users[j] and revealed[j] >= 0.9 * revealed[i]
+            ]
+            if any(similar[i, better] >= COVERED) or not (common[i] or users[i] >= 2 * cutoffs.min_users):
                 continue
             # The top of the list names each interest once.
             merit[i] *= 1 - max([0, *similar[i, akin]]) ** 2
