@@ -21,12 +21,15 @@ _worker = threading.local()
 
 def each(ws: Workspace, work: Callable[[Workspace, T], R], items: Sequence[T]) -> list[R]:
     """`work(ws, item)` for each item, in threads that share this task's memory."""
-    count = max(1, min(len(items), os.cpu_count() or 1, ws.settings.task_memory // _MEMORY_A_WORKER))
+    cores = os.cpu_count() or 1
+    count = max(1, min(len(items), cores, ws.settings.task_memory // _MEMORY_A_WORKER))
     share = ws.settings.model_copy(update={"concurrent_tasks": ws.settings.concurrent_tasks * count})
+    # With items to spare, DuckDB's own threads would only compete with the other workers.
+    threads = max(1, cores // count) if len(items) >= 4 * count else cores
     with ExitStack() as databases:
 
         def start() -> None:
-            _worker.databases, _worker.con = databases, None
+            _worker.databases, _worker.threads, _worker.con = databases, threads, None
 
         with ThreadPoolExecutor(count, initializer=start) as pool:
             return list(pool.map(work, [replace(ws, settings=share)] * len(items), items))
@@ -41,7 +44,9 @@ def database(ws: Workspace) -> Iterator["Connection"]:
         with connect(ws) as con:
             yield con
         return
-    _worker.con = _worker.con or _worker.databases.enter_context(connect(ws))
+    if _worker.con is None:
+        _worker.con = _worker.databases.enter_context(connect(ws))
+        _worker.con.execute(f"SET threads = {_worker.threads}")
     try:
         yield _worker.con
     except BaseException:
