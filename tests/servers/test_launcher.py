@@ -107,6 +107,12 @@ def test_ui_notices_a_dead_scheduler_and_stops_the_rest(demo, shell):
         assert "scheduler stopped" in process.stdout.read()
 
 
+def test_killing_ui_outright_leaves_no_process_behind(demo, shell):
+    with ui(shell) as (process, _, family):
+        assert len(family) >= 4
+        process.kill()
+
+
 def test_ui_refuses_a_port_in_use(demo, shell):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = subprocess.run(

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from interest_tasks import current, pipeline
-from interest_tasks.interests.plan import Plan
+from interest_tasks.interests.plan import Plan, plans
 from interest_tasks.logs.health import day_health
 from interest_tasks.logs.refresh import refresh
 from interest_tasks.runtime import demo
@@ -181,6 +181,19 @@ def test_an_approved_build_from_the_form_publishes_what_the_command_line_does(si
     pipeline.run(twin)
     assert published(site.ws) == published(twin)
     assert all(f"    {label}\n" in approved["body"] for (label,) in rows(site.ws, "SELECT label FROM labels"))
+
+
+def test_a_backfilled_build_is_of_its_own_week_and_never_current(site, approved):
+    before, monday = current.model(site.ws), next(day for day in site.days[-14:] if day.weekday() == 0)
+    earlier = site.airflow.runs("assign_interests")
+    span = {"from_date": f"{monday}T00:00:00Z", "to_date": f"{monday}T23:00:00Z"}
+    site.airflow.api(
+        "POST", "backfills", json={"dag_id": "build_interests", "dag_run_conf": {"holdout_days": 3}, **span}
+    )
+    site.airflow.finish(*site.airflow.runs("build_interests", run_type="backfill"))
+    site.airflow.finish(site.airflow.next_run("assign_interests", earlier))
+    assert [plan.until for plan in plans(site.ws) if plan.historic] == [monday - timedelta(1)]
+    assert current.model(site.ws) == before
 
 
 def test_task_logs_give_row_counts(site, scheduled):

@@ -1,5 +1,6 @@
 """Starts Airflow's components on loopback, watches them and stops them."""
 
+import ctypes
 import logging
 import os
 import signal
@@ -29,6 +30,7 @@ COMPONENTS = (
     ["triggerer", "--skip-serve-logs"],
 )
 START_SECONDS = 300
+_PR_SET_PDEATHSIG = 1
 
 
 @dataclass
@@ -65,6 +67,7 @@ class Airflow:
                 stdout=output,
                 stderr=output,
                 start_new_session=True,  # Ctrl-C reaches only us, and we stop the components in order.
+                preexec_fn=_stop_with_parent if sys.platform == "linux" else None,
             )
 
     def wait_until_ready(self) -> None:
@@ -119,6 +122,11 @@ def stop_tree(leader: subprocess.Popen, grace_seconds: float) -> None:
                 process.send_signal(number)
         with suppress(subprocess.TimeoutExpired):
             leader.wait(grace_seconds or None)
+
+
+def _stop_with_parent() -> None:
+    """Have the kernel stop this process even if the launcher is killed outright."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 def free_port() -> int:
