@@ -80,7 +80,7 @@ def drop(ws: Workspace, date_or_file: date | str) -> None:
         ws.commit(f"dropped/{day}", facts, _record, facts)
     elif not ws.manifest(f"dropped/{day}"):
         raise UserError(f"Nothing is loaded for {day}. `interest-tasks status` shows the days that are.")
-    _assemble(ws, date.min, date.max)
+    _assemble(ws, day or date.min, day or date.max)
 
 
 def restore(ws: Workspace, date_or_file: date | str) -> None:
