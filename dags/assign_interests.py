@@ -50,6 +50,6 @@ with wiring.define(
     chain(
         sharded("interests.themes.cluster", planned),
         sharded("interests.profiles.profile", planned),
-        publish(planned["name"]),
+        publish(wiring.name_of(planned)),
         stage("audiences.exports.export_saved")(),
     )

@@ -12,7 +12,7 @@ any build while a rollback holds. Finished stages are not done twice, so any tas
 - **plan** or **labels**: the log is too short or too small. The task's log says what it lacks.
 - **review**: with `operations.approval` on, the labels were rejected, or no one answered in time.
 - **evaluate**: if the gate stopped the build, its message names the days or sizes at fault. Correct the
-  files, or trigger again with **Force**.
+  files and trigger a new run, or trigger it with **Force**.
 
 In each case the current version stays. `interest-tasks rollback` goes back from one that should not be live.
 """
@@ -84,7 +84,7 @@ with wiring.define(
             promote(ws, plan, wiring.params()["force"])
 
     planned = log_tasks.after_ingest(ingest()) >> plan()
-    name = planned["name"]
+    name = wiring.name_of(planned)
     chain(
         sharded("interests.pairs.count_pairs", planned),
         stage("interests.pairs.dpmi")(name),

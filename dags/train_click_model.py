@@ -57,7 +57,7 @@ with wiring.define(
 
     models = choose_models()
     planned = models >> plan()
-    name = planned["name"]
+    name = wiring.name_of(planned)
     chain(
         stage("clicks.interests.interests")(name),
         stage("clicks.context.context")(name),

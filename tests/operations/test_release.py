@@ -41,6 +41,26 @@ def test_a_cut_off_file_stops_publishing_and_building_until_it_is_forced_once(si
     assert not set(live(ws)) & set(before)
 
 
+def test_correcting_the_files_lets_a_new_run_by_but_not_the_one_that_read_the_bad_ones(site):
+    ws = site.open()
+    site.file("searches").write_text(first_rows(site, "searches", 20))
+    refresh(ws)
+    with pytest.raises(UserError, match="collapsed"):
+        pipeline.assign(ws)
+    stopped = plans(ws)[-1]
+    site.deliver()
+    refresh(ws)
+    with pytest.raises(UserError, match="collapsed"):
+        release(ws, stopped.name)
+    assert pipeline.assign(ws).name == current.publication(ws)
+
+
+def test_a_day_that_was_dropped_on_purpose_does_not_stop_the_gate(site):
+    ws = site.open()
+    ingest.drop(ws, site.last_day - timedelta(3))
+    assert pipeline.assign(ws).name == current.publication(ws)
+
+
 def test_a_few_hours_that_spill_past_midnight_are_not_a_collapse(site):
     ws = site.open()
     with site.file("searches", site.last_day - timedelta(1)).open("a") as file:

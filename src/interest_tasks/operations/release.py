@@ -8,7 +8,7 @@ from interest_tasks.audiences.publish import publish
 from interest_tasks.errors import UserError
 from interest_tasks.interests import profiles
 from interest_tasks.interests.plan import Plan
-from interest_tasks.logs.health import day_health
+from interest_tasks.logs.health import DayHealth, day_health
 from interest_tasks.logs.log import Log
 from interest_tasks.operations import gate, versions
 from interest_tasks.workspace import Workspace
@@ -87,10 +87,25 @@ def _is_filling(ws: Workspace, day: date) -> bool:
     return day >= datetime.now(UTC).date() or any(spills)
 
 
+def _faults(ws: Workspace, plan: Plan) -> list[gate.Fault]:
+    """In the stored days, and in the searches that the plan read: those may have been corrected since."""
+    read = [
+        DayHealth(day.day, day.searches, 0, 0, 0, 0, 0, 0, 0, False, day.covered) for day in plan.log.stored
+    ]
+    factor, filling = ws.settings.operations.volume_factor, _is_filling(ws, plan.until)
+    faults = {
+        f.key(): f
+        for days in (read, day_health(ws))
+        for f in gate.broken_days(days, plan.until, factor, filling)
+    }
+    dropped = {manifest.key.removeprefix("dropped/") for manifest in ws.manifests("dropped")}
+    return [f for _, f in sorted(faults.items()) if f.kind != "empty" or str(f.day) not in dropped]
+
+
 def _pass_gate(ws: Workspace, plan: Plan, live: Plan | None, force: bool, compare_sizes: bool = True) -> None:
     """With nothing `live` there is nothing to protect, so the log's faults so far are accepted."""
     limits = ws.settings.operations
-    faults = gate.broken_days(day_health(ws), plan.until, limits.volume_factor, _is_filling(ws, plan.until))
+    faults = _faults(ws, plan)
     accepted = set(ws.read_json(ACCEPTED) or [])
     findings = [str(fault) for fault in gate.unaccepted(faults, accepted)]
     if live and compare_sizes and plan.settings.method == live.settings.method:
@@ -107,6 +122,7 @@ def _pass_gate(ws: Workspace, plan: Plan, live: Plan | None, force: bool, compar
     command, dag = ("build", "build_interests") if plan.kind == "build" else ("assign", "assign_interests")
     raise UserError(
         f"The gate stopped {plan.name}, and {live.name} stays current: {why}. "
-        "Correct the files and ingest them again, or take them out with `interest-tasks ingest --drop`. "
+        "Correct the files and ingest them again, or take them out with `interest-tasks ingest --drop`, "
+        "and start a new run. "
         f"If the data is right, run `interest-tasks {command} --force`, or trigger {dag} with `force` on."
     )

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -72,7 +72,7 @@ def run_type() -> str:
 
 
 def run_start() -> datetime:
-    return get_current_context()["dag_run"].start_date
+    return get_current_context()["dag_run"].start_date or datetime.now(UTC)
 
 
 @contextmanager
@@ -104,12 +104,16 @@ def stage(path: str, **options: Any) -> Any:
                 ws, *(given for given in (plan, part) if given is not None)
             )
 
-    return task(run, task_id=path.rpartition(".")[2], doc_md=f"Calls `interest_tasks.{path}`.", **options)
+    return task(task_id=path.rpartition(".")[2], doc_md=f"Calls `interest_tasks.{path}`.", **options)(run)
 
 
 def sharded(path: str, plan: Any) -> Any:
     """A stage for each shard of the plan. `plan` is a task that returns `announce(...)`."""
-    return stage(path).partial(plan=plan["name"]).expand(part=plan)
+    return stage(path).partial(plan=name_of(plan)).expand(part=plan)
+
+
+def name_of(plan: Any) -> Any:
+    return plan["name"]
 
 
 def announce(name: str, shards: int) -> list[int]:
