@@ -33,6 +33,7 @@ def main() -> None:
     parser.add_argument("--memory", type=int, default=12, help="memory_limit in gigabytes (default 12)")
     parser.add_argument("--format", choices=("csv", "parquet"), default="parquet", help="of the daily files")
     parser.add_argument("--scratch", help="a folder with about 60 GB free (default: the temporary folder)")
+    parser.add_argument("--logs", type=Path, help="keep the simulated logs here, and reuse them if they are")
     options = parser.parse_args()
 
     columns = ["Searches", "Users", *STEPS, "Total", "Per search", "Peak memory", "Workspace"]
@@ -56,7 +57,11 @@ def _shrunk(scenario: Scenario, by: int) -> Scenario:
 
 def _run(folder: Path, scenario: Scenario, options: argparse.Namespace) -> harness.Cost:
     """Print a log's row, and return its time per search and peak memory."""
-    sources = simulate(folder / "log", scenario, format=options.format, daily=True)
+    log = options.logs / folder.name if options.logs else folder / "log"
+    if not log.exists():
+        simulate(log, scenario, format=options.format, daily=True)
+    sources = {name: f"{log}/{name}/*" for name in ("searches", "impressions")}
+    sources["ads"] = f"{log}/ads.{options.format}"
     ws = harness.workspace(folder / "workspace", sources, options.memory)
     costs = [harness.measure(_logged, name, ws) for name in STEPS]
     searches = scenario.searches + scenario.giant_user

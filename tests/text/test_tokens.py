@@ -57,3 +57,8 @@ def test_a_listed_phrase_does_not_shrink_to_an_innocent_word():
 @given(st.lists(st.text(max_size=30), max_size=8))
 def test_a_text_gives_the_same_terms_alone_as_among_others(texts):
     assert keys_of(texts, "en") == [" ".join(terms_of(text, "en")) for text in texts]
+
+
+@given(st.from_regex(r"the|[a-z]{0,42}(s|men|x)?", fullmatch=True))
+def test_the_shortcut_for_plain_words_changes_nothing(word):
+    assert terms_of(word, "en") == terms_of(word.upper(), "en")

@@ -11,7 +11,9 @@ from interest_tasks import threads
 from interest_tasks.interests.dpmi import Similarity
 
 MAX_QUERY_TERMS = 32
-"""Later terms of a query are ignored, which bounds a user's block at 64 x max_queries² floats."""
+"""Later terms of a query are ignored."""
+TERMS_A_QUERY = 4
+"""A user whose queries are longer on average has fewer of them clustered, which bounds the dense block."""
 
 
 def cluster(
@@ -49,20 +51,30 @@ def _cluster_users(
     slots = np.full(width, -1, np.int32)
     for user in range(len(users) - 1):
         first, end = users[user], users[user + 1]
-        last = min(end, first + max_queries)
+        last = _batch_end(offsets, first, end, max_queries)
         own = offsets[first : last + 1]
         sizes = np.empty(last - first, np.float32)
         for query in range(last - first):
             sizes[query] = min(own[query + 1] - own[query], MAX_QUERY_TERMS)
         count = _merge(_sums(own, own, terms, similarity, slots), sizes.copy(), threshold, themes[first:last])
-        for start in range(last, end, max_queries):
-            rest = offsets[start : min(end, start + max_queries) + 1]
+        start = last
+        while start < end:
+            rest = offsets[start : _batch_end(offsets, start, end, max_queries) + 1]
             sums = _sums(rest, own, terms, similarity, slots)
             _join(sums, rest, sizes, themes[first:last], count, threshold, themes[start:])
+            start += len(rest) - 1
         for query in range(last, end):
             if themes[query] < 0:
                 themes[query] = count
                 count += 1
+
+
+@njit(cache=True, nogil=True)
+def _batch_end(offsets: np.ndarray, start: int, end: int, max_queries: int) -> int:
+    last = min(end, start + max_queries)
+    while last > start + 1 and offsets[last] - offsets[start] > TERMS_A_QUERY * max_queries:
+        last -= 1
+    return last
 
 
 @njit(cache=True, nogil=True)
@@ -83,95 +95,107 @@ def _sums(
                     used[count] = terms[at]
                     count += 1
 
-    # For each term, a linked list of the column queries that hold it.
-    head = np.full(count, -1, np.int32)
-    following = np.empty(columns[-1] - columns[0], np.int32)
-    holder = np.empty(columns[-1] - columns[0], np.int32)
-    for query in range(len(columns) - 1):
-        for at in range(columns[query], min(columns[query + 1], columns[query] + MAX_QUERY_TERMS)):
-            link, slot = at - columns[0], slots[terms[at]]
-            following[link], holder[link] = head[slot], query
-            head[slot] = link
-
     offsets, partners, scores, own = similarity
-    block = np.zeros((count, len(columns) - 1), np.float32)
+    # The last row and column take the partners that this user lacks, which spares an unpredictable branch.
+    block = np.zeros((count + 1, count + 1), np.float32)
     for slot in range(count):
         term = used[slot]
-        _spread(block[slot], own[min(term, len(own) - 1)], head[slot], following, holder)
+        block[slot, slot] = own[min(term, len(own) - 1)]
         if term < len(own) - 1:
             for at in range(np.uint64(offsets[term]), np.uint64(offsets[term + 1])):
-                other = slots[np.uint32(partners[at])]
-                if other >= 0:
-                    _spread(block[slot], scores[at], head[other], following, holder)
-                    _spread(block[other], scores[at], head[slot], following, holder)
-
-    sums = np.zeros((len(rows) - 1, len(columns) - 1), np.float32)
-    for query in range(len(rows) - 1):
-        total = sums[query]
-        for at in range(rows[query], min(rows[query + 1], rows[query] + MAX_QUERY_TERMS)):
-            row = block[slots[terms[at]]]
-            for column in range(len(total)):
-                total[column] += row[column]
+                other = min(np.uint32(slots[np.uint32(partners[at])]), np.uint32(count))
+                block[slot, other] = block[other, slot] = scores[at]
+    sums = _add_rows(rows, terms, slots, _transposed(_add_rows(columns, terms, slots, block)))
     for slot in range(count):
         slots[used[slot]] = -1
     return sums
 
 
 @njit(cache=True, nogil=True)
-def _spread(row: np.ndarray, score: float, link: int, following: np.ndarray, holder: np.ndarray) -> None:
-    while link >= 0:
-        row[np.uint32(holder[np.uint32(link)])] += score
-        link = following[np.uint32(link)]
+def _add_rows(queries: np.ndarray, terms: np.ndarray, slots: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """For each query, the sum of its terms' rows."""
+    sums = np.zeros((len(queries) - 1, matrix.shape[1]), np.float32)
+    for query in range(len(queries) - 1):
+        total = sums[query]
+        for at in range(queries[query], min(queries[query + 1], queries[query] + MAX_QUERY_TERMS)):
+            row = matrix[slots[terms[at]]]
+            for column in range(len(total)):
+                total[column] += row[column]
+    return sums
 
 
 @njit(cache=True, nogil=True)
-def _merge(means: np.ndarray, sizes: np.ndarray, threshold: float, themes: np.ndarray) -> int:
-    """Turn sums into means, merge down to the threshold, write each query's theme, and count the themes."""
+def _transposed(matrix: np.ndarray) -> np.ndarray:
+    height, width = matrix.shape
+    turned = np.empty((width, height), np.float32)
+    for start in range(0, height, 32):
+        for column in range(width):
+            for row in range(np.uint64(start), np.uint64(min(start + 32, height))):
+                turned[column, row] = matrix[row, column]
+    return turned
+
+
+@njit(cache=True, nogil=True)
+def _merge(sums: np.ndarray, sizes: np.ndarray, threshold: float, themes: np.ndarray) -> int:
+    """Merge down to the threshold, write each query's theme, and count the themes.
+
+    A merge adds two rows at once. Their two columns are added in another row only when that row is next
+    read, so memory is never walked down a column.
+    """
     n = len(sizes)
-    gone = np.float32(-1e30)
-    for a in range(n):
-        means[a, a] = gone
-        for b in range(a):
-            # Rounding must not make the matrix lopsided, or the chain could go round for ever.
-            means[a, b] = means[b, a] = means[a, b] / max(sizes[a] * sizes[b], np.float32(1))
-    parent = np.arange(n)
-    alive = np.arange(n)
-    living = n
-    chain = np.empty(n, np.int64)
-    length = 0
-    while living:
+    inverse = np.empty(n, np.float32)  # 0 takes a cluster out of the running.
+    parent, replayed = np.empty(n, np.uint32), np.zeros(n, np.int64)
+    for query in range(n):
+        inverse[query], parent[query] = 1 / sizes[query] if sizes[query] else 0, query
+    means = np.empty(n, np.float32)
+    ordered = means.view(np.int32)  # Positive floats sort as their bits do, and integers vectorise.
+    merges = np.empty((n, 2), np.uint32)
+    chain, links = np.empty(n, np.int64), np.zeros(n, np.float32)
+    on_chain = np.zeros(n, np.bool_)
+    done = length = start = 0
+    while True:
         if not length:
-            chain[0], length = alive[0], 1
+            while start < n and not inverse[start]:
+                start += 1
+            if start == n:
+                break
+            chain[0], on_chain[start], length = start, True, 1
         a = chain[length - 1]
-        row = means[a]
-        before = chain[length - 2] if length > 1 else a
-        b, best = before, row[before]
-        for at in range(living):
-            other = alive[at]
-            if row[np.uint64(other)] > best:
-                b, best = other, row[other]
-        if best < threshold:
-            # No later merge can bring a cluster closer to this one, so it is finished.
-            dead, length = a, length - 1
-        elif b != before:
-            chain[length] = b
+        row = sums[a]
+        for at in range(replayed[a], done):
+            row[merges[at, 0]] += row[merges[at, 1]]
+        replayed[a] = done
+        for other in range(n):
+            means[other] = row[other] * inverse[other]
+        means[a] = 0
+        top = np.int32(0)
+        for other in range(n):
+            top = max(top, ordered[other])
+        b = 0
+        while ordered[b] != top:
+            b += 1
+        best = means[b] * inverse[a]
+        # Rounding can make the two halves of the matrix disagree. The chain must still never meet itself.
+        if best >= threshold and best > links[length - 1] and not on_chain[b]:
+            chain[length], links[length], on_chain[b] = b, best, True
             length += 1
-            continue
+        elif length == 1:
+            # No later merge can bring a cluster closer to this one, so it is finished.
+            inverse[a], length = 0, 0
         else:
-            kept, dead, length = min(a, b), max(a, b), length - 2
-            share = sizes[dead] / (sizes[kept] + sizes[dead])
-            for at in range(living):
-                other = np.uint64(alive[at])
-                old = means[kept, other]
-                means[kept, other] = means[other, kept] = old + share * (means[dead, other] - old)
-            means[kept, kept] = gone
+            b, length = chain[length - 2], length - 2
+            partner = sums[b]
+            for at in range(replayed[b], done):
+                partner[merges[at, 0]] += partner[merges[at, 1]]
+            kept, dead = min(a, b), max(a, b)
+            row, partner = sums[kept], sums[dead]
+            for other in range(n):
+                row[other] += partner[other]
+            merges[done, 0], merges[done, 1], replayed[kept], parent[dead] = kept, dead, done, kept
+            done += 1
             sizes[kept] += sizes[dead]
-            parent[dead] = kept
-        living -= 1
-        at = 0
-        while alive[at] != dead:
-            at += 1
-        alive[at] = alive[living]
+            inverse[kept], inverse[dead] = 1 / sizes[kept], 0
+            on_chain[a] = on_chain[b] = False
     count = 0
     for query in range(n):
         if parent[query] == query:

@@ -12,7 +12,7 @@ class Themes(Section):
     """The most term pairs that a model keeps. The rarest go first."""
     max_session_terms: int = Field(100, ge=2)
     """A session with more distinct terms is counted with its shortest ones."""
-    max_queries: int = Field(2000, ge=2, le=20_000)
+    max_queries: int = Field(2000, ge=2, le=5000)
     """How many of a user's distinct queries are clustered, latest first. The rest join the nearest theme."""
 
 

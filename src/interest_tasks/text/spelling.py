@@ -4,6 +4,9 @@ import re
 import unicodedata
 from functools import cache
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from icu4py.breakers import WordBreaker
 from simplemma.strategies import DictionaryLookupStrategy
 
@@ -32,6 +35,15 @@ def words_in(chunk: str, language: str) -> list[str]:
         words = [word for piece in pieces for word in _segment(piece, language)]
     stop = _stop_words(language)
     return [word for word in words if word not in stop and _is_word(word)]
+
+
+def already_terms(chunks: pa.Array, language: str) -> np.ndarray:
+    """Which chunks `words_in` and `term_for` are sure to leave as they are."""
+    if language != "en":
+        return np.zeros(len(chunks), bool)
+    simple = pc.match_substring_regex(chunks, f"^[a-z]{{1,{MAX_WORD_LENGTH - 1}}}[a-rt-z]$")
+    stop = pc.is_in(chunks, pa.array(sorted(_stop_words(language)), chunks.type))
+    return pc.and_not(simple, pc.or_(stop, pc.ends_with(chunks, "men"))).to_numpy(zero_copy_only=False)
 
 
 def term_for(word: str, language: str) -> str:

@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from interest_tasks import ragged
-from interest_tasks.text import wordlists
-from interest_tasks.text.spelling import term_for, words_in
+from interest_tasks.text import spelling, wordlists
 
 Texts = pa.Array | pa.ChunkedArray | Sequence[str]
 
@@ -36,7 +35,7 @@ class Tokens:
 
 
 def tokenise(texts: Texts, language: str) -> Tokens:
-    """Arrow splits at white space, so that Python sees each distinct chunk only once."""
+    """Arrow splits at white space, so that each distinct chunk is parsed only once."""
     column = texts if isinstance(texts, pa.Array | pa.ChunkedArray) else pa.array(texts, pa.string())
     column = column.cast(pa.large_string()).fill_null("")
     if isinstance(column, pa.ChunkedArray):
@@ -48,11 +47,19 @@ def tokenise(texts: Texts, language: str) -> Tokens:
     split = pc.utf8_split_whitespace(column)
     chunks = split.flatten().dictionary_encode()
 
-    parsed = [_parse(chunk, language) for chunk in chunks.dictionary.to_pylist()]
-    words = pa.array([word for pairs in parsed for word, _ in pairs], pa.string()).dictionary_encode()
-    terms = pa.array([term for pairs in parsed for _, term in pairs], pa.string()).dictionary_encode()
-    chunk_offsets = ragged.offsets_of(np.fromiter(map(len, parsed), np.int64, len(parsed)))
-    ends, positions = ragged.take(chunk_offsets, chunks.indices.to_numpy())
+    # Most distinct chunks are already terms. Python sees only the others, which are put last.
+    plain = spelling.already_terms(chunks.dictionary, language)
+    parsed = [_parse(chunk, language) for chunk in chunks.dictionary.filter(~plain).to_pylist()]
+    same = chunks.dictionary.filter(plain).cast(pa.string())
+    words, terms = (
+        pa.concat_arrays(
+            [same, pa.array([pair[side] for pairs in parsed for pair in pairs], pa.string())]
+        ).dictionary_encode()
+        for side in (0, 1)
+    )
+    lengths = np.concatenate([np.ones(len(same), int), np.fromiter(map(len, parsed), int, len(parsed))])
+    place = np.argsort(np.argsort(~plain, kind="stable"))
+    ends, positions = ragged.take(ragged.offsets_of(lengths), place[chunks.indices.to_numpy()])
     return Tokens(
         ends[split.offsets.to_numpy()],
         terms.indices.to_numpy()[positions],
@@ -76,9 +83,9 @@ def keys_of(texts: Texts, language: str) -> list[str]:
     ]
 
 
-@lru_cache(maxsize=500_000)  # About 150 MB when full.
+@lru_cache(maxsize=200_000)  # About 60 MB when full.
 def _parse(chunk: str, language: str) -> tuple[tuple[str, str], ...]:
-    return tuple([(word, term_for(word, language)) for word in words_in(chunk, language)])
+    return tuple([(word, spelling.term_for(word, language)) for word in spelling.words_in(chunk, language)])
 
 
 @cache
