@@ -22,7 +22,7 @@ from urllib.parse import urlencode
 
 from interest_tasks import current, database
 from interest_tasks.audiences import definitions, exports, lookalikes, members, publish
-from interest_tasks.interests.model import Label, label_id
+from interest_tasks.interests.label import Label, label_id
 from interest_tasks.workspace import Facts, Workspace
 
 LABELS = 500

@@ -10,7 +10,7 @@ from interest_tasks import database
 from interest_tasks.audiences import names, publication
 from interest_tasks.audiences.publication import Publication
 from interest_tasks.interests.evaluation import intervals
-from interest_tasks.interests.model import Label
+from interest_tasks.interests.label import Label
 from interest_tasks.workspace import Workspace
 
 OVERLAPS = 8

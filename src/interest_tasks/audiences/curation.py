@@ -9,7 +9,8 @@ from interest_tasks import current
 from interest_tasks.audiences import lock, names, publication, saved
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
-from interest_tasks.interests.model import Label, read_labels
+from interest_tasks.interests.label import Label
+from interest_tasks.interests.model import read_labels
 from interest_tasks.workspace import Workspace
 
 Action = Literal["drop", "merge", "rename", "add"]

@@ -8,7 +8,7 @@ from interest_tasks.audiences import expressions
 from interest_tasks.audiences.expressions import Clause, ExpressionError, Term
 from interest_tasks.audiences.publication import Publication
 from interest_tasks.errors import UserError
-from interest_tasks.interests.model import Label
+from interest_tasks.interests.label import Label
 
 
 def fold(text: str) -> str:

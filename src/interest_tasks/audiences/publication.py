@@ -20,7 +20,8 @@ from interest_tasks.audiences import publish
 from interest_tasks.audiences.selection import Population, Ranking
 from interest_tasks.errors import UserError
 from interest_tasks.interests.evaluation import evaluate
-from interest_tasks.interests.model import Label, Model
+from interest_tasks.interests.label import Label
+from interest_tasks.interests.model import Model
 from interest_tasks.workspace import ERASURE_MARK, Manifest, Workspace
 
 

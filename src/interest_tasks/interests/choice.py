@@ -9,8 +9,8 @@ from interest_tasks.interests.candidates import Cutoffs, terms_in
 from interest_tasks.interests.contexts import Contexts
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.keywords import Keyword, encode
+from interest_tasks.interests.label import Label, label_id
 from interest_tasks.interests.merit import Candidate
-from interest_tasks.interests.model import Label, label_id
 from interest_tasks.interests.survey import Survey
 from interest_tasks.privacy import sensitive
 from interest_tasks.settings import Settings
@@ -48,7 +48,7 @@ def choose(
         ranked = merit.by_merit(survey, cutoffs, [old.keywords[0] for old in before.values()])
     found = _best(editor.without_dropped(ranked), settings.labels.max_labels)
 
-    pinned = [label for label in previous if {label.label_id, *label.aliases} & set(kept)]
+    pinned = [label for label in previous if label.ids & set(kept)]
     lost = [before[label.label_id] for label in pinned if label.label_id in before]
     found += editor.without_dropped([old for old in lost if not editor.hidden(old.keywords)], beside=found)
     allowed = [Candidate([keyword]) for keyword in survey.keywords(settings.labels.allow)]

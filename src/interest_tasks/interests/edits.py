@@ -1,12 +1,14 @@
 """`labels.toml`: the analyst's edits, which every build applies."""
 
 import tomllib
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from interest_tasks.errors import UserError
-from interest_tasks.workspace import Workspace
+
+if TYPE_CHECKING:
+    from interest_tasks.workspace import Workspace
 
 FILE = "labels.toml"
 
@@ -38,7 +40,7 @@ def parse(text: str) -> Edits:
         ) from None
 
 
-def read(ws: Workspace) -> Edits:
+def read(ws: "Workspace") -> Edits:
     try:
         return parse((ws.read(FILE) or b"").decode("utf-8-sig"))
     except UnicodeDecodeError:

@@ -12,6 +12,7 @@ from interest_tasks.audiences import saved
 from interest_tasks.errors import UserError
 from interest_tasks.interests.choice import Choice, choose
 from interest_tasks.interests.edits import Edits
+from interest_tasks.interests.label import Label
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.sample import Sample
@@ -37,7 +38,7 @@ def preview(ws: Workspace, edits: Edits) -> Choice:
 def _labels(out: Path, ws: Workspace, plan: Plan) -> Facts:
     survey = _survey(ws, plan)
     previous = read_labels(ws, plan.previous) if plan.previous else []
-    choice = choose(survey, plan.settings, plan.edits, previous, plan.kept)
+    choice = choose(survey, plan.settings, plan.edits, _inherited(ws, plan, previous), plan.kept)
     if not choice.labels:
         raise UserError(
             f"The log is too small for any label: among its {survey.histories.users} user(s) up to {plan.as_of}, "
@@ -51,7 +52,7 @@ def _labels(out: Path, ws: Workspace, plan: Plan) -> Facts:
         log.warning("No label %r. %s", name, reason)
 
     before = {label.label_id for label in previous}
-    after = {known for label in choice.labels for known in (label.label_id, *label.aliases)}
+    after = {known for label in choice.labels for known in label.ids}
     corpus = ws.require(plan.dpmi_key).facts
     unclustered = sum(m.facts["unclustered_queries"] for m in plan.shard_manifests(ws, "themes"))
     log.info("%d labels, from the themes of %d users", len(choice.labels), survey.histories.users)
@@ -66,6 +67,13 @@ def _labels(out: Path, ws: Workspace, plan: Plan) -> Facts:
         "cut": corpus["cut"]
         | {"unclustered_queries": unclustered, "users_not_sampled": corpus["users"] - survey.histories.users},
     }
+
+
+def _inherited(ws: Workspace, plan: Plan, previous: list[Label]) -> list[Label]:
+    """The other method's labels have no claim to stay, unless a saved audience uses them."""
+    if plan.previous and Plan.open(ws, plan.previous).settings.method != plan.settings.method:
+        return [label for label in previous if label.ids & set(plan.kept)]
+    return previous
 
 
 def _survey(ws: Workspace, plan: Plan) -> Survey:

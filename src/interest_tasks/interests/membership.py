@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from interest_tasks import ragged
 from interest_tasks.interests.histories import Histories
-from interest_tasks.interests.model import Label
+from interest_tasks.interests.label import Label
 from interest_tasks.interests.scoring import Scorer
 
 FAINTEST = 0.001

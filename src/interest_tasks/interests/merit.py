@@ -7,7 +7,7 @@ import numpy as np
 from interest_tasks.interests.candidates import Cutoffs, terms_in
 from interest_tasks.interests.contexts import Contexts
 from interest_tasks.interests.keywords import Groups, Keyword
-from interest_tasks.interests.model import Kind
+from interest_tasks.interests.label import Kind
 from interest_tasks.interests.survey import Survey
 from interest_tasks.text import wordlists
 from interest_tasks.text.spelling import is_common_word
@@ -64,9 +64,9 @@ def by_merit(survey: Survey, cutoffs: Cutoffs, incumbents: list[Keyword]) -> lis
     ranked: dict[int, Candidate] = {}
     # Incumbents go first, so that a merge does not swap its two sides from one build to the next.
     for i in np.lexsort((-merit, [keyword not in steady for keyword in pool])):
+        near = np.flatnonzero(similar[i] >= SAME_COMPANY)
+        akin = [j for j in near[np.argsort(-similar[i, near], kind="stable")] if j in ranked]
         if kinds[i] == "interest" and pool[i] not in steady:
-            near = np.flatnonzero(similar[i] >= SAME_COMPANY)
-            akin = [j for j in near[np.argsort(-similar[i, near], kind="stable")] if j in ranked]
             twins = [j for j in akin if _twins(survey.key(pool[i]), survey.key(pool[j]), synonyms)]
             if twins:
                 ranked[twins[0]].keywords.append(pool[i])
@@ -77,8 +77,8 @@ def by_merit(survey: Survey, cutoffs: Cutoffs, incumbents: list[Keyword]) -> lis
             ]
             if any(similar[i, better] >= COVERED) or not (common[i] or users[i] >= 2 * cutoffs.min_users):
                 continue
-            # The top of the list names each interest once.
-            merit[i] *= 1 - max([0, *similar[i, akin]]) ** 2
+        # The top of the list names each interest once.
+        merit[i] *= 1 - max([0, *similar[i, akin]]) ** 2
         ranked[i] = Candidate([pool[i]], kinds[i])
     return [ranked[i] for i in sorted(ranked, key=lambda i: (kinds[i] != "interest", -merit[i], i))]
 

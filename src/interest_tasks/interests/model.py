@@ -1,40 +1,17 @@
 """A model version's labels, as the rest of the product sees them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Self
 
-from interest_tasks.workspace import Facts, Workspace, fingerprint
+from interest_tasks.interests.label import Label
+from interest_tasks.workspace import Facts, Workspace
 
 if TYPE_CHECKING:
     import numpy as np
     from scipy import sparse
 
     from interest_tasks.text.tokens import Texts
-
-Kind = Literal["interest", "place", "site"]
-
-
-def label_id(key: str) -> str:
-    """An id stands for one word or phrase for ever, so it survives rebuilds and is never reused."""
-    return f"L{fingerprint(key)[:10]}"
-
-
-@dataclass(frozen=True)
-class Label:
-    label_id: str
-    label: str
-    keywords: list[str]
-    keys: list[str]
-    """Beside `keywords`: each one's terms, joined by spaces."""
-    kind: Kind = "interest"
-    advertiser: bool = False
-    aliases: list[str] = field(default_factory=list)
-    """The ids of labels merged into this one."""
-    description: list[str] = field(default_factory=list)
-    related: list[str] = field(default_factory=list)
-    persistence: float = 1.0
-    lasting: bool = True
 
 
 def read_labels(ws: Workspace, version: str) -> list[Label]:

@@ -1,0 +1,34 @@
+"""A label: an interest's name, and what is known about it."""
+
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Literal
+
+Kind = Literal["interest", "place", "site"]
+
+
+def label_id(key: str) -> str:
+    """An id stands for one word or phrase for ever, so it survives rebuilds and is never reused."""
+    return f"L{sha256(key.encode()).hexdigest()[:10]}"
+
+
+@dataclass(frozen=True)
+class Label:
+    label_id: str
+    label: str
+    keywords: list[str]
+    keys: list[str]
+    """Beside `keywords`: each one's terms, joined by spaces."""
+    kind: Kind = "interest"
+    advertiser: bool = False
+    aliases: list[str] = field(default_factory=list)
+    """The ids of labels merged into this one."""
+    description: list[str] = field(default_factory=list)
+    related: list[str] = field(default_factory=list)
+    persistence: float = 1.0
+    lasting: bool = True
+
+    @property
+    def ids(self) -> set[str]:
+        """Every id that means this label."""
+        return {self.label_id, *self.aliases}
