@@ -21,6 +21,7 @@ from interest_tasks.workspace import Workspace
 class Cost:
     seconds: float
     peak_bytes: int
+    cpu_seconds: float
 
 
 def workspace(folder: Path, sources: dict[str, str], memory_gb: float) -> Workspace:
@@ -41,9 +42,9 @@ def compile_once(folder: Path) -> None:
 
 
 def _measure(work: Callable[..., object], args: tuple) -> Cost:
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), time.process_time()
     work(*args)
     seconds = time.perf_counter() - start
     # getrusage would report the parent's peak, if that was higher.
     [kilobytes] = re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
-    return Cost(seconds, int(kilobytes) * 1024)
+    return Cost(seconds, int(kilobytes) * 1024, time.process_time() - cpu)

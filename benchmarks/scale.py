@@ -36,7 +36,16 @@ def main() -> None:
     parser.add_argument("--logs", type=Path, help="keep the simulated logs here, and reuse them if they are")
     options = parser.parse_args()
 
-    columns = ["Searches", "Users", *STEPS, "Total", "Per search", "Peak memory", "Workspace"]
+    columns = [
+        "Searches",
+        "Users",
+        *STEPS,
+        "Total",
+        "Per search",
+        "CPU per search",
+        "Peak memory",
+        "Workspace",
+    ]
     print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|", flush=True)
     with tempfile.TemporaryDirectory(prefix="interest-tasks-bench-", dir=options.scratch) as scratch:
         harness.compile_once(Path(scratch, "warm-up"))
@@ -66,17 +75,19 @@ def _run(folder: Path, scenario: Scenario, options: argparse.Namespace) -> harne
     costs = [harness.measure(_logged, name, ws) for name in STEPS]
     searches = scenario.searches + scenario.giant_user
     seconds, peak = sum(cost.seconds for cost in costs), max(cost.peak_bytes for cost in costs)
+    cpu = sum(cost.cpu_seconds for cost in costs)
     cells = [
         f"{searches:,}",
         f"{scenario.users:,}",
         *(f"{cost.seconds:,.0f} s, {cost.peak_bytes / 1e9:.1f} GB" for cost in costs),
         f"{seconds:,.0f} s",
         f"{seconds / searches * 1e6:.1f} µs",
+        f"{cpu / searches * 1e6:.1f} µs",
         f"{peak / 1e9:.1f} GB",
         f"{ws.fs.du(ws.root) / 1e9:.1f} GB",
     ]
     print(f"| {' | '.join(cells)} |", flush=True)
-    return harness.Cost(seconds / searches, peak)
+    return harness.Cost(seconds / searches, peak, cpu / searches)
 
 
 def _logged(step: str, ws: Workspace) -> None:

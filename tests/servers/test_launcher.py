@@ -44,9 +44,9 @@ def demo(shell):
 
 
 @contextmanager
-def ui(shell):
+def ui(shell, command=COMMAND):
     port = free_port()
-    with subprocess.Popen([*COMMAND, "ui", "--port", str(port)], **shell) as process:
+    with subprocess.Popen([*command, "ui", "--port", str(port)], **shell) as process:
         try:
             said = "".join(takewhile(lambda line: "Ctrl-C" not in line, process.stdout))
             assert "Passwords:" in said, said

@@ -31,7 +31,7 @@ def cluster(
     """
     themes = np.empty(len(offsets) - 1, np.int32)
     width = max(len(similarity.own), int(terms.max(initial=0)) + 1)
-    limits = (width, np.float32(threshold), max_queries)
+    limits = (width, float(threshold), max_queries)
     runs = (users[start : end + 1] for start, end in threads.cuts(users, 50_000))
     threads.each(lambda run: _cluster_users(run, offsets, terms, similarity, *limits, themes), runs)
     return themes

@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -31,7 +32,8 @@ def load(ws: Workspace, plan: Plan, vocabulary: Vocabulary) -> Scorer:
     manifest = ws.require(f"models/{plan.version}/train")
     parts: dict = {}
     with np.load(ws.local_path(manifest, "weights.npz")) as arrays:
-        for name, kind in zip(Parts._fields, (Classifier, Thresholds, Tastes, Traits, Affinity), strict=True):
+        kinds: tuple[Any, ...] = (Classifier, Thresholds, Tastes, Traits, Affinity)
+        for name, kind in zip(Parts._fields, kinds, strict=True):
             if f"{name}.{kind._fields[0]}" in arrays:
                 parts[name] = kind(*(arrays[f"{name}.{field}"] for field in kind._fields))
     groups = [encode(label.keys, vocabulary.index) for label in read_labels(ws, plan.version)]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ from scipy import sparse
 from interest_tasks import ragged
 from interest_tasks.text import spelling, wordlists
 
-Texts = pa.Array | pa.ChunkedArray | Sequence[str]
+Texts: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[str]
 
 # Seven or more digits, however they are grouped: a phone, card or social security number.
 _NUMBER = r"[0-9０-９](?:[\s().\-/－]{0,3}[0-9０-９]){6,}"
