@@ -1,6 +1,7 @@
 """The snapshot that later stages read, and each day's health."""
 
 import json
+import shutil
 import subprocess
 import sys
 from datetime import date
@@ -11,6 +12,7 @@ from interest_tasks.database import connect
 from interest_tasks.errors import UserError
 from interest_tasks.logs.health import day_health, shared_users
 from interest_tasks.logs.log import Log
+from interest_tasks.workspace import Workspace
 
 
 def hourly(day, hours=range(24)):
@@ -26,8 +28,15 @@ def read(log, statement, shard=0, shards=1):
 def test_a_snapshot_survives_json_and_later_ingests(site):
     log = Log.read(site.searches(*hourly(1)).load().ws)
     site.searches(*hourly(1, range(1, 24, 2)), *hourly(2)).load()
-    assert Log.from_json(json.loads(json.dumps(log.to_json()))) == log
+    assert Log.from_json(site.ws, json.loads(json.dumps(log.to_json()))) == log
     assert read(log, "SELECT count(*) FROM people_searches") == [(log.searches,)] == [(240,)]
+
+
+def test_a_stored_snapshot_follows_its_workspace_when_that_is_moved(site):
+    site.searches(*hourly(1)).put("ads/a.csv", ["ad_id,keywords", "x,tea"]).load()
+    stored = Log.read(site.ws).to_json()
+    moved = Workspace.open(shutil.move(site.ws.root, site.root / "moved"))
+    assert read(Log.from_json(moved, stored), "SELECT count(*) FROM people_searches, ads") == [(240,)]
 
 
 def test_shards_split_the_users_between_them(site):

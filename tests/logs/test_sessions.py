@@ -152,5 +152,5 @@ def test_a_day_of_many_row_groups_is_sessionized_in_order_on_many_threads(site):
     site.put("searches/a.parquet", (site.root / "big.parquet").read_bytes()).load()
     assert site.rows("SELECT searches, count(*) FROM sessions GROUP BY 1") == [(10, 30000)]
     stored = Log.read(site.ws).stored[0].urls["searches"]
-    buckets = site.column(f"SELECT bucket FROM '{stored}'")
+    buckets = site.column(f"SELECT bucket FROM '{site.ws.root}/{stored}'")
     assert buckets == sorted(buckets)

@@ -55,7 +55,7 @@ class Plan:
             "validation_from": date.fromisoformat(facts["validation_from"]),
             "test_from": date.fromisoformat(facts["test_from"]),
             "settings": Settings(**facts["settings"]),
-            "log": Log.from_json(facts["log"]),
+            "log": Log.from_json(ws, facts["log"]),
         }
         return cls(**(facts | parsed))
 

@@ -48,17 +48,17 @@ class Plan:
 
     @classmethod
     def open(cls, ws: Workspace, name: str) -> Self:
-        return cls._from(ws.require(f"plans/{name}"))
+        return cls._from(ws, ws.require(f"plans/{name}"))
 
     @classmethod
-    def _from(cls, manifest: Manifest) -> Self:
+    def _from(cls, ws: Workspace, manifest: Manifest) -> Self:
         facts = manifest.facts
         parsed: Facts = {
             "until": date.fromisoformat(facts["until"]),
             "as_of": date.fromisoformat(facts["as_of"]),
             "settings": Settings(**facts["settings"]),
             "edits": edits.Edits(**facts["edits"]),
-            "log": Log.from_json(facts["log"]),
+            "log": Log.from_json(ws, facts["log"]),
         }
         return cls(**(facts | parsed))
 
@@ -99,7 +99,7 @@ class Plan:
 
 def plans(ws: Workspace) -> list[Plan]:
     """Every stored plan, oldest first."""
-    return [Plan._from(m) for m in sorted(ws.manifests("plans"), key=lambda m: m.written_at)]
+    return [Plan._from(ws, m) for m in sorted(ws.manifests("plans"), key=lambda m: m.written_at)]
 
 
 def plan_build(ws: Workspace, until: date | None = None, holdout_days: int | None = None) -> Plan:
@@ -176,7 +176,7 @@ def _commit(ws: Workspace, facts: Facts, snapshot: Log) -> Plan:
     existing = ws.manifest(key)
     # A plan never changes, but the same days may since have been stored again under other paths.
     facts = (existing.facts if existing else facts) | {"log": snapshot.to_json()}
-    plan = Plan._from(ws.commit(key, facts["log"], _record, facts))
+    plan = Plan._from(ws, ws.commit(key, facts["log"], _record, facts))
     log.info("Planned %s %s: history to %s, in %d shard(s)", plan.kind, plan.name, plan.as_of, plan.shards)
     return plan
 

@@ -1,6 +1,8 @@
 """A snapshot of the committed days: what every later stage reads, whatever is ingested meanwhile."""
 
 import json
+import posixpath
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, Self
@@ -25,7 +27,7 @@ def shard_filter(shard: int, shards: int) -> tuple[int, int]:
 class Day:
     day: date
     urls: dict[str, str]
-    """searches and robots, and impressions and clicks where there are any."""
+    """searches and robots, and impressions and clicks where there are any. Relative to the workspace."""
     trailing: bool
     """No next day has taken over the sessions open at midnight, so they belong to this one."""
     covered: bool
@@ -36,6 +38,8 @@ class Day:
 
 @dataclass(frozen=True)
 class Log:
+    location: str
+    """The workspace's. It is not stored, so that a workspace can be moved or copied."""
     stored: tuple[Day, ...]
     catalogs: dict[str, str]
     catalogs_fingerprint: str
@@ -53,7 +57,7 @@ class Log:
         for day in (day for day in ready if day <= today):
             trailing = day == today or day + timedelta(1) not in ready
             urls = {
-                file.removesuffix(".parquet"): ws.url(manifest, file)
+                file.removesuffix(".parquet"): f"{manifest.folder}/{file}"
                 for manifest in (sessions[day], robots[day])
                 for file in manifest.files
             }
@@ -77,9 +81,10 @@ class Log:
             name: found for name in store.sources(ws, CATALOGS) if (found := ws.manifest(f"catalogs/{name}"))
         }
         return cls(
+            ws.location,
             tuple(stored),
             {
-                name: ws.url(found, f"{name}.parquet")
+                name: f"{found.folder}/{name}.parquet"
                 for name, found in catalogs.items()
                 if found.facts["rows"]
             },
@@ -88,12 +93,13 @@ class Log:
         )
 
     def to_json(self) -> dict[str, Any]:
-        return json.loads(json.dumps(asdict(self), default=str))
+        kept = {name: value for name, value in asdict(self).items() if name != "location"}
+        return json.loads(json.dumps(kept, default=str))
 
     @classmethod
-    def from_json(cls, value: dict[str, Any]) -> Self:
+    def from_json(cls, ws: Workspace, value: dict[str, Any]) -> Self:
         stored = tuple(Day(**{**day, "day": date.fromisoformat(day["day"])}) for day in value["stored"])
-        return cls(**{**value, "stored": stored})
+        return cls(ws.location, **{**value, "stored": stored})
 
     def between(self, first: date | None, last: date | None) -> Self:
         """The whole sessions stored under these days. Each is stored under the day on which it closes."""
@@ -139,10 +145,13 @@ class Log:
                 f"USING (session_id) WHERE bucket BETWEEN {first} AND {last}",
             )
         for name in CATALOGS:
-            create_view(con, name, scan([self.catalogs[name]] if name in self.catalogs else [], FIELDS[name]))
+            create_view(con, name, self._scan([self.catalogs.get(name)], FIELDS[name]))
 
     def select(self, name: str) -> str:
         """A SELECT of the stored `searches`, `impressions`, `clicks` or `robots`, each row once."""
-        urls = [day.urls[name] for day in self.stored if name in day.urls]
+        urls = [day.urls.get(name) for day in self.stored]
         trailing = "".join(f" OR open_on = {literal(day.day)}" for day in self.stored if day.trailing)
-        return f"{scan(urls, SESSION_FILES.get(name, ROBOTS))} WHERE open_on IS NULL{trailing}"
+        return f"{self._scan(urls, SESSION_FILES.get(name, ROBOTS))} WHERE open_on IS NULL{trailing}"
+
+    def _scan(self, urls: Iterable[str | None], columns: tuple[str, ...]) -> str:
+        return scan([posixpath.join(self.location, url) for url in urls if url], columns)

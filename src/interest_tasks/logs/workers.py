@@ -1,38 +1,35 @@
-"""Run files or days side by side: one day's queries are too small to keep several cores busy."""
+"""Share a task's memory and cores between files or days: one day is too small to keep several cores busy."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
+from interest_tasks import threads
+from interest_tasks.threads import Item, Result
 from interest_tasks.workspace import Workspace
 
 if TYPE_CHECKING:
     from interest_tasks.database import Connection
 
-T = TypeVar("T")
-R = TypeVar("R")
 _MEMORY_A_WORKER = 10**9
 _worker = threading.local()
 
 
-def each(ws: Workspace, work: Callable[[Workspace, T], R], items: Sequence[T]) -> list[R]:
-    """`work(ws, item)` for each item, in threads that share this task's memory."""
-    cores = os.cpu_count() or 1
-    count = max(1, min(len(items), cores, ws.settings.task_memory // _MEMORY_A_WORKER))
+def each(ws: Workspace, work: Callable[[Workspace, Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`threads.each`, in which every worker gets its share of the memory and keeps one `database`."""
+    count = max(1, min(len(items), threads.CORES, ws.settings.task_memory // _MEMORY_A_WORKER))
     share = ws.settings.model_copy(update={"concurrent_tasks": ws.settings.concurrent_tasks * count})
     # With items to spare, DuckDB's own threads would only compete with the other workers.
-    threads = max(1, cores // count) if len(items) >= 4 * count else cores
+    cores = threads.CORES // count if len(items) >= 4 * count else threads.CORES
     with ExitStack() as databases:
 
-        def start() -> None:
-            _worker.databases, _worker.threads, _worker.con = databases, threads, None
+        def run(item: Item) -> Result:
+            _worker.databases, _worker.cores = databases, cores
+            return work(replace(ws, settings=share), item)
 
-        with ThreadPoolExecutor(count, initializer=start) as pool:
-            return list(pool.map(work, [replace(ws, settings=share)] * len(items), items))
+        return threads.each(run, items, count)
 
 
 @contextmanager
@@ -44,9 +41,9 @@ def database(ws: Workspace) -> Iterator["Connection"]:
         with connect(ws) as con:
             yield con
         return
-    if _worker.con is None:
+    if getattr(_worker, "con", None) is None:
         _worker.con = _worker.databases.enter_context(connect(ws))
-        _worker.con.execute(f"SET threads = {_worker.threads}")
+        _worker.con.execute(f"SET threads = {_worker.cores}")
     try:
         yield _worker.con
     except BaseException:
