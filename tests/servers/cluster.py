@@ -14,7 +14,7 @@ from pathlib import Path
 
 from interest_tasks.resources import ROOT
 from interest_tasks.runtime.launcher import free_port, is_listening, stop_tree
-from tests.servers.live import LiveAirflow, eventually
+from tests.servers.live import RARE_SCHEDULES, LiveAirflow, eventually
 
 HOST = "127.0.0.1"
 BUCKET = "interest-tasks"
@@ -114,6 +114,7 @@ class Cluster(ExitStack):
         self.environments[name] = environment = {
             **self.services[service]["environment"],
             **self.aws,
+            **RARE_SCHEDULES,
             # These choose BLAS kernels, and so the last digit of a score.
             **{key: value for key, value in os.environ.items() if key.startswith("OPENBLAS_")},
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",

@@ -1,11 +1,13 @@
+import os
 import shutil
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import pytest
 
 from interest_tasks.runtime import launcher
 from interest_tasks.runtime.home import Home
-from tests.servers.live import LiveAirflow
+from tests.servers.live import RARE_SCHEDULES, LiveAirflow
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +17,7 @@ def start_airflow(tmp_path_factory):
     @contextmanager
     def start(ws):
         home = Home(tmp_path_factory.mktemp("airflow"), ws)
-        with launcher.running(home, launcher.free_port()) as airflow:
+        with patch.dict(os.environ, RARE_SCHEDULES), launcher.running(home, launcher.free_port()) as airflow:
             yield LiveAirflow(airflow.url, home.passwords(), home=home.folder)
             airflow.check()
 

@@ -7,6 +7,10 @@ from pathlib import Path
 from interest_tasks.runtime.client import Client, run_path
 
 TIMEOUT = 600
+# So that no scheduled run walks into a test.
+RARE_SCHEDULES = {
+    f"AIRFLOW__INTEREST_TASKS__{name}_SCHEDULE": "0 0 29 2 *" for name in ("BUILD", "CLICKS", "RETENTION")
+}
 
 
 def eventually(condition, what, timeout=TIMEOUT, pause=0.5):

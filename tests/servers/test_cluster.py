@@ -61,12 +61,12 @@ def test_every_health_check_passes(cluster):
 
 
 def kill_a_worker_in_the_middle_of_a_shard(cluster):
-    """Freeze S3 as soon as a `cluster` shard is writing, so that it cannot finish before the kill."""
+    """Freeze S3 as soon as a `cluster` shard has a scratch folder, so that it cannot finish first."""
 
     def writing():
         if any(cluster.folder.glob("logs/dag_id=build_interests/*/task_id=cluster")):
             return [
-                name for name in WORKERS if any(cluster.folder.glob(f"{name}/tmp/interest-tasks-*/*.parquet"))
+                name for name in WORKERS if any(cluster.folder.glob(f"{name}/tmp/interest-tasks-????????"))
             ]
         return []
 

@@ -204,7 +204,7 @@ def test_task_logs_give_row_counts(site, scheduled):
 
 def test_a_flooded_day_is_not_published_until_it_is_forced(site, approved):
     airflow, before, day = site.airflow, current.publication(site.ws), site.days[-1] + timedelta(1)
-    flood = "".join(f"flood{n},flood{n},{day} 20:00:00,cycling\n" for n in range(20_000))
+    flood = "".join(f"flood{n},flood{n},{day} 00:00:00,cycling\n" for n in range(20_000))
     (site.folder / f"logs/searches/{day}.csv").write_text(f"search_id,user_id,ts,query\n{flood}")
     earlier = airflow.runs("assign_interests")
     airflow.finish(airflow.trigger("ingest_logs", first_day=str(day), last_day=str(day)))
