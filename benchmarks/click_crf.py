@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from interest_tasks.clicks import catalogue, features, views
 from interest_tasks.clicks.models.crf import Chain, loss
-from interest_tasks.clicks.models.matrices import Encoder, labels, session_starts
+from interest_tasks.clicks.models.matrices import Encoder, session_starts, targets
 from interest_tasks.clicks.plan import Plan
 from interest_tasks.workspace import Workspace
 
@@ -47,7 +47,7 @@ def training_rows(location: str) -> Rows:
     train = features.read(ws, Plan.open(ws, evaluation.facts["plan"]), "train")
     return (
         Encoder.fit(train, catalogue.names(catalogue.PAPER)).encode(train),
-        labels(train),
+        targets(train),
         session_starts(train),
     )
 

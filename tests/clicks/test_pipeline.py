@@ -129,6 +129,7 @@ def test_an_unseen_query_from_an_unseen_user_gets_a_probability(trained, query):
     ("session", "message"),
     [
         ([], "empty"),
+        ([{"ts": "0001-01-01T00:00+05:00", "query": "bike"}], "no year of a search"),
         ([{"query": "bike"}], r"session\[0\]\['ts'\]: Field required"),
         ([{"ts": "2026-02-02", "query": "a"}, {"ts": "2026-02-01", "query": "b"}], "out of order"),
     ],
@@ -144,8 +145,8 @@ def test_every_model_learns_and_loads_again(trained, name, tmp_path, monkeypatch
     sample = features.read(trained, plan.plan_clicks(trained), "train").slice(0, 1000)
     planted = sample["term_count"].to_numpy() > 1
     sample = sample.drop_columns("clicked").append_column("clicked", [planted])
-    saved.save(tmp_path, study.fit(name, sample, sample, left_out=[]))
-    outputs = skops.io.load(tmp_path / saved.FILE, trusted=saved.TRUSTED).probabilities(sample)
+    ws, fitted = Workspace.create(tmp_path), study.fit(name, sample, sample, left_out=[])
+    outputs = saved.load(ws, ws.commit("model", 0, saved.save, fitted)).probabilities(sample)
     assert list(outputs) == ([f"{name}1", f"{name}3"] if name.endswith("_rs") else [name])
     assert roc_auc_score(planted, [*outputs.values()][-1]) > 0.9
 

@@ -1,7 +1,7 @@
 """Score a session as it happens."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, date, datetime
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime
 from itertools import pairwise
 from typing import Any
 
@@ -37,6 +37,8 @@ class Search(_Record):
     @field_validator("ts")
     @classmethod
     def _in_utc(cls, ts: datetime) -> datetime:
+        if not MINYEAR < ts.year < MAXYEAR:
+            raise ValueError(f"{ts.year} is no year of a search")
         return ts.astimezone(UTC).replace(tzinfo=None) if ts.tzinfo else ts
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy.special import logit
 
-from interest_tasks.clicks.models.matrices import labels
+from interest_tasks.clicks.models.matrices import targets
 
 PRIOR_SEARCHES = 3
 
@@ -37,7 +37,7 @@ class Markov:
             seen = train.group_by(key).aggregate(totals).to_pandas().sort_values(key)
             seen = seen[seen["user_id_count_distinct"] > 1]
             counts[key] = seen[key].to_numpy(), seen[["clicked_count", "clicked_sum"]].to_numpy(float)
-        return cls(float(labels(train).mean()), counts)
+        return cls(float(targets(train).mean()), counts)
 
     def score(self, searches: pa.Table) -> np.ndarray:
         rate = np.full(len(searches), self.rate)

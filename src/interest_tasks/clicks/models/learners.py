@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from interest_tasks.clicks.models.calibration import calibrated_loss
 from interest_tasks.clicks.models.crf import Chain
-from interest_tasks.clicks.models.matrices import Encoder, dense, labels, session_starts
+from interest_tasks.clicks.models.matrices import Encoder, dense, session_starts, targets
 
 KERNEL_SEARCHES = 40_000
 KERNEL_LANDMARKS = 300
@@ -66,7 +66,7 @@ class Boosted:
 
 def fit_crf(train: pa.Table, validation: pa.Table, features: list[str], like: Crf | None = None) -> Crf:
     encoder = Encoder.fit(train, features)
-    data = encoder.encode(train), labels(train), session_starts(train)
+    data = encoder.encode(train), targets(train), session_starts(train)
     penalties = [like.penalty] if like else [1.0, 4.0, 16.0]
     return best([Crf(encoder, Chain.fit(*data, penalty), penalty) for penalty in penalties], validation)
 
@@ -82,7 +82,7 @@ def fit_rbf_svm(
     grid = [(gamma, c) for gamma in (0.01, 0.05, 0.25) for c in (0.3, 3.0)]
     if like:
         grid = [(like.estimator[0].gamma, like.estimator[1].C)]
-    by_class = np.argsort(~labels(train), kind="stable")
+    by_class = np.argsort(~targets(train), kind="stable")
     sample = train.take(by_class[:: 1 + len(train) // KERNEL_SEARCHES])
     landmarks = min(KERNEL_LANDMARKS, len(sample))
     candidates = [
@@ -115,23 +115,23 @@ def fit_boosted(train: pa.Table, validation: pa.Table, features: list[str]) -> B
     trees = HistGradientBoostingClassifier(
         learning_rate=0.1,
         max_iter=400,
-        max_leaf_nodes=int(np.clip(labels(train).sum() // 1000, 6, 48)),
+        max_leaf_nodes=int(np.clip(targets(train).sum() // 1000, 6, 48)),
         min_samples_leaf=50,
         l2_regularization=30,
         max_features=0.3,
         early_stopping=True,
         n_iter_no_change=15,
-        tol=1e-3 * labels(train).mean(),
+        tol=1e-3 * targets(train).mean(),
         random_state=0,
     )
-    trees.fit(x, labels(train), X_val=dense(validation, features)[:, columns], y_val=labels(validation))
+    trees.fit(x, targets(train), X_val=dense(validation, features)[:, columns], y_val=targets(validation))
     return Boosted(features, columns, trees)
 
 
 def best(candidates: list[Any], validation: pa.Table) -> Any:
     if len(candidates) == 1:
         return candidates[0]
-    return min(candidates, key=lambda model: calibrated_loss(model.score(validation), labels(validation)))
+    return min(candidates, key=lambda model: calibrated_loss(model.score(validation), targets(validation)))
 
 
 def _svm(c: float) -> LinearSVC:
@@ -145,7 +145,7 @@ def _grid_search(grid: list[Any], train: pa.Table, validation: pa.Table, feature
     with warnings.catch_warnings():
         # Stopping early is part of the grid: the validation window judges the result.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return best([Classifier(encoder, estimator.fit(x, labels(train))) for estimator in grid], validation)
+        return best([Classifier(encoder, estimator.fit(x, targets(train))) for estimator in grid], validation)
 
 
 def _decide(estimator: Any, x: sparse.csr_array) -> np.ndarray:

@@ -12,7 +12,8 @@ from scipy import sparse
 from interest_tasks.clicks.catalogue import FEATURES, VOCABULARY
 
 
-def labels(searches: pa.Table) -> np.ndarray:
+def targets(searches: pa.Table) -> np.ndarray:
+    """Whether each search drew a click."""
     return searches["clicked"].to_numpy()
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from interest_tasks.clicks.models.learners import Learner, Model, best
-from interest_tasks.clicks.models.matrices import Encoder, labels
+from interest_tasks.clicks.models.matrices import Encoder, targets
 
 ENSEMBLE_SIZES = (15, 25, 35, 45)
 LEVELS = 8
@@ -47,7 +47,7 @@ def rank(train: pa.Table, features: list[str], measure: Measure) -> dict[str, fl
 
     Without that, thousands of terms that mean nothing would add up to the strongest feature.
     """
-    y, weights = labels(train), {}
+    y, weights = targets(train), {}
     shuffled = np.random.default_rng(0).permutation(y)
     for name in features:
         x = Encoder.fit(train, [name]).encode(train)

@@ -12,7 +12,7 @@ from interest_tasks.clicks.models import learners, selection
 from interest_tasks.clicks.models.baselines import Guess, Markov
 from interest_tasks.clicks.models.calibration import Calibration, best_threshold, calibrated_loss
 from interest_tasks.clicks.models.learners import Learner, Model
-from interest_tasks.clicks.models.matrices import labels, session_starts
+from interest_tasks.clicks.models.matrices import session_starts, targets
 from interest_tasks.errors import UserError
 
 ABLATION = "boosted_without_interests"
@@ -57,15 +57,15 @@ def fit(
     """Both tables hold whole sessions in order, and searches with and without a click."""
     if clicked_sessions_only and name != "boosted":
         session = np.cumsum(session_starts(train))
-        train = train.filter(np.isin(session, session[labels(train)]))
-        if labels(train).all():
+        train = train.filter(np.isin(session, session[targets(train)]))
+        if targets(train).all():
             raise UserError(
                 "Every search of the sessions with a click has one. Unset clicks.clicked_sessions_only."
             )
     # BLAS adds in an order that depends on its threads.
     with threadpool_limits(1, "blas"):
         names, models = _fit_models(name, train, validation, left_out)
-        y, outputs = labels(validation), []
+        y, outputs = targets(validation), []
         for output, scores in zip(names, _scores(models, validation).T, strict=True):
             calibration = Calibration.fit(scores, y)
             threshold = best_threshold(calibration.probabilities(scores), y)
