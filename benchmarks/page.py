@@ -78,7 +78,7 @@ def make_workspace(folder: Path, users: int) -> Workspace:
         for view in ("label_evaluation", "coverage", "coverage_by_activity"):
             con.sql(EVALUATION).write_parquet(str(out / f"{view}.parquet"))
         con.sql(CURVES).write_parquet(str(out / "curves.parquet"))
-        return {}
+        return {"verdict": "lift"}
 
     def write_backtest(out: Path) -> Facts:
         return publish.write_backtest(out, con, TODAY - timedelta(14)) | {"until": TODAY, "sizes": {}}
@@ -86,14 +86,18 @@ def make_workspace(folder: Path, users: int) -> Workspace:
     def write_members(out: Path) -> Facts:
         return publish.write_members(out, con, TODAY, 28) | {"version": VERSION, "active_days": 30}
 
-    with database.connect(ws) as con:
+    with database.connect(ws) as con, tempfile.TemporaryDirectory() as scratch:
         con.execute("SET VARIABLE users = $1", [users]).execute("SET VARIABLE today = $1", [TODAY])
         con.execute(
             "CREATE TABLE labels AS SELECT unnest($1) AS label_id, unnest(range(500)) AS place", [ids]
         )
         con.execute(RANDOM_PROFILES)
+        # Publishing reads stored tables. Left as views, making up their rows would be timed with it.
+        for view in ("scores", "users", "label_outcomes", "campaign_outcomes", "people_impressions"):
+            con.table(view).order("user_id").write_parquet(f"{scratch}/{view}.parquet")
+        for stored in Path(scratch).iterdir():
+            database.view_parquet(con, stored.stem, [str(stored)])
         ws.commit(f"models/{VERSION}/labels", 0, write_labels)
-        ws.commit(f"models/{VERSION}/train", 0, lambda _: {"thresholds": [0.6] * LABELS})
         ws.commit(f"models/{VERSION}/evaluate", 0, write_evaluation)
         once("Publish, every day", lambda: ws.commit(publish.members_key("today"), 0, write_members))
         once(

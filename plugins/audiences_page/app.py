@@ -1,5 +1,6 @@
 """The application: every route behind one guard, and every failure as a message that says what to do."""
 
+import logging
 from pathlib import Path
 
 from fastapi import Depends, FastAPI, HTTPException, Request, Response
@@ -13,6 +14,8 @@ from interest_tasks.errors import UserError
 from . import access, builder, curation, labels, lookalikes, reports, saved, users
 from .pages import HEADERS, Page
 
+log = logging.getLogger(__name__)
+
 # Routes instead of a StaticFiles mount or a schema, since those would escape the guard.
 app = FastAPI(dependencies=[Depends(access.viewer)], openapi_url=None)
 for part in (labels, builder, saved, lookalikes, curation, users, reports):
@@ -25,12 +28,18 @@ def script() -> Response:
 
 
 @app.exception_handler(UserError)
+@app.exception_handler(OSError)
 @app.exception_handler(RequestValidationError)
 @app.exception_handler(AnyHTTPException)
 def explain(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         problem = error.errors()[0]
         error = HTTPException(400, f"Check “{problem['loc'][-1]}”: {problem['msg']}.")
+    if isinstance(error, OSError):
+        log.error("The workspace could not be read or written", exc_info=error)
+        error = HTTPException(
+            503, "The workspace cannot be read or written. Try again; the API server's log says why."
+        )
     status, text = 400, str(error)
     if isinstance(error, AnyHTTPException):
         status, text = error.status_code, error.detail

@@ -27,7 +27,5 @@ def find(page: PageDep, seeds: Seeds) -> Response:
     found = lookalikes.lookalike(page.ws, ids.parse_ids(seeds.user_ids, "the list"), seeds.size)
     if not seeds.save:
         return page.render("lookalikes.html", found=found, least=lookalikes.MIN_SEEDS)
-    audience = definitions.save(
-        page.ws, seeds.name, found.definition, control_share=seeds.control_percent / 100
-    )
+    audience = definitions.save(page.ws, seeds.name, found.definition, control_share=seeds.control_share)
     return page.next(f"/saved/{audience.segment_id}", "saved")

@@ -16,7 +16,11 @@ EXPORT_DAG = "export_audiences"
 class Naming(BaseModel):
     name: str = ""
     size: int | None = None
-    control_percent: float = 0
+    control_percent: float | None = None
+
+    @property
+    def control_share(self) -> float | None:
+        return self.control_percent and self.control_percent / 100
 
 
 class Draft(Naming):
@@ -39,7 +43,7 @@ def save(page: PageDep, draft: Draft) -> Response:
         draft.name,
         draft.expression,
         size=draft.size,
-        control_share=draft.control_percent / 100,
+        control_share=draft.control_share,
         replace=same,
     )
     return page.next(f"/saved/{audience.segment_id}", "saved")

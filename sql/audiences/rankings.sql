@@ -1,4 +1,4 @@
--- One row is one active user in one label's ranking: members first, best first, then the runners-up.
+-- One row is one active user in one label's ranking: the members by score, then the runners-up by score.
 -- A ranking is $depth times its members, or $shortest users, rounded up to a whole band of scores: finding
 -- that floor from a histogram spares sorting the weak scores, which are most of the rows.
 -- `age` counts the days since the user's last evidence, and is $never where that has no date.
@@ -35,7 +35,6 @@ SELECT
     scored.user_id,
     scored.user_number,
     scored.label_id,
-    scored.score,
     scored.member,
     least(coalesce($today::DATE - scored.last_seen, $never), $never)::SMALLINT AS age
 FROM scored

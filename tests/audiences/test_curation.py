@@ -54,6 +54,12 @@ def test_an_edit_that_cannot_work_is_refused_and_not_written(built, change, reas
     assert built.read(edits.FILE) is None
 
 
+@pytest.mark.parametrize("given", [("delete", "golf"), ("add", "green fingers", "compost")])
+def test_an_unknown_edit_or_a_bare_string_of_names_is_refused(given):
+    with pytest.raises(it.UserError, match=r"Choose from|as a tuple"):
+        Change(*given)
+
+
 def test_saved_audiences_follow_merges_and_renames_and_stop_when_their_label_is_dropped(workspace):
     ws = workspace
     riders, anglers = it.save(ws, "Riders", "motorcycle"), it.save(ws, "No anglers", "NOT fishing")
@@ -68,6 +74,7 @@ def test_saved_audiences_follow_merges_and_renames_and_stop_when_their_label_is_
     assert it.estimate(ws, "green fingers").users > 0
     assert curation.pending(ws) == []
     assert it.estimate(ws, riders).expression == "two wheels"
+    assert it.estimate(ws, riders.expression).expression == "two wheels"
     stopped = overview.entry(ws, anglers)
     assert (stopped.definition, stopped.users) == ("NOT fishing", None)
     assert "“fishing”" in stopped.problem

@@ -1,6 +1,10 @@
+import statistics
+from dataclasses import replace
+
 import pytest
 
 import interest_tasks as it
+from interest_tasks.audiences.expressions import Not, Term
 from interest_tasks.privacy import erasure
 from interest_tasks.workspace import Workspace
 from tests.workspaces import rows
@@ -29,6 +33,41 @@ def test_a_size_takes_the_best_scores(built):
     scores = dict(rows(built, "SELECT user_id, score FROM profiles WHERE label = 'cycling'"))
     assert sorted(scores[user] for user in ids(built, "cycling", size=10)) == sorted(scores.values())[-10:]
     assert set(ids(built, "cycling", size=len(scores) + 20)) > set(scores)
+
+
+def test_a_runner_up_who_outscores_a_member_still_comes_after_every_member(built):
+    outscored = """SELECT label FROM affinities WHERE label IN (SELECT label FROM labels WHERE users > 20)
+        GROUP BY label HAVING max(score) FILTER (NOT member) > min(score) FILTER (member) ORDER BY label"""
+    label = rows(built, outscored)[0][0]
+    members = ids(built, label)
+    assert ids(built, label, size=len(members)) == members
+
+
+def test_a_labels_curve_passes_through_its_backtest_members(built):
+    judged = "SELECT label_id, members, audience_searchers FROM label_evaluation WHERE members > 20"
+    for label_id, members, searchers in rows(built, judged)[:8]:
+        curve = it.label_details(built, label_id).curve
+        found = (curve["users"] * curve["precision"]).round()
+        assert (found[curve["users"] <= members] <= searchers).all()
+        assert (found[curve["users"] >= members] >= searchers).all()
+
+
+def test_a_log_whose_interests_do_not_change_shows_no_general_trend(built):
+    trends = [x.trend for x in it.labels(built) if x.users > 20 and x.kind == "interest"]
+    assert statistics.median(trends) == pytest.approx(1, abs=0.1)
+
+
+def test_a_kept_definition_whose_label_is_gone_is_an_error_and_never_nobody(built):
+    stale = replace(it.estimate(built, "cycling").definition, rule=Not(Term("Lgone")))
+    for use in (it.estimate, it.members):
+        with pytest.raises(it.UserError, match="uses “Lgone”"):
+            use(built, stale)
+
+
+@pytest.mark.parametrize("size", [0, 1.5, "9", 10**400])
+def test_an_impossible_size_is_refused(built, size):
+    with pytest.raises(it.UserError, match="whole number"):
+        it.estimate(built, "cycling", size=size)
 
 
 def test_recency_counts_back_from_the_logs_last_day(built):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import duckdb
 import fsspec
+import numpy as np
 import pytest
 
 import interest_tasks as it
@@ -77,6 +78,19 @@ def test_the_control_group_is_held_out_and_stable(ws):
     assert len(control) / it.estimate(ws, "NOT cycling").users == pytest.approx(0.2, abs=0.05)
     it.save(ws, "Riders", "NOT fishing", control_share=0.3, replace=True)
     assert not control & members(ws)
+
+
+def test_redefining_an_audience_keeps_its_control_group_untargeted(ws):
+    ws = reopened(ws, "audiences.min_size=1")
+    it.save(ws, "Riders", "cycling", control_share=0.3)
+    control = members(ws, control=True)
+    it.save(ws, "Riders", "cycling OR fishing", size=np.int64(200), replace=True)
+    it.export_saved(ws)
+    assert targeted(ws) and not control & targeted(ws)
+    it.save(ws, "Riders", "cycling", control_share=0, replace=True)
+    assert control <= members(ws)
+    with pytest.raises(it.UserError, match="no control group"):
+        members(ws, control=True)
 
 
 def test_a_missing_label_stops_that_export_loudly_and_no_other(ws):

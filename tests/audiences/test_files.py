@@ -41,3 +41,7 @@ def test_a_destination_inside_the_workspace_is_refused(tmp_path, place):
 def test_a_relative_destination_starts_from_the_workspace(tmp_path):
     ws = Workspace.create(tmp_path / "ws", "audiences.export_to = '../ws-exports'")
     assert files.destination(ws).location == str(tmp_path / "ws-exports")
+
+
+def test_the_root_folder_is_not_taken_for_the_current_one(tmp_path):
+    assert files.outside(Workspace.create(tmp_path), "/").location == "/"

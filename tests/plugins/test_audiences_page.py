@@ -13,6 +13,7 @@ from fastapi.testclient import TestClient
 
 import interest_tasks as it
 from interest_tasks import pipeline
+from interest_tasks.audiences import publication
 from interest_tasks.workspace import Workspace
 from tests.workspaces import create, rows
 
@@ -154,6 +155,24 @@ def test_editing_replaces_only_the_audience_that_was_opened(visit, workspace):
     )
     client.post("/saved", json={"name": "One", "expression": "fishing", "editing": "one"}).raise_for_status()
     assert [list(one.labels.values()) for one in it.saved_audiences(workspace)] == [["fishing"], ["cycling"]]
+
+
+def test_no_lift_is_shown_bare_when_the_evaluation_claims_none(visit, workspace):
+    it.save(workspace, "Riders", "cycling")
+    pages = ["/", "/labels/cycling", "/builder?expression=cycling", "/saved/riders/card.html"]
+    path = f"manifests/models/{it.estimate(workspace, 'cycling').version}/evaluate.json"
+    for verdict in ("lift", "no lift"):
+        stored = workspace.read_json(path)
+        workspace.write_json(path, stored | {"facts": stored["facts"] | {"verdict": verdict}})
+        publication._latest.clear()
+        cautions = {"shows no lift" in visit(workspace, "viewer").get(page).text for page in pages}
+        assert cautions == {verdict == "no lift"}
+
+
+def test_a_workspace_that_cannot_be_written_gets_a_message(visit, workspace):
+    Path(workspace.root, "audiences").touch()
+    answer = visit(workspace, "user").post("/saved", json={"name": "A", "expression": "cycling"})
+    assert (answer.status_code, "cannot be read or written" in answer.text) == (503, True)
 
 
 class Elements(HTMLParser):

@@ -18,12 +18,11 @@ def draw(kind):
         "scatter": lambda: charts.scatter(
             TEXT, series, Axis(), Axis(), diagonal=True, notes=[(TEXT, 1, 0.1)]
         ),
-        "bars": lambda: charts.bars(TEXT, [TEXT, "b"], [1, 2], Axis()),
         "intervals": lambda: charts.intervals(TEXT, [(TEXT, 2, 1.5, 3)], Axis(), reference=1),
     }[kind]()
 
 
-@pytest.mark.parametrize("kind", ["lines", "scatter", "bars", "intervals"])
+@pytest.mark.parametrize("kind", ["lines", "scatter", "intervals"])
 def test_text_stays_text_and_every_colour_follows_the_theme(kind):
     chart = draw(kind)
     svg = ElementTree.fromstring(chart.replace("xlink:", "")).find("svg")
@@ -41,4 +40,4 @@ def test_threads_draw_the_same_chart_and_leave_matplotlib_as_it_was():
 
 def test_a_chart_of_nothing_is_an_empty_frame():
     assert "<svg" in charts.lines("", [Series("a", [], [])], Axis(log=True), Axis(limits=(0, None)))
-    assert "<svg" in charts.bars("", [], [], Axis())
+    assert "<svg" in charts.intervals("", [], Axis(), reference=0)

@@ -27,8 +27,8 @@ class Listing:
     terms: list[str]
     users: int
     trend: float | None
-    """Its size over its size when the held-out window began."""
-    lift: intervals.Estimate | None
+    """Its growth since the held-out window began, over that of all labels. None if it had no member then."""
+    lift: intervals.Interval | None
     """In click-through rate on its ads, as a ratio. None on too little data."""
 
 
@@ -70,8 +70,7 @@ def details(ws: Workspace, label: str) -> Details:
     ranking = published.population.ranking(found.label_id)
     ages = ranking.ages[: ranking.members]
     with database.connect(ws) as con:
-        curves = ws.url(ws.require(f"models/{published.version}/evaluate"), "curves.parquet")
-        database.view_parquet(con, "curves", [curves])
+        database.view_parquet(con, "curves", [ws.url(published.evaluated, "curves.parquet")])
         statement = "SELECT users, precision, base_rate FROM curves WHERE label_id = $1 ORDER BY users"
         curve = con.execute(statement, [found.label_id]).fetchnumpy()
     related = [published.labels[label_id] for label_id in found.related if label_id in published.labels]
@@ -97,8 +96,6 @@ def table(listings: list[Listing]) -> pa.Table:
 
 
 def _listing(published: Publication, label: Label) -> Listing:
-    users = published.population.ranking(label.label_id).members
-    before = published.held_out.facts["sizes"].get(label.label_id)
     row = published.evaluation[label.label_id]
     lift = [row[column] for column in ("ctr_lift", "ctr_lift_low", "ctr_lift_high")]
     return Listing(
@@ -108,9 +105,9 @@ def _listing(published: Publication, label: Label) -> Listing:
         lasting=label.lasting,
         advertiser=label.advertiser,
         terms=list(label.description),
-        users=users,
-        trend=users / before if before else None,
-        lift=None if None in lift else intervals.Estimate(*lift),
+        users=published.population.ranking(label.label_id).members,
+        trend=published.trends.get(label.label_id),
+        lift=None if None in lift else intervals.Interval(*lift),
     )
 
 

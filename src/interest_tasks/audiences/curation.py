@@ -1,7 +1,7 @@
 """Drop, merge, rename or add a label: see what would change, and write it to `labels.toml`."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import tomlkit
 
@@ -24,6 +24,12 @@ class Change:
     """The labels to merge into it, its new name, or its seed keywords."""
     undo: bool = False
     """Take this edit out of the file again."""
+
+    def __post_init__(self) -> None:
+        if self.action not in get_args(Action):
+            raise UserError(f"There is no edit “{self.action}”. Choose from {', '.join(get_args(Action))}.")
+        if isinstance(self.others, str):  # Its letters would each be taken for a name.
+            raise UserError(f"Give the other names as a tuple, as in ({self.others!r},).")
 
 
 @dataclass(frozen=True)
@@ -102,7 +108,7 @@ def _listed(found: edits.Edits) -> list[Change]:
 
 def _effect(ws: Workspace, before: list[Label], after: list[Label]) -> Effect:
     old_ids = {label.label_id for label in before}
-    now = {known: label for label in after for known in (label.label_id, *label.aliases)}
+    now = {known: label for label in after for known in label.ids}
     kept = [(old, now[old.label_id]) for old in before if old.label_id in now]
     return Effect(
         new=[label for label in after if label.label_id not in old_ids],

@@ -1,6 +1,7 @@
 """What an audience is, in the current publication's label ids: typed just now, or saved earlier."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from interest_tasks.audiences.selection import Population
 from interest_tasks.errors import UserError
 from interest_tasks.workspace import Workspace
 
+MAX_SIZE = 2_000_000_000
 _LOOKALIKE = "Lookalike: "
 
 
@@ -23,8 +25,11 @@ class Definition:
     """Take this many of the best-matching users, instead of the members."""
 
     def __post_init__(self) -> None:
-        if self.size is not None and self.size < 1:
-            raise UserError("The size must be at least 1. Leave it out to take the labels' members.")
+        if self.size is not None and not (isinstance(self.size, Integral) and 1 <= self.size <= MAX_SIZE):
+            raise UserError(
+                f"The size must be a whole number from 1 to {MAX_SIZE:,}. "
+                "Leave it out to take the labels' members."
+            )
 
     def label_ids(self, *, positive_only: bool = False) -> list[str]:
         if isinstance(self.rule, dict):
@@ -52,28 +57,30 @@ Audience = str | Saved | Definition
 
 
 def define(published: Publication, audience: Audience, size: int | None = None) -> Definition:
-    """A `size` overrides the audience's own."""
+    """In today's ids, following merges. A label that is gone is an error, never nobody.
+
+    A `size` overrides the audience's own.
+    """
     if isinstance(audience, str):
         return Definition(names.resolve(published, audience), size)
-    definition = _stored(published, audience) if isinstance(audience, Saved) else audience
-    return definition if size is None else Definition(definition.rule, size)
-
-
-def _stored(published: Publication, audience: Saved) -> Definition:
-    """A saved audience's definition, following merges. A label that is gone is an error, never nobody."""
-    now = published.successors
-    if gone := [spelling for label_id, spelling in audience.labels.items() if label_id not in now]:
+    if isinstance(audience, Saved):
+        what, spellings = f"The audience “{audience.name}”", audience.labels
+        rule = expressions.parse(audience.expression) if audience.expression else audience.weights or {}
+    else:
+        what, spellings = "The definition", {label_id: label_id for label_id in audience.label_ids()}
+        rule = audience.rule
+    now, size = published.successors, audience.size if size is None else size
+    if gone := [spelling for label_id, spelling in spellings.items() if label_id not in now]:
         raise UserError(
-            f"The audience “{audience.name}” uses “{'”, “'.join(gone)}”, which model {published.version} "
+            f"{what} uses “{'”, “'.join(gone)}”, which model {published.version} "
             "does not have. Bring the label back, or change or delete the audience."
         )
-    if audience.expression is not None:
-        clause = expressions.relabel(expressions.parse(audience.expression), lambda term: now[term.label])
-        return Definition(clause, audience.size)
+    if not isinstance(rule, dict):
+        return Definition(expressions.relabel(rule, lambda term: now[term.label]), size)
     weights: dict[str, float] = {}
-    for label_id, weight in (audience.weights or {}).items():
+    for label_id, weight in rule.items():
         weights[now[label_id]] = max(weight, weights.get(now[label_id], 0))
-    return Definition(weights, audience.size)
+    return Definition(weights, size)
 
 
 def as_saved(audience: Saved) -> str:
@@ -90,10 +97,13 @@ def save(
     audience: Audience,
     *,
     size: int | None = None,
-    control_share: float = 0.0,
+    control_share: float | None = None,
     replace: bool = False,
 ) -> Saved:
-    """Save an expression, or a lookalike's definition, so that it is exported every day."""
+    """Save an expression, or a lookalike's definition, so that it is exported every day.
+
+    With no `control_share`, a replacement keeps its control group, who would otherwise be targeted.
+    """
     published = publication.load(ws)
     definition = define(published, audience, size)
     rule = definition.rule
@@ -101,5 +111,9 @@ def save(
     text, weights = (None, rule) if isinstance(rule, dict) else (expressions.render(rule), None)
     if text:
         expressions.parse(text)  # With ids in it, it must still be within the limits when it is read back.
-    record = Saved(name.strip(), labels, text, weights, definition.size, control_share)
+    if control_share is None:
+        earlier = saved.find(ws, name)
+        control_share = earlier.control_share if earlier else 0
+    size = definition.size and int(definition.size)  # NumPy's numbers are no JSON.
+    record = Saved(name.strip(), labels, text, weights, size, float(control_share))
     return saved.write(ws, record, replace=replace)

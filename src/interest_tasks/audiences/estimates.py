@@ -19,11 +19,13 @@ class Lift:
     """The audience as it stood before the held-out window, against everyone who saw the same ads in it."""
 
     ads: str
-    click_rate: intervals.Estimate | None
+    click_rate: intervals.Interval | None
     """As a ratio, with its 95% interval: 1.5 is +50%. None on too little data."""
-    click_probability: intervals.Estimate | None
+    click_probability: intervals.Interval | None
     audience: intervals.Tally
     everyone: intervals.Tally
+    caution: str | None
+    """Set when the evaluation claims no lift for the model as a whole."""
 
 
 @dataclass(frozen=True)
@@ -98,4 +100,4 @@ def _lift(published: Publication, definition: Definition, limit: float, campaign
         intervals.rate_lift(audience, everyone),
         intervals.probability_lift(audience, everyone),
     )
-    return Lift(ads, rate, probability, audience, everyone)
+    return Lift(ads, rate, probability, audience, everyone, published.caution)

@@ -93,9 +93,8 @@ def any_member(ws: Workspace, label: str) -> str:
     with database.connect(ws) as con:
         published.attach_users(con)
         number = int(members[secrets.randbelow(len(members))])
-        return con.execute("SELECT user_id FROM published_users WHERE user_number = $1", [number]).fetchall()[
-            0
-        ][0]
+        statement = "SELECT user_id FROM published_users WHERE user_number = $1"
+        return con.execute(statement, [number]).fetchall()[0][0]
 
 
 def _theme(published: Publication, held: set[str], queries: list[tuple[str, list[date]]]) -> Theme:
@@ -116,10 +115,9 @@ def _theme(published: Publication, held: set[str], queries: list[tuple[str, list
 
 
 def _audiences(ws: Workspace, published: Publication, user_number: int) -> list[str]:
-    resolvable = [a for a in saved.audiences(ws) if a.labels.keys() <= published.successors.keys()]
-    selected = (
-        definitions.define(published, audience).users(published.population) for audience in resolvable
-    )
     return [
-        audience.name for audience, users in zip(resolvable, selected, strict=True) if user_number in users
+        audience.name
+        for audience in saved.audiences(ws)
+        if audience.labels.keys() <= published.successors.keys()
+        and user_number in definitions.define(published, audience).users(published.population)
     ]

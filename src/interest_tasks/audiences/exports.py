@@ -52,9 +52,8 @@ def export_saved(ws: Workspace) -> dict[str, int]:
                 continue
             select = partial(members.select, published, definition, segment_id, audience.control_share)
             facts = route | {"as_of": published.as_of}
-            sizes[segment_id] = _advance(ws, segment_id, [published.today.folder, audience], select, facts)[
-                "size"
-            ]
+            source = [published.today.folder, audience]
+            sizes[segment_id] = _advance(ws, segment_id, source, select, facts)["size"]
     for segment_id in (name for name, size in sizes.items() if not size):
         log.warning(
             "%s is not exported: it has fewer than %d users", segment_id, ws.settings.audiences.min_size

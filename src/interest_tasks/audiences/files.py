@@ -56,7 +56,7 @@ def outside(ws: Workspace, location: str) -> Workspace:
         fs, root = fsspec.core.url_to_fs(location, use_listings_cache=False)
     except (ImportError, ValueError) as error:
         raise UserError(f"Cannot open {location}: {error}") from None
-    folder = replace(ws, fs=fs, root=root.rstrip("/"))
+    folder = replace(ws, fs=fs, root=root.rstrip("/") or "/")
     if f"{_real(folder)}/".startswith(f"{_real(ws)}/"):
         raise UserError(f"{location} is inside the workspace. Export to a folder outside it.")
     return folder

@@ -24,6 +24,8 @@ def members(ws: Workspace, audience: Audience, *, size: int | None = None, contr
         segment_id, share = audience.segment_id, audience.control_share
     else:
         segment_id, share = saved.segment_id(definition.spell(published)[: saved.MAX_NAME]), 0.0
+    if control and not share:
+        raise UserError("That audience has no control group. Save it with a control share.")
     with database.connect(ws) as con:
         table = select(published, definition, segment_id, share, con, control=control).to_arrow_table()
     if len(table) < (least := ws.settings.audiences.min_size):

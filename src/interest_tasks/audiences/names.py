@@ -16,11 +16,11 @@ def fold(text: str) -> str:
 
 
 def index(ranked: Sequence[Label]) -> dict[str, Label]:
-    """A label answers to its name, then to its id, then to its keywords."""
+    """A label answers to its name, then to its ids, then to its keywords."""
     labels = ranked[::-1]
     return (
         {fold(keyword): label for label in labels for keyword in label.keywords}
-        | {fold(label.label_id): label for label in labels}
+        | {fold(label_id): label for label in labels for label_id in label.ids}
         | {fold(label.label): label for label in labels}
     )
 

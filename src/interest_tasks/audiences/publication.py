@@ -72,8 +72,7 @@ class Publication:
     @cached_property
     def successors(self) -> dict[str, str]:
         """The id that each known id stands for today, which differs after a merge."""
-        merged = {alias: label.label_id for label in self.labels.values() for alias in label.aliases}
-        return merged | {label_id: label_id for label_id in self.labels}
+        return {known: label.label_id for label in self.labels.values() for known in label.ids}
 
     @cached_property
     def population(self) -> Population:
@@ -83,6 +82,17 @@ class Publication:
     def backtest(self) -> Population:
         """The same model's rankings as they stood when the held-out window began."""
         return self._read_population(self.held_out)
+
+    @cached_property
+    def trends(self) -> dict[str, float]:
+        """Each label's share of all memberships, over its share when the held-out window began.
+
+        Sizes alone would show nearly every label growing, since a longer history makes more members.
+        """
+        before = {label_id: size for label_id, size in self.held_out.facts["sizes"].items() if size}
+        now = {label_id: self.population.ranking(label_id).members for label_id in before}
+        growth = sum(now.values()) / sum(before.values()) if any(now.values()) else 1
+        return {label_id: now[label_id] / size / growth for label_id, size in before.items()}
 
     @cached_property
     def weekly(self) -> np.ndarray:
@@ -101,6 +111,20 @@ class Publication:
             return {
                 row["label_id"]: row for row in con.table("label_evaluation").to_arrow_table().to_pylist()
             }
+
+    @cached_property
+    def evaluated(self) -> Manifest:
+        return self.ws.require(f"models/{self.version}/evaluate")
+
+    @property
+    def caution(self) -> str | None:
+        """What must be said beside any one audience's lift when the evaluation claims none overall."""
+        if self.evaluated.facts["verdict"] in ("lift", "no ad log"):
+            return None
+        return (
+            "The evaluation shows no lift for this model as a whole, so a lift here may be chance, "
+            "or come from people who click on anything."
+        )
 
     @cached_property
     def campaigns(self) -> list[str]:

@@ -49,12 +49,16 @@ def audiences(ws: Workspace) -> list[Saved]:
     return [Saved(**values) for values in stored if values]
 
 
+def find(ws: Workspace, name: str) -> Saved | None:
+    stored = ws.read_json(_path(name.strip()[:MAX_NAME]))
+    return stored and Saved(**stored)
+
+
 def read(ws: Workspace, name: str) -> Saved:
     """The audience with this name or segment id."""
-    stored = ws.read_json(_path(name[:MAX_NAME]))
-    if stored is None:
-        raise UserError(f"No saved audience is called “{name}”. It may have been deleted.")
-    return Saved(**stored)
+    if found := find(ws, name):
+        return found
+    raise UserError(f"No saved audience is called “{name}”. It may have been deleted.")
 
 
 def write(ws: Workspace, audience: Saved, *, replace: bool = False) -> Saved:

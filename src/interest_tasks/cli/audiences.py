@@ -23,8 +23,8 @@ Export = Annotated[
     str | None, typer.Option(metavar="FILE", help="Write the members to a .csv, .parquet or .jsonl file.")
 ]
 Save = Annotated[str | None, typer.Option(metavar="NAME", help="Save it, to be exported every day.")]
-Share = Annotated[float, typer.Option(help="With --save: the share to hold out as a control, such as 0.1.")]
-Replace = Annotated[bool, typer.Option("--replace", help="With --save: replace an audience of that name.")]
+Share = Annotated[float | None, typer.Option(help="With --save: the control group's share, such as 0.1.")]
+Replace = Annotated[bool, typer.Option("--replace", help="With --save: redefine the audience of that name.")]
 
 
 @app.command()
@@ -35,7 +35,7 @@ def audience(
     campaign: Campaign = None,
     export: Export = None,
     save: Save = None,
-    control_share: Share = 0.0,
+    control_share: Share = None,
     replace: Replace = False,
     overrides: SetOption = None,
 ) -> None:
@@ -55,7 +55,7 @@ def lookalike(
     size: Size = None,
     export: Export = None,
     save: Save = None,
-    control_share: Share = 0.0,
+    control_share: Share = None,
     replace: Replace = False,
     overrides: SetOption = None,
 ) -> None:
@@ -133,6 +133,8 @@ def show(
     from interest_tasks.audiences import saved
 
     ws = open_workspace(workspace, overrides)
+    if control and not export:
+        raise typer.BadParameter("the control group is written to a file: add --export FILE.")
     found = saved.read(ws, name)
     _describe(ws, found, campaign)
     _export(ws, found, export, control)
@@ -173,13 +175,16 @@ def _describe(ws: "Workspace", audience: "Audience", campaign: str | None) -> No
             ["Held out", f"{found.window[0]} to {found.window[1]}, on {lift.ads}"],
             ["Lift in click-through rate", labels.lift_text(lift.click_rate)],
             ["Lift in click probability", labels.lift_text(lift.click_probability)],
+            *([["Caution", lift.caution]] if lift.caution else []),
         ]
     print_table(["Audience", found.expression], [*rows, ["Version", f"{found.version}, as of {found.as_of}"]])
     if len(found.clauses) > 1:
         print_table(["clause", "users"], [[text, count(users)] for text, users in found.clauses.items()])
 
 
-def _save(ws: "Workspace", audience: "Audience", name: str | None, share: float, replace: bool) -> "Audience":
+def _save(
+    ws: "Workspace", audience: "Audience", name: str | None, share: float | None, replace: bool
+) -> "Audience":
     from interest_tasks.audiences import definitions
 
     if name is None:
@@ -187,7 +192,8 @@ def _save(ws: "Workspace", audience: "Audience", name: str | None, share: float,
             raise typer.BadParameter("only a saved audience has a control group: add --save NAME.")
         return audience
     record = definitions.save(ws, name, audience, control_share=share, replace=replace)
-    print(f"Saved as {record.segment_id}.")
+    control = f" {record.control_share * 100:g}% are held out as a control." if record.control_share else ""
+    print(f"Saved as {record.segment_id}.{control}")
     return record
 
 

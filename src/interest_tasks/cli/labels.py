@@ -8,7 +8,7 @@ from interest_tasks.cli.options import SetOption, WorkspaceOption, open_workspac
 
 if TYPE_CHECKING:
     from interest_tasks.audiences.curation import Action
-    from interest_tasks.interests.evaluation.intervals import Estimate
+    from interest_tasks.interests.evaluation.intervals import Interval
     from interest_tasks.workspace import Workspace
 
 app = typer.Typer(help="Browse the labels, and curate them.", no_args_is_help=True)
@@ -46,6 +46,7 @@ def list_labels(
             for x, kind in zip(found, kinds, strict=True)
         ]
         print_table(["label", "kind", "users", "trend", "lift", "terms"], rows)
+        _print_caution(ws)
 
 
 @app.command()
@@ -53,7 +54,8 @@ def show(label: str, workspace: WorkspaceOption, overrides: SetOption = None) ->
     """Show one label's terms, related labels and overlaps."""
     from interest_tasks.audiences import catalogue
 
-    found = catalogue.details(open_workspace(workspace, overrides), label)
+    ws = open_workspace(workspace, overrides)
+    found = catalogue.details(ws, label)
     rows: list[list[object]] = [
         ["Id", found.listing.label_id],
         ["Users", f"{found.listing.users:,}, of whom {found.recent[7]:,} were seen in the last 7 days"],
@@ -64,6 +66,7 @@ def show(label: str, workspace: WorkspaceOption, overrides: SetOption = None) ->
         ["Overlaps", ", ".join(f"{overlap.label.label} ({overlap.users:,})" for overlap in found.overlaps)],
     ]
     print_table(["Label", found.listing.label], rows)
+    _print_caution(ws)
 
 
 @app.command()
@@ -131,7 +134,7 @@ def undo(
     _curate(open_workspace(workspace, overrides), action, label, [], dry_run, later, undo=True)
 
 
-def lift_text(estimate: "Estimate | None") -> str:
+def lift_text(estimate: "Interval | None") -> str:
     from interest_tasks.reports.html import lift
 
     return (
@@ -139,6 +142,13 @@ def lift_text(estimate: "Estimate | None") -> str:
         if estimate
         else "too little data"
     )
+
+
+def _print_caution(ws: "Workspace") -> None:
+    from interest_tasks.audiences import publication
+
+    if caution := publication.load(ws).caution:
+        print(caution)
 
 
 def _curate(

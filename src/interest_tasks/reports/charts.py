@@ -99,14 +99,6 @@ def scatter(
         return _markup(axes, title, series)
 
 
-def bars(title: str, names: Sequence[str], values: ArrayLike, x: Axis) -> Markup:
-    """One horizontal bar a name, from the top down."""
-    with _rows(names) as axes:
-        axes.barh(range(len(names)), values, height=0.6, color=_COLOUR["series-1"])
-        _scale(axes, "x", x)
-        return _markup(axes, title)
-
-
 def intervals(
     title: str, rows: Sequence[tuple[str, float, float, float]], x: Axis, *, reference: float
 ) -> Markup:

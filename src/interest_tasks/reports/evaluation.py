@@ -47,7 +47,7 @@ def reach_chart(users: ArrayLike, precision: ArrayLike, base_rate: ArrayLike) ->
     everyone = pd.Series(base_rate, index=pd.Series(users).index)
     return charts.lines(
         "Reach against precision",
-        [Series("Top-scoring users", users, precision), Series("All users", users, everyone, muted=True)],
+        [Series("The audience", users, precision), Series("All users", users, everyone, muted=True)],
         Axis("Audience size", log=True),
         Axis("Went on to search for it", percent=True, limits=(0, None)),
     )

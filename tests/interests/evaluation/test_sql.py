@@ -2,6 +2,8 @@ from datetime import date, datetime
 
 import pytest
 
+from interest_tasks import database
+
 DAY = date(2026, 3, 2)
 NOON = datetime(2026, 3, 2, 12)
 
@@ -115,7 +117,18 @@ def test_a_score_exactly_at_a_threshold_is_in(three_audiences, run):
 
 
 def test_rankings_group_users_who_tie(three_audiences, run):
-    assert [row[2:] for row in run("rankings") if row[:2] == ("keyword", "M")] == [(1, 1, 0), (2, 2, 0)]
+    assert [row[2:] for row in run("rankings") if row[:2] == ("keyword", "M")] == [(1, 0), (2, 0)]
+
+
+def test_a_growing_audience_takes_members_before_a_higher_scoring_runner_up_and_no_one_inactive(con, given):
+    given(
+        users=[("heavy", 90, 90, True), ("keen", 3, 3, True), ("away", 9, 0, False)],
+        scores=[("heavy", "L", 0.9, False), ("keen", "L", 0.01, True), ("away", "L", 0.5, False)],
+        label_searchers=[("keen", "L")],
+    )
+    rows = database.query(con, "evaluation/rankings").fetchall()
+    assert [searchers for name, *_, searchers in rows if name == "sized"] == [1, 0]
+    assert [searchers for name, *_, searchers in rows if name == "audience"] == [0, 0, 1]
 
 
 def test_the_same_user_check_uses_only_users_who_saw_both_kinds_of_ad(given, run):

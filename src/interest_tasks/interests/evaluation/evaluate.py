@@ -22,7 +22,7 @@ def evaluate(ws: Workspace, plan_name: str) -> Manifest:
     plan = Plan.open(ws, plan_name)
     model = Model.open(ws, plan.version)
     window = outcomes.outcomes(ws, plan, model)
-    inputs = {"stage": 1, "outcomes": window.fingerprint}
+    inputs = {"stage": 2, "outcomes": window.fingerprint}
     manifest = ws.commit(f"models/{plan.version}/evaluate", inputs, _write, ws, plan, model, window)
     log.info("Evaluated %s. %s", plan.version, manifest.facts["summary"])
     return manifest

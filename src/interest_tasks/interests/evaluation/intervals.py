@@ -15,7 +15,7 @@ MIN_EACH_SIDE = 5
 """Of those, how many must be in the audience, how many outside it, and how many must have clicked."""
 
 
-class Estimate(NamedTuple):
+class Interval(NamedTuple):
     value: float
     low: float
     high: float
@@ -43,12 +43,12 @@ class Tally:
         return Tally(*(a - b for a, b in zip(astuple(self), astuple(part), strict=True)))
 
 
-def click_probability(tally: Tally) -> Estimate | None:
+def click_probability(tally: Tally) -> Interval | None:
     """The paper's measure: the share of users who clicked at least once."""
     return _wilson(tally.clicked / tally.impressed, tally.impressed) if tally.impressed else None
 
 
-def click_rate(tally: Tally) -> Estimate | None:
+def click_rate(tally: Tally) -> Interval | None:
     """Clicks an impression."""
     if not tally.impressed:
         return None
@@ -60,7 +60,7 @@ def enough_data(audience: Tally, everyone: Tally) -> bool:
     return everyone.impressed >= MIN_IMPRESSED and min(sides) >= MIN_EACH_SIDE
 
 
-def probability_lift(audience: Tally, everyone: Tally) -> Estimate | None:
+def probability_lift(audience: Tally, everyone: Tally) -> Interval | None:
     """The audience's click probability over that of everyone, itself included. None on too little data.
 
     Heavy users score well on this by seeing more ads. `rate_lift` does not reward that.
@@ -71,7 +71,7 @@ def probability_lift(audience: Tally, everyone: Tally) -> Estimate | None:
     return _lift(inside, outside, audience.impressed / everyone.impressed)
 
 
-def rate_lift(audience: Tally, everyone: Tally) -> Estimate | None:
+def rate_lift(audience: Tally, everyone: Tally) -> Interval | None:
     """The audience's click-through rate over that of everyone, itself included. None on too little data."""
     if not enough_data(audience, everyone):
         return None
@@ -79,11 +79,11 @@ def rate_lift(audience: Tally, everyone: Tally) -> Estimate | None:
     return _lift(inside, outside, audience.impressions / everyone.impressions)
 
 
-def _wilson(share: float, trials: float) -> Estimate:
+def _wilson(share: float, trials: float) -> Interval:
     pull = Z * Z / trials
     centre = (share + pull / 2) / (1 + pull)
     margin = Z * math.sqrt((share * (1 - share) + pull / 4) / trials) / (1 + pull)
-    return Estimate(share, max(0.0, centre - margin), min(1.0, centre + margin))
+    return Interval(share, max(0.0, centre - margin), min(1.0, centre + margin))
 
 
 def _effective_impressions(tally: Tally) -> float:
@@ -103,18 +103,18 @@ def _effective_impressions(tally: Tally) -> float:
     return max(users, tally.impressions / design_effect * (Z / float(special.stdtrit(users - 1, 0.975))) ** 2)
 
 
-def _lift(inside: Estimate | None, outside: Estimate | None, weight: float) -> Estimate:
+def _lift(inside: Interval | None, outside: Interval | None, weight: float) -> Interval:
     """Lift rises with inside / outside, whose groups share no user: bound that ratio, and convert."""
     assert inside and outside
     low, inverse_high = _lowest_ratio(inside, outside), _lowest_ratio(outside, inside)
-    return Estimate(
+    return Interval(
         inside.value / (weight * inside.value + (1 - weight) * outside.value),
         low / (weight * low + 1 - weight),
         1 / (weight + (1 - weight) * inverse_high),
     )
 
 
-def _lowest_ratio(top: Estimate, bottom: Estimate) -> float:
+def _lowest_ratio(top: Interval, bottom: Interval) -> float:
     """The r at which top - r * bottom is as large as its error: the two intervals' arms, in quadrature."""
     if not top.value:
         return 0.0

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from interest_tasks.interests.evaluation import intervals
-from interest_tasks.interests.evaluation.intervals import Estimate, Tally
+from interest_tasks.interests.evaluation.intervals import Interval, Tally
 
 FOLDS = 50
 MIN_FOLDS = 20
@@ -17,7 +17,7 @@ MIN_FOLDS = 20
 AUDIENCES = ("audience", "keyword", "placebo")
 SUMS = [*(field.name for field in fields(Tally)), "searchers"]
 Verdict = Literal["lift", "no lift", "too little data", "no ad log"]
-_UNKNOWN = Estimate(np.nan, np.nan, np.nan)
+_UNKNOWN = Interval(np.nan, np.nan, np.nan)
 
 Cubes = dict[str, np.ndarray]
 """For `everyone` and each audience, an array of SUMS x labels x folds."""
@@ -27,19 +27,19 @@ Cubes = dict[str, np.ndarray]
 class Pooled:
     """One kind of audience over all labels. A lift is its clicks over those expected of just anyone."""
 
-    probability: Estimate | None = None
-    lift: Estimate | None = None
-    ctr: Estimate | None = None
-    ctr_lift: Estimate | None = None
+    probability: Interval | None = None
+    lift: Interval | None = None
+    ctr: Interval | None = None
+    ctr_lift: Interval | None = None
 
 
 @dataclass(frozen=True)
 class Overall:
     verdict: Verdict
     audiences: dict[str, Pooled]
-    checks: dict[str, Estimate | None]
+    checks: dict[str, Interval | None]
     """Ratios of click-through rates. A lift is claimed only if every one is clearly above 1."""
-    rivals: dict[str, Estimate | None]
+    rivals: dict[str, Interval | None]
     """The members' lift in click-through rate, over that of the keyword audience and of the placebo."""
 
     @property
@@ -155,7 +155,7 @@ def _lifts(audience: Tally, everyone: Tally) -> dict[str, float]:
     return _columns("lift", lift) | _columns("ctr_lift", ctr_lift)
 
 
-def _columns(name: str, estimate: Estimate | None) -> dict[str, float]:
+def _columns(name: str, estimate: Interval | None) -> dict[str, float]:
     return dict(zip((name, f"{name}_low", f"{name}_high"), estimate or _UNKNOWN, strict=True))
 
 
@@ -176,7 +176,7 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0)
 
 
-def _jackknife(replicates: np.ndarray, confidence: float = 0.95) -> Estimate | None:
+def _jackknife(replicates: np.ndarray, confidence: float = 0.95) -> Interval | None:
     if not replicates.all():
         return None
     error = np.sqrt((FOLDS - 1) * np.log(replicates[1:]).var())
@@ -184,4 +184,4 @@ def _jackknife(replicates: np.ndarray, confidence: float = 0.95) -> Estimate | N
         float(replicates[0]),
         float(np.exp(special.stdtrit(FOLDS - 1, (1 + confidence) / 2) * error)),
     )
-    return Estimate(value, value / factor, value * factor)
+    return Interval(value, value / factor, value * factor)

@@ -28,10 +28,11 @@ def measure(con: Connection, labels: pd.DataFrame, has_ads: bool) -> tuple[Facts
     overall = lift.overall(sums, same_user, has_ads)
     table = labels.join(lift.by_label(sums, overall.verdict)).set_index("label_id")
     table[_SIZES] = sizes[_SIZES].reindex(table.index, fill_value=0)
-    ties = {name: rankings[rankings["ranking"] == name] for name in ("audience", "keyword")}
-    for name, rows in ties.items():
-        table[f"{name}_average_precision"] = ranking.average_precision(rows, table["searchers"], known_users)
-    table["base_rate"] = table["searchers"] / known_users
+    ties = {name: rankings[rankings["ranking"] == name] for name in ("audience", "keyword", "sized")}
+    searchers = table["searchers"]
+    for name in ("audience", "keyword"):
+        table[f"{name}_average_precision"] = ranking.average_precision(ties[name], searchers, known_users)
+    table["base_rate"] = searchers / known_users
     table = table.reset_index()
 
     everyone = coverage["min_searches"].isna()
@@ -39,7 +40,7 @@ def measure(con: Connection, labels: pd.DataFrame, has_ads: bool) -> tuple[Facts
         "label_evaluation": table,
         "coverage": coverage.loc[everyone, ["k", "share"]],
         "coverage_by_activity": coverage[~everyone],
-        "curves": ranking.curves(ties["audience"], table.set_index("label_id")["searchers"], known_users),
+        "curves": ranking.curves(ties["sized"], searchers, known_users),
         "thresholds": lift.by_threshold(thresholds, table),
     }
     facts = asdict(overall) | {

@@ -27,8 +27,7 @@ def curves(ties: pd.DataFrame, searchers: pd.Series, users: int) -> pd.DataFrame
     largest = points.groupby("label_id")["users"].transform("max")
     step = np.ceil(_POINTS * np.log(points["users"]) / np.log(largest))
     points = points.groupby(["label_id", step.rename("step")]).tail(1)
-    base_rate = searchers.loc[points["label_id"]].to_numpy() / users
-    return points.assign(reach=points["users"] / users, base_rate=base_rate)
+    return points.assign(base_rate=searchers.loc[points["label_id"]].to_numpy() / users)
 
 
 def summary(labels: pd.DataFrame) -> dict[str, Any] | None:
@@ -52,6 +51,4 @@ def summary(labels: pd.DataFrame) -> dict[str, Any] | None:
 
 def _reached(ties: pd.DataFrame) -> pd.DataFrame:
     so_far = ties.groupby("label_id")[["users", "searchers"]].cumsum()
-    return ties[["label_id", "score"]].assign(
-        users=so_far["users"], precision=so_far["searchers"] / so_far["users"]
-    )
+    return ties[["label_id"]].assign(users=so_far["users"], precision=so_far["searchers"] / so_far["users"])
