@@ -6,7 +6,7 @@ WITH typed AS (
         as_id(ad_id) AS ad_id,
         nullif(trim(coalesce(array_to_string(try(from_json(keywords, '["VARCHAR"]')), ', '), keywords)), '')
             AS keywords,
-        lower(as_id(domain)) AS domain,
+        as_domain(domain) AS domain,
         as_id(campaign) AS campaign,
         nullif(trim(category, '/ '), '') AS category
     FROM fields
@@ -28,5 +28,6 @@ judged AS (
 
 SELECT
     *,
+    NULL::VARCHAR AS unread,
     CASE WHEN reason IS NULL THEN 'all' END AS part
 FROM judged

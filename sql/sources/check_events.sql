@@ -1,20 +1,32 @@
 -- One row a search, impression or click read from a file: typed, and with the reason if it is refused.
 -- `part` is its UTC day, or NULL if it is refused. Reads `fields`, in which every field is text.
-WITH typed AS (
+-- `unread` names an optional number that the row is kept without.
+WITH tidied AS (
+    SELECT
+        * EXCLUDE (ts, page, position),
+        page AS written_page,
+        position AS written_position,
+        CASE WHEN strlen(ts) = length(ts) THEN stripped(ts) ELSE trim(narrow(ts)) END AS written_ts
+    FROM fields
+),
+
+typed AS (
     SELECT
         line,
         consent,
         query,
-        ts AS written_ts,
+        written_ts,
+        written_page,
+        written_position,
         as_id(user_id) AS user_id,
         as_id(search_id) AS search_id,
         as_id(ad_id) AS ad_id,
         as_id(location) AS location,
-        to_utc(stripped(fields.ts)) AS ts,
-        try_cast(page AS INTEGER) AS page,
-        try_cast(position AS INTEGER) AS position,
+        to_utc(written_ts) AS ts,
+        as_number(written_page) AS page,
+        as_number(written_position) AS position,
         as_flag(clicked) AS clicked
-    FROM fields
+    FROM tidied
 ),
 
 judged AS (
@@ -25,7 +37,7 @@ judged AS (
             WHEN is_suppressed(user_id) THEN 'suppressed'
             WHEN user_id IS NULL THEN 'no user id'
             WHEN ts IS NULL AND is_blank(written_ts) THEN 'no time'
-            WHEN ts IS NULL AND regexp_matches(written_ts, '^ *\d\d?[-/.]\d\d?[-/.]\d\d')
+            WHEN ts IS NULL AND regexp_matches(written_ts, '^\d\d?[-/.]\d\d?[-/.]\d\d')
                 THEN 'day and month not stated'
             WHEN ts IS NULL THEN 'time not understood'
             WHEN ts < TIMESTAMP '1990-01-01' THEN 'time before 1990'
@@ -43,5 +55,9 @@ judged AS (
 
 SELECT
     *,
+    CASE
+        WHEN page IS NULL AND NOT is_blank(written_page) THEN 'page'
+        WHEN position IS NULL AND NOT is_blank(written_position) THEN 'position'
+    END AS unread,
     CASE WHEN reason IS NULL THEN ts::DATE END AS part
 FROM judged

@@ -56,7 +56,7 @@ class Workspace:
 
     @classmethod
     def create(cls, location: str | Path, settings_text: str = "") -> Self:
-        ws = cls(*_locate(location), settings.load(settings_text))
+        ws = cls(*locate(location), settings.load(settings_text))
         if ws.read(settings.FILE) is not None:
             raise UserError(f"{ws.location} is already a workspace. Edit its {settings.FILE} instead.")
         ws.write_json("format.json", {"format": FORMAT})
@@ -65,7 +65,7 @@ class Workspace:
 
     @classmethod
     def open(cls, location: str | Path, overrides: Iterable[str] = ()) -> Self:
-        fs, root = _locate(location)
+        fs, root = locate(location)
         try:
             text = fs.read_text(f"{root}/{settings.FILE}", encoding="utf-8-sig")
         except (FileNotFoundError, NotADirectoryError):
@@ -232,10 +232,10 @@ class Workspace:
             self.fs.rm(f"{self.root}/{path}", recursive=True)
 
 
-def _locate(location: str | Path) -> tuple[fsspec.AbstractFileSystem, str]:
+def locate(location: str | Path) -> tuple[fsspec.AbstractFileSystem, str]:
     try:
         # Other machines write here too, so a cached listing would be a wrong one.
         fs, root = fsspec.core.url_to_fs(str(location), use_listings_cache=False)
     except (ImportError, ValueError) as error:
         raise UserError(f"Cannot open {location}: {error}") from None
-    return fs, root.rstrip("/")
+    return fs, (os.path.normpath(root) if isinstance(fs, LocalFileSystem) else root).rstrip("/")

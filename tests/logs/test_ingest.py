@@ -205,3 +205,24 @@ def test_late_rows_in_a_rolling_export_do_not_wipe_the_day_that_they_fall_on(sit
     site.searches(*(at(1, hour, "old") for hour in range(5, 15)), *busy).load()
     site.searches(at(1, 1, "late"), at(1, 23, "late"), *busy).load()
     assert site.queries().count("old") == 10
+
+
+def test_a_workspace_moved_with_its_logs_still_knows_its_files(site):
+    before = commits(site.searches(at(1, 9, "typo")).load())
+    site.root = site.root.rename(f"{site.root}-moved")
+    assert commits(site.load()) == before
+    assert site.searches(at(1, 9, "fixed")).load().queries() == ["fixed"]
+
+
+def test_a_renamed_file_is_counted_once_and_can_be_corrected_under_its_new_name(site):
+    site.searches(at(1, 9, "typo"), at(1, 9, "b"), "u,never,c").load()
+    (site.root / "searches/a.csv").rename(site.root / "searches/b.csv")
+    assert [(day.duplicates, day.rejected) for day in day_health(site.load().ws)] == [(0, 1)]
+    assert site.searches(at(1, 9, "fixed"), file="b.csv").load().queries() == ["fixed"]
+
+
+def test_an_ads_file_that_has_gone_overrides_none_that_is_there(site):
+    site.searches(at(1, 9, "a")).put("ads/old.csv", ["ad_id,keywords", "x,old", "y,old"]).load()
+    (site.root / "ads/old.csv").unlink()
+    site.put("ads/new.csv", ["ad_id,keywords", "y,new"]).load()
+    assert site.rows("SELECT ad_id, keywords FROM ads") == [("x", "old"), ("y", "new")]

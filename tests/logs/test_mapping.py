@@ -52,10 +52,11 @@ def test_a_json_key_that_first_appears_late_is_read(site):
 
 def test_clicked_is_read_as_people_write_it(site):
     flags = {"1": True, "TRUE": True, "yes": True, "2": True, "1.0": True, "0": False, "No": False, "": False}
+    flags |= {"WAHR": True, "FAUX": False, "\uff11": True}
     lines = [f"u,{T},={flag},{flag}" for flag in [*flags, "maybe"]]
     site.searches(f"u,{T},q").put("impressions/a.csv", ["user_id,ts,ad_id,clicked", *lines]).load()
     assert dict(site.rows("SELECT ad_id[2:], clicked FROM impressions")) == flags
-    assert site.rejects() == [(10, "clicked is neither true nor false")]
+    assert site.rejects() == [(13, "clicked is neither true nor false")]
 
 
 def test_a_users_own_select_reads_the_files_columns(site):
@@ -86,7 +87,8 @@ def test_a_wrong_select_is_explained_without_showing_data(site, select, message)
 def test_ads_take_a_title_for_keywords_and_gather_rows_and_lists(site):
     site.searches(f"u,{T},q").put("ads/a.csv", ["Ad ID,Title", "x,red hats", "x,caps"])
     site.put(
-        "ads/b.jsonl", [json.dumps({"ad_id": "y", "keywords": ["socks", "shoes"], "domain": "Feet.example"})]
+        "ads/b.jsonl",
+        [json.dumps({"ad_id": "y", "keywords": ["socks", "shoes"], "domain": "https://www.Feet.example/a"})],
     )
     site.put(
         "categories/a.csv", ["domain,category", "feet.example,/Shopping/Shoes", "feet.example,Sport"]
@@ -96,3 +98,30 @@ def test_ads_take_a_title_for_keywords_and_gather_rows_and_lists(site):
         "Shopping/Shoes",
         "Sport",
     ]
+
+
+def test_a_page_that_is_no_number_is_left_empty_and_counted(site):
+    pages = ["2", "\uff12", "2.0", '"2,0"', "", "/search"]
+    site.searches(*(f"u{n},{T},q,{page}" for n, page in enumerate(pages)), header="user_id,ts,query,page")
+    assert site.load().column("SELECT page FROM searches ORDER BY user_id") == [2, 2, 2, 2, None, None]
+    assert site.ws.manifests("files")[0].facts["unread"] == {"page": 1}
+
+
+def test_a_repeated_column_name_is_a_tie_that_a_setting_can_settle(site):
+    with pytest.raises(UserError, match="query or query_"):
+        site.searches(f"u,{T},first,second", header="user_id,ts,query,query").load()
+    site.settings["sources"]["searches"]["columns"] = {"query": "query_"}
+    assert site.load().queries() == ["second"]
+
+
+def test_each_ad_source_takes_its_own_time_from_a_file_that_has_both(site):
+    lines = ["user_id,ad_id,Impression Time,Click Time", f"u,x,{T},2026-05-04 08:02:09"]
+    site.searches(f"u,{T},q").put("impressions/a.csv", lines).put("clicks/a.csv", lines).load()
+    assert site.rows("SELECT second(ts), second(clicked_at) FROM impressions") == [(7, 9)]
+
+
+def test_the_same_rows_cannot_be_both_impressions_and_clicks(site):
+    site.searches(f"u,{T},q").put("impressions/a.csv", ["user_id,ts,ad_id,event", f"u,{T},x,view"])
+    site.settings["sources"]["clicks"] = {"path": "../impressions"}
+    with pytest.raises(UserError, match=r"sources\.clicks\.select"):
+        site.load()

@@ -111,8 +111,12 @@ def snowplow_enriched(name, data):
     return "\t".join(fields) + "\n"
 
 
-def snowplow_warehouse(name, data):
-    column = f"unstruct_event_com_snowplowanalytics_snowplow_{name}_1".upper()
+def snowplow_bigquery(name, data):
+    return snowplow_warehouse(name, data, "1_0_0")
+
+
+def snowplow_warehouse(name, data, version="1"):
+    column = f"unstruct_event_com_snowplowanalytics_snowplow_{name}_{version}".upper()
     return (
         json.dumps(
             {
@@ -127,7 +131,7 @@ def snowplow_warehouse(name, data):
     )
 
 
-@pytest.mark.parametrize("layout", [snowplow_enriched, snowplow_warehouse])
+@pytest.mark.parametrize("layout", [snowplow_enriched, snowplow_warehouse, snowplow_bigquery])
 def test_snowplow_reads_enriched_files_and_warehouse_exports(site, layout):
     load(
         site, "snowplow", "".join(layout(*event) for event in SNOWPLOW), ["searches", "impressions", "clicks"]
@@ -164,8 +168,9 @@ def test_segment_reads_track_calls_and_respects_consent(site):
     assert site.rows(IMPRESSIONS) == SHOWN
 
 
-def test_segment_reads_a_warehouse_table(site):
-    table = "anonymous_id,event,query,timestamp,context_location_city\n"
+@pytest.mark.parametrize("time", ["timestamp", "original_timestamp"])
+def test_segment_reads_a_warehouse_table(site, time):
+    table = f"anonymous_id,event,query,{time},context_location_city\n"
     table += f"c1,products_searched,rain boots,{T},Bergen\n"
     assert load(site, "segment", table, ["searches"]).rows(SEARCHES) == [SEARCH]
 

@@ -4,7 +4,11 @@ import bz2
 import gzip
 import io
 import json
+import lzma
+import tarfile
+import zipfile
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -29,6 +33,13 @@ def parquet(columns):
     return buffer.getvalue()
 
 
+def zipped(members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return buffer.getvalue()
+
+
 SAVED = {
     "plain.csv": PLAIN,
     "windows.csv": "\ufeff" + PLAIN.replace("\n", "\r\n"),
@@ -46,6 +57,16 @@ SAVED = {
     "all-quoted.tsv": "".join('"' + line.replace(",", '"\t"') + '"\n' for line in PLAIN.splitlines()),
     "date-and-time.csv": PLAIN.replace(",ts,", ",Date,Time,").replace("04 08", "04,08"),
     "packed.csv.gz": gzip.compress(PLAIN.encode()),
+    "packed-with-no-suffix": gzip.compress(PLAIN.encode()),
+    "unpacked-on-download.csv.gz": PLAIN,
+    "packed.csv.xz": lzma.compress(PLAIN.encode()),
+    "packed.csv.zst": pa.compress(PLAIN.encode(), "zstd", asbytes=True),
+    "from-a-mac.zip": zipped({"logs/": "", "__MACOSX/logs/._a.csv": "x", "logs/a.csv": PLAIN}),
+    "unicode-text.txt": PLAIN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "powershell.jsonl": JSON_LINES.encode("utf-16"),
+    "copied-on-windows.csv": PLAIN + "\x1a",
+    "named-date-and-time.csv": PLAIN.replace(",ts,", ",event_date,event_time,").replace("04 08", "04,08"),
+    "date-and-whole-time.csv": PLAIN.replace(",ts,", ",date,time,").replace(",2026", ",2026-05-04,2026"),
     "lines.jsonl": "\n" + JSON_LINES,
     "lines.jsonl.bz2": bz2.compress(JSON_LINES.encode()),
     "array.json": json.dumps(RECORDS),
@@ -142,11 +163,13 @@ def test_a_broken_json_line_is_rejected_and_not_read_as_an_empty_row(site):
         ("a.csv", PLAIN.encode(), -12),
         ("a.csv", PLAIN.replace("jars", '"big jars"').encode(), -4),
         ("a.csv.gz", SAVED["packed.csv.gz"], -9),
+        ("a.csv.zst", SAVED["packed.csv.zst"], -9),
+        ("a.zip", SAVED["from-a-mac.zip"], -30),
         ("a.jsonl", JSON_LINES.encode(), -9),
         ("a.json", json.dumps(RECORDS).encode(), -9),
         ("a.parquet", SAVED["part-0000"], -9),
     ],
-    ids=["csv", "in-quotes", "gzip", "jsonl", "json", "parquet"],
+    ids=["csv", "in-quotes", "gzip", "zstd", "zip", "jsonl", "json", "parquet"],
 )
 def test_a_truncated_file_fails_and_replaces_nothing(site, name, whole, kept):
     before = site.put(f"searches/{name}", whole).load().queries()
@@ -173,9 +196,9 @@ def test_a_mostly_rejected_file_fails_and_replaces_nothing(site):
     assert site.queries() == ["jalapeño jam", "jars"]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
 def test_another_encoding_is_refused_until_it_is_stated(site, encoding):
-    with pytest.raises(UserError, match="`encoding`"):
+    with pytest.raises(UserError, match=r"sources\.searches\.encoding"):
         site.put("searches/a.csv", PLAIN.encode(encoding)).load()
     assert (
         site.put("searches/a.csv", PLAIN.encode(encoding), encoding=encoding).load().queries()[0]
@@ -197,3 +220,51 @@ def test_a_row_past_the_size_limit_is_refused(site):
 @pytest.mark.parametrize("content", ["", "user_id,ts,query\n", "user_id,ts,query"])
 def test_an_empty_file_is_no_rows(site, content):
     assert site.put("searches/a.csv", content).load().queries() == []
+
+
+def test_a_byte_order_mark_outranks_the_stated_encoding(site):
+    site.put("searches/a.csv", PLAIN.encode("utf-8-sig"), encoding="cp1252")
+    assert site.load().queries()[0] == "jalapeño jam"
+
+
+def tarred():
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("a.csv"))
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (zipped({"a.csv": PLAIN, "b.csv": PLAIN}), "archive of 2 files"),
+        (zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "Save it as CSV"),
+        (tarred(), "tar archive"),
+    ],
+    ids=["zip", "xlsx", "tar"],
+)
+def test_an_archive_is_never_read_in_part(site, content, message):
+    with pytest.raises(UserError, match=message):
+        site.put("searches/a", content).load()
+
+
+def test_a_short_last_row_is_whole_where_the_log_leaves_out_empty_fields(site):
+    lines = ["AnonID\tQuery\tQueryTime\tItemRank", f"1\ta\t{T1}", f"1\tb\t{T2}\t1", f"2\tc\t{T3}"]
+    assert site.put("searches/a.txt", "\n".join(lines)).load().queries() == ["a", "b", "c"]
+
+
+def test_a_quote_mark_may_be_escaped_with_a_backslash(site):
+    site.searches(rf'ann,{T1},"27\" monitor, used"', rf'ann,{T2},"pipe 3\""', rf'ann,{T3},"c:\"')
+    assert site.load().queries() == ['27" monitor, used', 'pipe 3"', "c:\\"]
+
+
+def test_a_warehouses_parquet_types_are_read_as_the_text_they_stand_for(site):
+    ids = pa.array([Decimal(120)], pa.decimal128(38, 9))
+    site.put("searches/a.parquet", parquet({"user_id": ids, "ts": [T1], "query": ["jalapeño".encode()]}))
+    assert site.load().rows("SELECT user_id, query FROM searches") == [("120", "jalapeño")]
+
+
+@pytest.mark.parametrize("as_parquet", [False, True])
+def test_a_nested_value_is_a_column_and_the_object_round_it_is_not(site, as_parquet):
+    record = {"user": {"id": "ann", "tier": 1}, "ts": T1, "query": {"lang": "en", "text": "jars"}}
+    site.put("searches/a", parquet(pa.Table.from_pylist([record])) if as_parquet else [json.dumps(record)])
+    assert site.load().rows("SELECT user_id, query FROM searches") == [("ann", "jars")]

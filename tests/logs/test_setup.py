@@ -79,3 +79,37 @@ def test_a_ubi_export_loads_whole(tmp_path, outside_data):
         "clicks": 287,
     }
     assert {facts["rows"] + facts["skipped"] for facts in read.values()} == {2 * (473 + 3448)}
+
+
+@pytest.mark.parametrize("more", [["b.csv"], ["--searches", "b.csv"]])
+def test_a_second_path_for_a_source_is_not_passed_over(tmp_path, more):
+    result = CliRunner().invoke(app, ["init", str(tmp_path), "--searches", "a.csv", *more])
+    assert "a glob in quotes" in str(result.exception)
+
+
+def test_init_does_not_adopt_a_data_folder(site):
+    site.searches("u,2026-03-01,tea")
+    (site.root / "data").mkdir()
+    with pytest.raises(UserError, match="folder called data"):
+        init(site.root, {"searches": str(site.root / "searches")})
+
+
+def test_logs_inside_the_workspace_are_named_relative_to_it(site, monkeypatch):
+    monkeypatch.chdir(site.searches("u,2026-03-01,tea").root / "searches")
+    ws, _ = init("..", {"searches": "*.csv"})
+    assert ws.settings.sources.searches.path == "searches/*.csv"
+
+
+def test_a_later_file_may_lack_an_optional_column_that_init_found(site):
+    site.searches("u,2026-03-01,tea,Rome", header="user_id,ts,query,City")
+    ws, _ = init(site.root / "new", {"searches": str(site.root / "searches")})
+    site.searches("u,2026-03-02,tea", file="b.csv")
+    assert len(refresh(ws)) == 2
+
+
+def test_text_settings_are_taken_as_typed_or_refused(site):
+    paths = {"searches": str(site.searches("u\t2026-03-01\ttea", header="user\tts\tq").root / "searches")}
+    with pytest.raises(UserError, match="not an encoding"):
+        init(site.root / "new", paths, overrides=["sources.searches.encoding=base64"])
+    _, (preview,) = init(site.root / "new", paths, overrides=[r"sources.searches.delimiter=\t"])
+    assert preview.rows[0]["query"] == "tea"

@@ -16,6 +16,15 @@ WRITTEN = {
     "9 Jul 2026 14:05:06": "2026-07-09 14:05:06",
     "July 9, 2026 2:05 PM": "2026-07-09 14:05:00",
     "09/Jul/2026:16:05:06 +0200": "2026-07-09 14:05:06",
+    "2026-07-09 14:05:06,125": "2026-07-09 14:05:06.125",
+    "2026-07-09 14:05:06.000 Z": "2026-07-09 14:05:06",
+    "2026-07-09t14:05:06z": "2026-07-09 14:05:06",
+    "2026-07-09T16:05:06+02:00[Europe/Paris]": "2026-07-09 14:05:06",
+    "20260709T140506Z": "2026-07-09 14:05:06",
+    "20260709 14:05:06": "2026-07-09 14:05:06",
+    "Thu, 09 Jul 2026 14:05:06 GMT": "2026-07-09 14:05:06",
+    "July 9, 2026 2:05\u202fPM": "2026-07-09 14:05:00",
+    "\uff12\uff10\uff12\uff16/07/09 14\uff1a05": "2026-07-09 14:05:00",
     "20260709140506": "2026-07-09 14:05:06",
     "46212.586875": "2026-07-09 14:05:06",
     "1783605906": "2026-07-09 14:05:06",
@@ -75,3 +84,20 @@ def test_a_stated_format_is_followed(site):
 def test_a_format_that_is_none_names_its_setting(site):
     with pytest.raises(UserError, match="time_format is not"):
         site.searches("u,06/07/2026,q", time_format="%Q").load()
+
+
+def test_a_file_that_swaps_the_stated_day_and_month_is_refused(site):
+    rows = [f"u,04/{day}/2026 10:00,q" for day in ("11", "12", "13")]
+    with pytest.raises(UserError, match=r"%m/%d/%Y.*time_format"):
+        site.searches(*rows, time_format="%d/%m/%Y %H:%M").load()
+    assert site.queries() == []
+
+
+def test_one_impossible_date_under_a_stated_format_costs_one_row(site):
+    site.searches("u,28/02/2026 10:00,q", "u,31/02/2026 10:00,q", time_format="%d/%m/%Y %H:%M")
+    assert [line for line, _ in site.load().rejects()] == [3]
+
+
+def test_no_time_is_lost_when_the_clocks_change(site):
+    site.searches("u,2025-03-30 02:30:00,skipped", "u,2025-10-26 02:30:00,twice", timezone="Europe/Berlin")
+    assert site.load().times() == ["2025-03-30 01:30:00", "2025-10-26 01:30:00"]

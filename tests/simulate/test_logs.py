@@ -1,6 +1,7 @@
 import hashlib
 from collections import Counter
 from dataclasses import replace
+from datetime import date
 
 import duckdb
 import fsspec
@@ -185,3 +186,8 @@ def test_the_giants_have_the_size_asked_for(tmp_path):
     )
     assert giants[0][1] == 999
     assert giants[1][0] == 20_001
+
+
+def test_a_start_that_no_log_could_have_is_refused():
+    with pytest.raises(UserError, match="start"):
+        replace(SMALL, start=date.max)

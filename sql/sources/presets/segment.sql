@@ -2,7 +2,7 @@
 -- Raw calls nest their properties, and warehouse tables give each a column.
 SELECT
     line,
-    "timestamp" AS ts,
+    coalesce(nullif("timestamp", ''), original_timestamp) AS ts,
     coalesce(as_id(anonymous_id), user_id) AS user_id,
     coalesce(try(properties ->> 'query'), query) AS query,
     coalesce(try(context ->> '$.location.city'), context_location_city) AS location,

@@ -7,7 +7,10 @@ WITH events AS (
             try(unstruct_event ->> '$.data.data'),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_site_search_1, ''),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_impression_1, ''),
-            nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_click_1, '')
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_click_1, ''),
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_site_search_1_0_0, ''),
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_impression_1_0_0, ''),
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_click_1_0_0, '')
         ) AS payload
     FROM raw
     WHERE

@@ -2,11 +2,15 @@
 
 import shlex
 from datetime import date
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from interest_tasks.cli.options import SetOption, WorkspaceOption, date_option, open_workspace, print_table
+from interest_tasks.errors import UserError
+
+if TYPE_CHECKING:
+    from interest_tasks.logs.setup import Preview
 
 app = typer.Typer()
 
@@ -15,14 +19,19 @@ def _files(text: str) -> typer.models.OptionInfo:
     return typer.Option(metavar="GLOB", help=text, show_default=False)
 
 
-@app.command()
+@app.command(context_settings={"allow_extra_args": True})
 def init(
+    context: typer.Context,
     workspace: Annotated[str, typer.Argument(help="The folder or URL to make a workspace of.")],
-    searches: Annotated[str, _files("Search logs: a file, folder, glob or URL, optionally with {date}.")],
-    impressions: Annotated[str | None, _files("Logs of the ads shown.")] = None,
-    clicks: Annotated[str | None, _files("Logs of the ads clicked, if the impressions do not say.")] = None,
-    ads: Annotated[str | None, _files("Each ad's keywords.")] = None,
-    categories: Annotated[str | None, _files("Each ad domain's categories.")] = None,
+    searches: Annotated[
+        list[str], _files("Search logs: a file, folder, glob or URL, optionally with {date}.")
+    ],
+    impressions: Annotated[list[str] | None, _files("Logs of the ads shown.")] = None,
+    clicks: Annotated[
+        list[str] | None, _files("Logs of the ads clicked, if the impressions do not say.")
+    ] = None,
+    ads: Annotated[list[str] | None, _files("Each ad's keywords.")] = None,
+    categories: Annotated[list[str] | None, _files("Each ad domain's categories.")] = None,
     preset: Annotated[
         Literal["ubi", "ga4", "snowplow", "segment"] | None, typer.Option(help="The logs' export format.")
     ] = None,
@@ -39,30 +48,36 @@ def init(
         "ads": ads,
         "categories": categories,
     }
+    if context.args or any(len(given or ()) > 1 for given in paths.values()):
+        raise UserError("Each source takes one path. For several files, give a folder or a glob in quotes.")
     ws, previews = setup.init(
-        workspace, {name: path for name, path in paths.items() if path}, preset, overrides or []
+        workspace, {name: given[0] for name, given in paths.items() if given}, preset, overrides or []
     )
     for preview in previews:
-        print(f"{preview.source}: {preview.files:,} file(s)" + ("" if preview.rows else ", with no rows yet"))
-        fields = [
-            field
-            for field in next(iter(preview.rows), ())
-            if any(row[field] is not None for row in preview.rows)
-        ]
-        origins = {field: " + ".join(own) for field, own in preview.columns.items() if own != [field]}
-        titles = ["ts (UTC)" if field == "ts" else field for field in fields]
-        titles = [
-            f"{title} ← {origins[field]}" if field in origins else title
-            for field, title in zip(fields, titles, strict=True)
-        ]
-        if fields:
-            print_table(titles, [[row[field] for field in fields] for row in preview.rows])
-        if preview.source == "impressions" and not clicks and "clicked" not in preview.columns:
-            print(
-                "No column says which were clicked. "
-                "Set sources.impressions.columns.clicked or sources.clicks.path.\n"
-            )
+        _show(preview)
+    shown = ws.settings.sources.impressions
+    if (
+        shown
+        and not (ws.settings.sources.clicks or shown.select)
+        and not any("clicked" in preview.columns for preview in previews)
+    ):
+        print(
+            "No column says which ads were clicked. Set sources.impressions.columns.clicked or sources.clicks.path."
+        )
     print(f"Wrote {ws.location}/{FILE}. Next: interest-tasks run -w {shlex.quote(workspace)}")
+
+
+def _show(preview: "Preview") -> None:
+    print(f"{preview.source}: {preview.files:,} file(s)" + ("" if preview.rows else ", with no rows yet"))
+    titles = {}
+    for field in next(iter(preview.rows), ()):
+        if any(row[field] is not None for row in preview.rows):
+            origin = " + ".join(preview.columns.get(field, [field]))
+            titles[field] = ("ts (UTC)" if field == "ts" else field) + (
+                f" ← {origin}" if origin != field else ""
+            )
+    if titles:
+        print_table(list(titles.values()), [[row[field] for field in titles] for row in preview.rows])
 
 
 @app.command()

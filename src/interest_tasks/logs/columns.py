@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 
 from interest_tasks.errors import UserError
 from interest_tasks.logs.schema import FIELDS, REQUIRED
@@ -17,9 +18,9 @@ _USUAL_NAMES = {
     ),
     "ts": (
         "ts",
-        "timestamp querytime searchtime eventtime eventtimestamp datetime searchedat impressiontime "
-        "clicktime occurredat timestamputc tstamp",
-        "createdat time clickedat shownat",
+        "timestamp querytime searchtime eventtime eventtimestamp datetime searchedat occurredat "
+        "timestamputc tstamp",
+        "createdat time",
         "date eventdate",
     ),
     "query": (
@@ -45,6 +46,11 @@ _USUAL_NAMES = {
     "campaign": ("campaign", "campaignname", "campaignid"),
     "category": ("category", "categorypath", "topic", "path"),
 }
+# Better still. An ad server's files often have both times, and each is right for only one source.
+_OWN_TIMES = {
+    "impressions": "impressiontime impressiontimestamp shownat",
+    "clicks": "clicktime clicktimestamp clickedat",
+}
 _NAME = re.compile(r"[^\W\d][^\d]{0,60}\d{0,2}")
 
 
@@ -56,7 +62,7 @@ def plain(name: str) -> str:
 
 def count_known(names: Sequence[str], source: str, columns: Columns) -> int:
     """How many of a source's required fields these names could supply."""
-    return sum(bool(_candidates(names, field, columns)) for field in REQUIRED[source])
+    return sum(bool(_choices(names, source, field, columns)) for field in REQUIRED[source])
 
 
 def match_columns(
@@ -69,12 +75,12 @@ def match_columns(
     matched = {}
     for field in FIELDS[source]:
         setting, stated = f"sources.{source}.columns.{field}", getattr(columns, field)
-        found = _candidates(names, field, columns)
-        wanted = 2 if _is_split_time(names, field, columns) else 1
-        if len(found) > wanted:
-            raise UserError(f"{field} could be {' or '.join(found)}. Choose one with the setting {setting}.")
-        if len(found) == wanted:
-            matched[field] = found
+        found = _choices(names, source, field, columns)
+        if len(found) > 1:
+            either = " or ".join(" + ".join(choice) for choice in found)
+            raise UserError(f"{field} could be {either}. Choose one with the setting {setting}.")
+        if found:
+            matched[field] = found[0]
         elif is_open_ended and field not in REQUIRED[source] and stated != "":
             matched[field] = [stated or field]
         elif stated or field in REQUIRED[source]:
@@ -89,22 +95,22 @@ def match_columns(
     return matched
 
 
-def _is_split_time(names: Sequence[str], field: str, columns: Columns) -> bool:
-    if field != "ts" or columns.ts is not None:
-        return field == "ts" and isinstance(columns.ts, list) and len(columns.ts) == 2
-    present = set(map(plain, names))
-    return present >= {"date", "time"} and present.isdisjoint(" ".join(_USUAL_NAMES["ts"][:2]).split())
-
-
-def _candidates(names: Sequence[str], field: str, columns: Columns) -> list[str]:
+def _choices(names: Sequence[str], source: str, field: str, columns: Columns) -> list[list[str]]:
+    """The ways in which these names could supply a field. More than one is a tie."""
     stated = getattr(columns, field)
-    if stated is None and _is_split_time(names, field, columns):
-        stated = ["date", "time"]
     if stated is not None:
         wanted = [stated] if isinstance(stated, str) else stated
         same = (lambda name: name) if set(wanted) <= set(names) else plain
-        return [name for one in wanted if one for name in names if same(name) == same(one)]
-    for group in _USUAL_NAMES[field]:
-        if found := [name for name in names if plain(name) in group.split()]:
-            return found
+        found = ([name for name in names if one and same(name) == same(one)] for one in wanted)
+        return [list(choice) for choice in product(*found) if choice]
+    own = _OWN_TIMES.get(source, "") if field == "ts" else ""
+    for group in map(str.split, (own, *_USUAL_NAMES[field])):
+        if best := [name for name in names if plain(name) in group]:
+            return [[*_date_beside(name, names), name] for name in best]
     return []
+
+
+def _date_beside(name: str, names: Sequence[str]) -> list[str]:
+    """`event_time` may be only a time of day, if there is an `event_date`."""
+    stem, time, rest = plain(name).rpartition("time")
+    return [other for other in names if time and not rest and plain(other) == f"{stem}date"][:1]

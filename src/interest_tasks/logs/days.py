@@ -7,7 +7,7 @@ from pathlib import Path
 from interest_tasks.database import write_parquet
 from interest_tasks.logs import inputs, workers
 from interest_tasks.logs.files import summarise
-from interest_tasks.logs.schema import FIELDS, create_view, literal, scan
+from interest_tasks.logs.schema import FIELDS, literal, scan, view_select
 from interest_tasks.logs.store import Piece, Pieces
 from interest_tasks.workspace import Facts, Manifest, Workspace, fingerprint
 
@@ -42,7 +42,7 @@ def _write_source(target: Path, ws: Workspace, name: str, pieces: list[Piece]) -
             scan(whole, FIELDS[name]),
             *(_unreplaced(piece, name) for piece in pieces if piece.replaced),
         ]
-        create_view(con, "delivered", " UNION ALL ".join(selects))
+        view_select(con, "delivered", " UNION ALL ".join(selects))
         write_parquet(con, target, "sources/distinct_rows")
         delivered = con.execute("SELECT count(*) FROM delivered").fetchall()[0][0]
         facts = summarise(con, target, name)
@@ -56,7 +56,7 @@ def _unreplaced(piece: Piece, name: str) -> str:
 
 def _write_catalog(folder: Path, ws: Workspace, name: str, urls: list[str]) -> Facts:
     with workers.database(ws) as con:
-        create_view(con, "editions", scan(urls, (*FIELDS[name], "file_index")))
+        view_select(con, "editions", scan(urls, (*FIELDS[name], "file_index")))
         target = folder / f"{name}.parquet"
         rows = write_parquet(con, target, f"sources/latest_{name}")
         digest = con.execute(

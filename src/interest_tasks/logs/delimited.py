@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -56,7 +57,10 @@ def sniff(head: str, source: Source, known: Callable[[Sequence[str]], int]) -> D
 
 
 def open_delimited(dialect: Dialect, blocks: Iterator[Block], broken: list[tuple[int, str]]) -> Table:
-    all_names = [name or f"column{number}" for number, name in enumerate(dialect.names, 1)]
+    all_names: list[str] = []
+    for number, name in enumerate(dialect.names, 1):
+        # A repeated name still ties with the first, and a setting can tell them apart.
+        all_names.append(name + "_" * dialect.names[: number - 1].count(name) if name else f"column{number}")
 
     def read(names: list[str]) -> Iterator[pa.RecordBatch]:
         wanted = [all_names.index(name) for name in names]
@@ -108,12 +112,14 @@ def _split_untidy(
     block: Block, dialect: Dialect, wanted: list[int], broken: list[tuple[int, str]]
 ) -> pa.RecordBatch:
     width, rows, numbers = len(dialect.names), [], []
-    lines = block.data.decode().split("\n")
+    widths: Counter[int] = Counter()
+    lines = block.data.decode().removesuffix("\x1a").split("\n")  # Windows' `copy` ends a file with Ctrl-Z.
     for index, cells in _rows(lines, dialect):
         if not "".join(cells).strip() or _is_header(cells, dialect.names):
             continue
-        if index == len(lines) - 1 and _is_cut(cells, dialect):
-            raise UserError(CUT_SHORT)
+        if index == len(lines) - 1 and _is_cut(cells, dialect, widths):
+            raise UserError(f"line {block.first + index:,} stops in the middle of a row, so {CUT_SHORT}")
+        widths[len(cells)] += 1
         if len(cells) > width and "".join(cells[width:]).strip():
             broken.append((block.first + index, "more fields than the header"))
         else:
@@ -127,12 +133,16 @@ def _is_header(cells: list[str], names: list[str]) -> bool:
     return names[0] in cells[0] and [cell.strip(' "\ufeff') for cell in cells] == names
 
 
-def _is_cut(cells: list[str], dialect: Dialect) -> bool:
-    """Whether a last line with no line break stops in the middle of its row."""
+def _is_cut(cells: list[str], dialect: Dialect, widths: Counter[int]) -> bool:
+    """Whether a last line with no line break stops in the middle of its row.
+
+    Some logs leave out empty fields at a row's end, so a width that is usual in `widths` is whole.
+    """
     in_quotes = (
         dialect.quoted and any(cell.startswith('"') for cell in cells) and "".join(cells).count('"') % 2
     )
-    return len(cells) < len(dialect.names) or bool(in_quotes)
+    is_usual = widths[len(cells)] > 0.1 * widths.total()
+    return bool(in_quotes) or (len(cells) < len(dialect.names) and not is_usual)
 
 
 def _rows(lines: list[str], dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
@@ -143,7 +153,10 @@ def _rows(lines: list[str], dialect: Dialect) -> Iterator[tuple[int, list[str]]]
         if dialect.spaced:
             cells = [cell.lstrip(" ") for cell in cells]
         if dialect.quoted and '"' in lines[index]:
-            cells, used = _quoted_row(lines[index : index + MAX_LINES_A_ROW], dialect) or (cells, used)
+            found = _quoted_row(lines[index : index + MAX_LINES_A_ROW], dialect)
+            if not found and '\\"' in lines[index]:  # Spark and MySQL escape a quote mark with a backslash.
+                found = _quoted_row([lines[index].replace('\\"', '""')], dialect)
+            cells, used = found or (cells, used)
         yield index, cells
         index += used
 

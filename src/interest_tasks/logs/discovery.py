@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
+from pathlib import Path
 from typing import Any
 
 import fsspec
@@ -13,11 +14,16 @@ from fsspec.implementations.local import LocalFileSystem
 from fsspec.utils import glob_translate
 
 from interest_tasks.errors import UserError
-from interest_tasks.workspace import fingerprint
+from interest_tasks.workspace import fingerprint, locate
 
 _DATE = re.compile(r"\{date(?::([^}]+))?\}")
 _DATE_IN_NAME = re.compile(r"(?<!\d)(20\d\d)[-/_]?(\d\d)[-/_]?(\d\d)(?!\d)")
-_UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".crc", "._COPYING_")
+_LITTER = re.compile(
+    r"(^|/)([._]|~\$|readme[^/]*$|thumbs\.db$|desktop\.ini$)"
+    r"|(\.(tmp|part|partial|crdownload|_copying_|crc|md5|sha1|sha256|md)|/)$",
+    re.IGNORECASE,
+)
+_OF_A_WORKSPACE = r"/((audiences|current|data|exports|locks|manifests|privacy)/|format\.json$|[^/]*\.toml$)"
 _VERSION_FIELDS = ("size", "mtime", "ETag", "etag", "generation", "LastModified", "last_modified", "created")
 
 
@@ -25,14 +31,12 @@ _VERSION_FIELDS = ("size", "mtime", "ETag", "etag", "generation", "LastModified"
 class SourceFile:
     fs: fsspec.AbstractFileSystem
     path: str
+    name: str
+    """What the workspace knows it by. Relative if its source's path is, so that both can move together."""
     stamp: str
     """Changes when the file does."""
     day: date | None = None
     """The date that `{date}` stands for in its path."""
-
-    @property
-    def url(self) -> str:
-        return self.path if isinstance(self.fs, LocalFileSystem) else self.fs.unstrip_protocol(self.path)
 
     @property
     def named_day(self) -> date | None:
@@ -46,46 +50,66 @@ class SourceFile:
         return _stamp(self.fs.info(self.path))
 
 
-def find(pattern: str, base: str) -> list[SourceFile]:
-    """The files that a source's `path` matches, in name order. A relative path starts at `base`."""
-    if "://" not in pattern and not pattern.startswith(("/", "~")):
-        pattern = f"{base}/{pattern}"
-    if "://" not in pattern:
-        pattern = os.path.normpath(pattern)
-    try:
-        fs, path = fsspec.core.url_to_fs(pattern, use_listings_cache=False)
-    except (ImportError, ValueError) as error:
-        raise UserError(f"Cannot open {pattern}: {error}") from None
+def absolute(pattern: str, base: str) -> str:
+    """A relative pattern starts at `base`, whose own brackets and stars are no part of the glob."""
+    if _is_relative(pattern):
+        is_glob = "*" in pattern or "?" in pattern or _DATE.search(pattern)
+        pattern = f"{glob.escape(base) if is_glob else base}/{pattern}"
+    return pattern if "://" in pattern else os.path.normpath(pattern)
+
+
+def find(pattern: str, workspace: str) -> list[SourceFile]:
+    """The files that a source's `path` matches, in name order, other than the workspace's own."""
+    whole = absolute(pattern, workspace)
+    if f"{whole}/".startswith(f"{workspace}/data/"):
+        raise UserError(f"{whole} is in the workspace's own data folder. Move the logs out of it.")
+    own = re.compile(re.escape(workspace) + _OF_A_WORKSPACE)
+    fs, path = locate(whole)
+    found = []
+    for match, (stamp, day) in sorted(_matches(fs, path).items()):
+        url = match if isinstance(fs, LocalFileSystem) else fs.unstrip_protocol(match)
+        if own.match(f"{whole}/") or not own.match(url):
+            name = os.path.relpath(url, workspace) if _is_relative(pattern) else url
+            found.append(SourceFile(fs, match, name, stamp, day))
+    return found
+
+
+def _matches(fs: fsspec.AbstractFileSystem, path: str) -> dict[str, tuple[str, date | None]]:
+    """The stamp and day of each file."""
     wildcard = _DATE.sub(lambda match: re.sub("(%.)+", "*", match[1] or "%Y-%m-%d"), path)
     wildcard = re.sub(r"(?<=[^/*])\*+|\*+(?=[^/*])", "*", wildcard)
     is_literal = not glob.has_magic(wildcard) or fs.exists(path)
     matches = fs.find(path, detail=True) if is_literal else fs.glob(wildcard, detail=True)
-    found = []
+    found = {}
     for match, info in matches.items():
         day = _day_of(path, match)
         if _DATE.search(path) and day is None:
             continue
         inside = fs.find(match, detail=True) if info["type"] == "directory" else {match: info}
         for name, details in inside.items():
-            if name == path or _is_data(name.removeprefix(path if is_literal else match.rpartition("/")[0])):
+            if name == path or is_data(name.removeprefix(path if is_literal else match.rpartition("/")[0])):
                 current = fs.info(name) if details.get("islink") else details
-                found.append(SourceFile(fs, name, _stamp(current), day))
-    return sorted({file.path: file for file in found}.values(), key=lambda file: file.path)
+                found[name] = _stamp(current), day
+    return found
 
 
 def nothing_found(name: str, pattern: str) -> UserError:
     return UserError(f"No file matches {pattern}. Correct the path of the {name} (sources.{name}.path).")
 
 
-def is_called(url: str, given: str) -> bool:
-    """Whether a user means this file by `given`: its URL, its path from here, or the end of either."""
-    return url in (given, os.path.abspath(given)) or url.endswith(f"/{given}")  # noqa: PTH100
+def is_called(name: str, given: str, workspace: str) -> bool:
+    """Whether a user means this file by `given`: its name, its path from here, or the end of its path."""
+    url = absolute(name, workspace)
+    return given == name or url == absolute(given, str(Path.cwd())) or url.endswith(f"/{given}")
 
 
-def _is_data(relative: str) -> bool:
-    """Not hidden, a marker such as `_SUCCESS`, a spreadsheet's lock or an unfinished download."""
-    hidden = any(part.startswith((".", "_", "~$")) for part in relative.split("/"))
-    return not hidden and not relative.endswith((*_UNFINISHED, "/"))
+def is_data(relative: str) -> bool:
+    """Not hidden, a marker such as `_SUCCESS`, a lock, a checksum, a README or an unfinished download."""
+    return not _LITTER.search(relative)
+
+
+def _is_relative(pattern: str) -> bool:
+    return "://" not in pattern and not pattern.startswith(("/", "~"))
 
 
 def _stamp(info: dict[str, Any]) -> str:
@@ -105,8 +129,10 @@ def _day_of(pattern: str, path: str) -> date | None:
         expression = expression.replace("\0", digits, 1)
     if match := re.match(expression, path):
         parts = dict(zip(re.findall("%.", "".join(formats)), match.groups(), strict=True))
-    if "%d" not in "".join(formats):
-        raise UserError(f"The date in {pattern} names no day. Write it like {{date:%Y%m%d}}, or use a *.")
+    if "%d" not in "".join(formats) or re.search("%[^YymdHMS]", "".join(formats)):
+        raise UserError(
+            f"The date in {pattern} must name a day, in digits. Write it like {{date:%Y%m%d}}, or use a *."
+        )
     with suppress(ValueError):
         return datetime.strptime(" ".join(parts.values()), " ".join(parts)).date() if parts else None
     return None

@@ -31,6 +31,7 @@ def ingest(ws: Workspace, first: date | None = None, last: date | None = None) -
         raise UserError(
             "The workspace has no searches. Give their files in the setting sources.searches.path."
         )
+    store.refuse_mixed_ad_events(ws.settings.sources)
     first, last = first or date.min, last or date.max
     if first > last:
         raise UserError(f"The first day, {first}, is after the last, {last}.")
@@ -93,7 +94,7 @@ def restore(ws: Workspace, date_or_file: date | str) -> None:
             version
             for version in ws.manifests("files")
             if version.facts["reading"] == store.DROPPED
-            and discovery.is_called(version.facts["file"], str(date_or_file))
+            and discovery.is_called(version.facts["file"], str(date_or_file), ws.location)
         ]
     )
     if not any(dropped):
@@ -104,24 +105,31 @@ def restore(ws: Workspace, date_or_file: date | str) -> None:
 
 def _read_files(ws: Workspace, first: date, last: date) -> list[str]:
     """Read what is new, and return what went wrong for these days."""
-    wanted = []
+    wanted, gone_from = [], {}
     for name, source in store.sources(ws).items():
         found, known = discovery.find(source.path, ws.location), store.versions(ws, name)
         if not found and not known:
             raise discovery.nothing_found(name, source.path)
+        if not found:
+            log.warning("No file matches sources.%s.path any more. What was loaded stays.", name)
+        present = {file.name for file in found}
+        if known.keys() - present:
+            gone_from[name] = present
         # A file cut at local midnight also holds rows of the UTC day before or after its own.
         near = (
             f
             for f in found
             if not f.day or name in CATALOGS or (f.day + _DAY >= first and f.day - _DAY <= last)
         )
-        wanted += [(name, file) for file in near if not store.is_read(file, source, known.get(file.url, []))]
+        wanted += [(name, file) for file in near if not store.is_read(file, source, known.get(file.name, []))]
     failures = []
     for (_, file), failure in zip(wanted, workers.each(ws, _read_one, wanted), strict=True):
         if failure and first <= (file.named_day or first) <= last:
             failures.append(failure)
         elif failure:
             log.warning("%s", failure)
+    for name, present in gone_from.items():
+        store.unlist_moved(ws, name, present)
     return failures
 
 
@@ -132,14 +140,14 @@ def _read_one(ws: Workspace, item: tuple[str, SourceFile]) -> str | None:
         with _alone(ws, *item):
             read_file(ws, *item)
     except UserError as error:
-        return f"Cannot load {item[1].url}: {error}"
+        return f"Cannot load {item[1].name}: {error}"
     return None
 
 
 @contextmanager
 def _alone(ws: Workspace, name: str, file: SourceFile) -> Iterator[None]:
     """Spare this machine's tasks from all reading one large file at once. Results do not depend on it."""
-    slot = fingerprint([ws.location, name, file.url])[:2]
+    slot = fingerprint([ws.location, name, file.name])[:2]
     with Path(tempfile.gettempdir(), f"interest-tasks.{os.getuid()}.{slot}.lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
@@ -184,18 +192,20 @@ def _drop_file(ws: Workspace, given: str) -> None:
     """Replace every version of the file with an empty one, which stands until the file changes."""
     matches: dict[tuple[str, str], str] = {}
     for name, source in store.sources(ws).items():
-        stamps = {url: history[-1].facts["stamp"] for url, history in store.versions(ws, name).items()}
-        stamps |= {file.url: file.stamp for file in discovery.find(source.path, ws.location)}
-        matches |= {(name, url): stamp for url, stamp in stamps.items() if discovery.is_called(url, given)}
-    urls = sorted({url for _, url in matches})
-    if not urls:
+        stamps = {file: history[-1].facts["stamp"] for file, history in store.versions(ws, name).items()}
+        stamps |= {file.name: file.stamp for file in discovery.find(source.path, ws.location)}
+        matches |= {
+            (name, file): stamps[file] for file in stamps if discovery.is_called(file, given, ws.location)
+        }
+    files = sorted({discovery.absolute(file, ws.location) for _, file in matches})
+    if not files:
         raise UserError(f"{given} is neither a date (YYYY-MM-DD) nor a file of any source.")
-    if len(urls) > 1:
-        raise UserError(f"{given} could be {urls[0]} or {urls[1]}. Give the whole path.")
-    for (name, url), stamp in matches.items():
-        history = ws.manifests(store.key_of(name, url))
-        facts = {**store.NOTHING, "file": url, "stamp": stamp, "reading": store.DROPPED}
-        ws.commit(store.key_of(name, url, store.number_of(history) + 1), facts, _record, facts)
+    if len(files) > 1:
+        raise UserError(f"{given} could be {files[0]} or {files[1]}. Give the whole path.")
+    for (name, file), stamp in matches.items():
+        history = ws.manifests(store.key_of(name, file))
+        facts = {**store.NOTHING, "file": file, "stamp": stamp, "reading": store.DROPPED}
+        ws.commit(store.key_of(name, file, store.number_of(history) + 1), facts, _record, facts)
         for version in history:
             ws.remove(version.key)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import date, timedelta
 
-from interest_tasks.logs import store
+from interest_tasks.logs import discovery, store
 from interest_tasks.logs.store import Pieces
 from interest_tasks.workspace import Manifest, Workspace, fingerprint
 
@@ -18,9 +18,11 @@ def of_day(pieces: Pieces) -> object:
 
 
 def catalog_files(ws: Workspace, name: str) -> list[Manifest]:
-    """Every stored version with rows, by file name and then by age. Later ones override earlier ones."""
+    """Every stored version with rows. Later ones override: files that have gone, then by name and age."""
+    present = {file.name for file in discovery.find(store.sources(ws)[name].path, ws.location)}
     stored = (version for history in store.versions(ws, name).values() for version in history)
-    return [version for version in stored if "all.parquet" in version.files]
+    filled = (version for version in stored if "all.parquet" in version.files)
+    return sorted(filled, key=lambda version: version.facts["file"] in present)
 
 
 def of_catalog(files: list[Manifest]) -> object:

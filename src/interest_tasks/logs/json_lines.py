@@ -21,7 +21,7 @@ def open_json(head: str, blocks: Iterator[Block], broken: list[tuple[int, str]])
     """Columns are the keys seen near the start, nested ones as `a.b`. Every value is read as text."""
     spread = re.match(r"\s*(\[|\{\s*\n)", head) is not None
     sample = [text for _, text in _objects(head)] if spread else head.split("\n")
-    pointers = _pointers(sample)
+    pointers, groups = _pointers(sample)
     if not pointers and head.strip(" \n[]"):
         raise UserError("it has no whole JSON object. It may be cut short: deliver it again, whole.")
 
@@ -39,23 +39,26 @@ def open_json(head: str, blocks: Iterator[Block], broken: list[tuple[int, str]])
                 columns = [pc.list_element(whole, index) for index in range(len(names))]
                 yield numbered(columns, lines.filter(parts.is_valid()))
 
-    return Table(list(pointers), read, broken, is_open_ended=True)
+    return Table(list(pointers), read, broken, groups=groups, is_open_ended=True)
 
 
-def _pointers(records: list[str]) -> dict[str, str]:
+def _pointers(records: list[str]) -> tuple[dict[str, str], set[str]]:
+    """Each column's JSON pointer, and the columns that hold objects."""
     pointers: dict[str, str] = {}
+    groups = set()
 
     def add(value: Any, name: str, pointer: str) -> None:
         for key, inner in value.items():
             if name + key not in pointers:
                 pointers[name + key] = f"{pointer}/{key.replace('~', '~0').replace('/', '~1')}"
             if isinstance(inner, dict):
+                groups.add(name + key)
                 add(inner, f"{name}{key}.", pointers[name + key])
 
     for record in records[:2000]:
         with suppress(ValueError, RecursionError, AttributeError):
             add(json.loads(record), "", "")
-    return pointers
+    return pointers, groups
 
 
 def _line_records(blocks: Iterator[Block]) -> Iterator[tuple[pa.Array, pa.Array]]:

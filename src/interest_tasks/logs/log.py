@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 from interest_tasks.logs import health, store
-from interest_tasks.logs.schema import CATALOGS, FIELDS, ROBOTS, SESSION_FILES, create_view, literal, scan
+from interest_tasks.logs.schema import CATALOGS, FIELDS, ROBOTS, SESSION_FILES, literal, scan, view_select
 from interest_tasks.privacy import suppression
 from interest_tasks.workspace import Workspace, fingerprint
 
@@ -138,14 +138,14 @@ class Log:
         first, last = shard_filter(shard, shards)
         for name in ("searches", "impressions"):
             columns = ", ".join(f'"{c}"' for c in SESSION_FILES[name] if c not in ("open_on", "all_day"))
-            create_view(
+            view_select(
                 con,
                 f"people_{name}",
                 f"SELECT {columns} FROM ({self.select(name)}) ANTI JOIN ({self.select('robots')}) "
                 f"USING (session_id) WHERE bucket BETWEEN {first} AND {last}",
             )
         for name in CATALOGS:
-            create_view(con, name, self._scan([self.catalogs.get(name)], FIELDS[name]))
+            view_select(con, name, self._scan([self.catalogs.get(name)], FIELDS[name]))
 
     def select(self, name: str) -> str:
         """A SELECT of the stored `searches`, `impressions`, `clicks` or `robots`, each row once."""

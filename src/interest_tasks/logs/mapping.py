@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import duckdb
-import pyarrow as pa
 
 from interest_tasks.database import Connection, query, sql
 from interest_tasks.errors import UserError
@@ -15,9 +14,10 @@ from interest_tasks.logs import presets, times, values
 from interest_tasks.logs.columns import count_known, match_columns, plain
 from interest_tasks.logs.discovery import SourceFile
 from interest_tasks.logs.reading import open_table
-from interest_tasks.logs.schema import EVENTS, FIELDS, REQUIRED, create_view, literal
+from interest_tasks.logs.schema import EVENTS, FIELDS, REQUIRED, literal, view_select
 from interest_tasks.logs.table import Table
 from interest_tasks.settings.logs import Columns, Source
+from interest_tasks.workspace import Facts
 
 MAX_QUERY_CHARACTERS = 2_000
 MAX_ID_BYTES = 500
@@ -35,7 +35,7 @@ class Mapped:
 @contextmanager
 def checked(con: Connection, file: SourceFile, name: str, source: Source) -> Iterator[Mapped]:
     """Create the view, which can be scanned once. `con` needs the macro `is_suppressed`."""
-    with open_table(file, source, partial(_count_known, name, source)) as table:
+    with open_table(file, name, source, partial(_count_known, name, source)) as table:
         try:
             values.attach(con)
             columns = _create_fields(con, table, name, source)
@@ -43,7 +43,7 @@ def checked(con: Connection, file: SourceFile, name: str, source: Source) -> Ite
             latest = datetime.now(UTC).replace(tzinfo=None) + timedelta(days=2)
             limits = {"latest": latest, "max_query": MAX_QUERY_CHARACTERS, "max_id": MAX_ID_BYTES}
             check = "sources/check_events" if name in EVENTS else "sources/check_catalog"
-            create_view(con, "checked", _bound(check, source=name, **limits))
+            view_select(con, "checked", _bound(check, source=name, **limits))
             yield Mapped(table, columns)
         except (duckdb.DataError, duckdb.ProgrammingError) as error:
             # Only an error about the statement is quoted: one about a value would show the value.
@@ -58,14 +58,29 @@ def checked(con: Connection, file: SourceFile, name: str, source: Source) -> Ite
             raise UserError(f"a value could not be converted ({type(error).__name__}). {advice}") from None
 
 
-def prove_time_format(con: Connection, files: Sequence[SourceFile], name: str, source: Source) -> str:
-    """Read on until some date, such as 13/04, shows which of day and month comes first."""
+def settle_time_format(
+    con: Connection, files: Sequence[SourceFile], name: str, source: Source, counts: Facts
+) -> Source:
+    """The source, with a `time_format` if the `counts` of a first reading show that it needs one.
+
+    Reads on until some date, such as 13/04, shows which of day and month comes first.
+    """
+    if counts["reasons"].get(times.AMBIGUOUS, 0) <= times.STRAY_SHARE * counts["rows"]:
+        return source
     samples: list[str] = []
     for file in files:
         with checked(con, file, name, source):
             samples += [row[0] for row in query(con, "sources/unclear_dates").fetchall()]
         if found := times.proven_format(con, samples):
-            return found
+            if source.time_format:
+                # The rows that did fit, such as 04/01, were read with day and month swapped.
+                raise UserError(
+                    f'its dates are like "{found}", but sources.{name}.time_format is '
+                    f'"{source.time_format}". Correct the file or the setting.'
+                )
+            return source.model_copy(update={"time_format": found})
+    if source.time_format:
+        return source
     raise UserError(
         "its dates are ambiguous: 03/04 may be 3 April or March 4. Give their format in the setting "
         f'sources.{name}.time_format, such as "%d/%m/%Y %H:%M" or "%m/%d/%Y %H:%M:%S".'
@@ -94,24 +109,21 @@ def _create_fields(con: Connection, table: Table, name: str, source: Source) -> 
     elif source.preset:
         select = _by_preset(con, table, name, source.preset)
     elif source.select:
-        top = [column for column in table.names if not (table.is_open_ended and "." in column)]
-        _create_raw(
-            con, table, {column: [column] for column in top if column.lower() != "line"}, as_text=False
-        )
+        outer = {column: [column] for column in table.outer_names if column.lower() != "line"}
+        _create_raw(con, table, outer, as_text=False)
         select = source.select.strip().removesuffix(";")
     else:
         _refuse_known_export(table, name, source)
-        columns = match_columns(table.names, name, source.columns, table.is_open_ended)
+        columns = match_columns(table.value_names, name, source.columns, table.is_open_ended)
         _create_raw(con, table, columns)
         select = "FROM raw"
-    create_view(con, "selected", select)
-    relation = con.view("selected")
-    types = {column.lower(): str(kind) for column, kind in zip(relation.columns, relation.types, strict=True)}
+    view_select(con, "selected", select)
+    types = _types(con, "selected")
     if table.names and (missing := [field for field in REQUIRED[name] if field not in types]):
         raise UserError(f"the setting sources.{name}.select gives no column called {missing[0]}.")
     own = {field: kind for field, kind in types.items() if field in (*FIELDS[name], "consent")}
     fields = ", ".join(f'{_as_text(field, own.get(field))} AS "{field}"' for field in _ALL_FIELDS)
-    create_view(
+    view_select(
         con,
         "fields",
         f"SELECT {fields}, {'line' if 'line' in types else 'NULL'}::BIGINT AS line FROM selected",
@@ -129,7 +141,7 @@ def _refuse_known_export(table: Table, name: str, source: Source) -> None:
 
 
 def _by_preset(con: Connection, table: Table, name: str, preset: str) -> str:
-    present = {plain(column): column for column in table.names if "." not in column}
+    present = {plain(column): column for column in table.outer_names}
     if present.keys().isdisjoint(map(plain, presets.MARKS[preset])):
         raise UserError(
             f"it has no column {presets.MARKS[preset][0]}, so it is not a {preset} export. "
@@ -145,21 +157,33 @@ def _create_raw(con: Connection, table: Table, columns: dict[str, list[str]], as
     """Create the view `raw`: each key of `columns` from the file's columns that it lists, and `line`."""
     names = list(dict.fromkeys(column for own in columns.values() for column in own))
     con.register("file_rows", table.stream(names))
+    types = _types(con, "file_rows")
 
-    def cell(column: str) -> str:
-        value, kind = f"c{names.index(column)}", table.types.get(column, pa.string())
-        if not as_text:
-            return value
-        return f"to_json({value})::VARCHAR" if pa.types.is_nested(kind) else f"{value}::VARCHAR"
+    def cell(own: list[str]) -> str:
+        found = [f"c{names.index(column)}" for column in own]
+        values = [_as_text(column, types[column]) for column in found] if as_text else found
+        return f"date_and_time({', '.join(values)})" if len(own) == 2 else next(iter(values), "NULL::VARCHAR")
 
-    cells = (
-        (" || ' ' || ".join(map(cell, own)) or "NULL::VARCHAR") + ' AS "' + alias.replace('"', '""') + '"'
-        for alias, own in columns.items()
-    )
-    create_view(con, "raw", f"SELECT {', '.join(cells)}, line FROM file_rows")
+    cells = (cell(own) + ' AS "' + alias.replace('"', '""') + '"' for alias, own in columns.items())
+    view_select(con, "raw", f"SELECT {', '.join(cells)}, line FROM file_rows")
+
+
+def _types(con: Connection, view: str) -> dict[str, str]:
+    relation = con.view(view)
+    return {column.lower(): str(kind) for column, kind in zip(relation.columns, relation.types, strict=True)}
 
 
 def _as_text(column: str, kind: str | None) -> str:
+    """SQL for a column as the text that a CSV export would hold."""
     if kind is None:
         return "NULL::VARCHAR"
-    return f"(\"{column}\" ->> '$')" if kind == "JSON" else f'"{column}"::VARCHAR'
+    value = f'"{column}"'
+    if kind == "JSON":
+        return f"({value} ->> '$')"
+    if kind == "BLOB":  # Hive and Impala do not mark their strings as text.
+        return f"coalesce(try(decode({value})), {value}::VARCHAR)"
+    if kind.endswith("]") or kind.startswith(("STRUCT", "MAP")):
+        return f"to_json({value})::VARCHAR"
+    if kind.startswith("DECIMAL"):
+        return rf"regexp_replace({value}::VARCHAR, '\.0+$', '')"
+    return f"{value}::VARCHAR"

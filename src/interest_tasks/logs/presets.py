@@ -2,8 +2,6 @@
 
 from interest_tasks.settings.logs import Source
 
-_SNOWPLOW = "com_snowplowanalytics_snowplow"
-
 COLUMNS = {
     "ubi": ("client_id", "timestamp", "query_id", "user_query", "action_name", "event_attributes"),
     "ga4": (
@@ -17,11 +15,15 @@ COLUMNS = {
     ),
     "snowplow": (
         *("event_name", "derived_tstamp", "collector_tstamp", "domain_userid", "user_id", "geo_city"),
-        *("unstruct_event", f"unstruct_event_{_SNOWPLOW}_site_search_1"),
-        *(f"unstruct_event_{_SNOWPLOW}_ad_impression_1", f"unstruct_event_{_SNOWPLOW}_ad_click_1"),
+        "unstruct_event",
+        *(
+            f"unstruct_event_com_snowplowanalytics_snowplow_{schema}_{version}"
+            for schema in ("site_search", "ad_impression", "ad_click")
+            for version in ("1", "1_0_0")
+        ),
     ),
     "segment": (
-        *("event", "timestamp", "anonymous_id", "user_id", "properties", "context"),
+        *("event", "timestamp", "original_timestamp", "anonymous_id", "user_id", "properties", "context"),
         *("query", "promotion_id", "name", "position", "context_location_city"),
         "context_consent_category_preferences_advertising",
     ),

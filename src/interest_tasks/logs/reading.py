@@ -1,22 +1,23 @@
 """Stream a CSV, TSV, JSON Lines or Parquet file as Arrow batches that know each row's line."""
 
+import io
+import json
 import lzma
 import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from typing import IO
 
 import pyarrow as pa
-import pyarrow.parquet as pq
-from fsspec.utils import infer_compression
 
 from interest_tasks.errors import UserError
 from interest_tasks.logs import delimited, json_lines, presets
+from interest_tasks.logs.compression import unpacked
 from interest_tasks.logs.discovery import SourceFile
-from interest_tasks.logs.table import CUT_SHORT, MAX_ROW_CHARACTERS, Block, Table, numbered
+from interest_tasks.logs.parquet import open_parquet
+from interest_tasks.logs.table import CUT_SHORT, MAX_ROW_CHARACTERS, Block, Table
 from interest_tasks.settings.logs import Source
 
 _BLOCK_CHARACTERS = 1_000_000
@@ -29,23 +30,26 @@ _DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowIn
 
 
 @contextmanager
-def open_table(file: SourceFile, source: Source, known: Callable[[Sequence[str]], int]) -> Iterator[Table]:
+def open_table(
+    file: SourceFile, name: str, source: Source, known: Callable[[Sequence[str]], int]
+) -> Iterator[Table]:
     """Open a file by its content. `known` counts the column names that the source could use."""
-    opened = partial(file.fs.open, file.path, compression=infer_compression(file.path))
     with ExitStack() as stack:
-        with _explained(source):
-            with opened("rb") as binary:
-                magic = binary.read(4)
-            if magic == b"PAR1":
-                table = _parquet(stack.enter_context(opened("rb")))
-            elif magic.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-                raise UserError("it is a workbook or an archive. Save it as CSV, or give it its true suffix.")
+        with _explained(name, source):
+            with unpacked(file) as binary:
+                start = binary.read(262)
+            binary = stack.enter_context(unpacked(file))
+            if start[257:] == b"ustar" and b"\0" in start:
+                raise UserError("it is a tar archive. Unpack it.")
+            if start.startswith(b"PAR1"):
+                table = open_parquet(binary)
             else:
-                encoding = "utf-8-sig" if source.encoding == "utf-8" else source.encoding
-                text = stack.enter_context(opened("rt", encoding=encoding, errors="surrogateescape"))
-                table = _text(text, source, known)
+                # A file that says what it is, as a spreadsheet's "Unicode text" does, is believed.
+                marked = json.detect_encoding(start)
+                encoding = source.encoding if marked == "utf-8" else marked
+                table = _text(io.TextIOWrapper(binary, encoding, "surrogateescape"), source, known)
         yield table
-        with _explained(source):
+        with _explained(name, source):
             if table.failure:
                 raise table.failure
             if sum(reason == _NOT_TEXT for _, reason in table.broken) > _MAX_UNDECODED_SHARE * table.rows:
@@ -53,13 +57,13 @@ def open_table(file: SourceFile, source: Source, known: Callable[[Sequence[str]]
 
 
 @contextmanager
-def _explained(source: Source) -> Iterator[None]:
+def _explained(name: str, source: Source) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
         raise UserError(
-            f"it is not {source.encoding} text. Save it as UTF-8, or give its source the setting `encoding`, "
-            'such as "cp1252" or "utf-16".'
+            f"it is not {source.encoding} text. Save it as UTF-8, or give its encoding in the setting "
+            f"sources.{name}.encoding, such as cp1252 for a Western European spreadsheet's CSV."
         ) from None
     except _DAMAGED as error:
         if getattr(error, "errno", None):
@@ -67,23 +71,9 @@ def _explained(source: Source) -> Iterator[None]:
         raise UserError(CUT_SHORT) from None
 
 
-def _parquet(binary: IO[bytes]) -> Table:
-    file = pq.ParquetFile(binary, pre_buffer=False)
-
-    def read(names: list[str]) -> Iterator[pa.RecordBatch]:
-        first = 1
-        for batch in file.iter_batches(16_384, columns=names, use_threads=False):
-            yield numbered([batch[name] for name in names], first)
-            first += len(batch)
-
-    return Table(file.schema_arrow.names, read, types={field.name: field.type for field in file.schema_arrow})
-
-
 def _text(text: IO[str], source: Source, known: Callable[[Sequence[str]], int]) -> Table:
     head = _block(text)
     start = head.lstrip()
-    if head.count("\0", 0, 100) > 0.25 * len(head[:100]):  # UTF-16 is half NULs.
-        raise UnicodeError
     if not start:
         return Table([], lambda names: iter(()))
     broken: list[tuple[int, str]] = []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from interest_tasks.database import Connection, query, write_parquet
 from interest_tasks.logs import inputs, workers
-from interest_tasks.logs.schema import EVENTS, ROBOTS, SESSION_FILES, create_view, scan
+from interest_tasks.logs.schema import EVENTS, ROBOTS, SESSION_FILES, scan, view_select
 from interest_tasks.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
@@ -25,13 +25,13 @@ def _write(folder: Path, ws: Workspace, day: date, sessions: Manifest) -> Facts:
     with workers.database(ws) as con:
         for name in EVENTS:
             urls = [ws.url(sessions, file) for file in sessions.files if file == f"{name}.parquet"]
-            create_view(con, name, scan(urls, SESSION_FILES[name]))
+            view_select(con, name, scan(urls, SESSION_FILES[name]))
         if "clicks.parquet" not in sessions.files:
-            create_view(con, "clicks", "FROM impressions WHERE clicked")
+            view_select(con, "clicks", "FROM impressions WHERE clicked")
         search_tick, click_tick = _clock_tick(con, "searches"), _clock_tick(con, "clicks")
         rules = ws.settings.robots.model_dump()
         write_parquet(con, target, "sessions/robots", **rules, search_tick=search_tick, click_tick=click_tick)
-        create_view(con, "robots", scan([str(target)], ROBOTS))
+        view_select(con, "robots", scan([str(target)], ROBOTS))
         summary = query(con, "sessions/summary")
         rows = {row[0]: dict(zip(summary.columns[1:], row[1:], strict=True)) for row in summary.fetchall()}
     closed = rows["closed"]
@@ -40,5 +40,5 @@ def _write(folder: Path, ws: Workspace, day: date, sessions: Manifest) -> Facts:
 
 
 def _clock_tick(con: Connection, view: str) -> int:
-    create_view(con, "events", f"FROM {view}")
+    view_select(con, "events", f"FROM {view}")
     return query(con, "sessions/clock_tick").fetchall()[0][0]

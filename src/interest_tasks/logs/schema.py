@@ -61,5 +61,6 @@ def scan(urls: Sequence[str], columns: Sequence[str]) -> str:
     return f"SELECT {names} FROM read_parquet([{', '.join(map(literal, urls))}], hive_partitioning = false)"
 
 
-def create_view(con: "Connection", name: str, select: str) -> None:
+def view_select(con: "Connection", name: str, select: str) -> None:
+    """Name a SELECT that is given as text. `database.create_view` does so for a SQL file."""
     con.execute(f"CREATE OR REPLACE VIEW {name} AS {select}")

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 
-from interest_tasks.database import create_table, query, sql, write_parquet
+from interest_tasks.database import create_table, create_view, query, write_parquet
 from interest_tasks.logs import inputs, workers
-from interest_tasks.logs.schema import EVENTS, FIELDS, create_view, scan
+from interest_tasks.logs.schema import EVENTS, FIELDS, scan, view_select
 from interest_tasks.workspace import Facts, Manifest, Workspace
 
 
@@ -29,23 +29,23 @@ def _write(folder: Path, ws: Workspace, day: date, days: Mapping[date, Manifest]
     }
     with workers.database(ws) as con:
         for name in EVENTS:
-            create_view(con, name, scan(urls[name], FIELDS[name]))
+            view_select(con, name, scan(urls[name], FIELDS[name]))
         for table in ("users", "runs", "pieces"):
             create_table(con, table, f"sessions/{table}", **when)
-        create_view(con, "placed", sql("sessions/placed"))
+        create_view(con, "placed", "sessions/placed")
         write_parquet(con, folder / "searches.parquet", "sessions/stored_searches")
         if urls["clicks"] or urls["impressions"]:
             create_table(con, "claims", "sessions/claims", gap=when["gap"])
         if urls["clicks"]:
-            create_view(con, "ad_events", "FROM clicks")
+            view_select(con, "ad_events", "FROM clicks")
             write_parquet(con, folder / "clicks.parquet", "sessions/place_ad_events", **when)
         if urls["impressions"]:
-            create_view(
+            view_select(
                 con, "ad_events", "SELECT *, CASE WHEN clicked THEN ts END AS clicked_at FROM impressions"
             )
             if urls["clicks"]:
                 create_table(con, "folded", "sessions/fold_clicks")
-                create_view(con, "ad_events", "FROM folded")
+                view_select(con, "ad_events", "FROM folded")
             write_parquet(con, folder / "impressions.parquet", "sessions/place_ad_events", **when)
         shared = query(con, "sessions/shared_users").fetchall() if "searches" in days[day].facts else []
     searches = [manifest.facts.get("searches", {}).get("digest") for manifest in days.values()]

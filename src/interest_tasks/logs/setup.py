@@ -1,6 +1,5 @@
 """Start a workspace: look at the files, and write settings that say how they were understood."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -14,13 +13,13 @@ from tomlkit.items import Table
 from interest_tasks import settings
 from interest_tasks.database import Connection, connect
 from interest_tasks.errors import UserError
-from interest_tasks.logs import discovery, times
+from interest_tasks.logs import discovery, store
 from interest_tasks.logs.discovery import SourceFile
 from interest_tasks.logs.files import refuse_if_mostly_rejected
-from interest_tasks.logs.mapping import checked, prove_time_format
-from interest_tasks.logs.schema import EVENTS, FIELDS
+from interest_tasks.logs.mapping import checked, settle_time_format
+from interest_tasks.logs.schema import EVENTS, FIELDS, REQUIRED
 from interest_tasks.settings.logs import Source
-from interest_tasks.workspace import Workspace
+from interest_tasks.workspace import Facts, Workspace, locate
 
 _SAMPLE_ROWS = 2_000
 _SHOWN_ROWS = 3
@@ -36,7 +35,7 @@ class Preview:
     columns: dict[str, list[str]]
     rows: list[dict[str, Any]]
     time_format: str | None = None
-    """Set where the files themselves show whether day or month comes first."""
+    """As stated, or as the files themselves show whether day or month comes first."""
 
 
 def init(
@@ -46,7 +45,8 @@ def init(
 
     `preset` is for the searches, and for any other source whose files turn out to be in its format.
     """
-    sources = {name: {"path": _absolute(path)} for name, path in paths.items()}
+    workspace = _free(str(location))
+    sources = {name: {"path": _portable(path, workspace)} for name, path in paths.items()}
     given = settings.load(tomlkit.dumps({"sources": sources}), overrides).model_dump(exclude_unset=True)
     previews = []
     for name, values in given["sources"].items():
@@ -55,30 +55,46 @@ def init(
         if (
             preset
             and values.keys().isdisjoint(("preset", "select", "columns"))
-            and _needs(name, values, preset)
+            and _needs(workspace, name, values, preset)
         ):
             values["preset"] = preset
-        preview = _look(name, _validated(name, values))
+        preview = _look(workspace, name, _validated(name, values))
         if preview.time_format:
             values["time_format"] = preview.time_format
         previews.append(preview)
-    return Workspace.create(location, _settings_text(given, previews)), previews
+    text = _settings_text(given, previews)
+    store.refuse_mixed_ad_events(settings.load(text).sources)
+    return Workspace.create(location, text), previews
 
 
-def _absolute(path: str) -> str:
-    return path if "://" in path else os.path.abspath(Path(path).expanduser())  # noqa: PTH100
+def _free(location: str) -> str:
+    """Where the workspace will be. It must not adopt a `data` folder, as it deletes and rewrites there."""
+    fs, root = locate(location)
+    ws = Workspace(fs, root, settings.Settings())
+    if fs.exists(f"{root}/data") and not fs.exists(f"{root}/format.json"):
+        raise UserError(
+            f"{ws.location} has a folder called data, which a workspace needs for its own files. "
+            "Name a new folder as the workspace."
+        )
+    return ws.location
+
+
+def _portable(path: str, workspace: str) -> str:
+    """Files inside the workspace will move with it, and others will not."""
+    expanded = str(Path(path).expanduser()) if path.startswith("~") else path
+    return discovery.absolute(expanded, str(Path.cwd())).removeprefix(f"{workspace}/")
 
 
 def _validated(name: str, values: dict[str, Any]) -> Source:
     return getattr(settings.load(tomlkit.dumps({"sources": {name: values}})).sources, name)
 
 
-def _needs(name: str, values: dict[str, Any], preset: str) -> bool:
+def _needs(workspace: str, name: str, values: dict[str, Any], preset: str) -> bool:
     """False for a source that has rows without the preset and none with it, such as an ad server's CSV."""
 
     def has_rows(attempt: dict[str, Any]) -> bool:
         with suppress(UserError):
-            return bool(_look(name, _validated(name, attempt)).rows)
+            return bool(_look(workspace, name, _validated(name, attempt)).rows)
         return False
 
     return name == "searches" or (
@@ -86,8 +102,8 @@ def _needs(name: str, values: dict[str, Any], preset: str) -> bool:
     )
 
 
-def _look(name: str, source: Source) -> Preview:
-    files = discovery.find(source.path, ".")
+def _look(workspace: str, name: str, source: Source) -> Preview:
+    files = discovery.find(source.path, workspace)
     if not files:
         raise discovery.nothing_found(name, source.path)
     with connect() as con:
@@ -95,22 +111,17 @@ def _look(name: str, source: Source) -> Preview:
         for file in files[:_FILES_TRIED]:
             try:
                 columns, rows = _sample(con, file, name, source)
-                time_format = None
-                unclear = sum(row["reason"] == times.AMBIGUOUS for row in rows)
-                if not source.time_format and unclear > times.STRAY_SHARE * len(rows):
-                    time_format = prove_time_format(con, files[:_FILES_TRIED], name, source)
-                    columns, rows = _sample(
-                        con, file, name, source.model_copy(update={"time_format": time_format})
-                    )
-                _refuse_if_unreadable(rows, name, source)
+                settled = settle_time_format(con, files[:_FILES_TRIED], name, source, _counts(rows))
+                if settled != source:
+                    columns, rows = _sample(con, file, name, settled)
+                refuse_if_mostly_rejected(_counts(rows), name, source)
             except UserError as error:
-                raise UserError(
-                    f"Cannot read {file.url}: {error} With init, give a setting as --set KEY=VALUE."
-                ) from None
+                how = " With init, give a setting as --set KEY=VALUE." if "sources." in str(error) else ""
+                raise UserError(f"Cannot read {file.name}: {error}{how}") from None
             if rows:
                 break
     shown = [{field: row[field] for field in FIELDS[name]} for row in rows if not row["reason"]][:_SHOWN_ROWS]
-    return Preview(name, len(files), columns, shown, time_format)
+    return Preview(name, len(files), columns, shown, settled.time_format)
 
 
 def _sample(
@@ -122,15 +133,14 @@ def _sample(
     return {field: own for field, own in mapped.columns.items() if own[0] in present}, rows
 
 
-def _refuse_if_unreadable(rows: list[dict], name: str, source: Source) -> None:
+def _counts(rows: list[dict]) -> Facts:
     rejected = [row for row in rows if row["reason"] not in (None, "suppressed")]
-    facts = {
+    return {
         "rows": len(rows),
         "rejected": len(rejected),
         "reasons": dict(Counter(row["reason"] for row in rejected).most_common()),
         "first_lines": {row["reason"]: row["line"] for row in reversed(rejected)},
     }
-    refuse_if_mostly_rejected(facts, name, source)
 
 
 def _settings_text(given: dict[str, Any], previews: list[Preview]) -> str:
@@ -167,8 +177,10 @@ def _source_table(values: dict[str, Any], preview: Preview) -> Table:
         columns = tomlkit.table()
         columns.add(tomlkit.comment("The files' column for each field."))
         found = {field: own[0] if len(own) == 1 else own for field, own in preview.columns.items()}
-        # A column that goes by its field's name needs no setting, and so may come and go between files.
-        stated = {field: own for field, own in found.items() if own != field} | values.get("columns", {})
+        # A stated column must be in every file, so those that a log can do without are left to be found.
+        vital = (*REQUIRED[preview.source], "clicked")
+        stated = {field: own for field, own in found.items() if own != field and field in vital}
+        stated |= values.get("columns", {})
         columns.update(stated)
         for field in FIELDS[preview.source]:
             if field not in stated:

@@ -9,13 +9,15 @@ dropped/<day>                pieces taken out by hand
 
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from typing import Any
 
+from interest_tasks.errors import UserError
 from interest_tasks.logs.discovery import SourceFile
 from interest_tasks.logs.schema import CATALOGS, EVENTS
-from interest_tasks.settings.logs import Source
+from interest_tasks.settings.logs import Source, Sources
 from interest_tasks.workspace import Facts, Manifest, Workspace, fingerprint
 
 _STRAY_SHARE = 0.01
@@ -48,6 +50,16 @@ def sources(ws: Workspace, names: tuple[str, ...] = EVENTS + CATALOGS) -> dict[s
     return {name: source for name in names if (source := getattr(ws.settings.sources, name))}
 
 
+def refuse_mixed_ad_events(configured: Sources) -> None:
+    impressions = configured.impressions
+    if impressions and impressions == configured.clicks and not (impressions.preset or impressions.select):
+        raise UserError(
+            "The impressions and the clicks are the same rows, so every ad would count as clicked. Pick each "
+            "kind with sources.impressions.select and sources.clicks.select, or if a column says which "
+            "impressions were clicked, give no clicks."
+        )
+
+
 def reading_of(source: Source) -> str:
     """Changes with whatever changes how a file is understood."""
     return fingerprint([1, source.model_dump(exclude={"path", "max_rejected_share"}, exclude_defaults=True)])
@@ -58,8 +70,8 @@ def is_read(file: SourceFile, source: Source, history: list[Manifest]) -> bool:
     return latest.get("stamp") == file.stamp and latest["reading"] in (reading_of(source), DROPPED)
 
 
-def key_of(name: str, url: str, number: int | None = None) -> str:
-    folder = f"files/{name}/{fingerprint(url)}"
+def key_of(name: str, file: str, number: int | None = None) -> str:
+    folder = f"files/{name}/{fingerprint(file)}"
     return folder if number is None else f"{folder}/{number:08d}"
 
 
@@ -75,6 +87,21 @@ def versions(ws: Workspace, name: str) -> dict[str, list[Manifest]]:
         history = by_file[manifest.facts["file"]]
         history[:] = [manifest] if manifest.facts["reading"] == DROPPED else [*history, manifest]
     return dict(sorted(by_file.items()))
+
+
+def unlist(ws: Workspace, version: Manifest) -> None:
+    """Remove only the manifest: a task may be reading the files, which garbage collection takes later."""
+    with suppress(FileNotFoundError):
+        ws.fs.rm(f"{ws.root}/manifests/{version.key}.json")
+
+
+def unlist_moved(ws: Workspace, name: str, present: set[str]) -> None:
+    """Let go of a file that is now read under another name, so that a correction there replaces its rows."""
+    known = versions(ws, name)
+    contents = [history[-1].facts["days"] for file, history in known.items() if file in present]
+    for file, (version, *later) in known.items():
+        if file not in present and not later and version.facts["days"] and version.facts["days"] in contents:
+            unlist(ws, version)
 
 
 def surviving_days(version: Manifest, later: list[Manifest]) -> dict[str, list[Span]]:

@@ -31,10 +31,20 @@ class Table:
     """The line and reason of each row that could not be split into columns. Fills as the rows stream."""
     types: dict[str, pa.DataType] = field(default_factory=dict)
     """Of the columns that are not text."""
+    groups: set[str] = field(default_factory=set)
+    """The names that hold other columns, as `a` holds `a.b`."""
     is_open_ended: bool = False
     """Later rows may have columns that are not in `names`."""
     rows: int = 0
     failure: Exception | None = None
+
+    @property
+    def outer_names(self) -> list[str]:
+        return [name for name in self.names if not any(name.startswith(f"{one}.") for one in self.groups)]
+
+    @property
+    def value_names(self) -> list[str]:
+        return [name for name in self.names if name not in self.groups]
 
     def stream(self, names: list[str]) -> pa.RecordBatchReader:
         """Can be read once. The columns are called c0, c1 and so on, and `line`."""

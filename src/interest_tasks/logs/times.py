@@ -34,12 +34,18 @@ _CLEAR = {
         date + clock for date in ("%d %b %Y", "%d %B %Y", "%d-%b-%Y") for clock in _CLOCKS
     ],
     r"^\pL+ \d\d?, \d{4}": [date + clock for date in ("%b %d, %Y", "%B %d, %Y") for clock in _CLOCKS],
-    r"^\d{8}T?\d{6}$": ["%Y%m%d%H%M%S", "%Y%m%dT%H%M%S"],
+    r"^\d{14}$": ["%Y%m%d%H%M%S"],
+    r"^\d{8} \d\d?:": ["%Y%m%d" + clock for clock in _CLOCKS],
 }
 _CLEAR_WITH_OFFSET = {
     r"^\d{4}-.* [-+]\d": ["%Y-%m-%d" + clock for clock in _OFFSETS],
     r"\pL{3}.\d{4}.* [-+]\d": ["%d/%b/%Y:%H:%M:%S %z", "%a, %d %b %Y %H:%M:%S %z"],
 }
+# Rewritten to ISO 8601 as DuckDB reads it: a decimal comma, lower case, " Z", Java's zone, the basic form.
+_TIDIED = r"""regexp_replace(regexp_replace(regexp_replace(upper(text), '(:\d\d),(\d)', '\1.\2'),
+    ' (Z)$|(Z|[-+]\d\d:\d\d)\[.*\]$', '\1\2'),
+    '^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)', '\1-\2-\3T\4:\5:\6')"""
+_HTTP = "epoch_us(try_strptime(text, '%a, %d %b %Y %H:%M:%S GMT'))"
 _ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d")
 
 # Zone abbreviations are refused: BST is London or Dhaka, and CST Chicago or Shanghai.
@@ -79,6 +85,8 @@ def attach(con: Connection, name: str, source: Source) -> None:
             _EPOCH,
             _SERIAL,
             f"CASE {' '.join(cases)} END",
+            _HTTP,
+            _ISO.replace("text", _TIDIED),
         ]
     con.execute(f"SET TimeZone = {literal(source.timezone)}")
     con.execute(f"CREATE OR REPLACE MACRO to_utc(text) AS TRY(make_timestamp(coalesce({', '.join(ways)})))")

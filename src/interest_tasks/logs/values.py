@@ -1,4 +1,4 @@
-"""The SQL macros that turn a field's text into an id or a flag."""
+"""The SQL macros that turn a field's text into an id, a number or a flag."""
 
 from interest_tasks.database import Connection
 from interest_tasks.logs.schema import literal
@@ -10,9 +10,16 @@ PLACEHOLDERS = (
 )
 """What loggers write for nobody, in lower case."""
 
+# A spreadsheet writes true and false in its owner's language.
+_TRUE = ("wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro")
+_FALSE = ("falsch", "faux", "falso", "onwaar")
+_WIDE_DIGITS = "".join(chr(0xFF10 + digit) for digit in range(10))
+
 _MACROS = f"""
 CREATE OR REPLACE MACRO stripped(text) AS
     CASE WHEN text LIKE ' %' OR text LIKE '% ' THEN trim(text) ELSE text END;
+CREATE OR REPLACE MACRO narrow(text) AS
+    translate(text, '{_WIDE_DIGITS}\uff1a\uff0f\uff0d\u3000\u00a0\u202f', '0123456789:/-   ');
 -- Data frames write the id 12 as 12.0 on days when some ids are missing.
 CREATE OR REPLACE MACRO whole(text) AS
     CASE WHEN suffix(text, '.0') THEN regexp_replace(text, '^(\\d+)\\.0$', '\\1') ELSE text END;
@@ -23,12 +30,21 @@ CREATE OR REPLACE MACRO as_id(text) AS
     THEN whole(stripped(text)) END;
 CREATE OR REPLACE MACRO is_rounded(id) AS
     CASE WHEN contains(id, '+') THEN regexp_full_match(id, '\\d([.,]\\d+)?[Ee]\\+\\d+') ELSE false END;
+CREATE OR REPLACE MACRO as_number(text) AS
+    coalesce(try_cast(text AS INTEGER), try_cast(regexp_replace(narrow(text), ',00?$', '') AS INTEGER));
+CREATE OR REPLACE MACRO as_domain(text) AS
+    nullif(regexp_extract(lower(as_id(text)), '^(?:https?://)?(?:www\\.)?([^/?#]*)', 1), '');
 CREATE OR REPLACE MACRO as_flag(text) AS coalesce(
     try_cast(text AS BOOLEAN),
     try_cast(stripped(text) AS BOOLEAN),
-    try_cast(replace(text, ',', '.') AS DOUBLE) > 0,
-    CASE WHEN as_id(text) IS NULL THEN false END
+    try_cast(replace(narrow(text), ',', '.') AS DOUBLE) > 0,
+    CASE WHEN lower(text) IN {_TRUE} THEN true
+    WHEN as_id(text) IS NULL OR lower(text) IN {_FALSE} THEN false END
 );
+-- A time that is more than a time of day needs no date.
+CREATE OR REPLACE MACRO date_and_time(day, clock) AS
+    CASE WHEN strlen(clock) >= 10 AND NOT regexp_matches(clock, '^ *\\d\\d?:') THEN clock
+    ELSE day || ' ' || nullif(clock, '') END;
 """
 
 

@@ -1,8 +1,8 @@
 """The public views of the log, robots included."""
 
-from interest_tasks.database import Connection, sql
+from interest_tasks.database import Connection, create_view
 from interest_tasks.logs.log import Log
-from interest_tasks.logs.schema import REJECTS, create_view, scan
+from interest_tasks.logs.schema import REJECTS, scan, view_select
 from interest_tasks.workspace import Workspace
 
 
@@ -11,18 +11,18 @@ def attach_log_views(ws: Workspace, con: Connection) -> None:
     log = Log.read(ws, every_day=True)
     log.attach(con)
     hidden = "bucket, open_on"
-    create_view(
+    view_select(
         con,
         "searches",
         f"SELECT search_id, * EXCLUDE (search_id, all_day, {hidden}) FROM ({log.select('searches')})",
     )
-    create_view(con, "impressions", f"SELECT * EXCLUDE ({hidden}) FROM ({log.select('impressions')})")
-    create_view(con, "clicks", f"SELECT * EXCLUDE ({hidden}) FROM ({log.select('clicks')})")
+    view_select(con, "impressions", f"SELECT * EXCLUDE ({hidden}) FROM ({log.select('impressions')})")
+    view_select(con, "clicks", f"SELECT * EXCLUDE ({hidden}) FROM ({log.select('clicks')})")
     if not ws.settings.sources.clicks:
-        create_view(
+        view_select(
             con, "clicks", "SELECT user_id, ts, ad_id, search_id, session_id FROM impressions WHERE clicked"
         )
-    create_view(con, "robot_sessions", f"SELECT session_id, bot_rule FROM ({log.select('robots')})")
-    create_view(con, "sessions", sql("sessions/sessions"))
+    view_select(con, "robot_sessions", f"SELECT session_id, bot_rule FROM ({log.select('robots')})")
+    create_view(con, "sessions", "sessions/sessions")
     rejecting = [version for version in ws.manifests("files") if version.facts["rejected"]]
-    create_view(con, "rejects", scan([ws.url(version, "rejects.parquet") for version in rejecting], REJECTS))
+    view_select(con, "rejects", scan([ws.url(version, "rejects.parquet") for version in rejecting], REJECTS))

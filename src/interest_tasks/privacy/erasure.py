@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from interest_tasks.audiences import exports, lock
 from interest_tasks.errors import UserError
 from interest_tasks.privacy import scrub, suppression
+from interest_tasks.privacy.ids import as_stored
 from interest_tasks.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ def erase(ws: Workspace, user_ids: Iterable[str], dry_run: bool = False) -> dict
     Counts the ids `requested`, the users `found`, their `rows` and `files`, and the `removals` sent. An id
     that is not found is suppressed all the same, which is how to opt someone out before their first search.
     """
-    ids = sorted({user_id.strip() for user_id in user_ids} - {""})
+    ids = as_stored(user_ids)
     if not 0 < len(ids) <= MAX_USERS:
         raise UserError(f"Give from 1 to {MAX_USERS:,} user ids to forget at once, not {len(ids):,}.")
     wanted = pa.array(ids, pa.string())

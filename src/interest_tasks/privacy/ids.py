@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+from collections.abc import Iterable
 
 import fsspec
 
@@ -11,8 +13,9 @@ from interest_tasks.errors import UserError
 def read_ids(location: str) -> list[str]:
     """One id a line, or a CSV file with a `user_id` column, at a path or URL."""
     try:
-        with fsspec.open(location, "rt", encoding="utf-8-sig", compression="infer", expand=False) as file:
-            text = file.read()
+        with fsspec.open(location, "rb", compression="infer", expand=False) as file:
+            data = file.read()
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         raise UserError(f"{location} is not UTF-8 text. Save it as UTF-8, with one id a line.") from None
     except (OSError, EOFError, ImportError, ValueError) as error:
@@ -38,3 +41,21 @@ def parse_ids(text: str, where: str) -> list[str]:
                 "under a header with user_id in it."
             )
     return [row[column] for row in rows]
+
+
+def as_stored(user_ids: Iterable[str]) -> list[str]:
+    """Each id once, as ingest would store it: a data frame's `12.0` is the user `12`."""
+    import pyarrow as pa
+
+    from interest_tasks.database import connect
+    from interest_tasks.logs import values
+
+    with connect() as con:
+        values.attach(con)
+        con.register("given", pa.table({"id": pa.array([one.strip() for one in user_ids], pa.string())}))
+        found = con.execute("SELECT DISTINCT as_id(id), is_rounded(id) FROM given ORDER BY 1").fetchall()
+    if any(rounded for _, rounded in found):
+        raise UserError(
+            "A spreadsheet has rounded some of the ids, as in 1.84E+19. Export them again, as text."
+        )
+    return [one for one, _ in found if one]

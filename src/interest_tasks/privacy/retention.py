@@ -60,9 +60,9 @@ def _scrub_before(ws: Workspace, first: date) -> int:
 
 def _users_last_seen_before(ws: Workspace, first: date) -> "pa.Array":
     from interest_tasks import database
-    from interest_tasks.logs.schema import create_view, scan
+    from interest_tasks.logs.schema import scan, view_select
 
     urls = [ws.url(day, name) for day in store.by_day(ws, "days").values() for name in day.files]
     with database.connect(ws) as con:
-        create_view(con, "events", scan(urls, ["user_id", "ts"]))
+        view_select(con, "events", scan(urls, ["user_id", "ts"]))
         return database.query(con, "privacy/gone_users", first=first).to_arrow_table()[0].combine_chunks()

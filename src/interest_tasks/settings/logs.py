@@ -1,7 +1,7 @@
 """The `[sources]`, `[sessions]` and `[robots]` sections."""
 
 import codecs
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
@@ -16,7 +16,7 @@ class Columns(Section):
 
     user_id: str | None = None
     """Who searched, or saw the ad. Every source must use the same kind of id."""
-    ts: str | list[str] | None = None
+    ts: str | Annotated[list[str], Field(min_length=1, max_length=2)] | None = None
     """When. A date column and a time column are given as a list of two."""
     query: str | None = None
     """What was typed."""
@@ -57,13 +57,18 @@ class Source(Section):
     quoted: bool | None = None
     """Whether `"` wraps fields. By default it does, except in tab-separated files that show no need of it."""
     encoding: str = "utf-8"
-    """The files' text encoding, such as `cp1252` or `utf-16`."""
+    """The files' text encoding, such as `cp1252`. UTF-16, and a byte-order mark, need no setting."""
     time_format: str | None = None
     """A strptime format such as `%d/%m/%Y %H:%M`. ISO 8601 and epoch times need none."""
     timezone: str = "UTC"
     """The zone of times that carry no offset, such as `Europe/Berlin`."""
     max_rejected_share: float = Field(0.5, ge=0, le=1)
     """A file with a larger share of rejected rows is not loaded."""
+
+    @field_validator("delimiter", mode="before")
+    @classmethod
+    def _tab_as_typed(cls, text: object) -> object:
+        return "\t" if text == "\\t" else text
 
     @field_validator("timezone")
     @classmethod
@@ -78,9 +83,10 @@ class Source(Section):
     @classmethod
     def _known_encoding(cls, name: str) -> str:
         try:
+            "".encode(name)  # Refuses codecs that are not for text, such as base64.
             return codecs.lookup(name).name
         except LookupError:
-            raise ValueError(f"{name!r} is not an encoding; write one like cp1252 or utf-16") from None
+            raise ValueError(f"{name!r} is not an encoding; write one like cp1252 or shift_jis") from None
 
     @model_validator(mode="after")
     def _one_mapping(self) -> Self:

@@ -55,6 +55,8 @@ class Scenario:
             value = getattr(self, name)
             if value is not None and not low <= value <= high:
                 raise UserError(f"Cannot simulate {name} = {value}: choose from {low:,} to {high:,}.")
+        if not 1990 <= self.start.year <= 2100:
+            raise UserError(f"Cannot simulate start = {self.start}: choose a year from 1990 to 2100.")
 
 
 DEMO = Scenario()
