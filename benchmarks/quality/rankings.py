@@ -74,24 +74,34 @@ class Backtest:
         rankings = {"default": self.matrix("scores", "score"), "keyword count": counts}
         if with_paper:
             rankings["paper"] = self.paper_scores()
-        results = {name: _precision(scores, searched, np.ones_like(searched)) for name, scores in rankings.items()}
+        everyone, untyped = np.ones_like(searched), counts == 0
+        tied = {name: _precision(scores, searched, everyone) for name, scores in rankings.items()}
+        broken = {name: _untied(scores, searched) for name, scores in rankings.items()}
+        base_rate = _precision(np.zeros_like(counts), searched, untyped)
         print(f"\n{title}: {len(self.model.labels)} labels, {len(self.users):,} users")
+        print(f"  {'':14} mean average precision | with ties in random order | never typed, over the base rate")
         for name, scores in rankings.items():
-            never = _precision(scores, searched, counts == 0) / _precision(0 * scores, searched, counts == 0)
-            print(
-                f"  {name:14} mean average precision {results[name]:.3f}, default is {results['default'] / results[name]:.3f}x;"
-                f" among users who never typed it, {never:.2f}x the base rate"
-            )
+            cells = (f"{found[name]:.3f} ({found['default'] / found[name]:.3f}x)" for found in (tied, broken))
+            never = _precision(scores, searched, untyped) / base_rate
+            print(f"  {name:14}", *(f"{cell:22} |" for cell in cells), f"{never:.2f}x")
         print("  coverage for 1, 2 and 5 labels:", *(f"{self.facts['coverage'][k]:.2f}" for k in "125"))
+        shares = self.facts["searching"]["precision"]
+        print("  members who searched, at equal reach:", *(f"{name} {share:.2%}" for name, share in shares.items()))
 
 
 def _precision(scores: np.ndarray, searched: np.ndarray, among: np.ndarray) -> float:
-    """Tied users are put in one fixed random order, which is what cutting an audience to size would do."""
-    order = np.random.default_rng(0).permutation(len(scores))
-    found = []
-    for label in range(scores.shape[1]):
-        users = order[among[order, label]]
-        if (truth := searched[users, label]).any():
-            ranks = np.argsort(np.argsort(scores[users, label], kind="stable"))
-            found.append(average_precision_score(truth, ranks) if scores.any() else truth.mean())
+    """scikit-learn's average precision, over the labels that someone searched for."""
+    columns = zip(scores.T, searched.T, among.T, strict=True)
+    return float(np.mean([average_precision_score(y[m], s[m]) for s, y, m in columns if y[m].any()]))
+
+
+def _untied(scores: np.ndarray, searched: np.ndarray) -> float:
+    """scikit-learn scores tied users at the end of their tie, which is hard on a count. This is kinder."""
+    judged, found = searched.any(axis=0), []
+    for seed in range(10 if len(scores) < 10_000 else 1):
+        order = np.random.default_rng(seed).permutation(len(scores))
+        ranks = np.argsort(-scores[order][:, judged], axis=0, kind="stable")
+        hits = np.take_along_axis(searched[order][:, judged], ranks, axis=0)
+        precision = np.cumsum(hits, axis=0) / np.arange(1, len(hits) + 1)[:, None]
+        found.append(np.mean((precision * hits).sum(axis=0) / hits.sum(axis=0)))
     return float(np.mean(found))

@@ -7,6 +7,8 @@ from interest_tasks import current, pipeline
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits, labels
 from interest_tasks.interests.model import Model
+from interest_tasks.interests.plan import Plan
+from interest_tasks.interests.vocabulary import Vocabulary
 from interest_tasks.workspace import Workspace
 from tests.workspaces import rows
 
@@ -69,6 +71,19 @@ def test_a_sensitive_label_is_refused_until_an_operator_allows_it(built):
     assert "fishing" in found
     assert not found.keys() & refused.keys()
     assert "diabetes" in preview(built, text, 'labels.allow=["Diabetes"]')[0]
+
+
+def test_allowing_a_label_does_not_allow_sensitive_seeds(built):
+    found, refused = preview(built, '[add]\npoker = ["insulin"]', 'labels.allow=["poker"]')
+    assert "sensitive" in refused["poker"]
+    assert found["poker"].keywords == ["poker"]
+
+
+def test_a_seed_that_few_people_typed_is_not_shown(built):
+    words = Vocabulary(built, Plan.open(built, current.require_version(built))).table.to_pylist()
+    hidden = Model.open(built, current.require_version(built)).sensitive([w["spelling"] for w in words])
+    rare = next(w["spelling"] for w, skip in zip(words, hidden, strict=True) if w["users"] == 3 and not skip)
+    assert preview(built, f'[add]\nrods = ["fishing", "{rare}"]')[0]["rods"].keywords.count(rare) == 0
 
 
 def test_a_merge_cannot_smuggle_in_a_sensitive_word(built):

@@ -13,11 +13,11 @@ from interest_tasks.database import Connection
 from interest_tasks.interests import profiles
 from interest_tasks.interests.evaluation import outcomes
 from interest_tasks.interests.plan import Plan
+from interest_tasks.settings.interests import RECENT_DAYS
 from interest_tasks.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
 
-RECENT_DAYS = 28
 RANKING = {"depth": 3, "shortest": 1000}
 """The size control reaches three times a label's members, and in a small label a thousand users."""
 

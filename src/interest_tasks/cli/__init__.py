@@ -23,6 +23,8 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
+    if any("\ud800" <= letter <= "\udfff" for letter in "".join(sys.argv)):
+        sys.exit("Error: an argument is not UTF-8 text. Set the terminal to UTF-8.")
     try:
         app(prog_name="interest-tasks")
     except (UserError, OSError) as error:

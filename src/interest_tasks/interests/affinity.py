@@ -36,6 +36,8 @@ START = {
 """Each feature's weight before any data. The fit is drawn towards these, so a short log still ranks well."""
 PRIOR = 3.0
 ODDS = 4.5
+SCORE_SHARE = 0.25
+"""The score's part in the strength. With none, members search for the label less than a keyword list does."""
 
 
 class Traits(NamedTuple):
@@ -93,7 +95,7 @@ def fit(
     strength = _regress(
         np.column_stack([rows, pace]).astype(np.float64), returned, weight, np.append(start, 1)
     )
-    return Affinity(score, strength[:-1])
+    return Affinity(score, (1 - SCORE_SHARE) * strength[:-1] + SCORE_SHARE * score)
 
 
 def thresholds(strengths: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""From ranked candidates to labels: the analyst's edits, advertisers' labels, ids and descriptions."""
+"""From ranked candidates to labels: which are kept, and their ids and descriptions."""
 
 from dataclasses import dataclass
 
@@ -7,17 +7,14 @@ import numpy as np
 from interest_tasks.interests import merit, signature
 from interest_tasks.interests.candidates import Cutoffs, terms_in
 from interest_tasks.interests.contexts import Contexts
+from interest_tasks.interests.editor import MIN_PEOPLE, Editor
 from interest_tasks.interests.edits import Edits
-from interest_tasks.interests.keywords import Keyword, encode
+from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.label import Label, label_id
 from interest_tasks.interests.merit import Candidate
 from interest_tasks.interests.survey import Survey
-from interest_tasks.privacy import sensitive
 from interest_tasks.settings import Settings
-from interest_tasks.text.tokens import keys_of
 
-MIN_PEOPLE = 5
-"""No term is shown, and no label is made, that fewer people used."""
 RELATED = 0.1
 
 
@@ -36,7 +33,7 @@ def choose(
 ) -> Choice:
     """`kept` are the ids of labels that saved audiences use: they stay while anyone still types them."""
     cutoffs = Cutoffs.scaled(survey.histories, survey.share, settings.labels)
-    editor = _Editor(survey, edits, settings.labels.allow)
+    editor = Editor(survey, edits, settings.labels.allow)
     before = {
         label.label_id: Candidate(keywords, label.kind)
         for label in previous
@@ -52,7 +49,7 @@ def choose(
     lost = [before[label.label_id] for label in pinned if label.label_id in before]
     found += editor.without_dropped([old for old in lost if not editor.hidden(old.keywords)], beside=found)
     allowed = [Candidate([keyword]) for keyword in survey.keywords(settings.labels.allow)]
-    found += editor.without_dropped([one for one in allowed if editor.enough(one.keywords)], beside=found)
+    found += editor.without_dropped([one for one in allowed if editor.common(one.keywords)], beside=found)
     candidates = editor.merged(editor.with_added(found))
     labels, pointers = _describe(survey, editor, candidates)
     return Choice(labels, editor.refused, cutoffs, pointers)
@@ -66,99 +63,8 @@ def _best(ranked: list[Candidate], most: int) -> list[Candidate]:
     return [one for one in ranked if one.kind == "interest"][: most - len(others)] + others
 
 
-class _Editor:
-    """Applies `labels.toml`, where a label goes by any spelling of its name, old or new."""
-
-    def __init__(self, survey: Survey, edits: Edits, allow: list[str]) -> None:
-        self.survey, self.edits = survey, edits
-        self.refused: dict[str, str] = {}
-        self.renamed = {self.key(old): new for old, new in edits.rename.items()}
-        self.originals = {self.key(new): old for old, new in self.renamed.items()}
-        self.allowed = {self.key(name) for name in allow}
-        self.dropped = {self.original(name) for name in edits.drop}
-
-    def key(self, name: str) -> str:
-        return keys_of([name], self.survey.language)[0] or name.casefold()
-
-    def original(self, name: str) -> str:
-        return self.originals.get(self.key(name), self.key(name))
-
-    def identity(self, candidate: Candidate) -> str:
-        return self.key(candidate.name) if candidate.name else self.survey.key(candidate.keywords[0])
-
-    def hidden(self, keywords: list[Keyword]) -> bool:
-        unvouched = [keyword for keyword in keywords if self.survey.key(keyword) not in self.allowed]
-        return bool(self.survey.sensitive(unvouched).any())
-
-    def enough(self, keywords: list[Keyword]) -> bool:
-        words = [self.survey.term_users[keyword[0]] for keyword in keywords if len(keyword) == 1]
-        return max([self.survey.users([keywords])[0], *words]) >= MIN_PEOPLE
-
-    def without_dropped(
-        self, candidates: list[Candidate], beside: list[Candidate] | None = None
-    ) -> list[Candidate]:
-        taken = {self.survey.key(keyword) for one in beside or [] for keyword in one.keywords} | self.dropped
-        free = ((one, [k for k in one.keywords if self.survey.key(k) not in taken]) for one in candidates)
-        return [Candidate(keywords, one.kind) for one, keywords in free if one.keywords[0] in keywords]
-
-    def with_added(self, found: list[Candidate]) -> list[Candidate]:
-        added = {}
-        for name, seeds in self.edits.add.items():
-            key = self.key(name)
-            keywords = list(dict.fromkeys(self.survey.keywords([name, *seeds])))
-            texts = keys_of([name, *seeds], self.survey.language)
-            listed = any(
-                sensitive.holds(text, self.survey.language) for text in texts if text not in self.allowed
-            )
-            if key in self.dropped:
-                self.refused[name] = "It is also in the drop list."
-            elif key not in self.allowed and (listed or self.hidden(keywords)):
-                self.refused[name] = (
-                    "It is sensitive. An operator can allow it with the setting labels.allow."
-                )
-            elif not self.enough(keywords):
-                self.refused[name] = (
-                    f"The log has too little on it: fewer than {MIN_PEOPLE} people searched for it "
-                    "before the held-out window. Try broader seed keywords."
-                )
-            else:
-                added[key] = Candidate(keywords, name=name)
-        # An advertiser's label takes the place, and the id, of a found one with the same name.
-        return [added.pop(self.identity(one), one) for one in found] + list(added.values())
-
-    def merged(self, candidates: list[Candidate]) -> list[Candidate]:
-        table = {self.identity(one): one for one in candidates}
-        moved: dict[str, str] = {}
-        for name, others in self.edits.merge.items():
-            target = self.original(name)
-            while target in moved:
-                target = moved[target]
-            for key in (target, *map(self.original, others)):
-                # A merged word still counts in a week when it would not have been a label by itself.
-                known = encode([key], self.survey.index)
-                if key not in table and key not in self.dropped and known and not self.hidden(known):
-                    table[key] = Candidate(known)
-                if key != target and key in table and target in table:
-                    part = table.pop(key)
-                    table[target].keywords += [k for k in part.keywords if k not in table[target].keywords]
-                    table[target].aliases += [key, *part.aliases]
-                    moved[key] = target
-            if target not in table:
-                self.refused[name] = (
-                    "Nothing can be merged into it: it is dropped, sensitive or not in the log."
-                )
-        return list(table.values())
-
-    def shown(self, candidate: Candidate, spelling: str) -> str:
-        new = self.renamed.get(self.identity(candidate))
-        if new and self.key(new) not in self.allowed and sensitive.holds(self.key(new), self.survey.language):
-            self.refused[new] = "It is sensitive. An operator can allow it with the setting labels.allow."
-            new = None
-        return new or candidate.name or spelling
-
-
 def _describe(
-    survey: Survey, editor: _Editor, candidates: list[Candidate]
+    survey: Survey, editor: Editor, candidates: list[Candidate]
 ) -> tuple[list[Label], dict[str, dict[str, float]]]:
     if not candidates:
         return [], {}

@@ -7,12 +7,12 @@ from interest_tasks import ragged
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.scoring import Scorer
+from interest_tasks.settings.interests import RECENT_DAYS
 
 FAINTEST = 0.001
 """No runner-up is stored below this share of a label's threshold."""
 LASTING_DAYS = 28
 """Evidence spread over this long makes a user's interest lasting, whatever the label's signature."""
-RECENT_DAYS = 28
 
 _ID = pa.dictionary(pa.int32(), pa.string())
 SCHEMAS = (

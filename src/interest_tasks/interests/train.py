@@ -47,13 +47,10 @@ def _train(out: Path, ws: Workspace, plan: Plan) -> Facts:
     groups = [encode(label.keys, vocabulary.index) for label in labels]
     histories = Sample.read(ws, plan, len(vocabulary)).histories
 
-    # A pregnancy must not put anyone in the audience for prams: sensitive words are evidence for nothing,
-    # unless an operator has allowed a sensitive label.
+    # A pregnancy must not put anyone in the audience for prams: sensitive words are evidence for nothing.
     barred = np.zeros(len(vocabulary), bool)
+    barred[vocabulary.ids(ws.read_json(f"{chosen.folder}/sensitive.json"))] = True
     limits = plan.settings.labels
-    if not limits.allow:
-        barred[vocabulary.ids(ws.read_json(f"{chosen.folder}/sensitive.json"))] = True
-        barred[[term for group in groups for keyword in group for term in keyword]] = False
 
     # BLAS sums in another order on another number of cores.
     with threadpool_limits(1, "blas"):

@@ -4,6 +4,9 @@ from pydantic import Field
 
 from interest_tasks.settings.section import Section
 
+RECENT_DAYS = 28
+"""The window of a user's `recent_searches`, and so of an audience's weekly figures."""
+
 
 class Themes(Section):
     threshold: float = Field(0.75, gt=0)
