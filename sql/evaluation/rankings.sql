@@ -1,6 +1,6 @@
 -- One row is the users who tie in a label's ranking, best first, and how many of them then searched for it.
--- `audience` ranks by score, in steps of 2% in its odds, and `keyword` by the sessions that hold it. `sized` is
--- the order in which a growing audience takes active users in: members by score, and then runners-up by score.
+-- `audience` ranks by score, in steps of 2% in its odds, and `keyword` by the sessions that hold it.
+-- `sized` is the order in which a growing audience takes in active users: members, and then runners-up.
 WITH levels AS NOT MATERIALIZED (
     SELECT
         user_id,

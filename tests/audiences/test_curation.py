@@ -36,6 +36,25 @@ def test_edits_name_a_label_as_it_was_first_called_and_can_be_undone(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "earlier", [("drop", "bike"), ("rename", "bike", ("cycle",)), ("merge", "car", ("bike",))]
+)
+def test_a_label_cannot_take_a_name_whose_edits_would_then_apply_to_it(tmp_path, earlier):
+    ws = Workspace.create(tmp_path)
+    curation.record(ws, Change(*earlier))
+    with pytest.raises(it.UserError, match="already a label"):
+        curation.record(ws, Change("rename", "cycling", ("Bikes",)))
+    for name in ("riding", "Riding", "cycling"):
+        curation.record(ws, Change("rename", "cycling", (name,)))
+
+
+def test_a_drop_takes_along_all_that_was_ever_merged_in(tmp_path):
+    ws = Workspace.create(tmp_path)
+    for change in [("merge", "car", ("van",)), ("merge", "motor", ("car",)), ("drop", "motor")]:
+        curation.record(ws, Change(*change))
+    assert edits.read(ws) == edits.Edits(drop=["motor", "car", "van"])
+
+
+@pytest.mark.parametrize(
     ("change", "reason"),
     [
         (Change("add", "xylophone"), "too little"),
@@ -43,6 +62,7 @@ def test_edits_name_a_label_as_it_was_first_called_and_can_be_undone(tmp_path):
         (Change("add", "cards", ("poker",)), "sensitive"),
         (Change("drop", "cyclng"), "Did you mean “cycling”"),
         (Change("rename", "cycling", ("Fishing",)), "already a label"),
+        (Change("rename", "cycling", ("Guitars",)), "already a label"),
         (Change("merge", "cycling", ("cycling",)), "into itself"),
         (Change("add", "x" * 101), "at most 100"),
         (Change("drop", "cycling", undo=True), "no such edit"),
@@ -78,3 +98,5 @@ def test_saved_audiences_follow_merges_and_renames_and_stop_when_their_label_is_
     stopped = overview.entry(ws, anglers)
     assert (stopped.definition, stopped.users) == ("NOT fishing", None)
     assert "“fishing”" in stopped.problem
+    with pytest.raises(it.UserError, match=r"was written to labels\.toml.*“No anglers” uses “fishing”"):
+        it.curate(Workspace.open(ws.root, ["audiences.export_to=../out"]), Change("drop", "golf"))

@@ -76,13 +76,14 @@ def curate(ws: Workspace, change: Change) -> Effect | None:
     from interest_tasks import pipeline
 
     effect = record(ws, change)
-    if effect:
+    if effect is None:
+        return None
+    try:
         if pipeline.relabel(ws).version != current.require_version(ws):
-            raise UserError(
-                f"The edit is in {edits.FILE}, but the current model was not replaced: a rollback may be "
-                "holding it. See `interest-tasks status`."
-            )
+            raise UserError("The current model stays: a rollback may hold it. See `interest-tasks status`.")
         pipeline.assign(ws)
+    except UserError as error:
+        raise UserError(f"The edit was written to {edits.FILE}, and is kept. {error}") from None
     return effect
 
 
@@ -155,14 +156,37 @@ def _as_filed(ws: Workspace, found: edits.Edits, change: Change) -> Change:
     others = tuple(map(filed, change.others)) if change.action == "merge" else change.others
     if change.action == "merge" and filed(change.label) in others:
         raise UserError("A label cannot be merged into itself. Name two different ones.")
+    if change.action == "rename":
+        published = [label.label for label in read_labels(ws, pointer.version)] if pointer else []
+        _require_free(others[0], filed(change.label), found, published, ws.settings.language)
     return replace(change, label=filed(change.label), others=others)
+
+
+def _require_free(new: str, label: str, found: edits.Edits, published: list[str], language: str) -> None:
+    """Edits go by name in any inflection, so those meant for the name's other holder would hit this label."""
+    from interest_tasks.text.tokens import keys_of
+
+    def keys(texts: list[str]) -> set[str]:
+        return {key or text.casefold() for text, key in zip(texts, keys_of(texts, language), strict=True)}
+
+    filed = [
+        *found.add,
+        *(name for e in _listed(found) if e.action != "add" for name in (e.label, *e.others)),
+    ]
+    if keys([new]) <= keys([*published, *filed]) - keys([label, found.rename.get(label, label)]):
+        raise UserError(
+            f"There is already a label “{new}”, in this or another form, published or in {edits.FILE}. "
+            "Choose another name, or merge this label into that one."
+        )
 
 
 def _make(document: tomlkit.TOMLDocument, found: edits.Edits, change: Change) -> None:
     label = change.label
     if change.action == "drop":
         # What was merged into it goes too, or it would come back under its own name.
-        for name in (label, *found.merge.get(label, [])):
+        parts = [label]
+        for name in parts:
+            parts += [part for part in found.merge.get(name, []) if part not in parts]
             for action in ("add", "merge", "drop"):
                 _forget(document, action, name)
             document.setdefault("drop", []).append(name)

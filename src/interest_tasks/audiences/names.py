@@ -26,7 +26,7 @@ def index(ranked: Sequence[Label]) -> dict[str, Label]:
 
 
 def suggestion(known: dict[str, Label], typed: str) -> Label | None:
-    """The label that was probably meant: one spelt alike, or else one that the word describes."""
+    """The label that was probably meant: one that the word describes, or else one spelt alike."""
     alike = difflib.get_close_matches(fold(typed)[:100], known, n=1, cutoff=0.72)
     described = (label for label in known.values() if fold(typed) in label.description)
     best = min(described, key=lambda label: label.description.index(fold(typed)), default=None)

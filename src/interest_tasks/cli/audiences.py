@@ -175,8 +175,9 @@ def _describe(ws: "Workspace", audience: "Audience", campaign: str | None) -> No
             ["Held out", f"{found.window[0]} to {found.window[1]}, on {lift.ads}"],
             ["Lift in click-through rate", labels.lift_text(lift.click_rate)],
             ["Lift in click probability", labels.lift_text(lift.click_probability)],
-            *([["Caution", lift.caution]] if lift.caution else []),
         ]
+        if lift.caution:
+            rows.append(["Caution", lift.caution])
     print_table(["Audience", found.expression], [*rows, ["Version", f"{found.version}, as of {found.as_of}"]])
     if len(found.clauses) > 1:
         print_table(["clause", "users"], [[text, count(users)] for text, users in found.clauses.items()])
