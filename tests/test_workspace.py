@@ -38,6 +38,11 @@ def test_new_inputs_replace_the_result_and_leave_the_old_files_for_running_reade
     assert (ws.read(f"{old.folder}/file.txt"), stored(ws, "a/b")) == (None, "two")
 
 
+def test_garbage_is_only_what_a_commit_made(ws):
+    ws.write("data/2026-03-01/mine.csv", b"kept")
+    assert (ws.collect_garbage(grace_seconds=0), ws.read("data/2026-03-01/mine.csv")) == (0, b"kept")
+
+
 def test_a_failed_stage_leaves_the_last_good_result(ws):
     def fail(folder):
         write(folder, "half")

@@ -9,6 +9,7 @@ data/<key>/<fingerprint>-<nonce>/   that commit's files; readers open only what 
 import hashlib
 import json
 import os
+import re
 import secrets
 import shutil
 import tempfile
@@ -180,6 +181,10 @@ class Workspace:
         self.write_json(f"manifests/{key}.json", asdict(manifest))
         return manifest
 
+    def record(self, key: str, inputs: object, facts: Facts) -> Manifest:
+        """Commit facts alone, with no files."""
+        return self.commit(key, inputs, lambda _: facts)
+
     def remove(self, prefix: str) -> None:
         """Delete the commit with this key, and every commit in the folder of that name."""
         for path in (f"manifests/{prefix}.json", f"manifests/{prefix}", f"data/{prefix}"):
@@ -192,11 +197,11 @@ class Workspace:
         deleted = 0
         for folder in {path.rpartition("/")[0] for path in paths}:
             key, _, name = folder.removeprefix("data/").rpartition("/")
-            started = name.rpartition("-")[2].partition(".")[0]
+            ours = re.fullmatch(r"[0-9a-f]{16}-(\d+)\.[0-9a-f]{8}", name)
             latest = listed.get(key)
-            if not started.isdigit() or (latest and latest.folder == folder):
+            if not ours or (latest and latest.folder == folder):
                 continue
-            if time.time() - max(int(started), latest.written_at if latest else 0) >= grace_seconds:
+            if time.time() - max(int(ours[1]), latest.written_at if latest else 0) >= grace_seconds:
                 self._delete(folder)
                 deleted += 1
         return deleted

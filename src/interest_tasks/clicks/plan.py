@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass
 from datetime import date, timedelta
 from importlib.metadata import version
-from pathlib import Path
 from typing import Self
 
 from interest_tasks.errors import UserError
@@ -131,13 +130,9 @@ def plan_clicks(ws: Workspace) -> Plan:
     }
     name = f"{days[-1]}-{fingerprint([facts, snapshot.fingerprint, suppression.digest(ws)])[:8]}"
     facts |= {"name": name, "log": snapshot.to_json()}
-    ws.commit(f"clicks/plans/{name}", facts, _record, facts)
+    ws.record(f"clicks/plans/{name}", facts, facts)
     plan = Plan.open(ws, name)
     log.info(
         "Planned click model %s: validation from %s, test from %s", name, validation_from, plan.test_from
     )
     return plan
-
-
-def _record(_: Path, facts: Facts) -> Facts:
-    return facts

@@ -4,7 +4,6 @@ import logging
 import math
 from dataclasses import dataclass
 from datetime import date, timedelta
-from pathlib import Path
 from typing import Literal, Self
 
 from interest_tasks import current
@@ -176,13 +175,9 @@ def _commit(ws: Workspace, facts: Facts, snapshot: Log) -> Plan:
     existing = ws.manifest(key)
     # A plan never changes, but the same days may since have been stored again under other paths.
     facts = (existing.facts if existing else facts) | {"log": snapshot.to_json()}
-    plan = Plan._from(ws, ws.commit(key, facts["log"], _record, facts))
+    plan = Plan._from(ws, ws.record(key, facts["log"], facts))
     log.info("Planned %s %s: history to %s, in %d shard(s)", plan.kind, plan.name, plan.as_of, plan.shards)
     return plan
-
-
-def _record(_: Path, facts: Facts) -> Facts:
-    return facts
 
 
 def _read_log(ws: Workspace) -> Log:

@@ -14,7 +14,7 @@ from interest_tasks.logs import discovery, inputs, store, workers
 from interest_tasks.logs.discovery import SourceFile
 from interest_tasks.logs.schema import CATALOGS, EVENTS
 from interest_tasks.privacy import retention
-from interest_tasks.workspace import Facts, Workspace, fingerprint
+from interest_tasks.workspace import Workspace, fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ def drop(ws: Workspace, date_or_file: date | str) -> None:
         before = ws.manifest(f"dropped/{day}")
         digests = [piece.facts["digest"] for found in pieces.values() for piece in found]
         facts = {"digests": sorted({*digests, *(before.facts["digests"] if before else ())})}
-        ws.commit(f"dropped/{day}", facts, _record, facts)
+        ws.record(f"dropped/{day}", facts, facts)
     elif not ws.manifest(f"dropped/{day}"):
         raise UserError(f"Nothing is loaded for {day}. `interest-tasks status` shows the days that are.")
     _assemble(ws, day or date.min, day or date.max)
@@ -205,7 +205,7 @@ def _drop_file(ws: Workspace, given: str) -> None:
     for (name, file), stamp in matches.items():
         history = ws.manifests(store.key_of(name, file))
         facts = {**store.NOTHING, "file": file, "stamp": stamp, "reading": store.DROPPED}
-        ws.commit(store.key_of(name, file, store.number_of(history) + 1), facts, _record, facts)
+        ws.record(store.key_of(name, file, store.number_of(history) + 1), facts, facts)
         for version in history:
             ws.remove(version.key)
 
@@ -215,7 +215,3 @@ def _as_day(date_or_file: date | str) -> date | None:
         return date.fromisoformat(str(date_or_file))
     except ValueError:
         return None
-
-
-def _record(folder: Path, facts: Facts) -> Facts:
-    return facts
