@@ -1,7 +1,6 @@
 """Fit one model, save it, and score the held-out window with it."""
 
 import logging
-import os
 from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from threadpoolctl import threadpool_limits
 
+from interest_tasks import threads
 from interest_tasks.clicks import catalogue, features, saved
 from interest_tasks.clicks.models import study
 from interest_tasks.clicks.plan import Plan
@@ -54,7 +54,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, model: str) -> Facts:
     log.info("Training %s", model)
     samples = features.read(ws, plan, "train"), features.read(ws, plan, "validation")
     # OpenMP's threads spin while they wait, so tasks that together have more threads than cores crawl.
-    with threadpool_limits(max(1, (os.cpu_count() or 1) // ws.settings.concurrent_tasks), "openmp"):
+    with threadpool_limits(max(1, threads.CORES // ws.settings.concurrent_tasks), "openmp"):
         fitted = study.fit(model, *samples, left_out, plan.settings.clicks.clicked_sessions_only)
     saved.save(folder, fitted)
     with ExitStack() as stack:

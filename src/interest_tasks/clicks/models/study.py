@@ -47,7 +47,9 @@ class Fitted:
     """One for each column of the models' scores: an ensemble has one for each of its sizes."""
 
     def probabilities(self, searches: pa.Table) -> dict[str, np.ndarray]:
-        columns = _scores(self.models, searches).T
+        # OpenMP's threads spin on shared cores, and BLAS adds in an order that depends on its threads.
+        with threadpool_limits(1):
+            columns = _scores(self.models, searches).T
         return {o.name: o.calibration.probabilities(s) for o, s in zip(self.outputs, columns, strict=True)}
 
 
