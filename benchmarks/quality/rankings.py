@@ -40,7 +40,12 @@ class Backtest:
     def build(cls, ws: Workspace, until: date | None = None) -> Self:
         plan = pipeline.build(ws, until, force=True)
         backtest = cls(ws, plan, Model.open(ws, plan.version), pd.Index([]))
-        return cls(ws, plan, backtest.model, pd.Index(backtest.frame("SELECT user_id FROM users ORDER BY 1")["user_id"]))
+        return cls(
+            ws,
+            plan,
+            backtest.model,
+            pd.Index(backtest.frame("SELECT user_id FROM users ORDER BY 1")["user_id"]),
+        )
 
     @property
     def facts(self) -> dict:
@@ -64,9 +69,13 @@ class Backtest:
         """The paper's method, given the same labels as if by its editor."""
         added = {label.label: label.keywords for label in self.model.labels}
         self.ws.write(edits.FILE, tomlkit.dumps({"add": added}).encode())
-        paper = Backtest.build(Workspace.open(self.ws.root, ["method=paper", "labels.max_labels=1"]), self.plan.until)
+        paper = Backtest.build(
+            Workspace.open(self.ws.root, ["method=paper", "labels.max_labels=1"]), self.plan.until
+        )
         self.ws.write(edits.FILE, b"")
-        scores = pd.DataFrame(paper.matrix("scores", "score"), columns=[one.label for one in paper.model.labels])
+        scores = pd.DataFrame(
+            paper.matrix("scores", "score"), columns=[one.label for one in paper.model.labels]
+        )
         return scores.reindex(columns=list(added), fill_value=0).to_numpy()
 
     def compare(self, title: str, with_paper: bool = False) -> None:
@@ -79,14 +88,19 @@ class Backtest:
         broken = {name: _untied(scores, searched) for name, scores in rankings.items()}
         base_rate = _precision(np.zeros_like(counts), searched, untyped)
         print(f"\n{title}: {len(self.model.labels)} labels, {len(self.users):,} users")
-        print(f"  {'':14} mean average precision | with ties in random order | never typed, over the base rate")
+        print(
+            f"  {'':14} mean average precision | with ties in random order | never typed, over the base rate"
+        )
         for name, scores in rankings.items():
             cells = (f"{found[name]:.3f} ({found['default'] / found[name]:.3f}x)" for found in (tied, broken))
             never = _precision(scores, searched, untyped) / base_rate
             print(f"  {name:14}", *(f"{cell:22} |" for cell in cells), f"{never:.2f}x")
         print("  coverage for 1, 2 and 5 labels:", *(f"{self.facts['coverage'][k]:.2f}" for k in "125"))
         shares = self.facts["searching"]["precision"]
-        print("  members who searched, at equal reach:", *(f"{name} {share:.2%}" for name, share in shares.items()))
+        print(
+            "  members who searched, at equal reach:",
+            *(f"{name} {share:.2%}" for name, share in shares.items()),
+        )
 
 
 def _precision(scores: np.ndarray, searched: np.ndarray, among: np.ndarray) -> float:

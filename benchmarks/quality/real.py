@@ -28,7 +28,8 @@ def compare(searches: Path, scratch: Path) -> None:
     cut = scratch / "short-lived.parquet"
     duckdb.execute(
         """COPY (
-            SELECT user_id || '-' || (epoch(ts)::BIGINT // 86400 + md5_number_lower(user_id) % $days) // $days AS user_id, ts, query
+            SELECT ts, query,
+                user_id || '-' || (epoch(ts)::BIGINT // 86400 + md5_number_lower(user_id) % $days) // $days AS user_id
             FROM read_csv($log)
         ) TO $cut""",
         {"log": str(searches), "cut": str(cut), "days": COOKIE_DAYS},

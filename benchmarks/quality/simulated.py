@@ -12,7 +12,9 @@ from interest_tasks.simulate.scenario import DEMO, SHOP
 
 SCENARIOS = {
     "search engine": DEMO,
-    "longer and noisier": replace(DEMO, searches=600_000, users=5000, days=70, passers_by=0.3, never_type_label=0.4),
+    "longer and noisier": replace(
+        DEMO, searches=600_000, users=5000, days=70, passers_by=0.3, never_type_label=0.4
+    ),
     "shop": SHOP,
     "clicks ignore interests": replace(DEMO, clicks_follow_interests=False),
 }
@@ -21,7 +23,9 @@ SCENARIOS = {
 def compare(seed: int, scratch: Path) -> None:
     for name, scenario in SCENARIOS.items():
         folder = scratch / name
-        backtest = Backtest.build(load(folder / "workspace", simulate(folder / "log", replace(scenario, seed=seed)), 14))
+        backtest = Backtest.build(
+            load(folder / "workspace", simulate(folder / "log", replace(scenario, seed=seed)), 14)
+        )
         backtest.compare(f"Simulated, {name}, seed {seed}")
         print(f"  verdict of the report: {backtest.facts['verdict']}")
         if scenario.clicks_follow_interests:
@@ -38,17 +42,24 @@ def against_truth(backtest: Backtest, log: Path) -> None:
     column = {word: i for i, label in enumerate(labels) for word in label.keywords if word in planted}
     wanted = [interest for interest, sensitive in planted.items() if not sensitive]
     found = [interest for interest in wanted if interest in column]
-    print(f"  {len(found)} of {len(wanted)} planted interests name a label; not {sorted(set(wanted) - set(found))}")
-    private = "SELECT unnest(words) FROM interests WHERE sensitive EXCEPT SELECT unnest(words) FROM interests WHERE NOT sensitive"
+    print(
+        f"  {len(found)} of {len(wanted)} planted interests name a label; not {sorted(set(wanted) - set(found))}"
+    )
+    private = """SELECT unnest(words) FROM interests WHERE sensitive
+        EXCEPT SELECT unnest(words) FROM interests WHERE NOT sensitive"""
     shown = {word for label in labels for word in (*label.keywords, *label.description)}
-    print(f"  sensitive words in labels and descriptions: {sorted(shown & {w for (w,) in con.sql(private).fetchall()})}")
+    print(
+        f"  sensitive words in labels and descriptions: {sorted(shown & {w for (w,) in con.sql(private).fetchall()})}"
+    )
 
     def table(statement: str) -> np.ndarray:
         rows = con.execute(statement, {"day": backtest.plan.as_of}).df()
         grid = rows.pivot(index="user_id", columns="interest", values="value")
         return grid.reindex(index=backtest.users, columns=found).fillna(0).to_numpy(float)
 
-    truth = table("SELECT user_id, interest, strength AS value FROM user_interests WHERE $day BETWEEN first_day AND last_day")
+    truth = table(
+        "SELECT user_id, interest, strength AS value FROM user_interests WHERE $day BETWEEN first_day AND last_day"
+    )
     days = table(
         "SELECT user_id, interest, count(DISTINCT ts::DATE) AS value FROM searches JOIN log USING (search_id) "
         "WHERE ts::DATE <= $day AND interest IS NOT NULL GROUP BY ALL"
@@ -57,18 +68,31 @@ def against_truth(backtest: Backtest, log: Path) -> None:
     members = backtest.matrix("scores", "member")[:, columns] > 0
     # Knowing each search's interest, the best rule of the form "n days, and this share of the user's searching".
     share = days / np.maximum(days.sum(axis=1, keepdims=True), 1)
-    best = max(_f1((days >= n) & (share >= s), truth > 0) for n in (1, 2, 3, 4) for s in (0, 0.05, 0.1, 0.15, 0.2))
+    best = max(
+        _f1((days >= n) & (share >= s), truth > 0) for n in (1, 2, 3, 4) for s in (0, 0.05, 0.1, 0.15, 0.2)
+    )
     f1 = _f1(members, truth > 0)
     print(f"  membership F1 {f1:.3f}, {f1 / best:.0%} of the {best:.3f} from knowing each search's interest")
 
     counts = backtest.matrix("keyword_counts", "sessions")[:, columns]
-    shown_ads, clicks = (backtest.matrix("label_outcomes", name)[:, columns] for name in ("impressions", "clicks"))
-    audiences = {"default": members, "true interests": _top(truth > 0, members), "keyword count": _top(counts, members)}
+    shown_ads, clicks = (
+        backtest.matrix("label_outcomes", name)[:, columns] for name in ("impressions", "clicks")
+    )
+    audiences = {
+        "default": members,
+        "true interests": _top(truth > 0, members),
+        "keyword count": _top(counts, members),
+    }
     for name, audience in audiences.items():
-        rate = clicks[audience].sum() / (shown_ads * audience * clicks.sum(axis=0) / shown_ads.sum(axis=0).clip(1)).sum()
+        rate = (
+            clicks[audience].sum()
+            / (shown_ads * audience * clicks.sum(axis=0) / shown_ads.sum(axis=0).clip(1)).sum()
+        )
         base = (clicks > 0).sum(axis=0) / (shown_ads > 0).sum(axis=0).clip(1)
         probability = (clicks[audience] > 0).sum() / ((shown_ads > 0) * audience * base).sum()
-        print(f"  {name:14} click-through {rate:.2f}x, user click probability {probability:.2f}x, at equal reach")
+        print(
+            f"  {name:14} click-through {rate:.2f}x, user click probability {probability:.2f}x, at equal reach"
+        )
 
 
 def _f1(members: np.ndarray, truth: np.ndarray) -> float:
