@@ -13,9 +13,9 @@ from interest_tasks.interests.candidates import Synopses, terms_in
 from interest_tasks.interests.keywords import Groups
 
 MAX_FEATURES = 60_000
-MAX_POSITIVES = 1000
+MAX_POSITIVES = 4000
 NEGATIVES_A_POSITIVE = 20
-MIN_NEGATIVES, MAX_NEGATIVES = 2000, 10_000
+MIN_NEGATIVES, MAX_NEGATIVES = 2000, 20_000
 MAX_PAPER_EXAMPLES = 120_000
 LEAST_SURE = 0.1
 FAINTEST = 0.01
@@ -67,6 +67,7 @@ def fit(synopses: Synopses, groups: Groups, features: np.ndarray) -> Classifier:
 
     examples = _Examples.of(synopses, groups, features)
     weights, bias = np.zeros((len(features), len(groups)), np.float32), np.full(len(groups), -30, np.float32)
+    # Four passes rank held-out themes as well as a converged fit does, in half the time.
     # One after another: liblinear's random numbers are shared by all threads, which would change the result.
     with (
         warnings.catch_warnings(action="ignore"),
@@ -79,7 +80,7 @@ def fit(synopses: Synopses, groups: Groups, features: np.ndarray) -> Classifier:
                 continue
             target = np.repeat([1, 0], [positives.shape[0], negatives.shape[0]])
             model = LogisticRegression(
-                solver="liblinear", dual=True, C=3, tol=1, intercept_scaling=3, random_state=0
+                solver="liblinear", dual=True, C=5, max_iter=4, intercept_scaling=3, random_state=0
             )
             model.fit(sparse.vstack([positives, negatives], "csr"), target)
             weights[:, label] = model.coef_[0]
@@ -128,7 +129,7 @@ class _Examples:
             h.theme,
             terms_in(groups, h.width)[:, features],
             pool,
-            _unit_rows(themes[pool[: 2 * MAX_NEGATIVES]]).astype(np.float64),
+            _unit_rows(themes[pool[:MAX_NEGATIVES]]).astype(np.float64),
         )
 
     def positives(self, label: int) -> tuple[sparse.csr_array, float]:
