@@ -2,14 +2,17 @@
 
 import time
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from interest_tasks.runtime.client import Client, run_path
 
 TIMEOUT = 600
-# So that no scheduled run walks into a test.
+# Weekly, on a day that is well away from today, so that no scheduled run walks into a test.
+WEEKDAY = f"{datetime.now(UTC) - timedelta(3):%a}"
 RARE_SCHEDULES = {
-    f"AIRFLOW__INTEREST_TASKS__{name}_SCHEDULE": "0 0 29 2 *" for name in ("BUILD", "CLICKS", "RETENTION")
+    f"AIRFLOW__INTEREST_TASKS__{name}_SCHEDULE": f"0 3 * * {WEEKDAY}"
+    for name in ("BUILD", "CLICKS", "RETENTION")
 }
 
 

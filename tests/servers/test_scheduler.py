@@ -17,7 +17,7 @@ from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
 from interest_tasks.workspace import Workspace
 from tests.operations.outcome import published, tables
-from tests.servers.live import LiveAirflow, eventually
+from tests.servers.live import WEEKDAY, LiveAirflow, eventually
 from tests.workspaces import rows
 
 pytestmark = pytest.mark.servers
@@ -184,15 +184,15 @@ def test_an_approved_build_from_the_form_publishes_what_the_command_line_does(si
 
 
 def test_a_backfilled_build_is_of_its_own_week_and_never_current(site, approved):
-    before, monday = current.model(site.ws), next(day for day in site.days[-14:] if day.weekday() == 0)
+    before, due = current.model(site.ws), next(day for day in site.days[-14:] if f"{day:%a}" == WEEKDAY)
     earlier = site.airflow.runs("assign_interests")
-    span = {"from_date": f"{monday}T00:00:00Z", "to_date": f"{monday}T23:00:00Z"}
+    span = {"from_date": f"{due}T00:00:00Z", "to_date": f"{due}T23:00:00Z"}
     site.airflow.api(
         "POST", "backfills", json={"dag_id": "build_interests", "dag_run_conf": {"holdout_days": 3}, **span}
     )
     site.airflow.finish(*site.airflow.runs("build_interests", run_type="backfill"))
     site.airflow.finish(site.airflow.next_run("assign_interests", earlier))
-    assert [plan.until for plan in plans(site.ws) if plan.historic] == [monday - timedelta(1)]
+    assert [plan.until for plan in plans(site.ws) if plan.historic] == [due - timedelta(1)]
     assert current.model(site.ws) == before
 
 
