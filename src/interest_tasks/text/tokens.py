@@ -8,7 +8,6 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
 from interest_tasks import ragged
 from interest_tasks.text import spelling, wordlists
@@ -29,10 +28,6 @@ class Tokens:
     word_ids: np.ndarray
     """Beside `ids`: how the term was spelt there, as an index into `words`."""
     words: list[str]
-
-    def matrix(self) -> sparse.csr_array:
-        """How often each text holds each term."""
-        return ragged.counts(self.offsets, self.ids, len(self.terms))
 
 
 def tokenise(texts: Texts, language: str) -> Tokens:
