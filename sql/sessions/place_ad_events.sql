@@ -1,30 +1,23 @@
--- One row an impression or click stored under $day, with its search and session if it has one.
+-- One row a recent impression or click that is stored under $day, with its session if it has one.
+-- `near_id` is the id of its search, where that was found by time.
 --
 -- It belongs to the search that it names, if that is within $gap minutes, and otherwise to the user's latest
 -- search up to $gap minutes before it. It is stored with that search. Beside no search, it is stored under
 -- the day on which no search can claim it any more.
-WITH recent AS (
+WITH by_id AS MATERIALIZED (
     SELECT
-        ad_events.*,
-        users.user_hash,
-        users.bucket
-    FROM ad_events
-    INNER JOIN users ON ad_events.user_id = users.user_id AND ad_events.ts >= users.since
-    WHERE ad_events.ts >= $day - to_minutes(24 * 60 + 2 * $gap)
-),
-
-by_id AS MATERIALIZED (
-    SELECT
-        recent.*,
+        events.number,
+        events.user_hash,
+        events.ts,
         claims.session_id,
         claims.is_stored,
         claims.open_on
-    FROM recent
+    FROM recent_ad_events AS events
     LEFT JOIN claims
         ON
-            recent.user_hash = claims.user_hash
-            AND recent.search_id = claims.given_id
-            AND recent.ts BETWEEN claims.from_ts AND claims.to_ts
+            hash(events.user_hash, events.search_id) = claims.named
+            AND epoch_us(events.ts) BETWEEN claims.from_moment AND claims.to_moment
+    WHERE events.ts >= $day - to_minutes(24 * 60 + 2 * $gap)
 ),
 
 unclaimed AS (
@@ -37,22 +30,23 @@ unclaimed AS (
 
 moments AS (
     SELECT
-        user_hash,
-        ts,
-        max(search_id) AS search_id,
-        min(session_id) AS session_id,
-        min(is_stored) AS is_stored,
-        min(open_on) AS open_on
+        placed.user_hash,
+        placed.ts,
+        max(search_ids.search_id) AS search_id,
+        min(placed.session_id) AS session_id,
+        min(placed.is_stored) AS is_stored,
+        min(placed.open_on) AS open_on
     FROM placed
-    WHERE user_hash IN (SELECT unclaimed.user_hash FROM unclaimed)
-    GROUP BY user_hash, ts
+    INNER JOIN search_ids ON placed.number = search_ids.number
+    WHERE placed.user_hash IN (SELECT unclaimed.user_hash FROM unclaimed)
+    GROUP BY placed.user_hash, placed.ts
 ),
 
 by_time AS (
     SELECT
-        unclaimed.* EXCLUDE (search_id, due),
+        unclaimed.number,
         coalesce(unclaimed.ts - moments.ts <= to_minutes($gap), FALSE) AS is_near,
-        CASE WHEN is_near THEN moments.search_id ELSE unclaimed.search_id END AS search_id,
+        CASE WHEN is_near THEN moments.search_id END AS near_id,
         CASE WHEN is_near THEN moments.session_id END AS session_id,
         CASE WHEN is_near THEN moments.is_stored ELSE unclaimed.due >= 0 END AS is_stored,
         CASE WHEN is_near THEN moments.open_on WHEN unclaimed.due = 1 THEN $day END AS open_on
@@ -60,9 +54,18 @@ by_time AS (
     ASOF LEFT JOIN moments ON unclaimed.user_hash = moments.user_hash AND unclaimed.ts >= moments.ts
 )
 
-SELECT * EXCLUDE (user_hash, is_stored) FROM by_id  -- noqa: AM04
+SELECT
+    number,
+    session_id,
+    open_on,
+    NULL AS near_id
+FROM by_id
 WHERE is_stored
-UNION ALL BY NAME
-SELECT * EXCLUDE (user_hash, is_stored, is_near) FROM by_time
+UNION ALL
+SELECT
+    number,
+    session_id,
+    open_on,
+    near_id
+FROM by_time
 WHERE is_stored
-ORDER BY bucket

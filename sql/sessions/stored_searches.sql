@@ -1,15 +1,8 @@
--- One row a search stored under the day, in the order that lets a shard skip other users.
+-- One row a recent search that is stored under the day.
 SELECT
-    user_id,
-    ts,
-    query,
-    search_id,
-    location,
-    page,
-    bucket,
+    number,
     session_id,
     open_on,
     all_day
 FROM placed
 WHERE is_stored
-ORDER BY bucket, user_hash, ts

@@ -1,5 +1,5 @@
 -- One row an ad or a domain's category read from a file, with the reason if it is refused.
--- `part` is NULL for a refused row. Reads `fields`, in which every field is text.
+-- Reads `fields`, in which every field is text.
 WITH typed AS (
     SELECT
         line,
@@ -28,6 +28,5 @@ judged AS (
 
 SELECT
     *,
-    NULL::VARCHAR AS unread,
-    CASE WHEN reason IS NULL THEN 'all' END AS part
+    NULL::VARCHAR AS unread
 FROM judged

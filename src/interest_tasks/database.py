@@ -14,6 +14,10 @@ from interest_tasks.resources import ROOT
 from interest_tasks.workspace import Manifest, Workspace
 
 Connection = duckdb.DuckDBPyConnection
+ROW_GROUP = 32_768
+"""Small row groups let a shard skip the other shards' rows in a file that is sorted by user."""
+_REPETITIVE = ["user_id", "location", "ad_id", "label_id", "page", "position", "bucket", "day", "open_on"]
+_FILTERED_ON = ["ts", "bucket", "open_on"]
 
 
 @contextmanager
@@ -62,9 +66,15 @@ def create_view(con: Connection, view: str, name: str) -> None:
 
 def write_parquet(con: Connection, target: Path, name: str, **params: object) -> int:
     """Stream a SQL file's rows to a Parquet file, and count them."""
-    # Small row groups let a shard skip the other shards' rows in a file that is sorted by user.
-    statement = f"COPY ({sql(name)}\n) TO $target (FORMAT parquet, ROW_GROUP_SIZE 32768)"
+    statement = f"COPY ({sql(name)}\n) TO $target (FORMAT parquet, ROW_GROUP_SIZE {ROW_GROUP})"
     return con.execute(statement, {**params, "target": str(target)}).fetchall()[0][0]
+
+
+def parquet_writer(target: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    """For Arrow's rows. Dictionaries and statistics cost time, so only the columns that gain have them."""
+    return pq.ParquetWriter(
+        target, schema, compression="lz4", use_dictionary=_REPETITIVE, write_statistics=_FILTERED_ON
+    )
 
 
 def view_parquet(con: Connection, view: str, urls: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from interest_tasks.database import write_parquet
 from interest_tasks.logs import inputs, workers
-from interest_tasks.logs.files import summarise
+from interest_tasks.logs.pieces import summarise
 from interest_tasks.logs.schema import FIELDS, literal, scan, view_select
 from interest_tasks.logs.store import Piece, Pieces
 from interest_tasks.workspace import Facts, Manifest, Workspace, fingerprint
@@ -45,7 +45,8 @@ def _write_source(target: Path, ws: Workspace, name: str, pieces: list[Piece]) -
         view_select(con, "delivered", " UNION ALL ".join(selects))
         write_parquet(con, target, "sources/distinct_rows")
         delivered = con.execute("SELECT count(*) FROM delivered").fetchall()[0][0]
-        facts = summarise(con, target, name)
+        view_select(con, "piece", scan([str(target)], FIELDS[name]))
+        facts = summarise(con)
     return {**facts, "duplicates": delivered - facts["rows"]}
 
 

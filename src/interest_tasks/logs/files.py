@@ -1,18 +1,20 @@
 """Read one version of one file into the workspace: a piece for each day in it, and its rejects."""
 
 import logging
-import shutil
+import tempfile
+from collections import Counter
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
-from interest_tasks.database import Connection, query, write_parquet
+from interest_tasks import database
+from interest_tasks.database import Connection
 from interest_tasks.errors import UserError
-from interest_tasks.logs import store, times, workers
+from interest_tasks.logs import pieces, store, times, workers
+from interest_tasks.logs.checks import checked, settle_time_format
 from interest_tasks.logs.discovery import SourceFile
-from interest_tasks.logs.mapping import checked, settle_time_format
-from interest_tasks.logs.schema import EVENTS, FIELDS, literal, scan, view_select
+from interest_tasks.logs.schema import EVENTS, FIELDS
+from interest_tasks.logs.spool import Spool
 from interest_tasks.logs.table import CUT_SHORT
 from interest_tasks.privacy import suppression
 from interest_tasks.settings.logs import Source
@@ -27,7 +29,7 @@ _ADVICE = {
     "no time": "Name a column that every row fills in the setting sources.{}.columns.ts",
     "id rounded by a spreadsheet": "Export the file again, with its ids as text",
 }
-_NULL_PART = "__HIVE_DEFAULT_PARTITION__"
+_REFUSED = pa.schema({"line": pa.int64(), "reason": pa.string()})
 
 
 def read_file(ws: Workspace, name: str, file: SourceFile) -> None:
@@ -56,60 +58,55 @@ def read_file(ws: Workspace, name: str, file: SourceFile) -> None:
 def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, identity: Facts) -> Facts:
     source = store.sources(ws)[name]
     with workers.database(ws) as con:
-        suppression.attach(ws, con)
-        facts = _split(con, folder, name, file, source)
+        suppressing = suppression.attach(ws, con)
+        facts = _split(con, folder, name, file, source, suppressing)
         if (settled := settle_time_format(con, [file], name, source, facts)) != source:
             for path in folder.iterdir():
                 path.unlink()
-            facts = _split(con, folder, name, file, settled)
+            facts = _split(con, folder, name, file, settled, suppressing)
     refuse_if_mostly_rejected(facts, name, source)
     return {**store.NOTHING, **identity, **facts}
 
 
-def _split(con: Connection, folder: Path, name: str, file: SourceFile, source: Source) -> Facts:
+def _split(
+    con: Connection, folder: Path, name: str, file: SourceFile, source: Source, suppressing: bool
+) -> Facts:
     """Stream the file into a piece a day, and account for every row."""
-    parts, columns = folder / "parts", ", ".join(f'"{field}"' for field in FIELDS[name])
     before = file.stamp_now()
-    with checked(con, file, name, source) as mapped:
-        con.execute("SET preserve_insertion_order = false; SET partitioned_write_max_open_files = 400")
-        con.execute(
-            f"COPY (SELECT {columns}, if(part IS NULL, line, NULL) AS line, reason, unread, part "
-            "FROM checked) TO $parts (FORMAT parquet, PARTITION_BY (part), ROW_GROUP_SIZE 65536)",
-            {"parts": str(parts)},
-        )
-    if file.stamp_now() != before:
-        raise UserError(CUT_SHORT)
-    found = {part.name.removeprefix("part="): sorted(map(str, part.iterdir())) for part in parts.glob("*")}
-    facts = _account(con, folder, file, found.pop(_NULL_PART, []), mapped.table.broken)
-    accepted = scan([path for paths in found.values() for path in paths], ["unread"])
-    facts["unread"] = dict(
-        con.execute(f"SELECT unread, count(*) FROM ({accepted}) WHERE unread > '' GROUP BY 1").fetchall()
-    )
-    pieces = {part: _keep_piece(con, folder, name, part, paths) for part, paths in sorted(found.items())}
-    shutil.rmtree(parts, ignore_errors=True)
-    facts["rows"] = sum(piece["rows"] for piece in pieces.values()) + facts["suppressed"] + facts["rejected"]
-    facts["skipped"] = max(mapped.table.rows + len(mapped.table.broken) - facts["rows"], 0)
+    unread: Counter[str] = Counter()
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        spool = Spool(Path(scratch))
+        with checked(con, file, name, source, suppressing) as mapped:
+            for rows in mapped.batches:
+                if rows["reason"].null_count < len(rows):
+                    spool.add("refused", rows.select(_REFUSED.names).filter(rows["reason"].is_valid()))
+                    rows = rows.filter(rows["reason"].is_null())
+                unread.update(rows["unread"].drop_null().to_pylist())
+                pieces.add_by_day(spool, rows.select(FIELDS[name]))
+        if file.stamp_now() != before:
+            raise UserError(CUT_SHORT)
+        if broken := mapped.table.broken:
+            spool.add("refused", pa.table(list(zip(*broken, strict=True)), schema=_REFUSED))
+        facts = _account(con, folder, file, spool)
+        stored = pieces.store(con, folder, spool, sorted(spool.schemas.keys() - {"refused"}))
+    facts["unread"] = unread
+    facts["rows"] = sum(piece["rows"] for piece in stored.values()) + facts["suppressed"] + facts["rejected"]
+    facts["skipped"] = max(mapped.table.rows + len(broken) - facts["rows"], 0)
     facts["user_column"] = mapped.columns.get(
         "user_id", [f"user_id of the {source.preset or 'select'} setting"]
     )[0]
-    if name in EVENTS and pieces:
-        view_select(con, "piece", scan([str(folder / f"{day}.parquet") for day in pieces], ["ts"]))
-        first, last, bulk_from = query(con, "sources/file_span").fetchall()[0]
-        facts |= {"days": pieces, "span": [first, last], "bulk_from": bulk_from}
+    if name in EVENTS and stored:
+        facts |= {"days": stored, **pieces.extent(folder, stored)}
     return facts
 
 
-def _account(
-    con: Connection, folder: Path, file: SourceFile, paths: list[str], broken: list[tuple[int, str]]
-) -> Facts:
+def _account(con: Connection, folder: Path, file: SourceFile, spool: Spool) -> Facts:
     """Write the rejects, and count them and the suppressed rows."""
-    if not paths and not broken:
+    if "refused" not in spool.schemas:
         return {"suppressed": 0, "rejected": 0, "reasons": {}}
-    con.register(
-        "broken", pa.table({"line": [line for line, _ in broken], "reason": [why for _, why in broken]})
-    )
-    view_select(con, "refused", f"{scan(paths, ['line', 'reason'])} UNION ALL FROM broken")
-    rejected = write_parquet(con, folder / "rejects.parquet", "sources/rejects", file=file.name)
+    con.register("refused_rows", spool.read("refused"))
+    con.execute("CREATE OR REPLACE TEMP TABLE refused AS FROM refused_rows")
+    rejected = database.write_parquet(con, folder / "rejects.parquet", "sources/rejects", file=file.name)
     counts = con.execute(
         "SELECT reason, count(*), min(line) FROM refused GROUP BY ALL ORDER BY 2 DESC, 1"
     ).fetchall()
@@ -119,23 +116,6 @@ def _account(
         "reasons": {reason: count for reason, count, _ in counts if reason != "suppressed"},
         "first_lines": {reason: line for reason, _, line in counts},
     }
-
-
-def _keep_piece(con: Connection, folder: Path, name: str, part: str, paths: list[str]) -> dict[str, Any]:
-    target = folder / f"{part}.parquet"
-    if len(paths) == 1:
-        Path(paths[0]).rename(target)
-    else:
-        con.execute(f"COPY ({scan(paths, FIELDS[name])}) TO {literal(target)}")
-    if name not in EVENTS:
-        return {"rows": con.execute("SELECT count(*) FROM read_parquet($1)", [str(target)]).fetchall()[0][0]}
-    return summarise(con, target, name)
-
-
-def summarise(con: Connection, path: Path, name: str) -> Facts:
-    view_select(con, "piece", scan([str(path)], FIELDS[name]))
-    summary = query(con, "sources/piece_summary")
-    return dict(zip(summary.columns, summary.fetchall()[0], strict=True))
 
 
 def refuse_if_mostly_rejected(facts: Facts, name: str, source: Source) -> None:

@@ -1,13 +1,23 @@
 """Sessionize a day: give each search its session, and each ad event its search."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
 
-from interest_tasks.database import create_table, create_view, query, write_parquet
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from interest_tasks.database import ROW_GROUP, Connection, create_table, parquet_writer, query
 from interest_tasks.logs import inputs, workers
-from interest_tasks.logs.schema import EVENTS, FIELDS, scan, view_select
+from interest_tasks.logs.log import BUCKETS, shard_filter
+from interest_tasks.logs.schema import EVENTS, FIELDS, SESSION_FILES, scan, view_select
 from interest_tasks.workspace import Facts, Manifest, Workspace
+
+BYTES_A_ROW = 1000
+"""Of a task's memory. A day with more rows than fit is placed a share of its users at a time."""
 
 
 def sessionize(ws: Workspace, day: date) -> Manifest | None:
@@ -27,29 +37,74 @@ def _write(folder: Path, ws: Workspace, day: date, days: Mapping[date, Manifest]
         name: [ws.url(manifest, f"{name}.parquet") for manifest in days.values() if name in manifest.facts]
         for name in EVENTS
     }
-    with workers.database(ws) as con:
+    rows = sum(facts["rows"] for facts in days[day].facts.values())
+    parts = min(max(1, math.ceil(rows * BYTES_A_ROW / ws.settings.task_memory)), BUCKETS)
+    with workers.database(ws) as con, ExitStack() as stack:
         for name in EVENTS:
             view_select(con, name, scan(urls[name], FIELDS[name]))
-        for table in ("users", "runs", "pieces"):
-            create_table(con, table, f"sessions/{table}", **when)
-        create_view(con, "placed", "sessions/placed")
-        write_parquet(con, folder / "searches.parquet", "sessions/stored_searches")
-        if urls["clicks"] or urls["impressions"]:
-            create_table(con, "claims", "sessions/claims", gap=when["gap"])
-        if urls["clicks"]:
-            view_select(con, "ad_events", "FROM clicks")
-            write_parquet(con, folder / "clicks.parquet", "sessions/place_ad_events", **when)
-        if urls["impressions"]:
-            view_select(
-                con, "ad_events", "SELECT *, CASE WHEN clicked THEN ts END AS clicked_at FROM impressions"
-            )
-            if urls["clicks"]:
-                create_table(con, "folded", "sessions/fold_clicks")
-                view_select(con, "ad_events", "FROM folded")
-            write_parquet(con, folder / "impressions.parquet", "sessions/place_ad_events", **when)
-        shared = query(con, "sessions/shared_users").fetchall() if "searches" in days[day].facts else []
+        create_table(con, "users", "sessions/users", **when)
+        ads = {name: f"FROM {name}" for name in EVENTS[1:] if urls[name]}
+        if urls["impressions"] and urls["clicks"]:
+            create_table(con, "folded", "sessions/fold_clicks")
+            ads["impressions"] = "FROM folded"
+        elif urls["impressions"]:
+            ads["impressions"] = "SELECT *, CASE WHEN clicked THEN ts END AS clicked_at FROM impressions"
+        files = {}
+        for part in range(parts):
+            for name, placed in _place(con, ads, when, shard_filter(part, parts)):
+                stored = placed.select(SESSION_FILES[name])
+                if name not in files:
+                    files[name] = stack.enter_context(
+                        parquet_writer(folder / f"{name}.parquet", stored.schema)
+                    )
+                files[name].write_table(stored, ROW_GROUP)
+        shared = (
+            query(con, "sessions/shared_users").fetchall() if ads and "searches" in days[day].facts else []
+        )
     searches = [manifest.facts.get("searches", {}).get("digest") for manifest in days.values()]
     return {
         "searches_from": [when["gap"], *filter(None, searches)],
         "shared_users": {row[0]: row[1:] for row in shared},
     }
+
+
+def _place(
+    con: Connection, ads: dict[str, str], when: Facts, buckets: tuple[int, int]
+) -> Iterator[tuple[str, pa.Table]]:
+    """Each source's stored rows. The queries work on row numbers, as sorting and joining text is dear."""
+    searches = _recent(con, "FROM searches", when, buckets)
+    con.register("recent_searches", searches)
+    if searches["search_id"].null_count:
+        searches = _with(searches, query(con, "sessions/search_ids").to_arrow_table())
+    create_table(con, "runs", "sessions/runs", gap=when["gap"])
+    create_table(con, "pieces", "sessions/pieces", **when)
+    create_table(con, "placed", "sessions/placed")
+    yield "searches", _stored(searches, query(con, "sessions/stored_searches").to_arrow_table())
+
+    if ads:
+        con.register("search_ids", searches)
+        create_table(con, "claims", "sessions/claims", gap=when["gap"])
+    for name, select in ads.items():
+        events = _recent(con, select, when, buckets)
+        con.register("recent_ad_events", events)
+        events = _stored(events, query(con, "sessions/place_ad_events", **when).to_arrow_table())
+        yield (
+            name,
+            _with(events, pa.table({"search_id": pc.coalesce(events["near_id"], events["search_id"])})),
+        )
+
+
+def _recent(con: Connection, select: str, when: Facts, buckets: tuple[int, int]) -> pa.Table:
+    view_select(con, "events", select)
+    rows = query(con, "sessions/recent", **when, first=buckets[0], last=buckets[1]).to_arrow_table()
+    return rows.append_column("number", [np.arange(len(rows), dtype=np.int32)])
+
+
+def _stored(rows: pa.Table, places: pa.Table) -> pa.Table:
+    """The rows that have a place, with it, in the order that lets a shard skip other users."""
+    places = places.take(np.argsort(rows["bucket"].to_numpy()[places["number"].to_numpy()], kind="stable"))
+    return _with(rows.take(places["number"]), places)
+
+
+def _with(rows: pa.Table, columns: pa.Table) -> pa.Table:
+    return pa.table({name: table[name] for table in (rows, columns) for name in table.column_names})

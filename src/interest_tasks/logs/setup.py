@@ -14,10 +14,11 @@ from interest_tasks import settings
 from interest_tasks.database import Connection, connect
 from interest_tasks.errors import UserError
 from interest_tasks.logs import discovery, store
+from interest_tasks.logs.checks import checked, settle_time_format
 from interest_tasks.logs.discovery import SourceFile
 from interest_tasks.logs.files import refuse_if_mostly_rejected
-from interest_tasks.logs.mapping import checked, settle_time_format
 from interest_tasks.logs.schema import EVENTS, FIELDS, REQUIRED
+from interest_tasks.logs.values import attach as attach_macros
 from interest_tasks.settings.logs import Source
 from interest_tasks.workspace import Facts, Workspace, locate
 
@@ -107,7 +108,7 @@ def _look(workspace: str, name: str, source: Source) -> Preview:
     if not files:
         raise discovery.nothing_found(name, source.path)
     with connect() as con:
-        con.execute("SET threads = 1; CREATE MACRO is_suppressed(id) AS false")
+        attach_macros(con)
         for file in files[:_FILES_TRIED]:
             try:
                 columns, rows = _sample(con, file, name, source)
@@ -128,7 +129,8 @@ def _sample(
     con: Connection, file: SourceFile, name: str, source: Source
 ) -> tuple[dict[str, list[str]], list[dict]]:
     with checked(con, file, name, source) as mapped:
-        rows = con.sql("FROM checked").limit(_SAMPLE_ROWS).to_arrow_table().to_pylist()
+        first = next(mapped.batches, None)
+        rows = first[:_SAMPLE_ROWS].to_pylist() if first else []
     present = mapped.table.names
     return {field: own for field, own in mapped.columns.items() if own[0] in present}, rows
 

@@ -1,6 +1,6 @@
 """An open file of any format: its column names, and its rows as a stream."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from interest_tasks.errors import UserError
 MAX_ROW_CHARACTERS = 2_000_000
 CUT_SHORT = "it is cut short, damaged or still being written. Deliver it again, whole."
 _BROKEN_ROWS_BEFORE_GIVING_UP = 100_000
+_BATCH_BYTES = 2**24
 
 
 class Block(NamedTuple):
@@ -46,6 +47,9 @@ class Table:
     def value_names(self) -> list[str]:
         return [name for name in self.names if name not in self.groups]
 
+    def is_text(self, name: str) -> bool:
+        return self.types.get(name, pa.string()) == pa.string()
+
     def stream(self, names: list[str]) -> pa.RecordBatchReader:
         """Can be read once. The columns are called c0, c1 and so on, and `line`."""
         columns = [(f"c{index}", self.types.get(name, pa.string())) for index, name in enumerate(names)]
@@ -63,6 +67,19 @@ class Table:
                     raise UserError(f"most rows cannot be read, starting with line {line}: {reason}.")
         except Exception as error:
             self.failure = error
+
+
+def gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Batches large enough that each step's fixed cost is small. None is empty."""
+    waiting, size = [], 0
+    for batch in filter(len, batches):
+        waiting.append(batch)
+        size += batch.nbytes
+        if size >= _BATCH_BYTES:
+            yield pa.concat_batches(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield pa.concat_batches(waiting) if len(waiting) > 1 else waiting[0]
 
 
 def numbered(columns: Sequence[pa.Array], lines: int | pa.Array) -> pa.RecordBatch:

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from interest_tasks.database import Connection
+from interest_tasks.database import Connection, query
 from interest_tasks.errors import UserError
 from interest_tasks.logs.schema import literal
 from interest_tasks.settings.logs import Source
 
 AMBIGUOUS = "day and month not stated"
-"""The reason given for a time such as 03/04/2026, in sql/sources/check_events.sql."""
+"""The reason given for a time such as 03/04/2026, in sql/sources/times.sql."""
 STRAY_SHARE = 0.01
 """Fewer such times than this are odd rows, not the file's format."""
 
@@ -51,9 +54,6 @@ _ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d")
 # Zone abbreviations are refused: BST is London or Dhaka, and CST Chicago or Shanghai.
 _ISO = """CASE WHEN position('-' IN text) = 5 AND (NOT suffix(text, 'T') OR suffix(text, 'GMT'))
     THEN epoch_us(try_cast(text AS TIMESTAMPTZ)) END"""
-# The commonest form of all, which is three times as quick without the calendar of time zones.
-_PLAIN_UTC = """CASE WHEN strlen(text) = 19 AND position('-' IN text) = 5 AND text[17:17] = ':'
-    THEN epoch_us(try_cast(text AS TIMESTAMP)) END"""
 # Twelve digits are more likely yymmddHHMMSS than milliseconds before September 2001.
 _EPOCH = r"""CASE
     WHEN regexp_full_match(text, '\d{13}(\.0*)?') THEN text::BIGINT * 1000
@@ -66,7 +66,22 @@ _SERIAL = r"""CASE WHEN regexp_full_match(text, '4\d{4}([.,]\d+)?') THEN epoch_u
     (TIMESTAMP '1899-12-30' + to_seconds(round(replace(text, ',', '.')::DOUBLE * 86400)))::TIMESTAMPTZ) END"""
 
 
-def attach(con: Connection, name: str, source: Source) -> None:
+def in_utc(con: Connection, texts: pa.ChunkedArray, name: str, source: Source) -> pa.Table:
+    """Each text as `written`, with its `ts` or else the `reason` that it has none."""
+    # Arrow reads ISO 8601 twenty times as fast, where every row has it in full.
+    if not source.time_format and not texts.null_count and pc.min(pc.binary_length(texts)).as_py() >= 19:
+        # It reads times with an offset, or times without, and fails on the first of the other kind.
+        for zone in ("UTC",) if source.timezone != "UTC" else (None, "UTC"):
+            with suppress(pa.ArrowInvalid):
+                texts[:1].cast(pa.timestamp("us", zone))
+                ts = texts.cast(pa.timestamp("us", zone)).cast(pa.timestamp("us"))
+                return pa.table({"written": texts, "ts": ts, "reason": pa.nulls(len(ts), pa.string())})
+    _attach(con, name, source)
+    con.register("written_times", pa.table({"text": texts}))
+    return query(con, "sources/times").to_arrow_table()
+
+
+def _attach(con: Connection, name: str, source: Source) -> None:
     """Create the macro `to_utc(text)`, which gives NULL for a time that it cannot read."""
     if source.time_format:
         try:
@@ -80,7 +95,6 @@ def attach(con: Connection, name: str, source: Source) -> None:
             for pattern, formats in (_CLEAR_WITH_OFFSET | _CLEAR).items()
         )
         ways = [
-            *([_PLAIN_UTC] if source.timezone == "UTC" else []),
             _ISO,
             _EPOCH,
             _SERIAL,

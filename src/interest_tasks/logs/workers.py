@@ -35,17 +35,25 @@ def each(ws: Workspace, work: Callable[[Workspace, Item], Result], items: Sequen
 @contextmanager
 def database(ws: Workspace) -> Iterator["Connection"]:
     """A connection. A worker keeps its own between items, as opening one costs more than a small day does."""
-    from interest_tasks.database import connect
-
     if not hasattr(_worker, "databases"):
-        with connect(ws) as con:
+        with _connect(ws) as con:
             yield con
         return
     if getattr(_worker, "con", None) is None:
-        _worker.con = _worker.databases.enter_context(connect(ws))
+        _worker.con = _worker.databases.enter_context(_connect(ws))
         _worker.con.execute(f"SET threads = {_worker.cores}")
     try:
         yield _worker.con
     except BaseException:
         _worker.con = None
         raise
+
+
+@contextmanager
+def _connect(ws: Workspace) -> Iterator["Connection"]:
+    from interest_tasks.database import connect
+    from interest_tasks.logs import values
+
+    with connect(ws) as con:
+        values.attach(con)
+        yield con

@@ -33,8 +33,8 @@ def add(ws: Workspace, user_ids: Iterable[str]) -> None:
         ws.write_json(f"{_LISTS}/{fingerprint(new)}.json", {"key_check": _hash(key, ""), "hashes": new})
 
 
-def attach(ws: Workspace, con: "Connection") -> None:
-    """Create the macro `is_suppressed(user_id)`.
+def attach(ws: Workspace, con: "Connection") -> bool:
+    """Create the macro `is_suppressed(user_id)`, and say whether anyone is.
 
     Call this inside a commit's `write`, so that a commit that an erasure restarts sees the new list.
     """
@@ -43,13 +43,14 @@ def attach(ws: Workspace, con: "Connection") -> None:
     key, hashes = _load(ws)
     if not hashes:
         con.execute("CREATE OR REPLACE MACRO is_suppressed(id) AS false")
-        return
+        return False
     con.register("suppressed_hashes", pa.table({"digest": sorted(hashes)}))
     con.execute("SET VARIABLE suppression_key = $key", {"key": key})
     con.execute(
         "CREATE OR REPLACE MACRO is_suppressed(id) AS id IS NOT NULL "
         "AND sha256(getvariable('suppression_key') || id) IN (SELECT digest FROM suppressed_hashes)"
     )
+    return True
 
 
 def digest(ws: Workspace) -> str:

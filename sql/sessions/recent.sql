@@ -1,0 +1,8 @@
+-- One row a search or ad event that can matter to $day, by a user in the buckets from $first to $last.
+SELECT
+    events.*,
+    users.user_hash,
+    users.bucket
+FROM events
+INNER JOIN users ON events.user_id = users.user_id AND events.ts >= users.since
+WHERE events.ts >= $day - to_minutes(24 * 60 + 3 * $gap) AND users.bucket BETWEEN $first AND $last
