@@ -77,6 +77,11 @@ def parquet_writer(target: Path, schema: pa.Schema) -> pq.ParquetWriter:
     )
 
 
+def write_table(target: Path, table: pa.Table) -> None:
+    with parquet_writer(target, table.schema) as file:
+        file.write_table(table)
+
+
 def view_parquet(con: Connection, view: str, urls: Sequence[str]) -> None:
     """Show Parquet files with the same columns as one view."""
     con.read_parquet(list(urls), hive_partitioning=False).create_view(view)

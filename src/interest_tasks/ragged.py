@@ -32,15 +32,18 @@ def take(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return taken, positions
 
 
+def entries(offsets: np.ndarray, values: np.ndarray, width: int) -> sparse.csr_array:
+    """A 1 for each value of each list, unsorted and with repeats apart, which is enough for a product."""
+    stored = (np.ones(len(values), np.float32), values.astype(np.int32, copy=False), offsets.astype(np.int32))
+    return sparse.csr_array(stored, shape=(len(offsets) - 1, width))
+
+
 def counts(offsets: np.ndarray, values: np.ndarray, width: int) -> sparse.csr_array:
     """How often each list holds each value. Values of `width` and above are left out."""
     keep = values < width
     if not keep.all():
         offsets = offsets_of(keep)[offsets]
-    matrix = sparse.csr_array(
-        (np.ones(offsets[-1], np.float32), values[keep].astype(np.int32), offsets.astype(np.int32)),
-        shape=(len(offsets) - 1, width),
-    )
+    matrix = entries(offsets, values[keep], width)
     matrix.sum_duplicates()
     return matrix
 
@@ -53,8 +56,7 @@ def incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> 
 def grouping(groups: np.ndarray, size: int) -> sparse.csr_array:
     """The matrix that sums rows by group."""
     columns = np.arange(len(groups) + 1, dtype=np.int32)
-    entries = (np.ones(len(groups), np.float32), groups.astype(np.int32, copy=False), columns)
-    return sparse.csc_array(entries, shape=(size, len(groups))).tocsr()
+    return entries(columns, groups, size).T.tocsr()
 
 
 def largest(matrix: sparse.csr_array, most: int) -> sparse.csr_array:

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from scipy import sparse
 
 from interest_tasks import database, ragged
@@ -39,37 +38,46 @@ def _count_pairs(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
         plan.history.attach(con, shard, plan.shards)
         searches = con.table("people_searches").select("user_id, session_id, query").to_arrow_table()
         tokens = tokenise(searches["query"], plan.settings.language)
-        search_of = ragged.owners(tokens.offsets)
-        users = searches["user_id"].combine_chunks().dictionary_encode()
-        user_of = users.indices.to_numpy()[search_of]
-        session_of = searches["session_id"].combine_chunks().dictionary_encode().indices.to_numpy()[search_of]
+        users, sessions = (
+            searches[name].combine_chunks().dictionary_encode() for name in ("user_id", "session_id")
+        )
         del searches
 
         # Ids are this shard's own. The cap keeps a session's shortest terms, as all shards agree on those.
         terms = pa.array(tokens.terms, pa.string())
         order = np.argsort(pc.utf8_length(terms).take(by_text := pc.sort_indices(terms)), kind="stable")
         order = by_text.to_numpy()[order]
-        ids = np.argsort(order).astype(np.int32)[tokens.ids]
-        held = ragged.incidence(session_of, ids, (session_of.max(initial=-1) + 1, len(terms)))
+        term_of_word = np.argsort(order).astype(np.int32)[tokens.term_of_word]
+        word_terms = ragged.grouping(term_of_word, len(terms)).T.tocsr()
+        words = ragged.entries(tokens.offsets, tokens.word_ids, len(tokens.words))
+        held = _by(sessions, words) @ word_terms
+        held.sort_indices()
         sizes = np.minimum(np.diff(held.indptr), plan.settings.themes.max_session_terms)
         session = ragged.owners(held.indptr)
-        kept = np.arange(held.nnz) - held.indptr[session] < sizes[session]
+        kept = np.arange(held.nnz, dtype=np.int32) - held.indptr[session] < sizes[session]
         session, term = session[kept], held.indices[kept]
         con.register("session_terms", pa.table({"session": session, "term": term}))
         pairs = database.write_parquet(con, out / "pairs.parquet", "terms/count_pairs")
 
     pairings = np.bincount(term, sizes[session] - 1, len(terms)).astype(np.int64)
-    term_of_word = np.zeros(len(tokens.words), np.int32)
-    term_of_word[tokens.word_ids] = tokens.ids
-    counts = {"uses": np.bincount(ids, minlength=len(terms)), "pairings": pairings}
-    term_rows = {"id": np.arange(len(terms), dtype=np.int32), "term": terms.take(order), **counts}
-    word_rows = {"term": terms.take(term_of_word), "word": pa.array(tokens.words, pa.string())}
-    for name, rows, used in (("terms", term_rows, ids), ("spellings", word_rows, tokens.word_ids)):
-        typed = ragged.incidence(used, user_of, (len(rows["term"]), len(users.dictionary)))
+    user_words = _by(users, words)
+    uses = np.bincount(term_of_word, np.bincount(tokens.word_ids), len(terms)).astype(np.int64)
+    term_rows = {
+        "id": np.arange(len(terms), dtype=np.int32),
+        "term": terms.take(order),
+        "uses": uses,
+        "pairings": pairings,
+    }
+    word_rows = {"term": terms.take(tokens.term_of_word), "word": pa.array(tokens.words, pa.string())}
+    for name, rows, used in (
+        ("terms", term_rows, user_words @ word_terms),
+        ("spellings", word_rows, user_words),
+    ):
+        typed = used.tocsc()
         people = np.diff(typed.indptr)
         # A word that one person used is theirs, so that forgetting them removes it.
         owner = users.dictionary.take(pa.array(typed.indices[typed.indptr[:-1]], mask=people > 1))
-        pq.write_table(pa.table({**rows, "users": people, "user_id": owner}), out / f"{name}.parquet")
+        database.write_table(out / f"{name}.parquet", pa.table({**rows, "users": people, "user_id": owner}))
     log.info("Shard %d: %d sessions hold %d terms and %d pairs", shard, len(sizes), len(terms), pairs)
     return {
         "terms": len(terms),
@@ -78,6 +86,10 @@ def _count_pairs(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
         "users": len(users.dictionary),
         "long_sessions": int((np.diff(held.indptr) > sizes).sum()),
     }
+
+
+def _by(owner: pa.DictionaryArray, rows: sparse.csr_array) -> sparse.csr_array:
+    return ragged.grouping(owner.indices.to_numpy(), len(owner.dictionary)) @ rows
 
 
 def _dpmi(out: Path, ws: Workspace, plan: Plan) -> Facts:
@@ -89,7 +101,7 @@ def _dpmi(out: Path, ws: Workspace, plan: Plan) -> Facts:
         vocabulary = database.query(con, "terms/vocabulary").to_arrow_table()
     size, pairings = len(vocabulary), vocabulary["pairings"].to_numpy()
     own = formula.own_dpmi(pairings, sums["total"])
-    pq.write_table(vocabulary.append_column("own_dpmi", [own[:-1]]), out / "vocabulary.parquet")
+    database.write_table(out / "vocabulary.parquet", vocabulary.append_column("own_dpmi", [own[:-1]]))
 
     parts = max(1, math.ceil(sums["pairs"] * BYTES_A_PAIR / ws.settings.task_memory))
     renumberings = [_renumbering(ws, shard, vocabulary["term"]) for shard in shards]

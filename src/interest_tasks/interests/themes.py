@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from interest_tasks import database, ragged
 from interest_tasks.interests import clustering
@@ -50,8 +49,7 @@ def _cluster(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
 
     found, capped = find_themes(searches, Vocabulary(ws, plan), plan)
     del searches
-    options = {"use_dictionary": ["user_id", "day"], "write_statistics": ["user_id"]}
-    with pq.ParquetWriter(out / "themes.parquet", SCHEMA, **options) as file:
+    with database.parquet_writer(out / "themes.parquet", SCHEMA) as file:
         file.write_table(found, row_group_size=2**17)
         for manifest, same in zip(earlier, reusable, strict=True):
             if len(same):
@@ -70,24 +68,21 @@ def find_themes(searches: pa.Table, vocabulary: Vocabulary, plan: Plan) -> tuple
     queries = searches["query"].combine_chunks().dictionary_encode()
     query_of = queries.indices.to_numpy()
     tokens = tokenise(queries.dictionary, plan.settings.language)
-    ids = vocabulary.ids(tokens.terms)[tokens.ids]
+    ids = vocabulary.ids(tokens.terms)[tokens.term_of_word][tokens.word_ids]
 
-    # Read backwards, so that each user's distinct queries are numbered from the latest.
-    distinct = pa.array((user_of.astype(np.int64) << 32 | query_of)[::-1]).dictionary_encode()
-    keys, key_of = distinct.dictionary.to_numpy(), distinct.indices.to_numpy()
-    latest = np.diff(np.maximum.accumulate(key_of), prepend=-1) > 0
-    users = ragged.runs(keys >> 32)
-    offsets, positions = ragged.take(tokens.offsets, keys & 0xFFFFFFFF)
+    bounds = ragged.runs(user_of)
+    users, distinct, distinct_of, latest = clustering.distinct_queries(bounds, query_of)
+    offsets, positions = ragged.take(tokens.offsets, distinct)
     limits = plan.settings.themes
     themes = clustering.cluster(
         users, offsets, ids[positions], vocabulary.similarity(), limits.threshold, limits.max_queries
     )
 
     session = ragged.owners(ragged.runs(searches["session_id"].to_numpy()))
-    session -= session[ragged.runs(user_of)[:-1]][user_of]
+    session -= session[bounds[:-1]][user_of]
     terms = pa.ListArray.from_arrays(tokens.offsets.astype(np.int32), np.minimum(ids, len(vocabulary)))
-    columns = [searches["user_id"], session, searches["day"], searches["query"], latest[::-1]]
-    table = pa.table([*columns, themes[key_of[::-1]], terms.take(query_of)], schema=SCHEMA)
+    columns = [searches["user_id"], session, searches["day"], searches["query"], latest]
+    table = pa.table([*columns, themes[distinct_of], terms.take(query_of)], schema=SCHEMA)
     return table, int(np.maximum(np.diff(users) - limits.max_queries, 0).sum())
 
 
