@@ -1,25 +1,35 @@
 """From a theme's terms to its labels, learnt from the themes themselves (section 4.3 of the first paper)."""
 
+import threading
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit, logit, softmax
 
-from interest_tasks import ragged
+from interest_tasks import ragged, threads
 from interest_tasks.interests.candidates import Synopses, terms_in
 from interest_tasks.interests.keywords import Groups
 
 MAX_FEATURES = 60_000
 MAX_POSITIVES = 4000
-NEGATIVES_A_POSITIVE = 20
+NEGATIVES_A_POSITIVE = 100
 MIN_NEGATIVES, MAX_NEGATIVES = 2000, 20_000
+HARD_SHARE = 0.15
+"""Of a label's negatives, those most like its positives, which teach nearly all that there is to learn."""
+EASY_STEP = 10
+"""Of the rest, one in this many is kept and stands for the others."""
+FEW_NEGATIVES = 1000
+"""So few are all kept."""
 MAX_PAPER_EXAMPLES = 120_000
 LEAST_SURE = 0.1
 FAINTEST = 0.01
 """Lower probabilities count as none."""
+_LIBLINEAR = threading.Lock()
+"""Its random numbers are shared by all threads, so two fits at once would change each other's results."""
 
 
 class Classifier(NamedTuple):
@@ -62,35 +72,44 @@ def predict_softmax(model: Classifier, themes: sparse.csr_array) -> np.ndarray:
 
 def fit(synopses: Synopses, groups: Groups, features: np.ndarray) -> Classifier:
     """One small model a label, which sees the rest of a theme and never the label's own words."""
-    from sklearn import config_context
-    from sklearn.linear_model import LogisticRegression
-
     examples = _Examples.of(synopses, groups, features)
-    weights, bias = np.zeros((len(features), len(groups)), np.float32), np.full(len(groups), -30, np.float32)
-    # Four passes rank held-out themes as well as a converged fit does, in half the time.
-    # One after another: liblinear's random numbers are shared by all threads, which would change the result.
-    with (
-        warnings.catch_warnings(action="ignore"),
-        config_context(assume_finite=True, skip_parameter_validation=True),
-    ):
-        for label in range(len(groups)):
-            positives, positive_share = examples.positives(label)
-            negatives, negative_share = examples.negatives(label, positives.shape[0])
-            if not (positives.shape[0] and negatives.shape[0]):
-                continue
-            target = np.repeat([1, 0], [positives.shape[0], negatives.shape[0]])
-            model = LogisticRegression(
-                solver="liblinear", dual=True, C=5, max_iter=4, intercept_scaling=3, random_state=0
-            )
-            model.fit(sparse.vstack([positives, negatives], "csr"), target)
-            weights[:, label] = model.coef_[0]
-            # Undo the sampling, which made the label look commoner than it is.
-            bias[label] = model.intercept_[0] + np.log(negative_share / positive_share)
+    with warnings.catch_warnings(action="ignore"):
+        fitted = threads.each(partial(_fit_label, examples), range(len(groups)))
+    weights, bias = (
+        np.column_stack([one for one, _ in fitted]),
+        np.array([one for _, one in fitted], np.float32),
+    )
     chances = predict(
         Classifier(features, weights, bias, np.ones_like(bias)), synopses.counts[examples.pool[:50_000]]
     )
     sure = np.maximum(chances.power(2).sum(axis=0) / np.maximum(chances.sum(axis=0), 1e-6), LEAST_SURE)
     return Classifier(features, weights, bias, sure)
+
+
+def _fit_label(examples: "_Examples", label: int) -> tuple[np.ndarray, float]:
+    from sklearn import config_context
+    from sklearn.linear_model import LogisticRegression
+
+    positives, positive_share = examples.positives(label)
+    negatives, stand_for, negative_share = examples.negatives(label, positives)
+    if not (positives.shape[0] and negatives.shape[0]):
+        return np.zeros(positives.shape[1], np.float32), -30
+    rows = sparse.vstack([positives, negatives], "csr", np.float64)
+    target = np.arange(rows.shape[0]) < positives.shape[0]
+    weight = np.concatenate([np.ones(positives.shape[0]), stand_for])
+    # Four passes rank held-out themes as well as a converged fit does, but leave the intercept rough.
+    model = LogisticRegression(
+        solver="liblinear", dual=True, C=5, max_iter=4, intercept_scaling=3, random_state=0
+    )
+    with config_context(assume_finite=True, skip_parameter_validation=True), _LIBLINEAR:
+        model.fit(rows, target, weight)
+    logits, intercept = rows @ model.coef_[0], model.intercept_[0]
+    for _ in range(4):
+        chances = expit(logits + intercept)
+        expected, spread = (weight * chances).sum(), (weight * chances * (1 - chances)).sum()
+        intercept += np.clip((positives.shape[0] - expected) / (spread + 1e-9), -1, 1)
+    # Undo the sampling, which made the label look commoner than it is.
+    return model.coef_[0].astype(np.float32), intercept + np.log(negative_share / positive_share)
 
 
 def predict(model: Classifier, themes: sparse.csr_array) -> sparse.csr_array:
@@ -115,11 +134,14 @@ class _Examples:
     pool: np.ndarray
     """Themes in a fixed random order: a label's negatives are the first that do not hold it."""
     pool_rows: sparse.csr_array
+    usual: np.ndarray
+    """The mean of those rows."""
 
     @classmethod
     def of(cls, synopses: Synopses, groups: Groups, features: np.ndarray) -> "_Examples":
         h, themes = synopses.histories, synopses.counts[:, features]
         pool = np.random.default_rng(0).permutation(np.flatnonzero(synopses.sizes))
+        pool_rows = _unit_rows(themes[pool[:MAX_NEGATIVES]])
         return cls(
             themes,
             h.search_terms[:, features],
@@ -129,13 +151,14 @@ class _Examples:
             h.theme,
             terms_in(groups, h.width)[:, features],
             pool,
-            _unit_rows(themes[pool[:MAX_NEGATIVES]]).astype(np.float64),
+            pool_rows,
+            pool_rows.sum(axis=0) / max(pool_rows.shape[0], 1) + np.float32(1e-5),
         )
 
     def positives(self, label: int) -> tuple[sparse.csr_array, float]:
         """Each theme about the label twice: without its words, and without the queries that hold them."""
         every = _column(self.about, label)
-        sizes = np.diff(self.theme_queries.indptr)[every]
+        sizes = self.theme_queries.indptr[every + 1] - self.theme_queries.indptr[every]
         every = every[sizes > 1] if (sizes > 1).sum() >= len(every) / 4 else every
         themes = _evenly(every, MAX_POSITIVES // 2)
         others = self.theme_queries[themes]
@@ -145,11 +168,21 @@ class _Examples:
         rows.eliminate_zeros()
         return _unit_rows(rows[np.diff(rows.indptr) > 0]), len(themes) / max(len(every), 1)
 
-    def negatives(self, label: int, positives: int) -> tuple[sparse.csr_array, float]:
-        size = min(max(NEGATIVES_A_POSITIVE * positives, MIN_NEGATIVES), MAX_NEGATIVES, len(self.pool))
+    def negatives(
+        self, label: int, positives: sparse.csr_array
+    ) -> tuple[sparse.csr_array, np.ndarray, float]:
+        """Rows, how many sampled themes each stands for, and the share of all themes that was sampled."""
+        count = positives.shape[0]
+        size = min(max(NEGATIVES_A_POSITIVE * count, MIN_NEGATIVES), MAX_NEGATIVES, len(self.pool))
         holders = self.theme_of[_column(self.holding, label)]
         rows = np.flatnonzero(~np.isin(self.pool[:size], holders, kind="table"))
-        return self.pool_rows[rows], size / max(len(self.pool), 1)
+        typical = np.bincount(positives.indices, positives.data, len(self.usual)) / max(count, 1)
+        likeness = (self.pool_rows @ np.log1p(typical / self.usual).astype(np.float32))[rows]
+        hard = (
+            likeness > np.quantile(likeness, 1 - HARD_SHARE) if len(rows) > FEW_NEGATIVES else likeness >= 0
+        )
+        kept = hard | (np.arange(len(rows)) % EASY_STEP == 0)
+        return self.pool_rows[rows[kept]], np.where(hard, 1, EASY_STEP)[kept], size / max(len(self.pool), 1)
 
 
 def _unit_rows(counts: sparse.csr_array) -> sparse.csr_array:
