@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from interest_tasks import ragged
@@ -69,9 +70,11 @@ class Synopses:
         """Queries x groups: 1 where the query holds one of the keywords."""
         return match(self.histories.offsets, self.histories.terms, groups)
 
-    def about(self, groups: Groups, min_queries: int) -> sparse.csr_array:
+    def about(
+        self, groups: Groups, min_queries: int, holding: sparse.csr_array | None = None
+    ) -> sparse.csr_array:
         """Themes x groups: 1 where a large enough theme holds a keyword, and a term of it is in the synopsis."""
-        held = self.histories.by_theme(self.holding(groups)).sign()
+        held = self.histories.by_theme(self.holding(groups) if holding is None else holding).sign()
         large = sparse.diags_array((self.sizes >= min_queries).astype(np.float32))
         about = (large @ held.multiply((self.top @ terms_in(groups, self.histories.width).T).sign())).tocsr()
         about.eliminate_zeros()
@@ -86,7 +89,9 @@ class Synopses:
         """The paper's candidates, most users first."""
         large = sparse.diags_array((self.sizes >= min_queries).astype(np.float32))
         users = self.users((large @ self.top).tocsr())
-        return [(int(term),) for term in np.argsort(-users, kind="stable") if users[term] >= min_users]
+        return [
+            (int(term),) for term in np.argsort(-users, kind="stable")[: np.count_nonzero(users >= min_users)]
+        ]
 
     def phrases(self, min_users: int) -> tuple[list[Keyword], set[Keyword]]:
         """Pairs of terms that go together, and the words that mean little outside theirs."""
@@ -94,13 +99,15 @@ class Synopses:
         query = ragged.owners(h.offsets)
         first, second = h.terms[:-1].astype(np.int64), h.terms[1:]
         adjacent = (query[:-1] == query[1:]) & (np.maximum(first, second) < h.width) & (first != second)
-        pairs, pair_of = np.unique((first * h.width + second)[adjacent], return_inverse=True)
+        coded = pa.array((first * h.width + second)[adjacent]).dictionary_encode()
+        pairs, pair_of = coded.dictionary.to_numpy(), coded.indices.to_numpy()
         typed = ragged.incidence(pair_of, h.user[query[:-1][adjacent]], (len(pairs), h.users))
         first, second = np.divmod(pairs, h.width)
         # The square root keeps one user's many queries from deciding.
         word_use = h.by_user(h.search_terms).sqrt().sum(axis=0)
         shares = typed.sqrt().sum(axis=1) / np.stack([word_use[first], word_use[second]])
         found = np.flatnonzero((np.diff(typed.indptr) >= min_users) & (shares.max(axis=0) >= PHRASE_SHARE))
+        found = found[np.argsort(pairs[found])]
         phrases: list[Keyword] = [(int(first[i]), int(second[i])) for i in found]
         absorbed = {
             phrase[side : side + 1]

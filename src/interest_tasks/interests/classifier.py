@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, logit, softmax
 
-from interest_tasks import ragged, threads
+from interest_tasks import threads
 from interest_tasks.interests.candidates import Synopses, terms_in
 from interest_tasks.interests.keywords import Groups
 
@@ -141,13 +141,14 @@ class _Examples:
     def of(cls, synopses: Synopses, groups: Groups, features: np.ndarray) -> "_Examples":
         h, themes = synopses.histories, synopses.counts[:, features]
         pool = np.random.default_rng(0).permutation(np.flatnonzero(synopses.sizes))
+        holding = synopses.holding(groups)
         pool_rows = _unit_rows(themes[pool[:MAX_NEGATIVES]])
         return cls(
             themes,
             h.search_terms[:, features],
-            ragged.grouping(h.theme, h.themes),
-            synopses.about(groups, 1).tocsc(),
-            synopses.holding(groups).tocsc(),
+            h.theme_searches,
+            synopses.about(groups, 1, holding).tocsc(),
+            holding.tocsc(),
             h.theme,
             terms_in(groups, h.width)[:, features],
             pool,

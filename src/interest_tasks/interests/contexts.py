@@ -26,14 +26,15 @@ class Contexts:
     @classmethod
     def of(cls, synopses: Synopses, groups: Groups) -> Self:
         h = synopses.histories
-        about = synopses.about(groups, 2)
-        holding = synopses.holding(groups).multiply(about[h.theme]).tocsr()
+        holding = synopses.holding(groups)
+        about = synopses.about(groups, 2, holding)
+        holding = holding.multiply(about[h.theme]).tocsr()
         weight = 1 / np.maximum(synopses.sizes, 1).astype(np.float64)
         halves = []
         for half in (0, 1):
             theme_weight = weight * (h.theme_user % 2 == half)
-            whole = (sparse.diags_array(theme_weight) @ about).T @ synopses.counts
-            hidden = (sparse.diags_array(theme_weight[h.theme]) @ holding).T @ h.search_terms
+            whole = (sparse.diags_array(theme_weight) @ about).T.tocsr() @ synopses.counts
+            hidden = (sparse.diags_array(theme_weight[h.theme]) @ holding).T.tocsr() @ h.search_terms
             context = (whole - hidden).tocsr()
             context = (context - context.multiply(terms_in(groups, h.width))).tocsr()
             context.data[context.data < 1e-6] = 0

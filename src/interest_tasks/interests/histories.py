@@ -100,10 +100,21 @@ class Histories:
 
     def by_theme(self, matrix: sparse.csr_array) -> sparse.csr_array:
         """Sum a matrix with one row a search over each theme's searches."""
-        return ragged.grouping(self.theme, self.themes) @ matrix
+        return self.theme_searches @ matrix
 
-    def by_user(self, matrix: sparse.csr_array) -> sparse.csr_array:
-        return ragged.grouping(self.user, self.users) @ matrix
+    def by_user(self, matrix: sparse.csr_array, weights: np.ndarray | None = None) -> sparse.csr_array:
+        summed = self._user_searches
+        if weights is not None:
+            summed = sparse.csr_array((weights, summed.indices, summed.indptr), shape=summed.shape)
+        return summed @ matrix
+
+    @cached_property
+    def theme_searches(self) -> sparse.csr_array:
+        return ragged.grouping(self.theme, self.themes)
+
+    @cached_property
+    def _user_searches(self) -> sparse.csr_array:
+        return ragged.grouping(self.user, self.users)
 
 
 def _across_users(number: np.ndarray, user: np.ndarray) -> np.ndarray:

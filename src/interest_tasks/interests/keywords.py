@@ -20,24 +20,35 @@ def match(
     """1 where a text holds any keyword of a group. `rows` gathers the texts into fewer, rising rows."""
     keywords = [(keyword, column) for column, group in enumerate(groups) for keyword in group if keyword]
     width = max([int(terms.max(initial=0)), *(max(keyword) for keyword, _ in keywords)]) + 1
-    opens = np.zeros(width, bool)
-    opens[[keyword[0] for keyword, _ in keywords]] = True
-    starts = np.flatnonzero(opens[terms])
-    text = ragged.owners(offsets)[starts]
-    places = ragged.incidence(terms[starts], np.arange(len(starts)), (width, len(starts)))
+    words = np.array([(keyword[0], column) for keyword, column in keywords if len(keyword) == 1], np.int32)
+    meanings = ragged.incidence(*words.reshape(-1, 2).T, (width, len(groups)))
+    gathered = offsets if rows is None else offsets[ragged.offsets_of(np.bincount(rows))]
+    found = ragged.entries(gathered, terms, width) @ meanings
+    found.sort_indices()
+    if phrases := [(keyword, column) for keyword, column in keywords if len(keyword) > 1]:
+        texts = _holders(offsets, terms, [phrase for phrase, _ in phrases], width)
+        columns = np.repeat([column for _, column in phrases], [len(one) for one in texts])
+        at = np.concatenate(texts)
+        found += ragged.incidence(at if rows is None else rows[at], columns, found.shape)
+    found.data[:] = 1
+    return found
 
-    found = [np.zeros(0, np.int32)]
-    for keyword, _ in keywords:
-        at = places.indices[places.indptr[keyword[0]] : places.indptr[keyword[0] + 1]]
-        for step, term in enumerate(keyword[1:], 1):
-            at = at[starts[at] + step < offsets[text[at] + 1]]
+
+def _holders(offsets: np.ndarray, terms: np.ndarray, phrases: list[Keyword], width: int) -> list[np.ndarray]:
+    """For each phrase, the texts that hold it."""
+    opens, follows = np.zeros((2, width), bool)
+    opens[[phrase[0] for phrase in phrases]] = follows[[phrase[1] for phrase in phrases]] = True
+    starts = np.flatnonzero(opens[terms[:-1]] & follows[terms[1:]])
+    text = np.searchsorted(offsets, starts, "right") - 1
+    places = ragged.grouping(terms[starts], width)
+    found = []
+    for phrase in phrases:
+        at = places.indices[places.indptr[phrase[0]] : places.indptr[phrase[0] + 1]]
+        at = at[starts[at] + len(phrase) <= offsets[text[at] + 1]]
+        for step, term in enumerate(phrase[1:], 1):
             at = at[terms[starts[at] + step] == term]
         found.append(text[at])
-    columns = np.repeat([0, *(column for _, column in keywords)], [len(rows) for rows in found])
-    texts, height = np.concatenate(found), len(offsets) - 1
-    if rows is not None:
-        texts, height = rows[texts], int(rows.max(initial=-1)) + 1
-    return ragged.incidence(texts, columns, (height, len(groups))).sign()
+    return found
 
 
 def match_texts(texts: Texts, groups: Sequence[Sequence[str]], language: str) -> sparse.csr_array:

@@ -2,17 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from interest_tasks import database, ragged
+from interest_tasks import database, ragged, threads
 from interest_tasks.interests.histories import COLUMNS, Histories
 from interest_tasks.interests.plan import Plan
 from interest_tasks.logs.log import BUCKETS, shard_filter
-from interest_tasks.workspace import Workspace
+from interest_tasks.workspace import Manifest, Workspace
 
 MAX_USER_SEARCHES = 10_000
 """Only a user's latest searches are learnt from, so that no one fills the sample."""
@@ -29,13 +30,12 @@ class Sample:
     def read(cls, ws: Workspace, plan: Plan, width: int, extra: tuple[str, ...] = ()) -> Self:
         wanted = plan.settings.labels.max_training_searches / max(plan.history.searches, 1)
         buckets = min(BUCKETS, math.ceil(BUCKETS * wanted))
-        pieces = []
-        for shard, manifest in enumerate(plan.shard_manifests(ws, "themes")):
-            if shard_filter(shard, plan.shards)[0] < buckets:
-                users = database.read_parquet(ws, manifest, "signatures.parquet")
-                chosen = users["user_id"].filter(pc.less(users["bucket"], buckets))
-                themes = database.read_parquet(ws, manifest, "themes.parquet", [*COLUMNS, *extra])
-                pieces.append(themes.filter(pc.is_in(themes["user_id"], chosen)))
+        shards = [
+            m
+            for at, m in enumerate(plan.shard_manifests(ws, "themes"))
+            if shard_filter(at, plan.shards)[0] < buckets
+        ]
+        pieces = threads.each(partial(_read_shard, ws, buckets, [*COLUMNS, *extra]), shards)
         table = pa.concat_tables(pieces)
         users = table["user_id"].combine_chunks().dictionary_encode()
         offsets = ragged.runs(users.indices.to_numpy())
@@ -43,3 +43,10 @@ class Sample:
         latest = offsets[1:][ragged.owners(offsets)] - np.arange(len(rows)) <= MAX_USER_SEARCHES
         table = table.take(rows[latest])
         return cls(Histories.of(table, width), table.select(list(extra)), buckets / BUCKETS)
+
+
+def _read_shard(ws: Workspace, buckets: int, columns: list[str], shard: Manifest) -> pa.Table:
+    users = database.read_parquet(ws, shard, "signatures.parquet")
+    chosen = users["user_id"].filter(pc.less(users["bucket"], buckets))
+    themes = database.read_parquet(ws, shard, "themes.parquet", columns)
+    return themes if len(chosen) == len(users) else themes.filter(pc.is_in(themes["user_id"], chosen))

@@ -127,8 +127,7 @@ def _evidence(histories: Histories, groups: Groups, model: Classifier, today: in
 
 
 def _theme_terms(histories: Histories) -> sparse.csr_array:
-    theme = np.repeat(histories.theme, np.diff(histories.offsets))
-    return ragged.incidence(theme, histories.terms, (histories.themes, histories.width + 1))
+    return histories.by_theme(ragged.entries(histories.offsets, histories.terms, histories.width + 1))
 
 
 def _traits(histories: Histories, groups: Groups, today: int, persistence: np.ndarray) -> Traits:

@@ -39,9 +39,14 @@ def exposure(queries: Histories, flagged: np.ndarray, holding: sparse.csr_array)
     """
     theme_share = np.bincount(queries.theme, flagged) / np.maximum(np.bincount(queries.theme), 1)
     around = np.maximum(theme_share[queries.theme], (theme_share[queries.theme] + flagged) / 2)
-    uses = queries.by_user(holding)
-    shares = queries.by_user(sparse.diags_array(around) @ holding).multiply(uses.power(-1.0))
     # A query alone in its theme, with no listed word, says nothing either way.
-    telling = ((np.bincount(queries.theme)[queries.theme] > 1) | flagged).astype(float)
-    users = queries.by_user(sparse.diags_array(telling) @ holding).multiply(uses.power(-1.0)).sum(axis=0)
-    return shares.sum(axis=0) / np.maximum(users, 1)
+    telling = (np.bincount(queries.theme)[queries.theme] > 1) | flagged
+    per_use = queries.by_user(holding).tocsc().power(-1.0)
+    shares, users = (
+        queries.by_user(holding, weights.astype(np.float32))
+        .tocsc()
+        .multiply(per_use)
+        .sum(axis=0, dtype=np.float64)
+        for weights in (around, telling)
+    )
+    return shares / np.maximum(users, 1)
