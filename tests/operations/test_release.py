@@ -6,7 +6,9 @@ from typer.testing import CliRunner
 from interest_tasks import current, pipeline
 from interest_tasks.cli import app
 from interest_tasks.errors import UserError
-from interest_tasks.interests.plan import Plan, plans
+from interest_tasks.interests import fit
+from interest_tasks.interests.evaluation.evaluate import evaluate
+from interest_tasks.interests.plan import Plan, plan_build, plans
 from interest_tasks.logs import ingest
 from interest_tasks.logs.refresh import refresh
 from interest_tasks.operations import versions
@@ -146,3 +148,56 @@ def test_pruning_deletes_old_versions_but_not_the_stages_that_kept_ones_share(si
     assert ws.manifests("corpora") == themes
     command(site, "rollback")
     assert "bicycles" in {row[1] for row in published(ws)["labels"]}
+
+
+def rename_cycling(ws, name):
+    ws.write("labels.toml", f'[rename]\ncycling = "{name}"'.encode())
+    return pipeline.relabel(ws).version
+
+
+def test_a_repeated_task_of_an_old_build_does_not_undo_a_label_edit_but_the_analyst_can(site):
+    ws = site.open()
+    first = current.require_version(ws)
+    edited = rename_cycling(ws, "bikes")
+    assert not promote(ws, first)
+    assert current.require_version(ws) == edited
+    ws.write("labels.toml", b"")
+    assert pipeline.relabel(ws).version == current.require_version(ws) != edited
+
+
+def test_a_build_that_was_under_way_does_not_undo_a_label_edit_though_it_read_more_days(site):
+    ws = site.open()
+    site.deliver()
+    refresh(ws)
+    slow = plan_build(ws)
+    edited = rename_cycling(ws, "bikes")
+    fit.learn(ws, slow)
+    evaluate(ws, slow.name)
+    assert not promote(ws, slow.name)
+    assert current.require_version(ws) == edited
+
+
+def test_a_repeated_task_of_an_old_run_does_not_undo_a_correction_of_the_same_day(site):
+    ws = site.open()
+    site.deliver()
+    site.file("searches").write_text(first_rows(site, "searches", 500))
+    pipeline.run(ws)
+    old_version, old_publication = live(ws)
+    site.deliver()
+    refresh(ws)
+    corrected = pipeline.assign(ws).name
+    assert not release(ws, old_publication)
+    rebuilt = pipeline.build(ws).version
+    assert not promote(ws, old_version)
+    assert live(ws) == (rebuilt, corrected)
+
+
+def test_a_rollback_goes_to_what_was_live_and_not_to_a_version_that_was_rolled_back(site):
+    ws = site.open()
+    oldest = current.require_version(ws)
+    good, bad = rename_cycling(ws, "good"), rename_cycling(ws, "bad")
+    assert versions.rollback(ws) == good
+    versions.release_hold(ws)
+    rename_cycling(ws, "worse")
+    assert [versions.rollback(ws), versions.rollback(ws)] == [good, oldest]
+    assert versions.rollback(ws, bad) == bad

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from interest_tasks import current
 from interest_tasks.audiences.publish import publish
 from interest_tasks.errors import UserError
-from interest_tasks.interests import profiles
+from interest_tasks.interests import edits, profiles
 from interest_tasks.interests.plan import Plan
 from interest_tasks.logs.health import DayHealth, day_health
 from interest_tasks.logs.log import Log
@@ -32,7 +32,7 @@ def promote(ws: Workspace, plan_name: str, force: bool = False) -> bool:
     elif pointer and pointer.held:
         reason = f"a rollback holds {pointer.version}, until `interest-tasks rollback --release`"
     elif live and _is_overtaken(ws, plan, live):
-        reason = f"{live.version} was built on later days"
+        reason = f"{live.version} was built on a newer log or newer label edits. Start a new build."
     else:
         _pass_gate(ws, plan, live, force)
         if current.model(ws) != pointer:  # A rollback or another build came in between.
@@ -62,7 +62,7 @@ def release(ws: Workspace, plan_name: str, force: bool = False) -> bool:
     if current.require_version(ws) != plan.version or (
         published and _is_overtaken(ws, plan, Plan.open(ws, published))
     ):
-        log.warning("%s is not published: a newer version or a later day came first", plan.name)
+        log.warning("%s is not published: a newer version or a newer log came first", plan.name)
         return False
     current.set_publication(ws, plan.name)
     log.info("Published %s", plan.name)
@@ -71,8 +71,13 @@ def release(ws: Workspace, plan_name: str, force: bool = False) -> bool:
 
 
 def _is_overtaken(ws: Workspace, plan: Plan, live: Plan) -> bool:
-    """Whether `live` read later days than `plan`, and they have not been dropped since."""
-    return plan.until < live.until and Log.read(ws).days[-1] > plan.until
+    """Whether `live` is nearer than `plan` to the workspace as it is now: a slow or repeated run is not."""
+    if plan.kind == "build" and plan.edits != live.edits == edits.read(ws):
+        return True
+    stored = Log.read(ws)
+    if plan.until != live.until:
+        return plan.until < live.until and stored.days[-1] > plan.until  # Later days may have been dropped.
+    return plan.log.fingerprint != live.log.fingerprint == stored.between(None, live.until).fingerprint
 
 
 def _is_filling(ws: Workspace, day: date) -> bool:

@@ -14,12 +14,16 @@ KEPT_ASSIGNMENTS = 3
 
 
 def history(ws: Workspace) -> list[str]:
-    """The stored versions that have been current, in the order in which a build last made them so."""
+    """The stored versions that have been current, in the order that rollbacks go back through."""
     return [version for version in ws.read_json(HISTORY) or [] if ws.manifest(f"models/{version}/evaluate")]
 
 
 def make_current(ws: Workspace, version: str) -> None:
-    ws.write_json(HISTORY, [*(earlier for earlier in history(ws) if earlier != version), version])
+    known, live = history(ws), current.model(ws)
+    if live and live.version in known:  # Versions that were rolled back are the last to go back to.
+        after = known.index(live.version) + 1
+        known = known[after:] + known[:after]
+    ws.write_json(HISTORY, [*(earlier for earlier in known if earlier != version), version])
     current.set_model(ws, current.CurrentModel(version))
 
 
