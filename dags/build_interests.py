@@ -59,7 +59,7 @@ with wiring.define(
                 ingest.ingest(ws)
             return log_tasks.batches(refresh.stale_days(ws))
 
-    @task
+    @task(trigger_rule="none_failed")
     def plan(logical_date: datetime | None = None) -> list[int]:
         """Calls `interest_tasks.interests.plan.plan_build`, which pins what the later tasks read."""
         from interest_tasks.interests.plan import plan_build, plan_relabel

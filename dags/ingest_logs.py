@@ -2,7 +2,7 @@
 
 | Run | What it reads |
 |---|---|
-| Scheduled, at midnight UTC | Yesterday, once its files have come, and the four days before it again |
+| Scheduled, at midnight UTC | Yesterday, once its files have come, the four days before it, and any missed days |
 | Backfill | Each log date in the range, in parallel and in any order |
 | From the form | The days that you name, or every file |
 
@@ -65,6 +65,7 @@ with wiring.define(
     def ingest(logical_date: datetime | None = None) -> list[list[str]]:
         """Calls `interest_tasks.logs.ingest.ingest`."""
         from interest_tasks.logs import ingest, refresh
+        from interest_tasks.operations.daily import first_day
 
         with wiring.workspace() as ws:
             first, last = (wiring.day(wiring.params()[name]) for name in ("first_day", "last_day"))
@@ -72,7 +73,7 @@ with wiring.define(
                 first = last = logical_date.date()
             elif logical_date and wiring.run_type() == "scheduled":
                 last = logical_date.date()
-                first = last - timedelta(ws.settings.operations.recheck_days)
+                first = first_day(ws, last)
             if not ingest.ingest(ws, first, last):
                 raise UserError(
                     f"No file holds a row from {first or 'the start'} to {last or 'the end'}. "
@@ -80,9 +81,13 @@ with wiring.define(
                 )
             return log_tasks.batches(refresh.stale_days(ws))
 
-    @task(outlets=[wiring.LOG])
+    @task(outlets=[wiring.LOG], trigger_rule="none_failed")
     def announce_days() -> None:
         """Starts `assign_interests`."""
+        from interest_tasks.logs.refresh import refresh_sessions
+
+        with wiring.workspace() as ws:
+            refresh_sessions(ws)  # Of two runs on neighbouring days, the one that read less may write last.
         if wiring.run_type() == "backfill":
             raise AirflowSkipException("A backfill publishes nothing.")
 

@@ -50,8 +50,10 @@ with wiring.define(
     def plan() -> list[int]:
         """Calls `interest_tasks.clicks.plan.plan_clicks`, which pins what the later tasks read."""
         from interest_tasks.clicks.plan import plan_clicks
+        from interest_tasks.logs.refresh import refresh_sessions
 
         with wiring.workspace(holdout_days=wiring.params()["holdout_days"]) as ws:
+            refresh_sessions(ws)  # A failed ingest_logs run may have left a day half done.
             planned = plan_clicks(ws)
         return wiring.announce(planned.name, planned.shards)
 

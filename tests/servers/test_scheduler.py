@@ -71,7 +71,7 @@ def site(start_airflow, tmp_path_factory):
         (folder / "logs" / source).mkdir(parents=True)
     ws = Workspace.create(folder / "workspace", f"{demo.SETTINGS}\n[operations]\nwait_hours = 0")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(folder))
+        patch.setenv("PYTHONPATH", str(folder), prepend=":")
         patch.setenv("AIRFLOW__INTEREST_TASKS__ON_FAILURE", "site_alerts.notifier")
         with start_airflow(ws) as airflow:
             airflow.unpause("ingest_logs")
@@ -194,6 +194,15 @@ def test_a_backfilled_build_is_of_its_own_week_and_never_current(site, approved)
     site.airflow.finish(site.airflow.next_run("assign_interests", earlier))
     assert [plan.until for plan in plans(site.ws) if plan.historic] == [due - timedelta(1)]
     assert current.model(site.ws) == before
+
+
+def test_a_load_with_nothing_new_skips_the_days_and_still_starts_the_assignment(site, approved):
+    airflow, earlier = site.airflow, site.airflow.runs("assign_interests")
+    run = airflow.trigger("ingest_logs")
+    airflow.finish(run)
+    skipped = {task["task_id"] for task in airflow.tasks(run) if task["state"] == "skipped"}
+    assert skipped == {"sessionize", "filter_bots"}
+    airflow.finish(airflow.next_run("assign_interests", earlier))
 
 
 def test_task_logs_give_row_counts(site, scheduled):

@@ -12,9 +12,9 @@ DAYS_A_TASK = 30
 
 
 def batches(days: Sequence[date]) -> list[list[str]]:
-    """Days for the mapped tasks. Never none at all: Airflow would skip everything after them."""
+    """Days for the mapped tasks. With none they are skipped, so the next task needs the rule `none_failed`."""
     names = [day.isoformat() for day in days]
-    return [names[n : n + DAYS_A_TASK] for n in range(0, len(names), DAYS_A_TASK)] or [[]]
+    return [names[n : n + DAYS_A_TASK] for n in range(0, len(names), DAYS_A_TASK)]
 
 
 @task

@@ -1,0 +1,13 @@
+"""Which days a scheduled load reads."""
+
+from datetime import date, timedelta
+
+from interest_tasks.logs import store
+from interest_tasks.workspace import Workspace
+
+
+def first_day(ws: Workspace, due: date) -> date:
+    """The first day to look at again, or an earlier one if days were missed while Airflow was off."""
+    rechecked = due - timedelta(ws.settings.operations.recheck_days)
+    loaded = [day for day in store.by_day(ws, "days") if day < rechecked]
+    return max(loaded) + timedelta(1) if loaded else rechecked
