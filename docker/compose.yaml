@@ -29,11 +29,15 @@ x-environment: &environment
   AIRFLOW__DAG_PROCESSOR__DAG_BUNDLE_CONFIG_LIST: >-
     [{"name": "interest-tasks", "classpath": "interest_tasks.runtime.bundle.Bundle", "kwargs": {}}]
   AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg://airflow:${POSTGRES_PASSWORD:?}@postgres:5432/airflow
+  AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME: 0.25
   # A dead worker's task is given to another after this many seconds.
   AIRFLOW__SCHEDULER__TASK_INSTANCE_HEARTBEAT_TIMEOUT: 120
   # Shards queue for as long as the workers are busy, which is no sign of a lost task.
   AIRFLOW__SCHEDULER__TASK_QUEUED_TIMEOUT: 21600
   AIRFLOW__WORKERS__EXECUTION_API_TIMEOUT: 60
+  # A worker often sleeps for one heartbeat after its task has ended, which by default is 5 s.
+  AIRFLOW__WORKERS__MIN_HEARTBEAT_INTERVAL: 2
+  AIRFLOW__WORKERS__MAX_FAILED_HEARTBEATS: 75
 
 x-check: &check
   interval: 30s

@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from interest_tasks.resources import ROOT
-from interest_tasks.runtime.launcher import free_port, is_listening, stop_tree
+from interest_tasks.runtime.launcher import free_port, is_listening, kill_tree
 from tests.servers.live import RARE_SCHEDULES, LiveAirflow, eventually
 
 HOST = "127.0.0.1"
@@ -103,7 +103,7 @@ class Cluster(ExitStack):
         with (self.folder / f"{name}.log").open("w") as log:
             process = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True, **options)
         self.processes[name] = process
-        self.callback(stop_tree, process, 3)
+        self.callback(kill_tree, process)
         return process
 
     def _start_service(self, service, name=None, *arguments):
@@ -115,8 +115,8 @@ class Cluster(ExitStack):
             **self.services[service]["environment"],
             **self.aws,
             **RARE_SCHEDULES,
-            # These choose BLAS kernels, and so the last digit of a score.
-            **{key: value for key, value in os.environ.items() if key.startswith("OPENBLAS_")},
+            # The same code as the test's, and the same BLAS kernels, which choose a score's last digit.
+            **{key: value for key, value in os.environ.items() if key.startswith(("PYTHON", "OPENBLAS_"))},
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
             "HOME": str(home),
             "HOSTNAME": name,
@@ -128,7 +128,7 @@ class Cluster(ExitStack):
             "AIRFLOW__LOGGING__BASE_LOG_FOLDER": str(self.folder / "logs"),
             # Less patience, so that the test does not sit through the waits.
             "AIRFLOW__INTEREST_TASKS__RETRY_SECONDS": "1",
-            "AIRFLOW__SCHEDULER__TASK_INSTANCE_HEARTBEAT_TIMEOUT": "40",
+            "AIRFLOW__SCHEDULER__TASK_INSTANCE_HEARTBEAT_TIMEOUT": "25",
         }
         return self._start(name, [*self.services[service]["command"], *arguments], env=environment, cwd=home)
 
@@ -161,6 +161,10 @@ class Cluster(ExitStack):
             ["postgres", "-D", "data", "-F", "-h", HOST, "-p", port, "-k", ""],
             cwd=folder,
             user=user,
+        )
+        # Killed outright, it would leave its shared memory behind.
+        self.callback(
+            subprocess.run, ["pg_ctl", "stop", "-D", "data", "-m", "immediate"], cwd=folder, user=user
         )
         client = {"PATH": os.environ["PATH"], "PGPORT": port, "PGPASSWORD": settings["POSTGRES_PASSWORD"]}
         self.environments["postgres"] = client

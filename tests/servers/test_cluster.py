@@ -7,7 +7,7 @@ import pytest
 from interest_tasks import settings
 from interest_tasks.resources import ROOT
 from interest_tasks.runtime.client import run_path
-from interest_tasks.runtime.launcher import stop_tree
+from interest_tasks.runtime.launcher import kill_tree
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
 from tests.operations.outcome import published
@@ -72,7 +72,7 @@ def kill_a_worker_in_the_middle_of_a_shard(cluster):
 
     victim = eventually(writing, "a shard to be half done", pause=0.005)[0]
     cluster.processes["s3"].send_signal(signal.SIGSTOP)
-    stop_tree(cluster.processes.pop(victim), grace_seconds=0)
+    kill_tree(cluster.processes.pop(victim))
     cluster.processes["s3"].send_signal(signal.SIGCONT)
 
 

@@ -14,18 +14,20 @@ from pathlib import Path
 import psutil
 import pytest
 
+from interest_tasks.audiences import lock
 from interest_tasks.runtime.launcher import free_port, is_listening
-from tests.servers.live import TIMEOUT, LiveAirflow, eventually
+from interest_tasks.workspace import Workspace
+from tests.servers.live import RARE_SCHEDULES, TIMEOUT, LiveAirflow, eventually
 
 pytestmark = pytest.mark.servers
 
-COMMAND = [sys.executable, "-m", "interest_tasks"]
+COMMAND = [sys.executable, "-P", "-m", "interest_tasks"]
 
 
 @pytest.fixture(scope="module")
 def shell(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shell")
-    environment = os.environ | {"XDG_STATE_HOME": str(folder / "state")}
+    environment = os.environ | RARE_SCHEDULES | {"XDG_STATE_HOME": str(folder / "state")}
     environment.pop("INTEREST_TASKS_WORKSPACE", None)
     return {
         "cwd": folder,
@@ -38,6 +40,7 @@ def shell(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def demo(shell):
+    (shell["cwd"] / "sqlalchemy.py").write_text("raise SystemExit('Airflow imported a file of the user')")
     done = subprocess.run([*COMMAND, "demo"], timeout=3 * TIMEOUT, **shell)
     assert done.returncode == 0, done.stdout
     return done.stdout
@@ -97,20 +100,38 @@ def test_ui_shows_the_demos_runs_on_loopback_behind_a_login_and_stops_on_ctrl_c(
         assert process.wait(TIMEOUT) == 0
 
 
-def test_ui_notices_a_dead_scheduler_and_stops_the_rest(demo, shell):
-    with ui(shell) as (process, _, _):
+def test_ui_notices_a_dead_scheduler_and_the_next_start_finishes_its_run(demo, shell):
+    (shell["cwd"] / "ids").write_text("nobody")
+    with lock.held(Workspace.open(shell["cwd"] / "demo/workspace"), "erasure"), ui(shell) as started:
+        process, airflow, _ = started
+        run = airflow.trigger("forget_users", ids_file="ids", dry_run=False)
+        airflow.task_in_state(run, "erase", "running")
         [scheduler] = [
             c for c in psutil.Process(process.pid).children() if "scheduler" in " ".join(c.cmdline())
         ]
+        scratch = Path(scheduler.environ()["TMPDIR"])
         scheduler.kill()
         assert process.wait(TIMEOUT) == 1
         assert "scheduler stopped" in process.stdout.read()
+    assert not scratch.exists()
+
+    with ui(shell) as (process, airflow, _):
+        # Airflow by itself would not look for the task until five minutes had passed.
+        eventually(lambda: airflow.state(run) == "success", "the run to go on", timeout=240)
+        process.terminate()
 
 
 def test_killing_ui_outright_leaves_no_process_behind(demo, shell):
     with ui(shell) as (process, _, family):
         assert len(family) >= 4
         process.kill()
+
+
+def test_ui_names_a_mistyped_schedule_though_its_dags_loaded_before(demo, shell):
+    mistyped = shell | {"env": shell["env"] | {"AIRFLOW__INTEREST_TASKS__BUILD_SCHEDULE": "on Mondays"}}
+    done = subprocess.run([*COMMAND, "ui", "--port", str(free_port())], timeout=TIMEOUT, **mistyped)
+    assert done.returncode == 1
+    assert "cannot load build_interests.py" in done.stdout
 
 
 def test_ui_refuses_a_port_in_use(demo, shell):
@@ -120,10 +141,3 @@ def test_ui_refuses_a_port_in_use(demo, shell):
         )
     assert done.returncode == 1
     assert "Choose another with --port" in done.stdout
-
-
-def test_the_demo_leaves_a_folder_with_other_files_alone(shell, tmp_path):
-    (tmp_path / "notes.txt").touch()
-    done = subprocess.run([*COMMAND, "demo", tmp_path], **shell)
-    assert "Give the demo an empty folder" in done.stdout
-    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]

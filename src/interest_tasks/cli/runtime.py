@@ -1,5 +1,6 @@
 """Commands that run the embedded Airflow: demo and ui."""
 
+import shlex
 import signal
 import sys
 from contextlib import suppress
@@ -32,7 +33,7 @@ def demo(folder: Annotated[Path, typer.Argument(help="Where its files go.")] = D
     with launcher.running(Home.of(ws), launcher.free_port()) as airflow:
         demo.run(airflow)
     _print_results(ws)
-    elsewhere = "" if folder == DEMO_FOLDER else f" -w {ws.location}"
+    elsewhere = "" if folder == DEMO_FOLDER else f" -w {shlex.quote(ws.location)}"
     print(f"\nSee the runs and the Audiences page with: interest-tasks ui{elsewhere}")
 
 
@@ -50,6 +51,7 @@ def ui(
     home = Home.of(ws)
     _stop_on_signals()
     with suppress(KeyboardInterrupt), launcher.running(home, port) as airflow:
+        airflow.start(launcher.TRIGGERER)
         print(f"Airflow:    {airflow.url}\nAudiences:  {airflow.url}/plugin/audiences")
         if sys.stdout.isatty():  # Never into a file or a pipe, which others may read.
             print(f"Log in as:  admin, with the password {home.passwords()['admin']}")
@@ -59,7 +61,8 @@ def ui(
                 demo.run(airflow)
             except UserError as error:
                 print(error, flush=True)  # Airflow stays up, to show what happened.
-        airflow.watch()
+        while True:
+            airflow.pause()
 
 
 def _print_results(ws: "Workspace") -> None:

@@ -40,8 +40,10 @@ class Client:
     def unpause(self, dag_id: str) -> None:
         self.api("PATCH", f"dags/{dag_id}", json={"is_paused": False})
 
-    def trigger(self, dag_id: str, **conf: object) -> Run:
-        return self.api("POST", f"dags/{dag_id}/dagRuns", json={"logical_date": None, "conf": conf})
+    def trigger(self, dag_id: str, drain: bool = False, **conf: object) -> Run:
+        """With `drain`, the DAG runs this once even if it is paused, and is paused afterwards."""
+        request = {"logical_date": None, "conf": conf, "drain_dag": drain}
+        return self.api("POST", f"dags/{dag_id}/dagRuns", json=request)
 
     def runs(self, dag_id: str, **filters: object) -> list[Run]:
         """The latest hundred, oldest first."""

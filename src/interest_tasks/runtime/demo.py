@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-import time
 from pathlib import Path
 
 from interest_tasks import settings
@@ -14,14 +13,15 @@ from interest_tasks.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-SETTINGS = """\
-# The demo's workspace. docs/configuration.md lists every setting.
+_MARK = "# The demo's workspace."
+SETTINGS = f"""\
+{_MARK} docs/configuration.md lists every setting.
 
 [sources.searches]
-path = "../logs/searches/{date}.csv"
+path = "../logs/searches/{{date}}.csv"
 
 [sources.impressions]
-path = "../logs/impressions/{date}.csv"
+path = "../logs/impressions/{{date}}.csv"
 
 [sources.ads]
 path = "../logs/ads.csv"
@@ -46,6 +46,8 @@ def prepare(folder: Path, scenario: Scenario = DEMO) -> Workspace:
         if folder.exists() and any(path != place for path in folder.iterdir()):
             raise UserError(f"{folder} holds other files. Give the demo an empty folder.")
         Workspace.create(place, SETTINGS)
+    elif _MARK.encode() not in (place / settings.FILE).read_bytes():
+        raise UserError(f"{place} is not the demo's workspace. Give the demo an empty folder.")
     if not (folder / "logs").exists():
         draft = folder / "logs.partial"
         shutil.rmtree(draft, ignore_errors=True)
@@ -59,8 +61,8 @@ def run(airflow: Airflow) -> None:
     client = Client(airflow.url, airflow.home.passwords())
     for dag_id in ("build_interests", "assign_interests", "export_audiences", "train_click_model"):
         client.unpause(dag_id)
-    # Draining runs a paused DAG this once. Its schedule would wait for a day that the demo never has.
-    _follow_with_assignment(airflow, client, "ingest_logs", drain_dag=True)
+    # It stays paused: its schedule would wait for a day that the demo never has.
+    _follow_with_assignment(airflow, client, "ingest_logs", drain=True)
     clicks = client.trigger("train_click_model")
     _follow_with_assignment(airflow, client, "build_interests")
     _save_audiences(airflow.home.ws)
@@ -82,14 +84,12 @@ def _save_audiences(ws: Workspace) -> None:
     definitions.save(ws, "Spring campaign", f"{quote(second)} OR {quote(third)}", control_share=0.1)
 
 
-def _follow_with_assignment(airflow: Airflow, client: Client, dag_id: str, **options: object) -> None:
+def _follow_with_assignment(airflow: Airflow, client: Client, dag_id: str, drain: bool = False) -> None:
     """Run a DAG, and then the `assign_interests` run that it sets off."""
     earlier = {run["dag_run_id"] for run in client.runs("assign_interests")}
-    _follow(
-        airflow, client, client.api("POST", f"dags/{dag_id}/dagRuns", json={"logical_date": None, **options})
-    )
+    _follow(airflow, client, client.trigger(dag_id, drain))
     while not (new := [run for run in client.runs("assign_interests") if run["dag_run_id"] not in earlier]):
-        _pause(airflow)
+        airflow.pause()
     _follow(airflow, client, new[-1])
 
 
@@ -110,9 +110,4 @@ def _follow(airflow: Airflow, client: Client, run: Run) -> None:
             return
         if state == "failed":
             raise UserError(f"{run['dag_id']} failed. See why with `interest-tasks ui`.")
-        _pause(airflow)
-
-
-def _pause(airflow: Airflow) -> None:
-    airflow.check()
-    time.sleep(1)
+        airflow.pause(1)

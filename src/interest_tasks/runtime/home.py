@@ -5,10 +5,11 @@ import fcntl
 import json
 import os
 import secrets
+import sqlite3
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -17,6 +18,8 @@ from typing import Self
 from interest_tasks.errors import UserError
 from interest_tasks.workspace import Workspace, fingerprint
 
+AIRFLOW = [sys.executable, "-P", "-m", "airflow"]
+"""With -P, a file such as `random.py` in the current folder does not stand in for a library."""
 ROLES = {"admin": "admin", "operator": "op", "seller": "user", "viewer": "viewer"}
 BUNDLES = [{"name": "interest-tasks", "classpath": "interest_tasks.runtime.bundle.Bundle", "kwargs": {}}]
 
@@ -60,10 +63,16 @@ class Home:
                     f"Airflow is already running for {self.ws.location}. Stop it first."
                 ) from None
             local_settings = self.folder / "config" / "airflow_local_settings.py"
-            local_settings.write_text("import interest_tasks.runtime.sqlite\n")
+            local_settings.write_text("import interest_tasks.runtime.local_settings\n")
             self.passwords()
             self._migrate()
+            with self.database() as db:
+                # Airflow would take five minutes to see that the last scheduler is gone, and redo its tasks.
+                db.execute("UPDATE job SET state = 'failed' WHERE state = 'running'")
             yield
+
+    def database(self) -> closing[sqlite3.Connection]:
+        return closing(sqlite3.connect(self.folder / "airflow.db", timeout=60, isolation_level=None))
 
     def environment(self, port: int = 8080) -> dict[str, str]:
         """Ours, without the variables of any other Airflow that this shell is set up for."""
@@ -88,10 +97,14 @@ class Home:
             "CORE__SIMPLE_AUTH_MANAGER_USERS": ",".join(f"{name}:{role}" for name, role in ROLES.items()),
             "DAG_PROCESSOR__DAG_BUNDLE_CONFIG_LIST": json.dumps(BUNDLES),
             "DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": 600,
+            "DATABASE__CHECK_MIGRATIONS": False,
             "DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{self.folder}/airflow.db?timeout=60",
             "SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": 0.25,
             # Heavy tasks take every core, and the API server answers them late.
             "WORKERS__EXECUTION_API_TIMEOUT": 60,
+            # A worker often sleeps for one heartbeat after its task has ended, which by default is 5 s.
+            "WORKERS__MIN_HEARTBEAT_INTERVAL": 1,
+            "WORKERS__MAX_FAILED_HEARTBEATS": 150,
         }
         ours = ("AIRFLOW__INTEREST_TASKS__", "AIRFLOW__SMTP__", "AIRFLOW_CONN_")
         return {
@@ -106,7 +119,7 @@ class Home:
         if mark.exists():
             return
         with self.log_file("migrate").open("w") as log:
-            command = [sys.executable, "-m", "airflow", "db", "migrate"]
+            command = [*AIRFLOW, "db", "migrate"]
             result = subprocess.run(command, env=self.environment(), stdout=log, stderr=log, umask=0o077)
         if result.returncode:
             raise UserError(f"Airflow could not prepare its database. See {self.log_file('migrate')}.")

@@ -5,12 +5,12 @@ import logging
 import os
 import signal
 import socket
-import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -18,17 +18,14 @@ import psutil
 
 from interest_tasks.errors import UserError
 from interest_tasks.resources import ROOT
-from interest_tasks.runtime.home import Home, loopback
+from interest_tasks.runtime.home import AIRFLOW, Home, loopback
 
 log = logging.getLogger(__name__)
 
 # The log servers cannot be bound to loopback, and one machine does not need them.
-COMPONENTS = (
-    ["api-server"],
-    ["scheduler", "--skip-serve-logs"],
-    ["dag-processor"],
-    ["triggerer", "--skip-serve-logs"],
-)
+COMPONENTS = (["api-server"], ["scheduler", "--skip-serve-logs"], ["dag-processor"])
+TRIGGERER = ["triggerer", "--skip-serve-logs"]
+"""No task needs it, so nothing waits for it. Without it, Airflow's home page reports a fault."""
 START_SECONDS = 300
 _PR_SET_PDEATHSIG = 1
 
@@ -37,6 +34,8 @@ _PR_SET_PDEATHSIG = 1
 class Airflow:
     home: Home
     port: int
+    scratch: str
+    """The tasks' temporary folder. It holds users' rows, and a task that is stopped cannot clear it."""
     processes: dict[str, subprocess.Popen] = field(default_factory=dict)
     started: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}")
 
@@ -52,40 +51,38 @@ class Airflow:
                     f"See {self.home.log_file(name)}, then start again."
                 )
 
-    def watch(self) -> None:
-        """Wait until a component dies."""
-        while True:
-            self.check()
-            time.sleep(1)
+    def pause(self, seconds: float = 0.5) -> None:
+        time.sleep(seconds)
+        self.check()
 
     def start(self, command: list[str]) -> None:
         with self.home.log_file(command[0]).open("w") as output:
             self.processes[command[0]] = subprocess.Popen(
-                [sys.executable, "-m", "airflow", *command],
-                env=self.home.environment(self.port),
+                [*AIRFLOW, *command],
+                env=self.home.environment(self.port) | {"TMPDIR": self.scratch},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                start_new_session=True,  # Ctrl-C reaches only us, and we stop the components in order.
+                start_new_session=True,  # Ctrl-C reaches only us, and we stop the components.
                 preexec_fn=_stop_with_parent if sys.platform == "linux" else None,
             )
 
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + START_SECONDS
         while not (is_listening(self.port) and self._has_dags()):
-            self.check()
+            self.pause(0.1)
             if time.monotonic() > deadline:
                 raise UserError(f"Airflow did not start in time. See the logs in {self.home.folder}.")
-            time.sleep(0.5)
 
     def stop(self) -> None:
-        # The API server goes last: tasks that are being stopped still report to it.
-        for name, process in reversed(self.processes.items()):
-            stop_tree(process, grace_seconds=15 if name == "scheduler" else 2)
+        """At once: every task is safe to kill, and the next start runs it again."""
+        for process in reversed(self.processes.values()):
+            kill_tree(process)
 
     def _has_dags(self) -> bool:
-        with closing(sqlite3.connect(self.home.folder / "airflow.db", timeout=60)) as db:
-            [(found,)] = db.execute("SELECT count(DISTINCT dag_id) FROM serialized_dag")
+        """Whether all were read since this start: the database also holds those of the last one."""
+        with self.home.database() as db:
+            [(found,)] = db.execute("SELECT count(*) FROM dag WHERE last_parsed_time > ?", [self.started])
             errors = "SELECT filename, stacktrace FROM import_error WHERE timestamp > ?"
             for name, trace in db.execute(errors, [self.started]):
                 raise UserError(f"Airflow cannot load {name}: {trace.strip().splitlines()[-1]}")
@@ -95,9 +92,9 @@ class Airflow:
 @contextmanager
 def running(home: Home, port: int) -> Iterator[Airflow]:
     """An Airflow that is ready for use. No process of it outlives the block."""
-    airflow = Airflow(home, port)
     log.info("Starting Airflow")
-    with home.claim():
+    with home.claim(), tempfile.TemporaryDirectory(prefix="interest-tasks-") as scratch:
+        airflow = Airflow(home, port, scratch)
         if is_listening(port):
             raise UserError(f"Port {port} is in use. Choose another with --port.")
         try:
@@ -109,19 +106,23 @@ def running(home: Home, port: int) -> Iterator[Airflow]:
             airflow.stop()
 
 
-def stop_tree(leader: subprocess.Popen, grace_seconds: float) -> None:
-    """Stop a session's leader and all that it started, also what it left behind if it has died."""
+def kill_tree(leader: subprocess.Popen) -> None:
+    """Kill a session's leader and all that it started, also what it left behind if it has died."""
+    while members := _family(leader.pid):  # Until none is left: one may just have started another.
+        for process in members:
+            with suppress(psutil.Error):
+                process.kill()
+    leader.wait()
+
+
+def _family(session: int) -> list[psutil.Process]:
+    """The session's living processes, and their children that have a session of their own."""
     members = []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if os.getsid(process.pid) == leader.pid:
+            if os.getsid(process.pid) == session and process.status() != psutil.STATUS_ZOMBIE:
                 members += [process, *process.children(recursive=True)]
-    for number in (signal.SIGTERM, signal.SIGKILL) if grace_seconds else (signal.SIGKILL,):
-        for process in set(members):
-            with suppress(psutil.Error):
-                process.send_signal(number)
-        with suppress(subprocess.TimeoutExpired):
-            leader.wait(grace_seconds or None)
+    return members
 
 
 def _stop_with_parent() -> None:

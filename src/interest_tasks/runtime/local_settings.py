@@ -1,8 +1,14 @@
-"""Lets Airflow's processes share one SQLite file. The embedded Airflow imports this as its local settings."""
+"""What each process of the embedded Airflow runs first, as its `airflow_local_settings`."""
 
+import gc
 import sqlite3
+import sys
 
 from sqlalchemy import Connection, Engine, event
+
+if "api-server" in sys.argv:
+    # It builds thousands of models as it starts, and would spend a third of that time looking for garbage.
+    gc.set_threshold(100_000)
 
 
 @event.listens_for(Engine, "savepoint")
