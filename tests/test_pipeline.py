@@ -173,6 +173,13 @@ def test_shards_shrink_to_fit_the_memory_limit(workspace):
     assert plan_build(crowded).shards >= 5
 
 
+def test_a_training_sample_too_large_for_the_memory_limit_is_refused(workspace, monkeypatch):
+    monkeypatch.setattr("interest_tasks.interests.plan.BYTES_A_TRAINING_SEARCH", 10**6)
+    with pytest.raises(UserError, match=r"labels\.max_training_searches to 8,000"):
+        plan_build(workspace)
+    assert plan_build(Workspace.open(workspace.root, ["labels.max_training_searches=8000"]))
+
+
 def test_a_moved_workspace_still_opens(workspace, built, tmp_path):
     moved = Workspace.open(Path(workspace.root).rename(tmp_path / "moved"))
     assert table(moved, "profiles") == table(built, "profiles")

@@ -1,5 +1,5 @@
 -- One row a search or ad event that can matter to $day, by a user in the buckets from $first to $last.
-SELECT
+SELECT  -- noqa: AM04
     events.*,
     users.user_hash,
     users.bucket

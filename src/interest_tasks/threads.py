@@ -1,8 +1,9 @@
 """Work on all cores, for compiled code that releases the GIL."""
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from typing import TypeVar
 
@@ -18,6 +19,17 @@ def each(work: Callable[[Item], Result], items: Iterable[Item], workers: int = C
     """The results in order. After a failure or Ctrl-C, no more items are started."""
     with ThreadPoolExecutor(workers) as pool:
         return list(pool.map(work, items))
+
+
+def stream(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """The results in order, made a few ahead of the reader."""
+    with ThreadPoolExecutor(CORES) as pool:
+        started: deque[Future[Result]] = deque()
+        for item in items:
+            started.append(pool.submit(work, item))
+            if len(started) > 2 * CORES:
+                yield started.popleft().result()
+        yield from (future.result() for future in started)
 
 
 def cuts(offsets: np.ndarray, size: int) -> list[tuple[int, int]]:

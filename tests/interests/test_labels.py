@@ -107,6 +107,13 @@ def test_edits_drop_merge_rename_and_add(built, model):
     assert "too little" in refused["lunar rovers"]
 
 
+def test_a_label_can_take_the_name_of_a_dropped_one(built, model):
+    ids = {label.label: label.label_id for label in model.labels}
+    found, _ = preview(built, 'drop = ["golf"]\n[rename]\nfishing = "golf"')
+    assert found["golf"].label_id == ids["fishing"]
+    assert ids["golf"] not in {label.label_id for label in found.values()}
+
+
 def test_an_added_label_has_members_without_clustering_again(workspace):
     corpora = workspace.manifests("corpora")
     workspace.write(edits.FILE, b'[add]\n"two wheels" = ["bike", "motorcycle"]')

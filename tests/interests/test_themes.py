@@ -70,6 +70,41 @@ def test_clustering_makes_the_papers_greedy_merges(seed, threshold):
     )
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_many_queries_of_common_and_rare_terms_make_the_same_merges(seed, monkeypatch):
+    monkeypatch.setattr(clustering, "COMMON_TERMS", 70)
+    rng = np.random.default_rng(seed)
+    matrix = np.tril(rng.normal(0.5, 1.5, (200, 200)) * (rng.random((200, 200)) < 0.6), -1)
+    matrix = matrix + matrix.T + np.diag(rng.uniform(1, 5, 200))
+    queries = [rng.integers(0, 200, rng.integers(2, 5)).tolist() for _ in range(2 * clustering.TILE + 9)]
+    counts = np.array([np.bincount(query, minlength=200) for query in queries])
+    expected = [frozenset([query]) for query in range(len(queries))]
+    while True:
+        shares = np.array([(total := counts[list(one)].sum(axis=0)) / total.sum() for one in expected])
+        means = np.tril(shares @ matrix @ shares.T, -1)
+        if means.max() < 0.6:
+            break
+        a, b = np.unravel_index(means.argmax(), means.shape)
+        expected[b] |= expected.pop(a)
+    assert 1 < len(expected) < len(queries) / 2
+    assert clusters(queries, matrix, 0.6, max_queries=200) == set(expected)
+
+
+def test_a_querys_terms_past_the_cap_are_ignored():
+    long = [0] * clustering.MAX_QUERY_TERMS + [1] * 200
+    assert clusters([long, [0], [1]], np.eye(2) * 2, 1) == {frozenset({0, 1}), frozenset({2})}
+
+
+def test_each_users_distinct_queries_are_listed_latest_first():
+    found = clustering.distinct_queries(np.array([0, 4, 6]), np.array([2, 0, 2, 1, 2, 2], np.int32))
+    assert [part.tolist() for part in found] == [
+        [0, 3, 4],
+        [1, 2, 0, 2],
+        [1, 2, 1, 0, 3, 3],
+        [0, 1, 1, 1, 0, 1],
+    ]
+
+
 def test_an_unknown_term_matches_only_itself():
     assert clusters([[5], [5], [6], [0]], np.eye(2), 1) == {frozenset({0, 1}), frozenset({2}), frozenset({3})}
 

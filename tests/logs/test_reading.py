@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from interest_tasks.errors import UserError
-from interest_tasks.logs import reading
+from interest_tasks.logs import reading, spool, table
 from interest_tasks.logs.discovery import SourceFile
 from interest_tasks.logs.health import day_health
 
@@ -268,3 +268,14 @@ def test_a_nested_value_is_a_column_and_the_object_round_it_is_not(site, as_parq
     record = {"user": {"id": "ann", "tier": 1}, "ts": T1, "query": {"lang": "en", "text": "jars"}}
     site.put("searches/a", parquet(pa.Table.from_pylist([record])) if as_parquet else [json.dumps(record)])
     assert site.load().rows("SELECT user_id, query FROM searches") == [("ann", "jars")]
+
+
+def test_a_shuffled_file_too_large_for_memory_keeps_every_row_and_reject(site, monkeypatch):
+    for module, name in ((reading, "_BLOCK_CHARACTERS"), (table, "_BATCH_BYTES"), (spool, "MOST_BYTES")):
+        monkeypatch.setattr(module, name, 700)
+    site.searches(
+        *(f"{'' if n % 50 == 0 else 'u'},2026-03-0{1 + n * 7 % 5} 10:00:00,q{n}" for n in range(300))
+    )
+    assert sorted(site.load().queries()) == sorted(f"q{n}" for n in range(300) if n % 50)
+    assert site.rejects() == [(n + 2, "no user id") for n in range(0, 300, 50)]
+    assert [day.searches for day in day_health(site.ws)] == [54, 60, 60, 60, 60]

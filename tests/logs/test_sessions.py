@@ -154,3 +154,16 @@ def test_a_day_of_many_row_groups_is_sessionized_in_order_on_many_threads(site):
     stored = Log.read(site.ws).stored[0].urls["searches"]
     buckets = site.column(f"SELECT bucket FROM '{site.ws.root}/{stored}'")
     assert buckets == sorted(buckets)
+
+
+def test_a_day_too_large_for_memory_gives_the_same_rows_a_share_of_its_users_at_a_time(new_site, monkeypatch):
+    def load():
+        rows = [f"u{n % 70},{datetime(2026, 3, 1, 22) + timedelta(minutes=n)},q{n}" for n in range(300)]
+        site = new_site().searches(*rows).put("impressions/a.csv", ["user_id,ts,ad_id", *rows])
+        site.put("clicks/a.csv", ["user_id,ts,ad_id", *rows[::7]]).load()
+        return [site.rows(f"FROM {view} ORDER BY ALL") for view in ("searches", "impressions", "clicks")]
+
+    whole = load()
+    monkeypatch.setattr("interest_tasks.logs.sessions.BYTES_A_ROW", 5 * 10**7)
+    assert load() == whole
+    assert list(map(len, whole)) == [300, 300, 43]

@@ -62,3 +62,10 @@ def test_a_text_gives_the_same_terms_alone_as_among_others(texts):
 @given(st.from_regex(r"the|[a-z]{0,42}(s|men|x)?", fullmatch=True))
 def test_the_shortcut_for_plain_words_changes_nothing(word):
     assert terms_of(word, "en") == terms_of(word.upper(), "en")
+
+
+def test_slices_change_nothing(monkeypatch):
+    texts = ["Red shoes", "", "the", None, "call 555 123 4567", "red-hot peppers", "shoes"]
+    whole = keys_of(texts, "en")
+    monkeypatch.setattr("interest_tasks.text.tokens._SLICE", 2)
+    assert keys_of(texts, "en") == whole == ["red shoe", "", "", "", "call", "red hot pepper", "shoe"]

@@ -33,7 +33,6 @@ def choose(
 ) -> Choice:
     """`kept` are the ids of labels that saved audiences use: they stay while anyone still types them."""
     cutoffs = Cutoffs.scaled(survey.histories, survey.share, settings.labels)
-    editor = Editor(survey, edits, settings.labels.allow)
     before = {
         label.label_id: Candidate(keywords, label.kind)
         for label in previous
@@ -43,6 +42,7 @@ def choose(
         ranked = merit.by_users(survey, cutoffs)
     else:
         ranked = merit.by_merit(survey, cutoffs, [old.keywords[0] for old in before.values()])
+    editor = Editor(survey, edits, settings.labels.allow, ranked)
     found = _best(editor.without_dropped(ranked), settings.labels.max_labels)
 
     pinned = [label for label in previous if label.ids & set(kept)]

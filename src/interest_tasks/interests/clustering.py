@@ -124,7 +124,9 @@ def _sums(
 
     `slots` is scratch space, all -1 before and after.
     """
-    used = _used(np.concatenate((terms[rows[0] : rows[-1]], terms[columns[0] : columns[-1]])), slots)
+    used = _used(
+        np.concatenate((terms[rows[0] : rows[-1]], terms[columns[0] : columns[-1]])), len(model[1]), slots
+    )
     block = _block(used, model, slots)
     row_slots, column_slots = (
         slots[terms[rows[0] : rows[-1]]].view(np.uint32),
@@ -155,12 +157,12 @@ def _sums(
 
 
 @njit(cache=True, nogil=True)
-def _used(terms: np.ndarray, slots: np.ndarray) -> np.ndarray:
+def _used(terms: np.ndarray, common: int, slots: np.ndarray) -> np.ndarray:
     """The distinct terms, the common ones first and in order. Each one's place is put in `slots`."""
     used = np.empty(len(terms) + 1, np.uint32)
     slots[terms] = -2
     count = 0
-    for term in range(min(COMMON_TERMS, len(slots))):
+    for term in range(common):
         used[count] = term
         count += slots[term] == -2
     for slot in range(count):
@@ -181,8 +183,8 @@ def _block(used: np.ndarray, model: Model, slots: np.ndarray) -> np.ndarray:
     block = np.zeros((count + 1, _padded(count + 1)), np.float32)
     for slot in range(common):
         term = used[slot]
-        for other in range(common):
-            block[slot, other] = dense[term, used[other]]
+        for column in range(common):
+            block[slot, column] = dense[term, used[column]]
     for slot in range(np.uint64(common), np.uint64(count)):
         term = used[slot]
         block[slot, slot] = own[min(term, len(own) - 1)]

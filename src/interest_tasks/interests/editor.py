@@ -17,11 +17,15 @@ SENSITIVE = (
 class Editor:
     """Applies `labels.toml`, where a label goes by any spelling of its name, old or new."""
 
-    def __init__(self, survey: Survey, edits: Edits, allow: list[str]) -> None:
+    def __init__(self, survey: Survey, edits: Edits, allow: list[str], ranked: list[Candidate]) -> None:
         self.survey, self.edits = survey, edits
         self.refused: dict[str, str] = {}
         self.renamed = {self.key(old): new for old, new in edits.rename.items()}
-        self.originals = {self.key(new): old for old, new in self.renamed.items()}
+        # A name that a label has by birth means that label, even when another is renamed to it.
+        taken = {*map(self.identity, ranked), *map(self.key, edits.add)}
+        self.originals = {
+            self.key(new): old for old, new in self.renamed.items() if self.key(new) not in taken
+        }
         self.allowed = {self.key(name) for name in allow}
         self.dropped = {self.original(name) for name in edits.drop}
 

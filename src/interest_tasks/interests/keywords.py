@@ -20,8 +20,8 @@ def match(
     """1 where a text holds any keyword of a group. `rows` gathers the texts into fewer, rising rows."""
     keywords = [(keyword, column) for column, group in enumerate(groups) for keyword in group if keyword]
     width = max([int(terms.max(initial=0)), *(max(keyword) for keyword, _ in keywords)]) + 1
-    words = np.array([(keyword[0], column) for keyword, column in keywords if len(keyword) == 1], np.int32)
-    meanings = ragged.incidence(*words.reshape(-1, 2).T, (width, len(groups)))
+    words = np.array([(k[0], column) for k, column in keywords if len(k) == 1], np.int32).reshape(-1, 2)
+    meanings = ragged.incidence(words[:, 0], words[:, 1], (width, len(groups)))
     gathered = offsets if rows is None else offsets[ragged.offsets_of(np.bincount(rows))]
     found = ragged.entries(gathered, terms, width) @ meanings
     found.sort_indices()

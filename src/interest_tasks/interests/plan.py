@@ -18,10 +18,12 @@ from interest_tasks.workspace import Facts, Manifest, Workspace, fingerprint
 
 log = logging.getLogger(__name__)
 
-STAGES = 1
+STAGES = 2
 """The version of the stages that follow a plan. Raise it when any of them would give another result."""
 BYTES_A_SEARCH = 1200
 """The peak memory of the hungriest sharded stage, for each search in its shard."""
+BYTES_A_TRAINING_SEARCH = 600
+"""The peak memory of `train`, for each search in the sample."""
 ShardedStage = Literal["pairs", "themes", "scores"]
 _PINNED = {"language", "holdout_days", "method", "themes", "labels", "evaluation"}
 
@@ -116,6 +118,13 @@ def plan_build(ws: Workspace, until: date | None = None, holdout_days: int | Non
         raise UserError(
             f"The log is too small: it spans {span} day(s), and has no search by a person before the "
             f"{held_out} held-out days. Load more days, or lower --holdout-days."
+        )
+    fits = ws.settings.memory_limit // BYTES_A_TRAINING_SEARCH
+    if min(history.searches, ws.settings.labels.max_training_searches) > fits:
+        # A smaller sample would fit, but the labels must not depend on the machine.
+        raise UserError(
+            "The sample that labels are learnt from does not fit in memory_limit. Raise that, or lower "
+            f"labels.max_training_searches to {fits:,}."
         )
     pinned = ws.settings.model_dump(mode="json", include=_PINNED)
     corpus = [

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from interest_tasks import threads
 from interest_tasks.errors import UserError
 from interest_tasks.logs.table import CUT_SHORT, Block, Table, numbered
 from interest_tasks.settings.logs import Source
@@ -64,11 +65,14 @@ def open_delimited(dialect: Dialect, blocks: Iterator[Block], broken: list[tuple
 
     def read(names: list[str]) -> Iterator[pa.RecordBatch]:
         wanted = [all_names.index(name) for name in names]
-        for block in blocks:
+
+        def split(block: Block) -> tuple[Block, list[pa.Array] | None]:
             if block.first == 1:
                 rest = b"".join(block.data.split(b"\n", dialect.skip)[dialect.skip :])
                 block = Block(1 + dialect.skip, rest, block.lines - dialect.skip)
-            columns = _split_tidy(block, dialect, wanted)
+            return block, _split_tidy(block, dialect, wanted)
+
+        for block, columns in threads.stream(split, blocks):
             yield numbered(columns, block.first) if columns else _split_untidy(block, dialect, wanted, broken)
 
     return Table(all_names, read, broken)

@@ -148,7 +148,9 @@ def _read_one(ws: Workspace, item: tuple[str, SourceFile]) -> str | None:
 def _alone(ws: Workspace, name: str, file: SourceFile) -> Iterator[None]:
     """Spare this machine's tasks from all reading one large file at once. Results do not depend on it."""
     slot = fingerprint([ws.location, name, file.name])[:2]
-    with Path(tempfile.gettempdir(), f"interest-tasks.{os.getuid()}.{slot}.lock").open("a") as lock:
+    folder = Path(tempfile.gettempdir(), f"interest-tasks-reading-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    with (folder / slot).open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 

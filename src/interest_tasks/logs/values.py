@@ -55,9 +55,9 @@ def attach(con: Connection) -> None:
 
 def converted(con: Connection, macro: str, texts: pa.ChunkedArray) -> pa.Array:
     """A macro's value for each text. It sees each distinct text once."""
-    coded = texts.combine_chunks().dictionary_encode(null_encoding="encode")
-    distinct = con.from_arrow(pa.table({"text": coded.dictionary}))
-    return distinct.select(f"{macro}(text)").to_arrow_table()[0].combine_chunks().take(coded.indices)
+    distinct = con.from_arrow(pa.table({"text": texts.unique()}))
+    found = distinct.select(f"text, {macro}(text)").to_arrow_table()
+    return found[1].take(pc.index_in(texts, found[0])).combine_chunks()
 
 
 def ids(con: Connection, texts: pa.ChunkedArray) -> pa.ChunkedArray:
