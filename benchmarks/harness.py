@@ -24,10 +24,10 @@ class Cost:
     cpu_seconds: float
 
 
-def workspace(folder: Path, sources: dict[str, str], memory_gb: float) -> Workspace:
-    """Default settings, but for the memory limit."""
+def workspace(folder: Path, sources: dict[str, str], **settings: object) -> Workspace:
+    """Default settings, but for those given."""
     paths = {name: {"path": path} for name, path in sources.items()}
-    return Workspace.create(folder, tomlkit.dumps({"memory_limit": f"{memory_gb}GB", "sources": paths}))
+    return Workspace.create(folder, tomlkit.dumps({**settings, "sources": paths}))
 
 
 def measure(work: Callable[..., object], *args: Any) -> Cost:
@@ -38,7 +38,7 @@ def measure(work: Callable[..., object], *args: Any) -> Cost:
 
 def compile_once(folder: Path) -> None:
     """Fill numba's cache on disk, which a user does once after installing."""
-    measure(pipeline.run, workspace(folder / "workspace", simulate(folder / "log", SMALL), 2))
+    measure(pipeline.run, workspace(folder / "workspace", simulate(folder / "log", SMALL)))
 
 
 def _measure(work: Callable[..., object], args: tuple) -> Cost:

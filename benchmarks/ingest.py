@@ -8,8 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import tomlkit
-
+from benchmarks import harness
 from interest_tasks.logs.health import day_health
 from interest_tasks.logs.refresh import refresh
 from interest_tasks.simulate.logs import simulate
@@ -26,9 +25,7 @@ def timed(name: str, ws: Workspace) -> None:
 def main(folder: Path, one_file: bool, searches_only: bool) -> None:
     paths = simulate(folder / "logs", BENCHMARK, daily=not one_file)
     names = ["searches"] if searches_only else list(paths)
-    ws = Workspace.create(
-        folder / "workspace", tomlkit.dumps({"sources": {name: {"path": paths[name]} for name in names}})
-    )
+    ws = harness.workspace(folder / "workspace", {name: paths[name] for name in names})
     last_day = (
         [] if one_file else [max((folder / "logs" / name).iterdir()) for name in ("searches", "impressions")]
     )

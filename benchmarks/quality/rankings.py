@@ -1,6 +1,5 @@
 """Building a model, and judging rankings of users by who searches for each label in the held-out window."""
 
-import json
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -11,6 +10,7 @@ import pandas as pd
 import tomlkit
 from sklearn.metrics import average_precision_score
 
+from benchmarks import harness
 from interest_tasks import database, pipeline
 from interest_tasks.interests import edits, profiles
 from interest_tasks.interests.evaluation import outcomes
@@ -21,8 +21,7 @@ from interest_tasks.workspace import Workspace
 
 
 def load(folder: Path, sources: dict[str, str], holdout_days: int) -> Workspace:
-    tables = "".join(f"[sources.{name}]\npath = {json.dumps(path)}\n" for name, path in sources.items())
-    ws = Workspace.create(folder, f"holdout_days = {holdout_days}\n{tables}")
+    ws = harness.workspace(folder, sources, holdout_days=holdout_days)
     refresh(ws)
     return ws
 

@@ -53,19 +53,21 @@ def main() -> None:
 def _rows(folder: Path, scenario: Scenario, options: argparse.Namespace) -> Iterator[row.Row]:
     sources = simulate(folder / "log", scenario, format=options.format, daily=True)
     last_day = runs.set_last_day_aside(folder / "log", scenario.users)
+    memory = f"{options.memory}GB"
     harness.compile_once(folder / "warm-up")
-    ws = harness.workspace(folder / "stages", {"searches": sources["searches"]}, options.memory)
+    ws = harness.workspace(folder / "stages", {"searches": sources["searches"]}, memory_limit=memory)
 
     yield (counted := pairs.compare(ws, sources["searches"], folder / "spark", options.memory))
     if options.until == "pairs":
         return
-    yield (clustered := themes.compare(ws, options.theme_share))
+    clustered, stage = themes.compare(ws, options.theme_share)
+    yield from (clustered, stage)
     if options.until == "themes":
         return
     usual, fastest = classifier.compare(ws, options.label_share)
     yield from (usual, fastest)
     if options.until == "runs":
-        whole = harness.workspace(folder / "runs", sources, options.memory)
+        whole = harness.workspace(folder / "runs", sources, memory_limit=memory)
         yield from runs.compare(whole, [counted, clustered, usual], last_day)
 
 
