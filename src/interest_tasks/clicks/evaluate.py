@@ -77,7 +77,7 @@ def _rankings(ws: Workspace, plan: Plan, left_out: list[str]) -> list[list[tuple
     """The paper's Table 6: for F-score and information gain, each feature with its level and weight."""
     train = features.read(ws, plan, "train")
     names = [name for name in catalogue.names(catalogue.PAPER) if name not in left_out]
-    rankings = (selection.rank(train, names, by) for by in (selection.f_score, selection.information_gain))
+    rankings = selection.rank(train, names, selection.f_score, selection.information_gain)
     return [[(name, catalogue.FEATURES[name].level, weight) for name, weight in r.items()] for r in rankings]
 
 

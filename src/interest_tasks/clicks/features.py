@@ -19,6 +19,8 @@ from interest_tasks.workspace import Facts, Manifest, Workspace
 log = logging.getLogger(__name__)
 
 PARTS = ("train", "validation", "test")
+_QUICK_PARQUET = {"row_group_size": 32_768, "use_dictionary": False, "write_statistics": False}
+"""With dictionaries, these files take twice as long to write and three times as long to read."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
         parts = con.sql("SELECT part FROM chosen ORDER BY search").fetchnumpy()["part"]
         table = Extractor.open(ws, plan).extract(con)
     for part in PARTS:
-        pq.write_table(table.filter(parts == part), folder / f"{part}.parquet", row_group_size=32_768)
+        pq.write_table(table.filter(parts == part), folder / f"{part}.parquet", **_QUICK_PARQUET)
     log.info("Computed features of %d searches in shard %d of %d", len(table), shard + 1, plan.shards)
     return {"searches": len(table)}
 

@@ -23,6 +23,11 @@ from interest_tasks.clicks.models.matrices import Encoder, dense, session_starts
 
 KERNEL_SEARCHES = 40_000
 KERNEL_LANDMARKS = 300
+QUIET_A_CLICK = 8
+"""Boosted trees learn from this many searches without a click for each one with. More add next to nothing."""
+LEAST_QUIET = 50_000
+BOOSTED_COLUMNS = 64
+PILOT_SEARCHES = 30_000
 
 
 class Model(Protocol):
@@ -65,8 +70,8 @@ class Boosted:
 
 
 def fit_crf(train: pa.Table, validation: pa.Table, features: list[str], like: Crf | None = None) -> Crf:
-    encoder = Encoder.fit(train, features)
-    data = encoder.encode(train), targets(train), session_starts(train)
+    encoder, x = Encoder.fit(train, features)
+    data = x, targets(train), session_starts(train)
     penalties = [like.penalty] if like else [1.0, 4.0, 16.0]
     return best([Crf(encoder, Chain.fit(*data, penalty), penalty) for penalty in penalties], validation)
 
@@ -108,24 +113,29 @@ def fit_network(train: pa.Table, validation: pa.Table, features: list[str]) -> C
     return _grid_search(candidates, train, validation, features)
 
 
-def fit_boosted(train: pa.Table, validation: pa.Table, features: list[str]) -> Boosted:
-    x = dense(train, features)
-    columns = np.flatnonzero(np.fmax.reduce(x) > np.fmin.reduce(x))
-    x = x[:, columns]
-    trees = HistGradientBoostingClassifier(
+def fit_boosted(
+    train: pa.Table, validation: pa.Table, features: list[str], like: Boosted | None = None
+) -> Boosted:
+    """Where clicks are rare, on a sample of the other searches: calibration puts the click rate back.
+
+    With `like`, whose features must start with these, it reuses that one's choice of columns.
+    """
+    clicks = targets(train).sum()
+    quiet_share = max(QUIET_A_CLICK * clicks, LEAST_QUIET) / (len(train) - clicks)
+    x, y = _sample(train, features, quiet_share)
+    x_val, y_val = _sample(validation, features, quiet_share)
+    columns = like.columns[like.columns < x.shape[1]] if like else _useful_columns(x, y)
+    trees = _trees(
+        y,
         learning_rate=0.1,
         max_iter=400,
-        max_leaf_nodes=int(np.clip(targets(train).sum() // 1000, 6, 48)),
-        min_samples_leaf=50,
-        l2_regularization=30,
         max_features=0.3,
+        max_bins=63,
         early_stopping=True,
-        n_iter_no_change=15,
-        tol=1e-3 * targets(train).mean(),
-        random_state=0,
+        n_iter_no_change=10,
+        tol=1e-3 * y.mean(),
     )
-    trees.fit(x, targets(train), X_val=dense(validation, features)[:, columns], y_val=targets(validation))
-    return Boosted(features, columns, trees)
+    return Boosted(features, columns, trees.fit(x[:, columns], y, X_val=x_val[:, columns], y_val=y_val))
 
 
 def best(candidates: list[Any], validation: pa.Table) -> Any:
@@ -134,14 +144,42 @@ def best(candidates: list[Any], validation: pa.Table) -> Any:
     return min(candidates, key=lambda model: calibrated_loss(model.score(validation), targets(validation)))
 
 
+def _sample(searches: pa.Table, features: list[str], quiet_share: float) -> tuple[np.ndarray, np.ndarray]:
+    """The columns and targets of every search with a click, and of a share of the others."""
+    kept = targets(searches) | (np.random.default_rng(0).random(len(searches)) < quiet_share)
+    return dense(searches.filter(kept), features), targets(searches)[kept]
+
+
+def _useful_columns(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Those that gain most in a quick fit on a sample. A tree pays for every column, used or not."""
+    rows = np.argsort(~y, kind="stable")[:: 1 + len(y) // PILOT_SEARCHES]
+    sample = x[rows]
+    varied = np.flatnonzero(np.fmax.reduce(sample) > np.fmin.reduce(sample))
+    pilot = _trees(y, learning_rate=0.3, max_iter=30, max_features=0.5, max_bins=31, early_stopping=False)
+    nodes = np.concatenate([tree.nodes for [tree] in pilot.fit(sample[:, varied], y[rows])._predictors])
+    splits = nodes[nodes["is_leaf"] == 0]
+    gains = np.bincount(splits["feature_idx"], splits["gain"], len(varied))
+    return np.sort(varied[np.argsort(-gains, kind="stable")[:BOOSTED_COLUMNS]])
+
+
+def _trees(y: np.ndarray, **settings: float) -> HistGradientBoostingClassifier:
+    """More clicks can fill more leaves, and where clicks are rare a leaf needs more searches."""
+    return HistGradientBoostingClassifier(
+        max_leaf_nodes=int(np.clip(y.sum() // 700, 6, 48)),
+        min_samples_leaf=int(np.clip(min(20 / y.mean(), len(y) / 100), 50, 300)),
+        l2_regularization=30,
+        random_state=0,
+        **settings,
+    )
+
+
 def _svm(c: float) -> LinearSVC:
     """The dual, at liblinear's own tolerance, takes a tenth of the primal's time."""
     return LinearSVC(C=c, dual=True, tol=0.1, max_iter=100, random_state=0)
 
 
 def _grid_search(grid: list[Any], train: pa.Table, validation: pa.Table, features: list[str]) -> Classifier:
-    encoder = Encoder.fit(train, features)
-    x = encoder.encode(train)
+    encoder, x = Encoder.fit(train, features)
     with warnings.catch_warnings():
         # Stopping early is part of the grid: the validation window judges the result.
         warnings.simplefilter("ignore", ConvergenceWarning)

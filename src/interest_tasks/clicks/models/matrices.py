@@ -1,6 +1,5 @@
 """A table of features as the matrices that learners take."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from interest_tasks import ragged
 from interest_tasks.clicks.catalogue import FEATURES, VOCABULARY
 
 
@@ -23,7 +23,7 @@ def session_starts(searches: pa.Table) -> np.ndarray:
 
 def bags(lists: pa.Array | pa.ChunkedArray, width: int) -> sparse.csr_array:
     """Lists of ids as rows of ones."""
-    offsets = np.r_[0, np.cumsum(pc.list_value_length(lists).fill_null(0).to_numpy())].astype(np.int32)
+    offsets = ragged.offsets_of(pc.list_value_length(lists).fill_null(0).to_numpy()).astype(np.int32)
     ids = pc.list_flatten(lists).to_numpy().astype(np.int32)
     return sparse.csr_array((np.ones(len(ids), np.float32), ids, offsets), shape=(len(lists), width))
 
@@ -32,7 +32,7 @@ def lists_of(matrix: sparse.csr_array) -> pa.ListArray:
     return pa.ListArray.from_arrays(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32))
 
 
-def numbers(column: pa.ChunkedArray) -> np.ndarray:
+def _numbers(column: pa.ChunkedArray) -> np.ndarray:
     """A number or a vector for each row, with NaN for NULL."""
     values = pc.list_flatten(column) if pa.types.is_nested(column.type) else column
     return pc.cast(values, pa.float32(), safe=False).to_numpy().reshape(len(column), -1)
@@ -40,7 +40,7 @@ def numbers(column: pa.ChunkedArray) -> np.ndarray:
 
 def dense(searches: pa.Table, features: list[str]) -> np.ndarray:
     """For boosted trees, whose time grows with the columns, however empty."""
-    return np.concatenate([_narrow(searches, name) for name in features], axis=1, dtype=np.float64)
+    return np.concatenate([_narrow(searches, name) for name in features], axis=1)
 
 
 @dataclass(frozen=True)
@@ -53,32 +53,45 @@ class Encoder:
     scale: np.ndarray
 
     @classmethod
-    def fit(cls, searches: pa.Table, features: list[str]) -> Self:
-        peak = np.concatenate([block.max(axis=0).toarray() for block in _blocks(searches, features)])
+    def fit(cls, searches: pa.Table, features: list[str]) -> tuple[Self, sparse.csr_array]:
+        """The encoder, and its matrix for these searches."""
+        matrix = _unscaled(searches, features)
+        peak = np.zeros(matrix.shape[1], np.float32)
+        np.maximum.at(peak, matrix.indices, matrix.data)
         columns = np.flatnonzero(peak)
-        return cls(features, columns, 1 / peak[columns])
+        encoder = cls(features, columns, 1 / peak[columns])
+        return encoder, encoder._scaled(matrix)
 
     def encode(self, searches: pa.Table) -> sparse.csr_array:
-        matrix = sparse.hstack(list(_blocks(searches, self.features)), format="csr")
-        matrix = matrix[:, self.columns].astype(np.float64)
-        matrix.data *= self.scale[matrix.indices]
+        return self._scaled(_unscaled(searches, self.features))
+
+    def _scaled(self, matrix: sparse.csr_array) -> sparse.csr_array:
+        matrix = matrix[:, self.columns]
+        matrix.data = np.multiply(matrix.data, self.scale[matrix.indices], dtype=np.float64)
         return matrix
 
 
-def _blocks(searches: pa.Table, features: list[str]) -> Iterator[sparse.csr_array]:
-    """The first is a constant, which is the CRF's bias."""
-    yield sparse.csr_array(np.ones((len(searches), 1), np.float32))
-    for name in features:
-        if FEATURES[name].ids:
-            yield bags(searches[name], VOCABULARY)
-        else:
-            yield sparse.csr_array(np.log1p(np.nan_to_num(numbers(searches[name])).clip(min=0)))
+def _unscaled(searches: pa.Table, features: list[str]) -> sparse.csr_array:
+    """The first column is a constant, which is the CRF's bias."""
+    blocks = [
+        bags(searches[name], VOCABULARY) if FEATURES[name].ids else _logarithms(_numbers(searches[name]))
+        for name in features
+    ]
+    return sparse.hstack([sparse.csr_array(np.ones((len(searches), 1), np.float32)), *blocks], format="csr")
+
+
+def _logarithms(values: np.ndarray) -> sparse.csr_array:
+    """Of one plus each value above zero."""
+    cells = np.flatnonzero(values > 0)
+    rows, columns = np.divmod(cells.astype(np.int32), np.int32(values.shape[1]))
+    offsets = ragged.offsets_of(np.bincount(rows, minlength=len(values))).astype(np.int32)
+    return sparse.csr_array((np.log1p(values.take(cells)), columns, offsets), shape=values.shape)
 
 
 def _narrow(searches: pa.Table, name: str) -> np.ndarray:
     if FEATURES[name].ids:
         return _extremes(bags(searches[name], VOCABULARY))
-    values = numbers(searches[name])
+    values = _numbers(searches[name])
     if values.shape[1] > 1 and FEATURES[name].level in ("previous", "context"):
         # Of a vector over ranks or topics, where its peak is and how high.
         return np.column_stack([values.argmax(axis=1).astype(np.float32), values.max(axis=1)])

@@ -19,21 +19,20 @@ Measure = Callable[[sparse.csr_array, np.ndarray], np.ndarray]
 
 def f_score(x: sparse.csr_array, y: np.ndarray) -> np.ndarray:
     """For each column, the spread between the two classes over the spread within them."""
-    between, within = np.zeros((2, x.shape[1]))
-    for rows in (x[y], x[~y]):
-        size, mean = rows.shape[0], rows.mean(axis=0)
-        between += (mean - x.mean(axis=0)) ** 2
-        within += (rows.power(2).sum(axis=0) - size * mean**2) / max(size - 1, 1)
+    classes = np.array([y, ~y], float)
+    sizes, sums = classes.sum(axis=1, keepdims=True), classes @ x
+    means = sums / sizes
+    between = ((means - sums.sum(axis=0) / len(y)) ** 2).sum(axis=0)
+    within = ((classes @ x.power(2) - sizes * means**2) / np.maximum(sizes - 1, 1)).sum(axis=0)
     return between / np.maximum(within, 1e-9)
 
 
 def information_gain(x: sparse.csr_array, y: np.ndarray) -> np.ndarray:
     """For each column, in nats, with values above 0 and up to 1 cut into equal levels."""
-    counts = np.zeros((x.shape[1], LEVELS + 1, 2))
-    for label, rows in enumerate((x[~y], x[y])):
-        cells = rows.indices * (LEVELS + 1) + np.ceil(rows.data * LEVELS).clip(0, LEVELS).astype(np.int32)
-        counts[:, :, label] = np.bincount(cells, minlength=counts.size // 2).reshape(-1, LEVELS + 1)
-        counts[:, 0, label] += rows.shape[0] - counts[:, :, label].sum(axis=1)
+    cells = x.indices * (LEVELS + 1) + np.ceil(x.data * LEVELS).clip(0, LEVELS).astype(np.int32)
+    cells = 2 * cells + np.repeat(y, np.diff(x.indptr))
+    counts = np.bincount(cells, minlength=x.shape[1] * (LEVELS + 1) * 2).reshape(-1, LEVELS + 1, 2)
+    counts[:, 0] += np.bincount(y, minlength=2) - counts.sum(axis=1)
     joint = counts / len(y)
 
     def entropy(shares: np.ndarray) -> np.ndarray:
@@ -42,24 +41,27 @@ def information_gain(x: sparse.csr_array, y: np.ndarray) -> np.ndarray:
     return entropy(joint.sum(axis=1)) + entropy(joint.sum(axis=2)) - entropy(joint)
 
 
-def rank(train: pa.Table, features: list[str], measure: Measure) -> dict[str, float]:
-    """Each feature's weight, highest first: the sum over its columns, less the same for shuffled clicks.
+def rank(train: pa.Table, features: list[str], *measures: Measure) -> list[dict[str, float]]:
+    """By each measure, each feature's weight, highest first.
 
-    Without that, thousands of terms that mean nothing would add up to the strongest feature.
+    That is the sum over its columns, less the same for shuffled clicks. Without that, thousands of terms that
+    mean nothing would add up to the strongest feature.
     """
-    y, weights = targets(train), {}
+    y = targets(train)
     shuffled = np.random.default_rng(0).permutation(y)
+    rankings: list[dict[str, float]] = [{} for _ in measures]
     for name in features:
-        x = Encoder.fit(train, [name]).encode(train)
-        weights[name] = max(0.0, float(measure(x, y).sum() - measure(x, shuffled).sum()))
-    return dict(sorted(weights.items(), key=lambda item: (-item[1], item[0])))
+        _, x = Encoder.fit(train, [name])
+        for weights, measure in zip(rankings, measures, strict=True):
+            weights[name] = max(0.0, float(measure(x, y).sum() - measure(x, shuffled).sum()))
+    return [dict(sorted(weights.items(), key=lambda item: (-item[1], item[0]))) for weights in rankings]
 
 
 def fit_filtered(
     learner: Learner, measure: Measure, train: pa.Table, validation: pa.Table, features: list[str]
 ) -> Model:
     """The learner on the top quarter, half or three quarters of the features, whichever validates best."""
-    ranked = list(rank(train, features, measure))
+    ranked = list(rank(train, features, measure)[0])
     first = learner(train, validation, ranked[: len(ranked) // 2])
     others = [learner(train, validation, ranked[: len(ranked) * n // 4], first) for n in (1, 3)]
     return best([first, *others], validation)
