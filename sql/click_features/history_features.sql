@@ -49,7 +49,9 @@ by_kind AS (
         [
             min(rate), max(rate), avg(rate), min(first_rate), max(first_rate), avg(first_rate),
             min(ads), max(ads), min(users), max(users), count(rate), count(*) - count(rate),
-            arg_min(first_rate, (searches, key)), arg_max(users, (first_rate, key)) FILTER (users > 0)
+            -- The key breaks ties. One wide integer compares much faster than a pair.
+            arg_min(first_rate, (searches::HUGEINT << 64) + key),
+            arg_max(users, (first_rate::HUGEINT << 64) + key)
         ]::FLOAT[] AS everyone,
         [
             min(own_rate), max(own_rate), avg(own_rate), min(own_searches), max(own_searches),

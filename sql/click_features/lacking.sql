@@ -1,7 +1,7 @@
 -- One row: which of the optional inputs the training sample does without.
 SELECT
     count(DISTINCT page) < 2 AS pages,
-    count(location_key) = 0 AS locations,
+    count(location) = 0 AS locations,
     count_if(len(known_ranks) > 0) = 0 AS positions,
     (SELECT count(*) = 0 FROM ads) AS ads,
     (SELECT count(ads.domain) = 0 FROM ads) AS domains,

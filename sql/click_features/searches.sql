@@ -1,10 +1,11 @@
 -- One row per search on $days, placed in the paper's sessions: gaps of 10 minutes at most, 8 hours long
 -- at most. `shown` and `clicked` are the outcome. The `known_` columns are the part of it that had happened
 -- when the user searched again, which is all that features may read.
+-- `search` numbers them by bucket, so that shards laid end to end are in the same order however many there are.
 WITH ordered AS (
     SELECT
         *,
-        row_number() OVER (ORDER BY user_id, ts, search_id) AS search,
+        row_number() OVER (ORDER BY bucket, user_id, ts, search_id) AS search,
         coalesce(lead(ts) OVER by_user, 'infinity') AS next_ts,
         coalesce(ts > lag(ts) OVER by_user + INTERVAL 10 MINUTE, TRUE)
         OR coalesce(session_id != lag(session_id) OVER by_user, FALSE) AS after_gap,
@@ -25,8 +26,11 @@ runs AS (
 placed AS (
     SELECT
         *,
-        min(search) OVER (PARTITION BY run, epoch_ms(ts - run_started_at) // (8 * 3600 * 1000)) AS session
+        min(search) OVER by_session AS session,
+        min(ts) OVER by_session AS started_at,
+        max(ts) OVER by_session AS ended_at
     FROM runs
+    WINDOW by_session AS (PARTITION BY run, epoch_ms(ts - run_started_at) // (8 * 3600 * 1000))
 ),
 
 events AS (
@@ -64,17 +68,16 @@ SELECT
     s.user_id,
     s.search_id,
     s.ts,
-    min(s.ts) OVER (PARTITION BY s.session) AS started_at,
-    max(s.ts) OVER (PARTITION BY s.session) AS ended_at,
+    s.run_started_at,
+    s.started_at,
+    s.ended_at,
     s.visit_ended_at,
     s.query,
     s.page,
-    md5_number_lower(s.location) AS location_key,
+    s.location,
     t.text_key AS query_key,
     t.terms,
     t.pairs,
-    -- A number from 0 to 1 that a session's searches share, for sampling.
-    md5_number_lower(s.user_id || epoch_ms(s.run_started_at)) / 2 ** 64 AS draw,
     coalesce(o.shown, 0) AS shown,
     coalesce(o.clicked, FALSE) AS clicked,
     coalesce(o.shown_that_day, 0)::INT AS shown_that_day,

@@ -98,4 +98,4 @@ SELECT
     [coalesce(clicks_at[m], 0) / greatest(ads_at[m], 1) FOR m IN range(1, 9)] AS click_rate_by_rank
 FROM totals
 WINDOW in_order AS (PARTITION BY session ORDER BY step)
-ORDER BY user_id, ts, search_id
+ORDER BY search

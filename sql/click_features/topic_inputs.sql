@@ -20,5 +20,5 @@ SELECT
     if(v.id IS NULL, [], [v.id]) AS location
 FROM chosen AS s
 LEFT JOIN term_ids AS t ON s.search = t.search
-LEFT JOIN vocabulary AS v ON v.kind = 'location' AND s.location_key = v.key
-ORDER BY s.user_id, s.ts, s.search_id
+LEFT JOIN vocabulary AS v ON v.kind = 'location' AND md5_number_lower(s.location) = v.key
+ORDER BY s.search

@@ -9,7 +9,7 @@ WITH uses AS (
     UNION ALL
     SELECT
         'location' AS kind,
-        location_key AS key,
+        md5_number_lower(location) AS key,
         user_id
     FROM training
     UNION ALL

@@ -9,9 +9,9 @@ SELECT
         WHEN started_at >= $validation_from THEN 'validation'
         ELSE 'train'
     END AS part,
-    CASE part
-        WHEN 'train' THEN draw < $train_share
-        WHEN 'validation' THEN draw < $validation_share
+    CASE part WHEN 'train' THEN $train_share WHEN 'validation' THEN $validation_share END AS share,
+    CASE
+        WHEN share < 1 THEN md5_number_lower(user_id || epoch_ms(run_started_at)) / 2 ** 64 < share
         ELSE part IS NOT NULL
     END AS sampled
 FROM searches

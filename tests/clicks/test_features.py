@@ -15,7 +15,7 @@ from interest_tasks.clicks.topics.topics import Topics
 
 DAYS = [date(2026, 1, 1), date(2026, 1, 2), date(2026, 1, 3)]
 LOG = """
-CREATE TABLE people_searches AS FROM (VALUES
+CREATE TABLE people_searches AS SELECT *, 0 AS bucket FROM (VALUES
     ('bob', 1, 'b', TIMESTAMP '2026-01-01 09:00:00', 'bike  Helmet', 'leeds', 1),
     ('ann', 2, 'a', '2026-01-01 10:00:00', 'bike helmet', 'york', 1),
     ('bob', 3, 'c', '2026-01-02 09:00:00', 'bike helmet', 'leeds', 1),
@@ -189,7 +189,7 @@ def test_a_pause_of_more_than_ten_minutes_starts_a_session(ts, step):
 
 def test_a_session_lasts_eight_hours_at_most():
     found = extract("""INSERT INTO people_searches SELECT 'cy', 5, 'n' || n,
-        TIMESTAMP '2026-01-03' + to_minutes(10 * n), 'bike', NULL, 1 FROM range(50) AS t(n)""")
+        TIMESTAMP '2026-01-03' + to_minutes(10 * n), 'bike', NULL, 1, 0 FROM range(50) AS t(n)""")
     assert [found[f"n{n}"]["step"] for n in (47, 48, 49)] == [48, 1, 2]
 
 
@@ -200,7 +200,7 @@ def test_a_session_lasts_eight_hours_at_most():
         "UPDATE people_impressions SET clicked = NOT clicked, clicked_at = ts WHERE search_id IN ('3', '4')",
         "DELETE FROM people_searches WHERE search_id = '4'",
         "UPDATE people_searches SET query = 'buy red bike' WHERE search_id = '4'",
-        "INSERT INTO people_searches VALUES ('bob', 9, 'd', '2026-01-02 11:00', 'buy red bike', 'york', 1)",
+        "INSERT INTO people_searches VALUES ('bob', 9, 'd', '2026-01-02 11:00', 'buy red bike', 'york', 1, 0)",
         "UPDATE user_labels SET score = 1 WHERE as_of = '2026-01-02'",
         """UPDATE people_impressions SET clicked = true, clicked_at = '2026-01-02 10:03:01'
         WHERE search_id = '1' OR (search_id = 'b')""",

@@ -5,12 +5,13 @@ through the whole log, and a search only ever reads those of the days before it.
 """
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from interest_tasks import database
-from interest_tasks.clicks import interests, saved, searches
+from interest_tasks.clicks import saved, searches
 from interest_tasks.clicks.catalogue import VOCABULARY
 from interest_tasks.clicks.plan import Plan
 from interest_tasks.clicks.topics.topics import Topics
@@ -20,7 +21,6 @@ from interest_tasks.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
 
-TABLES = ("vocabulary", "sites", "running_counts")
 LEAST_CLICKS = {"train": 5, "validation": 1, "test": 1}
 _WINDOW_NAMES = {"train": "training", "validation": "validation", "test": "held-out"}
 
@@ -30,18 +30,21 @@ def context(ws: Workspace, name: str) -> Manifest:
     return ws.commit(plan.key("context"), name, _write, ws, plan)
 
 
-def attach(ws: Workspace, con: Connection, plan: Plan) -> None:
-    manifest = ws.require(plan.key("context"))
-    for table in TABLES:
-        database.view_parquet(con, table, [ws.url(manifest, f"{table}.parquet")])
-    interests.attach(ws, con, plan)
+def attach(
+    ws: Workspace, con: Connection, plan: Plan, stages: Sequence[str] = ("interests", "context")
+) -> None:
+    """Show each table that these stages stored as a view of its name."""
+    for manifest in (ws.require(plan.key(stage)) for stage in stages):
+        for file in manifest.files:
+            if file.endswith(".parquet"):
+                database.view_parquet(con, file.removesuffix(".parquet"), [ws.url(manifest, file)])
 
 
 def _write(folder: Path, ws: Workspace, plan: Plan) -> Facts:
     with database.connect(ws) as con:
         facts = _gather(con, plan)
         _require_clicks(plan, facts["windows"])
-        interests.attach(ws, con, plan)
+        attach(ws, con, plan, ["interests"])
         database.write_parquet(con, folder / "running_counts.parquet", "click_features/running_counts")
         database.write_parquet(con, folder / "sites.parquet", "click_features/sites")
         database.write_parquet(
@@ -50,7 +53,8 @@ def _write(folder: Path, ws: Workspace, plan: Plan) -> Facts:
         database.view_parquet(con, "vocabulary", [str(folder / "vocabulary.parquet")])
         absent = database.query(con, "click_features/lacking").df().iloc[0]
         # Row numbers start again in each shard.
-        con.execute("CREATE OR REPLACE TABLE chosen AS SELECT * REPLACE (rowid AS search) FROM training")
+        in_order = "row_number() OVER (ORDER BY user_id, ts, search_id)"
+        con.execute(f"CREATE TABLE chosen AS SELECT * REPLACE ({in_order} AS search) FROM training")
         inputs = searches.topic_inputs(con, plan.settings.language, bool(absent["categories"]))
     topics = Topics.fit(*inputs)
     saved.save(folder, topics)

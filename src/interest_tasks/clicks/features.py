@@ -57,21 +57,22 @@ def features(ws: Workspace, name: str, shard: int) -> Manifest:
     return ws.commit(plan.key(f"features/{shard}"), name, _write, ws, plan, shard)
 
 
-def read_shard(ws: Workspace, plan: Plan, shard: int, part: str) -> pa.Table:
-    return database.read_parquet(ws, ws.require(plan.key(f"features/{shard}")), f"{part}.parquet")
+def read_shard(
+    ws: Workspace, plan: Plan, shard: int, part: str, columns: list[str] | None = None
+) -> pa.Table:
+    return database.read_parquet(ws, ws.require(plan.key(f"features/{shard}")), f"{part}.parquet", columns)
 
 
-def read(ws: Workspace, plan: Plan, part: str) -> pa.Table:
+def read(ws: Workspace, plan: Plan, part: str, columns: list[str] | None = None) -> pa.Table:
     """The training or validation sample, in an order that does not depend on the shards."""
-    table = pa.concat_tables(read_shard(ws, plan, shard, part) for shard in range(plan.shards))
-    return table.sort_by([(column, "ascending") for column in ("user_id", "ts", "search_id")])
+    return pa.concat_tables(read_shard(ws, plan, shard, part, columns) for shard in range(plan.shards))
 
 
 def _write(folder: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
     with database.connect(ws) as con:
         context.attach(ws, con, plan)
         searches.load_shard(con, plan, shard)
-        con.execute("CREATE TABLE chosen AS SELECT * FROM windows WHERE sampled ORDER BY search")
+        con.execute("CREATE TABLE chosen AS SELECT * FROM windows WHERE sampled")
         parts = con.sql("SELECT part FROM chosen ORDER BY search").fetchnumpy()["part"]
         table = Extractor.open(ws, plan).extract(con)
     for part in PARTS:

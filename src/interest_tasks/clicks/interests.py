@@ -33,12 +33,6 @@ def interests(ws: Workspace, name: str) -> Manifest:
     return ws.commit(plan.key("interests"), name, _write, ws, plan)
 
 
-def attach(ws: Workspace, con: Connection, plan: Plan) -> None:
-    manifest = ws.require(plan.key("interests"))
-    for table in TABLES:
-        database.view_parquet(con, table, [ws.url(manifest, f"{table}.parquet")])
-
-
 def _write(folder: Path, ws: Workspace, plan: Plan) -> Facts:
     # A fit would run its shards side by side, as if it had the machine. Here it has one task's share.
     alone = {"memory_limit": ws.settings.task_memory, "concurrent_tasks": 1}
@@ -50,7 +44,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan) -> Facts:
             con.execute(f"CREATE TABLE {table} ({columns})")
         labels = {str(cut): _add_fit(ws, con, cut) for cut in cuts if plan.log.between(None, cut).searches}
         for table in TABLES:
-            con.table(table).order("ALL").write_parquet(str(folder / f"{table}.parquet"))
+            con.table(table).write_parquet(str(folder / f"{table}.parquet"))
     return {"labels": labels}
 
 

@@ -16,8 +16,10 @@ from interest_tasks.workspace import Facts, Workspace, fingerprint
 
 log = logging.getLogger(__name__)
 
-STAGES = 1
-"""The version of the features and models. Raise it when either changes: saved models then need retraining."""
+STAGES = 2
+"""The version of the stages that follow a plan. Raise it when any of them would give another result."""
+FORMAT = 1
+"""Raise it when a feature changes its meaning, or a saved model its fields: old ones then need retraining."""
 DEFAULT_MODELS = ("boosted", "crf", "markov", "guess")
 MODELS = (
     *DEFAULT_MODELS,
@@ -70,7 +72,7 @@ class Plan:
 
 def software() -> str:
     """What a saved model depends on. scikit-learn promises nothing about a model from another version."""
-    return f"click features {STAGES} and scikit-learn {version('scikit-learn')}"
+    return f"click features {FORMAT} and scikit-learn {version('scikit-learn')}"
 
 
 def model_names(text: str) -> list[str]:
@@ -128,7 +130,7 @@ def plan_clicks(ws: Workspace) -> Plan:
         "software": software(),
         "settings": settings.model_dump(mode="json", include=_PINNED),
     }
-    name = f"{days[-1]}-{fingerprint([facts, snapshot.fingerprint, suppression.digest(ws)])[:8]}"
+    name = f"{days[-1]}-{fingerprint([STAGES, facts, snapshot.fingerprint, suppression.digest(ws)])[:8]}"
     facts |= {"name": name, "log": snapshot.to_json()}
     ws.record(f"clicks/plans/{name}", facts, facts)
     plan = Plan.open(ws, name)

@@ -1,8 +1,10 @@
 """Score searches with the current click model."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +14,7 @@ import pyarrow.parquet as pq
 from interest_tasks import database
 from interest_tasks.clicks import context, saved, searches, train, views
 from interest_tasks.clicks.features import Extractor
-from interest_tasks.clicks.models.study import Fitted
+from interest_tasks.clicks.models.study import THREAD_POOLS, Fitted
 from interest_tasks.clicks.plan import Plan, shards_for, software
 from interest_tasks.database import Connection
 from interest_tasks.errors import UserError
@@ -57,7 +59,7 @@ class Predictor:
 
     def score(self, con: Connection, first: date) -> pa.Table:
         """Predictions for the `chosen` searches from the day `first`."""
-        found = train.predictions(self.fitted, self.extractor.extract(con), first)
+        found = train.predictions(self.fitted.only(self.model), self.extractor.extract(con), first)
         return found[self.model] if found else train.PREDICTIONS.empty_table()
 
 
@@ -83,23 +85,36 @@ def predict(
 
 
 def _write(folder: Path, ws: Workspace, predictor: Predictor, snapshot: Log, days: list[date]) -> Facts:
-    history = [day for day in snapshot.covered_days if day < days[0]]
-    shards, scored, expected = shards_for(ws, snapshot), 0, 0.0
-    with pq.ParquetWriter(folder / "scores.parquet", train.PREDICTIONS) as writer:
-        for shard in range(shards):
-            with database.connect(ws) as con:
-                context.attach(ws, con, predictor.plan)
-                snapshot.attach(con, shard, shards)
-                searches.load(con, history + days, predictor.plan.settings.language)
-                con.execute("CREATE TABLE chosen AS SELECT * FROM searches WHERE ended_at >= ?", [days[0]])
-                table = predictor.score(con, days[0])
-            writer.write_table(table)
-            scored, expected = scored + len(table), expected + table["probability"].to_numpy().sum()
-            log.info("Scored %d searches in shard %d of %d", len(table), shard + 1, shards)
-    return {
+    shards, at_once = shards_for(ws, snapshot), ws.settings.concurrent_tasks
+    score = partial(_score_shard, ws, predictor, snapshot, days, shards)
+    facts: Facts = {
         "model": predictor.model,
         "first": days[0],
         "last": days[-1],
-        "searches": scored,
-        "clicks": expected,
+        "searches": 0,
+        "clicks": 0.0,
     }
+    with (
+        pq.ParquetWriter(folder / "scores.parquet", train.PREDICTIONS) as writer,
+        THREAD_POOLS.limit(limits=1, user_api="blas"),
+        ThreadPoolExecutor(at_once) as pool,
+    ):
+        for table in pool.map(score, range(shards)):
+            writer.write_table(table)
+            facts["searches"] += len(table)
+            facts["clicks"] += table["probability"].to_numpy().sum()
+    return facts
+
+
+def _score_shard(
+    ws: Workspace, predictor: Predictor, snapshot: Log, days: list[date], shards: int, shard: int
+) -> pa.Table:
+    history = [day for day in snapshot.covered_days if day < days[0]]
+    with database.connect(ws) as con:
+        context.attach(ws, con, predictor.plan)
+        snapshot.attach(con, shard, shards)
+        searches.load(con, history + days, predictor.plan.settings.language)
+        con.execute("CREATE TABLE chosen AS SELECT * FROM searches WHERE ended_at >= ?", [days[0]])
+        table = predictor.score(con, days[0])
+    log.info("Scored %d searches in shard %d of %d", len(table), shard + 1, shards)
+    return table

@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from threadpoolctl import threadpool_limits
 
 from interest_tasks import threads
 from interest_tasks.clicks import catalogue, features, saved
-from interest_tasks.clicks.models import study
+from interest_tasks.clicks.models import baselines, study
 from interest_tasks.clicks.plan import Plan
 from interest_tasks.workspace import Facts, Manifest, Workspace
 
@@ -28,6 +27,7 @@ PREDICTIONS = pa.schema(
         "ts": pa.timestamp("us"),
     }
 )
+_KEPT = ("search_id", "clicked", "user_id", "ts")
 
 
 def train(ws: Workspace, name: str, model: str) -> Manifest:
@@ -40,7 +40,7 @@ def predictions(fitted: study.Fitted, searches: pa.Table, first: date) -> dict[s
     if not len(searches):
         return {}
     wanted = searches["ts"].to_numpy() >= np.datetime64(first)
-    known = {name: searches[name] for name in ("search_id", "clicked", "user_id", "ts")}
+    known = {name: searches[name] for name in _KEPT}
     return {
         name: pa.table(known | {"model": pa.repeat(name, len(p)), "probability": p}, PREDICTIONS).filter(
             wanted
@@ -52,9 +52,12 @@ def predictions(fitted: study.Fitted, searches: pa.Table, first: date) -> dict[s
 def _write(folder: Path, ws: Workspace, plan: Plan, model: str) -> Facts:
     left_out = catalogue.left_out(ws.require(plan.key("context")).facts["lacking"])
     log.info("Training %s", model)
-    samples = features.read(ws, plan, "train"), features.read(ws, plan, "validation")
+    columns = [*_KEPT, "step", *baselines.KEYS] if model in ("guess", "markov") else None
+    samples = features.read(ws, plan, "train", columns), features.read(ws, plan, "validation", columns)
     # OpenMP's threads spin while they wait, so tasks that together have more threads than cores crawl.
-    with threadpool_limits(max(1, threads.CORES // ws.settings.concurrent_tasks), "openmp"):
+    with study.THREAD_POOLS.limit(
+        limits=max(1, threads.CORES // ws.settings.concurrent_tasks), user_api="openmp"
+    ):
         fitted = study.fit(model, *samples, left_out, plan.settings.clicks.clicked_sessions_only)
     saved.save(folder, fitted)
     with ExitStack() as stack:
@@ -63,7 +66,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, model: str) -> Facts:
             for output in fitted.outputs
         }
         for shard in range(plan.shards):
-            held_out = features.read_shard(ws, plan, shard, "test")
+            held_out = features.read_shard(ws, plan, shard, "test", columns)
             for name, table in predictions(fitted, held_out, plan.test_from).items():
                 writers[name].write_table(table)
     for output in fitted.outputs:

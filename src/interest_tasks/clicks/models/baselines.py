@@ -11,6 +11,8 @@ from scipy.special import logit
 from interest_tasks.clicks.models.matrices import targets
 
 PRIOR_SEARCHES = 3
+KEYS = ("query_key", "transition_key")
+"""All that they know of a search."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Markov:
     @classmethod
     def fit(cls, train: pa.Table) -> Self:
         counts = {}
-        for key in ("query_key", "transition_key"):
+        for key in KEYS:
             totals = [("clicked", "count"), ("clicked", "sum"), ("user_id", "count_distinct")]
             seen = train.group_by(key).aggregate(totals).to_pandas().sort_values(key)
             seen = seen[seen["user_id_count_distinct"] > 1]

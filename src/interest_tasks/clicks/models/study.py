@@ -1,11 +1,12 @@
 """Every model by name, behind one interface: `fit`, then `Fitted.probabilities`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from interest_tasks.clicks import catalogue
 from interest_tasks.clicks.models import learners, selection
@@ -15,6 +16,8 @@ from interest_tasks.clicks.models.learners import Learner, Model
 from interest_tasks.clicks.models.matrices import session_starts, targets
 from interest_tasks.errors import UserError
 
+THREAD_POOLS = ThreadpoolController()
+"""Found once, after scikit-learn has loaded its libraries."""
 ABLATION = "boosted_without_interests"
 """Fitted beside `boosted` to measure what the interests add. It is not a contender."""
 
@@ -46,9 +49,16 @@ class Fitted:
     outputs: list[Output]
     """One for each column of the models' scores: an ensemble has one for each of its sizes."""
 
+    def only(self, name: str) -> Self:
+        """Without the models that this output does not read."""
+        if len(self.models) == 1:
+            return self
+        index = [output.name for output in self.outputs].index(name)
+        return replace(self, models=[self.models[index]], outputs=[self.outputs[index]])
+
     def probabilities(self, searches: pa.Table) -> dict[str, np.ndarray]:
         # OpenMP's threads spin on shared cores, and BLAS adds in an order that depends on its threads.
-        with threadpool_limits(1):
+        with THREAD_POOLS.limit(limits=1):
             columns = _scores(self.models, searches).T
         return {o.name: o.calibration.probabilities(s) for o, s in zip(self.outputs, columns, strict=True)}
 
@@ -65,7 +75,7 @@ def fit(
                 "Every search of the sessions with a click has one. Unset clicks.clicked_sessions_only."
             )
     # BLAS adds in an order that depends on its threads.
-    with threadpool_limits(1, "blas"):
+    with THREAD_POOLS.limit(limits=1, user_api="blas"):
         names, models = _fit_models(name, train, validation, left_out)
         y, outputs = targets(validation), []
         for output, scores in zip(names, _scores(models, validation).T, strict=True):
