@@ -1,10 +1,10 @@
 """Scores as probabilities and decisions, both set on the validation window."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, precision_recall_curve
 
@@ -23,6 +23,15 @@ class Calibration:
     def fit(cls, scores: np.ndarray, y: np.ndarray) -> Self:
         fitted = LogisticRegression(C=10, solver="newton-cholesky", tol=1e-8).fit(scores[:, None], y)
         return cls(float(fitted.coef_[0, 0]), float(fitted.intercept_[0]))
+
+    def drawn_towards(self, rate: float, y: np.ndarray) -> Self:
+        """Move the click rate of `y`, which this was fitted on, to `rate`: but only by one standard error.
+
+        So a small window passes less of its luck on, and a real change in the rate is still followed.
+        """
+        error = y.std() / np.sqrt(len(y))
+        target = np.clip(rate, y.mean() - error, y.mean() + error)
+        return replace(self, intercept=float(self.intercept + logit(target) - logit(y.mean())))
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         least = 10.0**-DECIMALS

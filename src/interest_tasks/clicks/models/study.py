@@ -67,6 +67,7 @@ def fit(
     name: str, train: pa.Table, validation: pa.Table, left_out: list[str], clicked_sessions_only: bool = False
 ) -> Fitted:
     """Both tables hold whole sessions in order, and searches with and without a click."""
+    rate = np.r_[targets(train), targets(validation)].mean()
     if clicked_sessions_only and name != "boosted":
         session = np.cumsum(session_starts(train))
         train = train.filter(np.isin(session, session[targets(train)]))
@@ -79,7 +80,7 @@ def fit(
         names, models = _fit_models(name, train, validation, left_out)
         y, outputs = targets(validation), []
         for output, scores in zip(names, _scores(models, validation).T, strict=True):
-            calibration = Calibration.fit(scores, y)
+            calibration = Calibration.fit(scores, y).drawn_towards(rate, y)
             threshold = best_threshold(calibration.probabilities(scores), y)
             outputs.append(Output(output, calibration, threshold, calibrated_loss(scores, y)))
     return Fitted(models, outputs)
