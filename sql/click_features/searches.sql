@@ -1,7 +1,7 @@
 -- One row per search on $days, placed in the paper's sessions: gaps of 10 minutes at most, 8 hours long
 -- at most. `shown` and `clicked` are the outcome. The `known_` columns are the part of it that had happened
 -- when the user searched again, which is all that features may read.
--- `search` numbers them by bucket, so that shards laid end to end are in the same order however many there are.
+-- `search` numbers them by bucket, so shards laid end to end are in one order, however many there are.
 WITH ordered AS (
     SELECT
         *,

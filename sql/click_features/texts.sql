@@ -1,4 +1,4 @@
--- One row per tokenised text: a query, an ad's keywords or a label's. From here on, text is known by hashes.
+-- One row per tokenised text: a query or an ad's keywords. From here on, text is known by hashes.
 -- A pair is two terms side by side.
 SELECT
     text,

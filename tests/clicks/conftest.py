@@ -1,13 +1,16 @@
 import json
+import shutil
 from dataclasses import replace
 
 import pandas as pd
 import pytest
 
+from interest_tasks.clicks.pipeline import train_click_model
 from interest_tasks.logs.refresh import refresh
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
 from interest_tasks.workspace import Workspace
+from tests.clicks.trained import INTERESTS, MODELS
 
 
 @pytest.fixture(scope="session")
@@ -31,3 +34,15 @@ def load(tmp_path_factory):
         return Workspace.open(folder / "workspace", overrides)
 
     return load
+
+
+@pytest.fixture(scope="session")
+def trained(load, click_log):
+    ws = load(click_log, INTERESTS)
+    train_click_model(ws, MODELS)
+    return ws
+
+
+@pytest.fixture
+def copy(trained, tmp_path):
+    return Workspace.open(shutil.copytree(trained.root, tmp_path / "copy"))

@@ -6,6 +6,8 @@ TOPICS = 14
 """How many categories, and how many intent types, the paper has."""
 VOCABULARY = 20_000
 """The most terms, locations or domains that get an id."""
+ENSEMBLE_SIZES = (15, 25, 35, 45)
+"""How many random halves of the features the paper's ensembles have."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from interest_tasks import database
 from interest_tasks.clicks import catalogue, features, views
 from interest_tasks.clicks.models import measures, selection
 from interest_tasks.clicks.models.study import ABLATION
-from interest_tasks.clicks.plan import Plan
+from interest_tasks.clicks.plan import PARTS, Plan
 from interest_tasks.database import Connection
 from interest_tasks.reports import clicks as report
 from interest_tasks.workspace import Facts, Manifest, Workspace
@@ -56,7 +56,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, models: list[str]) -> Facts:
         "default": "boosted" if "boosted" in trained_by else validated,
         "lead": lead,
         "interests": interests,
-        "dates": {part: plan.window(part) for part in features.PARTS},
+        "dates": {part: plan.window(part) for part in PARTS},
         "clicked_sessions_only": plan.settings.clicks.clicked_sessions_only,
     }
     facts["left_out"] = catalogue.left_out(facts["lacking"])

@@ -11,14 +11,13 @@ import pyarrow.parquet as pq
 from interest_tasks import database
 from interest_tasks.clicks import context, saved, searches
 from interest_tasks.clicks.catalogue import FEATURES
-from interest_tasks.clicks.plan import Plan
+from interest_tasks.clicks.plan import PARTS, Plan
 from interest_tasks.clicks.topics.topics import Topics
 from interest_tasks.database import Connection
 from interest_tasks.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
 
-PARTS = ("train", "validation", "test")
 _QUICK_PARQUET = {"row_group_size": 32_768, "use_dictionary": False, "write_statistics": False}
 """With dictionaries, these files take twice as long to write and three times as long to read."""
 
@@ -37,7 +36,7 @@ class Extractor:
         return cls(saved.load(ws, manifest), manifest.facts["base_rate"], stand_ins, plan.settings.language)
 
     def extract(self, con: Connection) -> pa.Table:
-        """A row for each search in `chosen`, which holds whole sessions, in order of user and time.
+        """A row for each search in `chosen`, which holds whole sessions, each in order of time.
 
         The connection needs `searches.load` and `context.attach`.
         """

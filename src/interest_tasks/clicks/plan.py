@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from importlib.metadata import version
 from typing import Self
 
+from interest_tasks.clicks.catalogue import ENSEMBLE_SIZES
 from interest_tasks.errors import UserError
 from interest_tasks.logs.log import Log
 from interest_tasks.privacy import suppression
@@ -20,6 +21,7 @@ STAGES = 2
 """The version of the stages that follow a plan. Raise it when any of them would give another result."""
 FORMAT = 1
 """Raise it when a feature changes its meaning, or a saved model its fields: old ones then need retraining."""
+PARTS = ("train", "validation", "test")
 DEFAULT_MODELS = ("boosted", "crf", "markov", "guess")
 MODELS = (
     *DEFAULT_MODELS,
@@ -66,7 +68,7 @@ class Plan:
     def window(self, part: str) -> tuple[date, date]:
         """The first and last day of `train`, `validation` or `test`."""
         edges = [self.days[0], self.validation_from, self.test_from, self.days[-1] + timedelta(1)]
-        index = ["train", "validation", "test"].index(part)
+        index = PARTS.index(part)
         return edges[index], edges[index + 1] - timedelta(1)
 
 
@@ -80,7 +82,8 @@ def model_names(text: str) -> list[str]:
     groups = {"default": DEFAULT_MODELS, "all": MODELS}
     asked = [name.strip().lower() for name in text.split(",") if name.strip()] or ["default"]
     # One ensemble gives all four sizes, so `crf_rs35` is had by training `crf_rs`.
-    asked = [name[:-2] if name.endswith(("_rs15", "_rs25", "_rs35", "_rs45")) else name for name in asked]
+    sized = tuple(f"_rs{size}" for size in ENSEMBLE_SIZES)
+    asked = [name[:-2] if name.endswith(sized) else name for name in asked]
     for name in asked:
         if name not in MODELS and name not in groups:
             advice = "".join(f" Did you mean {c}?" for c in difflib.get_close_matches(name, MODELS, n=1))

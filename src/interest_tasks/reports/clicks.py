@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from interest_tasks.clicks.catalogue import ENSEMBLE_SIZES
 from interest_tasks.reports import charts, html
 from interest_tasks.reports.charts import Axis, Series
 
@@ -22,7 +23,7 @@ VARIANTS = {
     "guo": "Query + Click features",
     "fs": "F-score",
     "ig": "information gain",
-    **{f"rs{size}": f"{size} random subspaces" for size in (15, 25, 35, 45)},
+    **{f"rs{size}": f"{size} random subspaces" for size in ENSEMBLE_SIZES},
 }
 LACKS = {
     "pages": "page numbers",

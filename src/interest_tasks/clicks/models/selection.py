@@ -8,10 +8,10 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.special import xlogy
 
+from interest_tasks.clicks.catalogue import ENSEMBLE_SIZES
 from interest_tasks.clicks.models.learners import Learner, Model, best
 from interest_tasks.clicks.models.matrices import Encoder, targets
 
-ENSEMBLE_SIZES = (15, 25, 35, 45)
 LEVELS = 8
 
 Measure = Callable[[sparse.csr_array, np.ndarray], np.ndarray]

@@ -13,6 +13,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
+from interest_tasks import ragged
 from interest_tasks.clicks.catalogue import TOPICS
 from interest_tasks.clicks.topics.smoothing import shares
 
@@ -48,12 +49,13 @@ class Intents:
             types = KMeans(min(TOPICS, count), random_state=0).fit_predict(
                 normalize(clusters.cluster_centers_)
             )
-        centres = normalize(_one_hot(clusters.labels_, count).T @ vectors).multiply(tfidf.idf_)
+        centres = normalize(ragged.grouping(clusters.labels_, count) @ vectors).multiply(tfidf.idf_)
         return cls(sparse.csr_array(centres.T, dtype=np.float32), types)
 
     def of(self, texts: sparse.csr_array) -> np.ndarray:
         """Each text's weight on each type: its share of the similarity to the nearest clusters."""
         weights = np.zeros((texts.shape[0], TOPICS), np.float32)
+        by_type = ragged.grouping(self.types, TOPICS).T.tocsr()
         for start in range(0, texts.shape[0], BATCH):
             similar = texts[start : start + BATCH] @ self.centres
             crowded = np.diff(similar.indptr) > NEAREST
@@ -61,9 +63,5 @@ class Intents:
                 floor = np.zeros(len(crowded), np.float32)
                 floor[crowded] = np.partition(similar[crowded].toarray(), -NEAREST)[:, -NEAREST]
                 similar.data[similar.data < np.repeat(floor, np.diff(similar.indptr))] = 0
-            weights[start : start + BATCH] = (similar @ _one_hot(self.types, TOPICS)).toarray()
+            weights[start : start + BATCH] = (similar @ by_type).toarray()
         return shares(weights)
-
-
-def _one_hot(ids: np.ndarray, width: int) -> sparse.csr_array:
-    return sparse.eye_array(width, format="csr", dtype=np.float32)[ids]

@@ -41,7 +41,7 @@ class Topics:
         clicked, fold = clicks @ _categories(paths, categories), searches["fold"].to_numpy()
         term_categories = np.stack([shares(terms[fold != own].T @ clicked[fold != own]) for own in (0, 1)])
         session = np.cumsum(session_starts(searches)) - 1
-        by_session = ragged.incidence(session, np.arange(len(session)), (session[-1] + 1, len(session)))
+        by_session = ragged.grouping(session, session[-1] + 1)
         intents = Intents.fit(by_session @ terms)
         backgrounds = shares(clicked.sum(axis=0) + 1), shares(intents.of(terms).sum(axis=0) + 1)
         return cls(categories, term_categories, intents, *backgrounds)
