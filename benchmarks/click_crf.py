@@ -45,11 +45,8 @@ def training_rows(location: str) -> Rows:
     ws = Workspace.open(location)
     evaluation = views.latest(ws) or sys.exit("Run `interest-tasks clicks train` there first.")
     train = features.read(ws, Plan.open(ws, evaluation.facts["plan"]), "train")
-    return (
-        Encoder.fit(train, catalogue.names(catalogue.PAPER)).encode(train),
-        targets(train),
-        session_starts(train),
-    )
+    _, x = Encoder.fit(train, catalogue.names(catalogue.PAPER))
+    return x, targets(train), session_starts(train)
 
 
 class _Trainer(pycrfsuite.Trainer):

@@ -29,4 +29,3 @@ def test_boosted_trees_on_sampled_rows_and_chosen_columns_find_the_signal_and_th
     )
     assert roc_auc_score(targets(test), probabilities) > 0.85
     assert probabilities.mean() == pytest.approx(targets(test).mean(), rel=0.15)
-    assert learners.fit_boosted(train, validation, FEATURES[:1], like=model).columns.tolist() == [3]

@@ -113,18 +113,13 @@ def fit_network(train: pa.Table, validation: pa.Table, features: list[str]) -> C
     return _grid_search(candidates, train, validation, features)
 
 
-def fit_boosted(
-    train: pa.Table, validation: pa.Table, features: list[str], like: Boosted | None = None
-) -> Boosted:
-    """Where clicks are rare, on a sample of the other searches: calibration puts the click rate back.
-
-    With `like`, whose features must start with these, it reuses that one's choice of columns.
-    """
+def fit_boosted(train: pa.Table, validation: pa.Table, features: list[str]) -> Boosted:
+    """Where clicks are rare, on a sample of the other searches: calibration puts the click rate back."""
     clicks = targets(train).sum()
     quiet_share = max(QUIET_A_CLICK * clicks, LEAST_QUIET) / (len(train) - clicks)
     x, y = _sample(train, features, quiet_share)
     x_val, y_val = _sample(validation, features, quiet_share)
-    columns = like.columns[like.columns < x.shape[1]] if like else _useful_columns(x, y)
+    columns = _useful_columns(x, y)
     trees = _trees(
         y,
         learning_rate=0.1,

@@ -96,10 +96,8 @@ def _fit_models(
     if name == "boosted":
         features = [feature for feature in catalogue.FEATURES if feature not in left_out]
         plain = [feature for feature in features if feature not in catalogue.names(catalogue.INTERESTS)]
-        full = learners.fit_boosted(train, validation, features)
-        if plain == features:
-            return [name], [full]
-        return [name, ABLATION], [full, learners.fit_boosted(train, validation, plain, like=full)]
+        variants = {name: features} if plain == features else {name: features, ABLATION: plain}
+        return list(variants), [learners.fit_boosted(train, validation, used) for used in variants.values()]
     wanted = catalogue.GUO if name.endswith("_guo") else catalogue.names(catalogue.PAPER)
     model = LEARNERS[name](train, validation, [feature for feature in wanted if feature not in left_out])
     return [f"{name}{size}" for size in selection.ENSEMBLE_SIZES] if name.endswith("_rs") else [name], [model]
