@@ -16,7 +16,7 @@ from interest_tasks.clicks.plan import model_names
 from interest_tasks.logs.refresh import refresh
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import DEMO
-from interest_tasks.workspace import Facts, Workspace
+from interest_tasks.workspace import Facts
 
 SOURCES = ("searches", "impressions", "clicks", "ads", "categories")
 
@@ -50,9 +50,8 @@ def main() -> None:
             sources = {name: str(path.resolve()) for name in SOURCES for path in args.folder.glob(f"{name}*")}
         else:
             sources = simulate(Path(scratch, "log"), replace(DEMO, seed=args.seed), format="parquet")
-        created = workspace(Path(scratch, "workspace"), sources, 8)
-        refresh(created)
-        ws = Workspace.open(created.root, [f"holdout_days={args.holdout_days}"])
+        ws = workspace(Path(scratch, "workspace"), sources, holdout_days=args.holdout_days)
+        refresh(ws)
         show(train_click_model(ws, model_names(f"default,{args.models}")).facts)
 
 

@@ -25,7 +25,7 @@ def main() -> None:
     scenario = replace(BENCHMARK, searches=args.searches, users=args.searches // 100)
     with tempfile.TemporaryDirectory() as scratch:
         sources = simulate(Path(scratch, "log"), scenario, format="parquet", daily=True)
-        ws = workspace(Path(scratch, "workspace"), sources, args.memory_gb)
+        ws = workspace(Path(scratch, "workspace"), sources, memory_limit=f"{args.memory_gb}GB")
         measure(refresh, ws)
         planned, models = plan.plan_clicks(ws), list(plan.DEFAULT_MODELS)
         stages: dict[str, tuple[Any, list[tuple]]] = {
