@@ -35,8 +35,8 @@ START = {
 }
 """Each feature's weight before any data. The fit is drawn towards these, so a short log still ranks well."""
 PRIOR = 3.0
-ODDS = 4.5
-SCORE_SHARE = 0.25
+ODDS = 5
+SCORE_SHARE = 0.4
 """The score's part in the strength. With none, members search for the label less than a keyword list does."""
 
 

@@ -15,7 +15,9 @@ from interest_tasks.interests.candidates import Synopses, terms_in
 from interest_tasks.interests.keywords import Groups
 
 MAX_FEATURES = 60_000
-MAX_POSITIVES = 4000
+MAX_THEMES = 1000
+"""The most themes about a label that it is learnt from."""
+QUERIES_A_THEME = 2
 NEGATIVES_A_POSITIVE = 100
 MIN_NEGATIVES, MAX_NEGATIVES = 2000, 20_000
 HARD_SHARE = 0.15
@@ -130,7 +132,7 @@ class _Examples:
     about: sparse.csc_array
     holding: sparse.csc_array
     theme_of: np.ndarray
-    own: sparse.csr_array
+    own: sparse.csc_array
     pool: np.ndarray
     """Themes in a fixed random order: a label's negatives are the first that do not hold it."""
     pool_rows: sparse.csr_array
@@ -150,22 +152,24 @@ class _Examples:
             synopses.about(groups, 1, holding).tocsc(),
             holding.tocsc(),
             h.theme,
-            terms_in(groups, h.width)[:, features],
+            terms_in(groups, h.width)[:, features].T,
             pool,
             pool_rows,
             pool_rows.sum(axis=0) / max(pool_rows.shape[0], 1) + np.float32(1e-5),
         )
 
     def positives(self, label: int) -> tuple[sparse.csr_array, float]:
-        """Each theme about the label twice: without its words, and without the queries that hold them."""
+        """Each theme about the label, that theme without the queries that name it, and some of its queries alone.
+
+        The last are for the many themes of one query. The label's own words are hidden in all.
+        """
         every = _column(self.about, label)
-        sizes = self.theme_queries.indptr[every + 1] - self.theme_queries.indptr[every]
-        every = every[sizes > 1] if (sizes > 1).sum() >= len(every) / 4 else every
-        themes = _evenly(every, MAX_POSITIVES // 2)
+        themes = _evenly(every, MAX_THEMES)
         others = self.theme_queries[themes]
+        alone = _evenly(others.indices, QUERIES_A_THEME * len(themes))
         others.data[np.isin(others.indices, _column(self.holding, label), kind="table")] = 0
-        rows = sparse.vstack([self.themes[themes], others @ self.queries], "csr")
-        rows.data[np.isin(rows.indices, self.own[[label]].indices)] = 0
+        rows = sparse.vstack([self.themes[themes], others @ self.queries, self.queries[alone]], "csr")
+        rows.data[np.isin(rows.indices, _column(self.own, label))] = 0
         rows.eliminate_zeros()
         return _unit_rows(rows[np.diff(rows.indptr) > 0]), len(themes) / max(len(every), 1)
 
