@@ -1,5 +1,6 @@
 -- One row a search or ad event that can matter to $day, by a user in the buckets from $first to $last.
-SELECT  -- noqa: AM04
+-- noqa: disable=AM04
+SELECT
     events.*,
     users.user_hash,
     users.bucket

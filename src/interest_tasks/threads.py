@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,11 @@ def each(work: Callable[[Item], Result], items: Iterable[Item], workers: int = C
     """The results in order. After a failure or Ctrl-C, no more items are started."""
     with ThreadPoolExecutor(workers) as pool:
         return list(pool.map(work, items))
+
+
+def together(*tasks: Callable[[], Any]) -> list[Any]:
+    """Each task's result."""
+    return each(lambda task: task(), tasks)
 
 
 def stream(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

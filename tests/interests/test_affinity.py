@@ -88,7 +88,7 @@ def test_the_ridge_finds_users_by_their_other_words_and_never_by_the_labels_own(
 
 def test_a_member_must_stand_out_from_the_median_user_and_be_likely_enough():
     strengths = np.array([[0.9, 0.9], [0.8, 0.8], [0.1, 0], [0.1, 0], [0.1, 0]])
-    assert affinity.thresholds(strengths) == pytest.approx([1 / 3, 2 * 1.7 / (2 + 1.7) / 4])
+    assert affinity.thresholds(strengths) == pytest.approx([5 / (9 + 5), 2 * 1.7 / (2 + 1.7) / 4])
 
 
 def test_members_have_the_interest_even_if_they_never_typed_the_label(built, small_log):

@@ -10,10 +10,12 @@ from interest_tasks.clicks.interests import interests
 from interest_tasks.clicks.models.study import THREAD_POOLS
 from interest_tasks.clicks.plan import DEFAULT_MODELS, plan_clicks
 from interest_tasks.clicks.train import train
+from interest_tasks.logs.refresh import refresh_sessions
 from interest_tasks.workspace import Manifest, Workspace
 
 
 def train_click_model(ws: Workspace, models: list[str]) -> Manifest:
+    refresh_sessions(ws)
     plan, at_once = plan_clicks(ws), ws.settings.concurrent_tasks
     interests(ws, plan.name)
     context(ws, plan.name)

@@ -2,7 +2,6 @@
 
 import difflib
 import logging
-import math
 from dataclasses import dataclass
 from datetime import date, timedelta
 from importlib.metadata import version
@@ -93,11 +92,6 @@ def model_names(text: str) -> list[str]:
     return [model for model in MODELS if any(model in groups.get(name, [name]) for name in asked)]
 
 
-def shards_for(ws: Workspace, snapshot: Log) -> int:
-    per_shard = min(ws.settings.task_memory // BYTES_A_SEARCH, ws.settings.max_shard_searches)
-    return min(1024, max(1, math.ceil(snapshot.searches / per_shard)))
-
-
 def plan_clicks(ws: Workspace) -> Plan:
     """Cut the log into training, validation and held-out windows, in that order of time."""
     snapshot, settings = Log.read(ws), ws.settings
@@ -129,7 +123,7 @@ def plan_clicks(ws: Workspace) -> Plan:
         "validation_share": min(
             1, room / 2 / max(snapshot.between(validation_from, earlier[-1]).searches, 1)
         ),
-        "shards": shards_for(ws, snapshot),
+        "shards": snapshot.shards(ws, BYTES_A_SEARCH),
         "software": software(),
         "settings": settings.model_dump(mode="json", include=_PINNED),
     }

@@ -15,7 +15,7 @@ from interest_tasks import database
 from interest_tasks.clicks import context, saved, searches, train, views
 from interest_tasks.clicks.features import Extractor
 from interest_tasks.clicks.models.study import THREAD_POOLS, Fitted
-from interest_tasks.clicks.plan import Plan, shards_for, software
+from interest_tasks.clicks.plan import BYTES_A_SEARCH, Plan, software
 from interest_tasks.database import Connection
 from interest_tasks.errors import UserError
 from interest_tasks.logs.log import Log
@@ -85,7 +85,7 @@ def predict(
 
 
 def _write(folder: Path, ws: Workspace, predictor: Predictor, snapshot: Log, days: list[date]) -> Facts:
-    shards, at_once = shards_for(ws, snapshot), ws.settings.concurrent_tasks
+    shards, at_once = snapshot.shards(ws, BYTES_A_SEARCH), ws.settings.concurrent_tasks
     score = partial(_score_shard, ws, predictor, snapshot, days, shards)
     facts: Facts = {
         "model": predictor.model,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from interest_tasks import threads
 from interest_tasks.interests import merit, signature
 from interest_tasks.interests.candidates import Cutoffs, terms_in
 from interest_tasks.interests.contexts import Contexts
@@ -71,13 +72,17 @@ def _describe(
     groups = [one.keywords for one in candidates]
     ids = [label_id(editor.identity(one)) for one in candidates]
     keywords = list(dict.fromkeys(keyword for group in groups for keyword in group))
-    spelt = dict(zip(keywords, survey.spell(keywords), strict=True))
-    contexts = Contexts.of(survey.synopses, groups)
+    contexts, persistence, spellings = threads.together(
+        lambda: Contexts.of(survey.synopses, groups),
+        lambda: signature.persistence(
+            survey.histories, survey.synopses.about(groups, 1)[survey.histories.theme]
+        ),
+        lambda: survey.spell(keywords),
+    )
+    spelt = dict(zip(keywords, spellings, strict=True))
     similar = contexts.similarities(terms_in(groups, len(survey.terms)))
     telling = ~survey.sensitive_terms & ~survey.marks(survey.listed("generic") | survey.listed("names"))
     strengths = contexts.strengths()
-    about = survey.synopses.about(groups, 1)
-    persistence = signature.persistence(survey.histories, about[survey.histories.theme])
 
     labels = []
     pointers: dict[str, dict[str, float]] = {}
@@ -86,8 +91,9 @@ def _describe(
         terms, weights = strengths.indices[row], strengths.data[row]
         order = np.lexsort((terms, -weights))
         order = order[telling[terms[order]] & (survey.term_users[terms[order]] >= MIN_PEOPLE)][:50]
-        for term, weight in zip(terms[order], weights[order], strict=True):
-            pointers.setdefault(survey.terms[term], {})[ids[i]] = round(weight / weights[order[0]], 3)
+        shares = np.round(weights[order] / weights[order[:1]], 3)
+        for term, share in zip(terms[order].tolist(), shares.tolist(), strict=True):
+            pointers.setdefault(survey.terms[term], {})[ids[i]] = share
         keys = [survey.key(keyword) for keyword in candidate.keywords]
         absorbed = [*([] if candidate.name else keys[1:]), *candidate.aliases]
         related = [ids[j] for j in np.argsort(-similar[i], kind="stable")[:6] if similar[i, j] >= RELATED]

@@ -81,11 +81,11 @@ def fit(synopses: Synopses, groups: Groups, features: np.ndarray) -> Classifier:
         np.column_stack([one for one, _ in fitted]),
         np.array([one for _, one in fitted], np.float32),
     )
-    chances = predict(
-        Classifier(features, weights, bias, np.ones_like(bias)), synopses.counts[examples.pool[:50_000]]
-    )
+    rough = Classifier(features, weights, bias, np.ones_like(bias))
+    some = np.array_split(examples.pool[:50_000], 10)
+    chances = sparse.vstack(threads.each(lambda rows: predict(rough, synopses.counts[rows]), some), "csr")
     sure = np.maximum(chances.power(2).sum(axis=0) / np.maximum(chances.sum(axis=0), 1e-6), LEAST_SURE)
-    return Classifier(features, weights, bias, sure)
+    return rough._replace(sure=sure)
 
 
 def _fit_label(examples: "_Examples", label: int) -> tuple[np.ndarray, float]:
@@ -141,13 +141,17 @@ class _Examples:
 
     @classmethod
     def of(cls, synopses: Synopses, groups: Groups, features: np.ndarray) -> "_Examples":
-        h, themes = synopses.histories, synopses.counts[:, features]
+        h = synopses.histories
+        (themes, _), queries, holding = threads.together(
+            lambda: (synopses.counts[:, features], synopses.top),  # `about` wants it next.
+            lambda: h.search_terms[:, features],
+            lambda: synopses.holding(groups),
+        )
         pool = np.random.default_rng(0).permutation(np.flatnonzero(synopses.sizes))
-        holding = synopses.holding(groups)
         pool_rows = _unit_rows(themes[pool[:MAX_NEGATIVES]])
         return cls(
             themes,
-            h.search_terms[:, features],
+            queries,
             h.theme_searches,
             synopses.about(groups, 1, holding).tocsc(),
             holding.tocsc(),

@@ -72,10 +72,8 @@ def distinct_queries(users: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray
 def _dense(similarity: Similarity, size: int) -> np.ndarray:
     offsets, partners, scores, own = similarity
     end = offsets[size]
-    lower = sparse.csr_array(
-        (scores[:end], partners[:end], offsets[: size + 1]), shape=(size, size)
-    ).toarray()
-    return lower + lower.T + np.diag(own[:size])
+    lower = sparse.csr_array((scores[:end], partners[:end], offsets[: size + 1]), shape=(size, size))
+    return (lower + lower.T + sparse.diags_array(own[:size], shape=(size, size))).toarray()
 
 
 @njit(cache=True, nogil=True)
@@ -124,18 +122,15 @@ def _sums(
 
     `slots` is scratch space, all -1 before and after.
     """
-    used = _used(
-        np.concatenate((terms[rows[0] : rows[-1]], terms[columns[0] : columns[-1]])), len(model[1]), slots
-    )
+    row_terms, column_terms = terms[rows[0] : rows[-1]], terms[columns[0] : columns[-1]]
+    used = _used(np.concatenate((row_terms, column_terms)), len(model[1]), slots)
     block = _block(used, model, slots)
-    row_slots, column_slots = (
-        slots[terms[rows[0] : rows[-1]]].view(np.uint32),
-        slots[terms[columns[0] : columns[-1]]].view(np.uint32),
-    )
+    row_slots, column_slots = slots[row_terms].view(np.uint32), slots[column_terms].view(np.uint32)
     slots[used] = -1
     width = block.shape[1]
     sums = np.zeros((len(rows) - 1, _padded(len(columns) - 1)), np.float32)
     tile, turned = np.empty((TILE, width), np.float32), np.zeros((width, TILE), np.float32)
+    # A tile of column queries is summed against every term, turned, and summed against every row query.
     for first in range(0, len(columns) - 1, TILE):
         size = min(TILE, len(columns) - 1 - first)
         for query in range(size):

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from interest_tasks import ragged
+from interest_tasks import ragged, threads
 from interest_tasks.interests.candidates import Synopses, terms_in
 from interest_tasks.interests.keywords import Groups
 
@@ -30,8 +30,8 @@ class Contexts:
         about = synopses.about(groups, 2, holding)
         holding = holding.multiply(about[h.theme]).tocsr()
         weight = 1 / np.maximum(synopses.sizes, 1).astype(np.float64)
-        halves = []
-        for half in (0, 1):
+
+        def context_of(half: int) -> sparse.csr_array:
             theme_weight = weight * (h.theme_user % 2 == half)
             whole = (sparse.diags_array(theme_weight) @ about).T.tocsr() @ synopses.counts
             hidden = (sparse.diags_array(theme_weight[h.theme]) @ holding).T.tocsr() @ h.search_terms
@@ -39,7 +39,9 @@ class Contexts:
             context = (context - context.multiply(terms_in(groups, h.width))).tocsr()
             context.data[context.data < 1e-6] = 0
             context.eliminate_zeros()
-            halves.append(context)
+            return context
+
+        halves = threads.each(context_of, (0, 1))
         background = (weight * (synopses.sizes > 1)) @ synopses.counts + 1e-3
         return cls((halves[0], halves[1]), background / background.sum())
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from interest_tasks import threads
 from interest_tasks.interests.candidates import Cutoffs, terms_in
 from interest_tasks.interests.contexts import Contexts
 from interest_tasks.interests.keywords import Groups, Keyword
@@ -49,12 +50,14 @@ def by_merit(survey: Survey, cutoffs: Cutoffs, incumbents: list[Keyword]) -> lis
     if not pool:
         return []
     groups, steady = [[keyword] for keyword in pool], set(incumbents)
-    contexts = Contexts.of(survey.synopses, groups)
+    contexts, shopping = threads.together(
+        lambda: Contexts.of(survey.synopses, groups), lambda: _shopping_share(survey, groups)
+    )
     common = np.array([all(is_common_word(survey.spellings[t], survey.language) for t in k) for k in pool])
     local = contexts.share(survey.marks(survey.listed("places")))
     revealed = contexts.revealed()
     merit = np.sqrt(users) * (revealed + 0.05) * (1 - local) ** 2 * np.where(common, 1, 0.5)
-    merit *= 1 + SHOPPING_BONUS * _shopping_share(survey, groups)
+    merit *= 1 + SHOPPING_BONUS * shopping
     kinds = _kinds(survey, pool, ~common & (local >= PLACE_SHARE))
     similar = contexts.similarities(terms_in(groups, len(survey.terms)))
     synonyms = {
@@ -86,8 +89,12 @@ def by_merit(survey: Survey, cutoffs: Cutoffs, incumbents: list[Keyword]) -> lis
 def _pool(survey: Survey, cutoffs: Cutoffs, incumbents: list[Keyword]) -> tuple[list[Keyword], np.ndarray]:
     """Words and phrases that are neither generic nor sensitive, and how many users have a theme about each."""
     synopses, steady = survey.synopses, set(incumbents)
-    phrases, absorbed = synopses.phrases(cutoffs.min_users)
-    words = [w for w in synopses.words(cutoffs.min_theme_queries, cutoffs.min_users) if w not in absorbed]
+    (phrases, absorbed), words, _ = threads.together(
+        lambda: synopses.phrases(cutoffs.min_users),
+        lambda: synopses.words(cutoffs.min_theme_queries, cutoffs.min_users),
+        lambda: survey.sensitive_terms,  # Wanted later, and cached.
+    )
+    words = [word for word in words if word not in absorbed]
     dull = survey.listed("generic") | survey.listed("names")
     named = survey.listed("places") | {site for site in survey.listed("sites") if site not in dull}
     pool = [
@@ -96,9 +103,12 @@ def _pool(survey: Survey, cutoffs: Cutoffs, incumbents: list[Keyword]) -> tuple[
         if keyword in named or not all((term,) in dull or (term,) in named for term in keyword)
         if all(_wordlike(survey.terms[term]) for term in keyword) or (keyword in named and len(keyword) > 1)
     ]
-    users = synopses.users(synopses.about([[keyword] for keyword in pool], cutoffs.min_theme_queries))
+    users, sensitive = threads.together(
+        lambda: synopses.users(synopses.about([[keyword] for keyword in pool], cutoffs.min_theme_queries)),
+        lambda: survey.sensitive(pool),
+    )
     users = users * np.array([2 if keyword in steady else 1 for keyword in pool], int)
-    enough = (users >= cutoffs.min_users) & ~survey.sensitive(pool)
+    enough = (users >= cutoffs.min_users) & ~sensitive
     best = [i for i in np.lexsort(([survey.key(k) for k in pool], -users)) if enough[i]][:MAX_CANDIDATES]
     return [pool[i] for i in best], users[best]
 
@@ -121,8 +131,12 @@ def _shopping_share(survey: Survey, groups: Groups) -> np.ndarray:
     """The share of a label's users who typed it beside a shopping word."""
     synopses = survey.synopses
     shopping = synopses.holding([sorted(survey.listed("shopping"))])
-    typed = synopses.histories.by_user(synopses.holding(groups).multiply(shopping).tocsr())
-    return (typed > 0).sum(axis=0) / (survey.users(groups) + 5)
+    holding = synopses.holding(groups)
+    shoppers, users = (
+        np.bincount(synopses.histories.by_user(typed).indices, minlength=len(groups))
+        for typed in (holding.multiply(shopping).tocsr(), holding)
+    )
+    return shoppers / (users + 5)
 
 
 def _wordlike(term: str) -> bool:

@@ -62,22 +62,11 @@ def _count_pairs(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
     pairings = np.bincount(term, sizes[session] - 1, len(terms)).astype(np.int64)
     user_words = _by(users, words)
     uses = np.bincount(term_of_word, np.bincount(tokens.word_ids), len(terms)).astype(np.int64)
-    term_rows = {
-        "id": np.arange(len(terms), dtype=np.int32),
-        "term": terms.take(order),
-        "uses": uses,
-        "pairings": pairings,
-    }
+    ids = np.arange(len(terms), dtype=np.int32)
+    term_rows = {"id": ids, "term": terms.take(order), "uses": uses, "pairings": pairings}
     word_rows = {"term": terms.take(tokens.term_of_word), "word": pa.array(tokens.words, pa.string())}
-    for name, rows, used in (
-        ("terms", term_rows, user_words @ word_terms),
-        ("spellings", word_rows, user_words),
-    ):
-        typed = used.tocsc()
-        people = np.diff(typed.indptr)
-        # A word that one person used is theirs, so that forgetting them removes it.
-        owner = users.dictionary.take(pa.array(typed.indices[typed.indptr[:-1]], mask=people > 1))
-        database.write_table(out / f"{name}.parquet", pa.table({**rows, "users": people, "user_id": owner}))
+    _write_used(out / "terms.parquet", term_rows, user_words @ word_terms, users.dictionary)
+    _write_used(out / "spellings.parquet", word_rows, user_words, users.dictionary)
     log.info("Shard %d: %d sessions hold %d terms and %d pairs", shard, len(sizes), len(terms), pairs)
     return {
         "terms": len(terms),
@@ -90,6 +79,15 @@ def _count_pairs(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
 
 def _by(owner: pa.DictionaryArray, rows: sparse.csr_array) -> sparse.csr_array:
     return ragged.grouping(owner.indices.to_numpy(), len(owner.dictionary)) @ rows
+
+
+def _write_used(target: Path, columns: Facts, used: sparse.csr_array, user_ids: pa.Array) -> None:
+    """Store a row for each column of `used`, which is users x words, with how many people used it."""
+    typed = used.tocsc()
+    people = np.diff(typed.indptr)
+    # A word that one person used is theirs, so that forgetting them removes it.
+    owner = user_ids.take(pa.array(typed.indices[typed.indptr[:-1]], mask=people > 1))
+    database.write_table(target, pa.table({**columns, "users": people, "user_id": owner}))
 
 
 def _dpmi(out: Path, ws: Workspace, plan: Plan) -> Facts:

@@ -1,7 +1,6 @@
 """A plan pins what a build or an assignment reads, so that its tasks agree wherever and whenever they run."""
 
 import logging
-import math
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal, Self
@@ -141,7 +140,7 @@ def plan_build(ws: Workspace, until: date | None = None, holdout_days: int | Non
         "historic": last < whole.days[-1] or held_out == 0,
         "settings": pinned,
     }
-    return _plan_version(ws, facts, snapshot, _shards(ws, history))
+    return _plan_version(ws, facts, snapshot, history.shards(ws, BYTES_A_SEARCH))
 
 
 def plan_relabel(ws: Workspace) -> Plan:
@@ -164,7 +163,12 @@ def plan_assignment(ws: Workspace) -> Plan:
     snapshot = _read_log(ws)
     today = snapshot.days[-1]
     digest = fingerprint([STAGES, facts["version"], snapshot.fingerprint, suppression.digest(ws)])
-    changes = {"kind": "assignment", "until": today, "as_of": today, "shards": _shards(ws, snapshot)}
+    changes = {
+        "kind": "assignment",
+        "until": today,
+        "as_of": today,
+        "shards": snapshot.shards(ws, BYTES_A_SEARCH),
+    }
     return _commit(ws, facts | changes | {"name": f"{today}-a{digest[:8]}"}, snapshot)
 
 
@@ -195,8 +199,3 @@ def _read_log(ws: Workspace) -> Log:
     if not snapshot.days:
         raise UserError("The workspace holds no searches yet. Run `interest-tasks ingest`.")
     return snapshot
-
-
-def _shards(ws: Workspace, history: Log) -> int:
-    per_shard = min(ws.settings.task_memory // BYTES_A_SEARCH, ws.settings.max_shard_searches)
-    return min(1024, max(1, math.ceil(history.searches / per_shard)))

@@ -1,6 +1,5 @@
 """Fitting and applying all that turns a user's themes into label scores."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -80,10 +79,12 @@ def fit(
     unspoilt = histories.select(~(late & np.isin(histories.user, learners)))
     synopses = Synopses.of(unspoilt)
     features = classifier.choose_features(synopses, min_feature_queries, barred)
-    with ThreadPoolExecutor(1) as beside:
-        fitting = beside.submit(classifier.fit, synopses, groups, features)
-        taste_then, taste = tastes.fit(unspoilt, groups, barred), tastes.fit(histories, groups, barred)
-        model = fitting.result()
+    model, taste_then, taste, latest_traits = threads.together(
+        lambda: classifier.fit(synopses, groups, features),
+        lambda: tastes.fit(unspoilt, groups, barred),
+        lambda: tastes.fit(histories, groups, barred),
+        lambda: _traits(histories, groups, today, persistence),
+    )
 
     weights = affinity.untrained()
     if len(learners):
@@ -95,9 +96,7 @@ def fit(
         weights = affinity.fit(rows, weight, searched, returned, pace - np.average(pace, weights=weight))
 
     unit = Thresholds(np.ones(len(groups), np.float32))
-    scorer = Scorer(
-        groups, Parts(model, unit, taste, _traits(histories, groups, today, persistence), weights)
-    )
+    scorer = Scorer(groups, Parts(model, unit, taste, latest_traits, weights))
     active = _some(np.unique(histories.user[histories.day > today - active_days]), MAX_RANKED)
     strengths = threads.each(
         lambda b: scorer.score(b, today)[1], histories.of_users(active).blocks(len(groups))

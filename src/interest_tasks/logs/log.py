@@ -1,6 +1,7 @@
 """A snapshot of the committed days: what every later stage reads, whatever is ingested meanwhile."""
 
 import json
+import math
 import posixpath
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
@@ -118,6 +119,11 @@ class Log:
     def searches(self) -> int:
         """By people."""
         return sum(day.searches for day in self.stored)
+
+    def shards(self, ws: Workspace, bytes_a_search: int) -> int:
+        """How many it takes for a stage with this appetite to fit in a task's memory."""
+        per_shard = min(ws.settings.task_memory // bytes_a_search, ws.settings.max_shard_searches)
+        return min(BUCKETS, max(1, math.ceil(self.searches / per_shard)))
 
     @property
     def has_ads(self) -> bool:

@@ -16,8 +16,9 @@ from interest_tasks.logs.log import BUCKETS, shard_filter
 from interest_tasks.logs.schema import EVENTS, FIELDS, SESSION_FILES, scan, view_select
 from interest_tasks.workspace import Facts, Manifest, Workspace
 
+MOST_ROWS = 5_000_000
 BYTES_A_ROW = 1000
-"""Of a task's memory. A day with more rows than fit is placed a share of its users at a time."""
+"""A day with more rows than that, or than fit in a task's memory, is placed a share of its users at a time."""
 
 
 def sessionize(ws: Workspace, day: date) -> Manifest | None:
@@ -38,34 +39,43 @@ def _write(folder: Path, ws: Workspace, day: date, days: Mapping[date, Manifest]
         for name in EVENTS
     }
     rows = sum(facts["rows"] for facts in days[day].facts.values())
-    parts = min(max(1, math.ceil(rows * BYTES_A_ROW / ws.settings.task_memory)), BUCKETS)
-    with workers.database(ws) as con, ExitStack() as stack:
+    parts = math.ceil(rows / min(ws.settings.task_memory // BYTES_A_ROW, MOST_ROWS))
+    with workers.database(ws) as con:
         for name in EVENTS:
             view_select(con, name, scan(urls[name], FIELDS[name]))
         create_table(con, "users", "sessions/users", **when)
-        ads = {name: f"FROM {name}" for name in EVENTS[1:] if urls[name]}
-        if urls["impressions"] and urls["clicks"]:
-            create_table(con, "folded", "sessions/fold_clicks")
-            ads["impressions"] = "FROM folded"
-        elif urls["impressions"]:
-            ads["impressions"] = "SELECT *, CASE WHEN clicked THEN ts END AS clicked_at FROM impressions"
-        files = {}
-        for part in range(parts):
-            for name, placed in _place(con, ads, when, shard_filter(part, parts)):
-                stored = placed.select(SESSION_FILES[name])
-                if name not in files:
-                    files[name] = stack.enter_context(
-                        parquet_writer(folder / f"{name}.parquet", stored.schema)
-                    )
-                files[name].write_table(stored, ROW_GROUP)
-        shared = (
-            query(con, "sessions/shared_users").fetchall() if ads and "searches" in days[day].facts else []
-        )
+        ads = _ad_events(con, [name for name in EVENTS[1:] if urls[name]])
+        _write_parts(folder, con, ads, when, min(max(parts, 1), BUCKETS))
+        compared = ads and "searches" in days[day].facts
+        shared = query(con, "sessions/shared_users").fetchall() if compared else []
     searches = [manifest.facts.get("searches", {}).get("digest") for manifest in days.values()]
     return {
         "searches_from": [when["gap"], *filter(None, searches)],
         "shared_users": {row[0]: row[1:] for row in shared},
     }
+
+
+def _ad_events(con: Connection, sources: list[str]) -> dict[str, str]:
+    """A SELECT for each of these ad sources. Impressions say when they were clicked."""
+    selects = {
+        "impressions": "SELECT *, CASE WHEN clicked THEN ts END AS clicked_at FROM impressions",
+        "clicks": "FROM clicks",
+    }
+    if selects.keys() <= set(sources):
+        create_table(con, "folded", "sessions/fold_clicks")
+        selects["impressions"] = "FROM folded"
+    return {name: selects[name] for name in sources}
+
+
+def _write_parts(folder: Path, con: Connection, ads: dict[str, str], when: Facts, parts: int) -> None:
+    with ExitStack() as stack:
+        files = {}
+        for part in range(parts):
+            for name, placed in _place(con, ads, when, shard_filter(part, parts)):
+                rows = placed.select(SESSION_FILES[name])
+                if not part:
+                    files[name] = stack.enter_context(parquet_writer(folder / f"{name}.parquet", rows.schema))
+                files[name].write_table(rows, ROW_GROUP)
 
 
 def _place(
@@ -88,10 +98,8 @@ def _place(
         events = _recent(con, select, when, buckets)
         con.register("recent_ad_events", events)
         events = _stored(events, query(con, "sessions/place_ad_events", **when).to_arrow_table())
-        yield (
-            name,
-            _with(events, pa.table({"search_id": pc.coalesce(events["near_id"], events["search_id"])})),
-        )
+        search_id = pc.coalesce(events["near_id"], events["search_id"])
+        yield name, _with(events, pa.table({"search_id": search_id}))
 
 
 def _recent(con: Connection, select: str, when: Facts, buckets: tuple[int, int]) -> pa.Table:

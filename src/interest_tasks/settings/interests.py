@@ -29,7 +29,7 @@ class Labels(Section):
     min_feature_queries: int | None = Field(None, ge=1)
     """Rarer terms are not features of the classifier. Unset, it scales with the log, up to the paper's 20."""
     max_training_searches: int = Field(2_500_000, ge=1000)
-    """Labels and models are learnt from a sample of users with about this many searches."""
+    """Labels and models are learnt from a sample of users with about this many searches, at 600 bytes each."""
     paper_threshold: float = Field(0.75, gt=0, lt=1)
     """With `method = "paper"`, the probability at which one theme makes its user a member."""
     active_days: int = Field(30, ge=1)
