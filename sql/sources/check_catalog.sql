@@ -10,23 +10,16 @@ WITH typed AS (
         as_id(campaign) AS campaign,
         nullif(trim(category, '/ '), '') AS category
     FROM fields
-),
-
-judged AS (
-    SELECT
-        *,
-        CASE
-            WHEN $source = 'ads' AND ad_id IS NULL THEN 'no ad id'
-            WHEN $source = 'ads' AND keywords IS NULL THEN 'no keywords'
-            WHEN $source = 'categories' AND domain IS NULL THEN 'no domain'
-            WHEN $source = 'categories' AND category IS NULL THEN 'no category'
-            WHEN strlen(ad_id) > $max_id THEN 'id too long'
-            WHEN is_rounded(ad_id) THEN 'id rounded by a spreadsheet'
-        END AS reason
-    FROM typed
 )
 
 SELECT
     *,
-    NULL::VARCHAR AS unread
-FROM judged
+    CASE
+        WHEN $source = 'ads' AND ad_id IS NULL THEN 'no ad id'
+        WHEN $source = 'ads' AND keywords IS NULL THEN 'no keywords'
+        WHEN $source = 'categories' AND domain IS NULL THEN 'no domain'
+        WHEN $source = 'categories' AND category IS NULL THEN 'no category'
+        WHEN strlen(ad_id) > $max_id THEN 'id too long'
+        WHEN is_rounded(ad_id) THEN 'id rounded by a spreadsheet'
+    END AS reason
+FROM typed

@@ -13,6 +13,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+FEW = min(CORES, 4)
+"""For work whose memory must not grow with the cores."""
 
 
 def each(work: Callable[[Item], Result], items: Iterable[Item], workers: int = CORES) -> list[Result]:
@@ -23,16 +25,16 @@ def each(work: Callable[[Item], Result], items: Iterable[Item], workers: int = C
 
 def together(*tasks: Callable[[], Any]) -> list[Any]:
     """Each task's result."""
-    return each(lambda task: task(), tasks)
+    return each(lambda task: task(), tasks, FEW)
 
 
 def stream(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """The results in order, made a few ahead of the reader."""
-    with ThreadPoolExecutor(CORES) as pool:
+    with ThreadPoolExecutor(FEW) as pool:
         started: deque[Future[Result]] = deque()
         for item in items:
             started.append(pool.submit(work, item))
-            if len(started) > 2 * CORES:
+            if len(started) > FEW:
                 yield started.popleft().result()
         yield from (future.result() for future in started)
 

@@ -76,6 +76,7 @@ def test_a_users_own_select_reads_the_files_columns(site):
         ("SELECT user_id, ts, qeury FROM raw", "qeury"),
         ("SELEKT", "select is wrong"),
         ("SELECT user_id, ts, query::INT AS query FROM raw", "TRY"),
+        ("SELECT user_id, timezone(query, ts::TIMESTAMP) AS ts, query FROM raw", "TRY"),
     ],
 )
 def test_a_wrong_select_is_explained_without_showing_data(site, select, message):

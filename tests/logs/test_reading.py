@@ -279,3 +279,14 @@ def test_a_shuffled_file_too_large_for_memory_keeps_every_row_and_reject(site, m
     assert sorted(site.load().queries()) == sorted(f"q{n}" for n in range(300) if n % 50)
     assert site.rejects() == [(n + 2, "no user id") for n in range(0, 300, 50)]
     assert [day.searches for day in day_health(site.ws)] == [54, 60, 60, 60, 60]
+
+
+@pytest.mark.parametrize("column", ["query", "ts"])
+def test_a_parquet_string_that_is_not_text_is_refused_without_being_shown_or_stored(site, column):
+    cells = {"user_id": b"ann", "ts": T1.encode(), "query": b"tea"} | {column: b"private caf\xe9"}
+    pq.write_table(pa.table({k: pa.array([v]).view(pa.string()) for k, v in cells.items()}), site.root / "a")
+    site.searches(f"bob,{T1},milk").put("searches/b.parquet", (site.root / "a").read_bytes())
+    with pytest.raises(UserError, match="rows 1 to 1 is not UTF-8") as error:
+        site.load()
+    assert "private" not in str(error.value)
+    assert site.queries() == ["milk"]

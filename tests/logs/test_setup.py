@@ -113,3 +113,10 @@ def test_text_settings_are_taken_as_typed_or_refused(site):
         init(site.root / "new", paths, overrides=["sources.searches.encoding=base64"])
     _, (preview,) = init(site.root / "new", paths, overrides=[r"sources.searches.delimiter=\t"])
     assert preview.rows[0]["query"] == "tea"
+
+
+def test_init_reads_only_the_start_of_a_log_that_is_still_being_written(site, monkeypatch):
+    monkeypatch.setattr("interest_tasks.logs.reading._BLOCK_CHARACTERS", 500)
+    site.put("searches/a.csv", "user_id,ts,query\n" + "u,2026-03-01 10:00:00,tea\n" * 1000 + "u,2026-03")
+    _, [preview] = init(site.root / "new", {"searches": str(site.root / "searches")})
+    assert preview.rows[0]["query"] == "tea"

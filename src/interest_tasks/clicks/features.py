@@ -18,7 +18,7 @@ from interest_tasks.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
 
-_QUICK_PARQUET = {"row_group_size": 32_768, "use_dictionary": False, "write_statistics": False}
+_QUICK_PARQUET = {"row_group_size": database.ROW_GROUP, "use_dictionary": False, "write_statistics": False}
 """With dictionaries, these files take twice as long to write and three times as long to read."""
 
 

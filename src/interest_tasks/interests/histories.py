@@ -103,7 +103,7 @@ class Histories:
         return self.theme_searches @ matrix
 
     def by_user(self, matrix: sparse.csr_array, weights: np.ndarray | None = None) -> sparse.csr_array:
-        summed = self._user_searches
+        summed = self._user_searches  # Its entries are in the searches' order.
         if weights is not None:
             summed = sparse.csr_array((weights, summed.indices, summed.indptr), shape=summed.shape)
         return summed @ matrix

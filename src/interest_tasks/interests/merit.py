@@ -132,11 +132,7 @@ def _shopping_share(survey: Survey, groups: Groups) -> np.ndarray:
     synopses = survey.synopses
     shopping = synopses.holding([sorted(survey.listed("shopping"))])
     holding = synopses.holding(groups)
-    shoppers, users = (
-        np.bincount(synopses.histories.by_user(typed).indices, minlength=len(groups))
-        for typed in (holding.multiply(shopping).tocsr(), holding)
-    )
-    return shoppers / (users + 5)
+    return survey.typers(holding.multiply(shopping).tocsr()) / (survey.typers(holding) + 5)
 
 
 def _wordlike(term: str) -> bool:

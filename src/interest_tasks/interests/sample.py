@@ -35,7 +35,7 @@ class Sample:
             for at, m in enumerate(plan.shard_manifests(ws, "themes"))
             if shard_filter(at, plan.shards)[0] < buckets
         ]
-        pieces = threads.each(partial(_read_shard, ws, buckets, [*COLUMNS, *extra]), shards)
+        pieces = threads.each(partial(_read_shard, ws, buckets, [*COLUMNS, *extra]), shards, threads.FEW)
         table = pa.concat_tables(pieces)
         users = table["user_id"].combine_chunks().dictionary_encode()
         offsets = ragged.runs(users.indices.to_numpy())

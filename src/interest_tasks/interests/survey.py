@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from interest_tasks.interests.candidates import Synopses
 from interest_tasks.interests.histories import Histories
@@ -54,8 +55,11 @@ class Survey:
 
     def users(self, groups: Groups) -> np.ndarray:
         """How many of the sample's users typed a keyword of each group."""
-        typed = self.synopses.histories.by_user(self.synopses.holding(groups))
-        return np.bincount(typed.indices, minlength=len(groups))
+        return self.typers(self.synopses.holding(groups))
+
+    def typers(self, holding: sparse.csr_array) -> np.ndarray:
+        """For each column, how many users have a marked query."""
+        return np.bincount(self.synopses.histories.by_user(holding).indices, minlength=holding.shape[1])
 
     def spell(self, keywords: list[Keyword]) -> list[str]:
         """Each keyword as most people type it, a phrase with the stop words inside it."""

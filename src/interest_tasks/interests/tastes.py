@@ -23,7 +23,7 @@ class Tastes(NamedTuple):
 
 
 def fit(histories: Histories, groups: Groups, barred: np.ndarray) -> Tastes:
-    """Learn from the users with the most words. Solved over users, as they are fewer than terms or as few."""
+    """Learn from the users with the most words."""
     used = histories.by_user(histories.search_terms)
     users = np.bincount(used.indices, minlength=histories.width) * ~barred
     terms = np.sort(np.argsort(-users, kind="stable")[: min(MAX_TERMS, np.count_nonzero(users))])

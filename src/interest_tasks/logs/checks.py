@@ -25,14 +25,19 @@ _EARLIEST = datetime(1990, 1, 1)
 
 @contextmanager
 def checked(
-    con: Connection, file: SourceFile, name: str, source: Source, suppressing: bool = False
+    con: Connection,
+    file: SourceFile,
+    name: str,
+    source: Source,
+    suppressing: bool = False,
+    preview: bool = False,
 ) -> Iterator[Mapped]:
-    """A file whose batches have the source's fields, `line`, `reason` and `unread`.
+    """A file whose batches have the source's fields, `line` and `reason`.
 
-    `unread` names an optional number that the row is kept without. `con` has the macros of `values`, and if
-    `suppressing`, the macro `is_suppressed`.
+    Events also have `written_ts`, and `unread`, which names an optional number that the row is kept without.
+    `con` has the macros of `values`, and if `suppressing`, the macro `is_suppressed`.
     """
-    with mapped(con, file, name, source) as found:
+    with mapped(con, file, name, source, preview) as found:
         if name in EVENTS:
             batches = (_events(con, batch, name, source, suppressing) for batch in found.batches)
         else:

@@ -81,7 +81,8 @@ def _split(
                 if rows["reason"].null_count < len(rows):
                     spool.add("refused", rows.select(_REFUSED.names).filter(rows["reason"].is_valid()))
                     rows = rows.filter(rows["reason"].is_null())
-                unread.update(rows["unread"].drop_null().to_pylist())
+                if name in EVENTS:
+                    unread.update(rows["unread"].drop_null().to_pylist())
                 pieces.add_by_day(spool, rows.select(FIELDS[name]))
         if file.stamp_now() != before:
             raise UserError(CUT_SHORT)

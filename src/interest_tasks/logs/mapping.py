@@ -20,6 +20,7 @@ from interest_tasks.settings.logs import Columns, Source
 
 _ALL_FIELDS = [*Columns.model_fields, "consent"]
 _ABOUT_THE_STATEMENT = (duckdb.BinderException, duckdb.ParserException, duckdb.CatalogException)
+_ABOUT_THE_MACHINE = ("Out of Memory Error", "IO Error", "INTERRUPT Error")
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,17 @@ class Mapped:
     columns: dict[str, list[str]]
     """The file's column for each field. Empty for a preset or a SELECT."""
     batches: Iterator[pa.Table]
-    """Every field of any source as text, and `line`. None is empty."""
+    """None is empty."""
 
 
 @contextmanager
-def mapped(shared: Connection, file: SourceFile, name: str, source: Source) -> Iterator[Mapped]:
-    """`shared` has the macros of `values`, and stays free for other queries while the rows stream."""
+def mapped(
+    shared: Connection, file: SourceFile, name: str, source: Source, preview: bool
+) -> Iterator[Mapped]:
+    """A file whose batches have every field of any source as text, and `line`. A preview's are small.
+
+    `shared` has the macros of `values`, and stays free for other queries while the rows stream.
+    """
     with open_table(file, name, source, partial(_count_known, name, source)) as table, shared.cursor() as con:
         columns: dict[str, list[str]] = {}
         if table.names and not source.preset and not source.select:
@@ -45,7 +51,7 @@ def mapped(shared: Connection, file: SourceFile, name: str, source: Source) -> I
             batches = _renamed(table, columns)
         else:
             batches = _selected(con, table, name, source, columns)
-        yield Mapped(table, columns, map(_completed, gathered(batches)))
+        yield Mapped(table, columns, map(_completed, filter(len, batches) if preview else gathered(batches)))
 
 
 def _renamed(table: Table, columns: dict[str, list[str]]) -> Iterator[pa.RecordBatch]:
@@ -60,8 +66,10 @@ def _selected(
 ) -> Iterator[pa.RecordBatch]:
     try:
         con.execute(f"SET TimeZone = {literal(source.timezone)}")
-        yield from con.sql(_select_fields(con, table, name, source, columns)).to_arrow_reader(2**16)
-    except (duckdb.DataError, duckdb.ProgrammingError, pa.ArrowInvalid, OSError) as error:
+        yield from con.sql(_select_fields(con, table, name, source, columns)).to_arrow_reader(4096)
+    except (duckdb.Error, pa.ArrowException, OSError) as error:
+        if str(error).startswith(_ABOUT_THE_MACHINE):  # Arrow hands on DuckDB's errors as text alone.
+            raise
         # Only an error about the statement is quoted: one about a value would show the value.
         if source.select and isinstance(error, _ABOUT_THE_STATEMENT):
             detail = " ".join(str(error).split("\n\n")[0].split())

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from interest_tasks.errors import UserError
 from interest_tasks.logs.table import Table, numbered
 
 
@@ -19,6 +20,13 @@ def open_parquet(binary: IO[bytes]) -> Table:
     def read(names: list[str]) -> Iterator[pa.RecordBatch]:
         first, paths = 1, [fields[name][0] for name in names]
         for batch in file.iter_batches(16_384, columns=names, use_threads=False):
+            try:
+                batch.validate(full=True)
+            except pa.ArrowInvalid:
+                rows = f"{first:,} to {first + len(batch) - 1:,}"
+                raise UserError(
+                    f"a string in rows {rows} is not UTF-8 text. Export it again, as UTF-8."
+                ) from None
             columns = [reduce(_child, inner, batch[top]) for top, *inner in paths]
             yield numbered(columns, first)
             first += len(batch)

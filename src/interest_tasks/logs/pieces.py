@@ -32,7 +32,9 @@ def add_by_day(spool: Spool, rows: pa.Table) -> None:
 
 def store(con: Connection, folder: Path, spool: Spool, parts: list[str]) -> dict[str, Facts]:
     """Write each part as a piece, and give each piece's facts."""
-    return dict(zip(parts, threads.each(partial(_store, con, folder, spool), parts), strict=True))
+    return dict(
+        zip(parts, threads.each(partial(_store, con, folder, spool), parts, threads.FEW), strict=True)
+    )
 
 
 def summarise(con: Connection) -> Facts:

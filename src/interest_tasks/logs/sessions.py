@@ -16,9 +16,9 @@ from interest_tasks.logs.log import BUCKETS, shard_filter
 from interest_tasks.logs.schema import EVENTS, FIELDS, SESSION_FILES, scan, view_select
 from interest_tasks.workspace import Facts, Manifest, Workspace
 
+# A day with more rows than these allow is placed a share of its users at a time.
 MOST_ROWS = 5_000_000
 BYTES_A_ROW = 1000
-"""A day with more rows than that, or than fit in a task's memory, is placed a share of its users at a time."""
 
 
 def sessionize(ws: Workspace, day: date) -> Manifest | None:
@@ -100,6 +100,8 @@ def _place(
         events = _stored(events, query(con, "sessions/place_ad_events", **when).to_arrow_table())
         search_id = pc.coalesce(events["near_id"], events["search_id"])
         yield name, _with(events, pa.table({"search_id": search_id}))
+    for view in ("recent_searches", "search_ids", "recent_ad_events"):
+        con.unregister(view)
 
 
 def _recent(con: Connection, select: str, when: Facts, buckets: tuple[int, int]) -> pa.Table:

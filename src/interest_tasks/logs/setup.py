@@ -128,7 +128,7 @@ def _look(workspace: str, name: str, source: Source) -> Preview:
 def _sample(
     con: Connection, file: SourceFile, name: str, source: Source
 ) -> tuple[dict[str, list[str]], list[dict]]:
-    with checked(con, file, name, source) as mapped:
+    with checked(con, file, name, source, preview=True) as mapped:
         first = next(mapped.batches, None)
         rows = first[:_SAMPLE_ROWS].to_pylist() if first else []
     present = mapped.table.names

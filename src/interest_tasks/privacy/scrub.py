@@ -22,8 +22,6 @@ from interest_tasks.workspace import ERASURE_MARK, Workspace
 log = logging.getLogger(__name__)
 
 _BATCH = 500_000
-_WORKERS = min(threads.CORES, 4)
-"""Each holds a batch, and one file compressed."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +106,7 @@ def _visit(ws: Workspace, rule: Rule, paths: list[str], rewrite: bool) -> list[F
             return Found(int(doomed.sum()), users)
         return Found(0, pa.array([]))  # Pruned since it was listed.
 
-    return threads.each(visit, paths, _WORKERS)
+    return threads.each(visit, paths, threads.FEW)  # Each holds a batch, and one file compressed.
 
 
 def _search(file: pq.ParquetFile, rule: Rule) -> tuple[np.ndarray, pa.Array]:
