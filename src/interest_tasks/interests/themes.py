@@ -87,10 +87,11 @@ def find_themes(searches: pa.Table, vocabulary: Vocabulary, plan: Plan) -> tuple
 
 
 def _earlier(ws: Workspace, plan: Plan, shard: int) -> list[Manifest]:
-    """The latest themes made with the same dPMI, in the shards that can hold this shard's users."""
+    """The themes of the longest history made with the same dPMI, in the shards that can hold this shard's users."""
     if plan.kind == "build":
         return []
-    for other in reversed(plans(ws)):
+    # Not the latest plan's: after a label edit that is a build, which stops before the held-out window.
+    for other in reversed(sorted(plans(ws), key=lambda other: other.as_of)):
         if other.corpus == plan.corpus and other.name != plan.name:
             first = max(0, shard * other.shards // plan.shards - (other.shards != plan.shards))
             last = shard if other.shards == plan.shards else (shard + 1) * other.shards // plan.shards + 1
