@@ -36,8 +36,8 @@ START = {
 """Each feature's weight before any data. The fit is drawn towards these, so a short log still ranks well."""
 PRIOR = 3.0
 ODDS = 5
-SCORE_SHARE = 0.4
-"""The score's part in the strength. With none, members search for the label less than a keyword list does."""
+SCORE_SHARE = 0.3
+"""The score's part in the strength. More favours those who will type the label over those who have the interest."""
 
 
 class Traits(NamedTuple):
