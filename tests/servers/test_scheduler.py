@@ -226,6 +226,16 @@ def test_a_flooded_day_is_not_published_until_it_is_forced(site, approved):
     assert current.publication(site.ws) != before
 
 
+@pytest.mark.parametrize(("user", "status"), [("seller", 403), ("operator", 200)])
+def test_only_an_operator_may_start_or_stop_erasure(site, user, status):
+    dag = "/api/v2/dags/forget_users"
+    paused = site.airflow.request("GET", dag, user).json()["is_paused"]
+    assert site.airflow.request("PATCH", dag, user, json={"is_paused": paused}).status_code == status
+    if status == 403:
+        run = {"logical_date": None, "conf": {"ids_file": "ids.txt", "dry_run": False}}
+        assert site.airflow.request("POST", f"{dag}/dagRuns", user, json=run).status_code == 403
+
+
 def test_forgetting_is_a_dry_run_at_first_and_leaves_no_id_in_airflow(site, approved):
     airflow, user = site.airflow, rows(site.ws, "SELECT user_id FROM profiles ORDER BY ALL")[0][0]
     airflow.api("POST", "variables", json={"key": "forget_users_secret", "value": user})

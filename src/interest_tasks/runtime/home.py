@@ -93,6 +93,7 @@ class Home:
             "CORE__HOSTNAME_CALLABLE": f"{__name__}.loopback",
             "CORE__LOAD_EXAMPLES": False,
             "CORE__PARALLELISM": self.ws.settings.concurrent_tasks,
+            "CORE__AUTH_MANAGER": "interest_tasks.runtime.logins.Logins",
             "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": self.passwords_file,
             "CORE__SIMPLE_AUTH_MANAGER_USERS": ",".join(f"{name}:{role}" for name, role in ROLES.items()),
             "DAG_PROCESSOR__DAG_BUNDLE_CONFIG_LIST": json.dumps(BUNDLES),
