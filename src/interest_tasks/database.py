@@ -16,7 +16,7 @@ from interest_tasks.workspace import Manifest, Workspace
 Connection = duckdb.DuckDBPyConnection
 ROW_GROUP = 32_768
 """Small row groups let a shard skip the other shards' rows in a file that is sorted by user."""
-_REPETITIVE = ["user_id", "location", "ad_id", "label_id", "page", "position", "bucket", "day", "open_on"]
+_REPETITIVE = ["user_id", "location", "ad_id", "page", "position", "bucket", "day", "open_on"]
 _FILTERED_ON = ["ts", "bucket", "open_on"]
 
 

@@ -23,9 +23,9 @@ def session_starts(searches: pa.Table) -> np.ndarray:
 
 def bags(lists: pa.Array | pa.ChunkedArray, width: int) -> sparse.csr_array:
     """Lists of ids as rows of ones."""
-    offsets = ragged.offsets_of(pc.list_value_length(lists).fill_null(0).to_numpy()).astype(np.int32)
-    ids = pc.list_flatten(lists).to_numpy().astype(np.int32)
-    return sparse.csr_array((np.ones(len(ids), np.float32), ids, offsets), shape=(len(lists), width))
+    offsets = ragged.offsets_of(pc.list_value_length(lists).fill_null(0).to_numpy())
+    # A copy, as SciPy sorts a matrix's indices in place and Arrow's memory is read-only.
+    return ragged.entries(offsets, pc.list_flatten(lists).to_numpy().astype(np.int32), width)
 
 
 def lists_of(matrix: sparse.csr_array) -> pa.ListArray:
