@@ -17,11 +17,12 @@ from scipy import sparse
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from interest_tasks.clicks import catalogue, features, views
+from interest_tasks.clicks import feature_list, views
+from interest_tasks.clicks.features import features
 from interest_tasks.clicks.models.crf import Chain, loss
 from interest_tasks.clicks.models.matrices import Encoder, session_starts, targets
 from interest_tasks.clicks.plan import Plan
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 Rows = tuple[sparse.csr_array, np.ndarray, np.ndarray]
 PENALTY = 1.0
@@ -45,7 +46,7 @@ def training_rows(location: str) -> Rows:
     ws = Workspace.open(location)
     evaluation = views.latest(ws) or sys.exit("Run `interest-tasks clicks train` there first.")
     train = features.read(ws, Plan.open(ws, evaluation.facts["plan"]), "train")
-    _, x = Encoder.fit(train, catalogue.names(catalogue.PAPER))
+    _, x = Encoder.fit(train, feature_list.names(feature_list.PAPER))
     return x, targets(train), session_starts(train)
 
 

@@ -13,10 +13,10 @@ from pathlib import Path
 from benchmarks.harness import workspace
 from interest_tasks.clicks.pipeline import train_click_model
 from interest_tasks.clicks.plan import model_names
-from interest_tasks.logs.refresh import refresh
+from interest_tasks.sessions.refresh import refresh
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import DEMO
-from interest_tasks.workspace import Facts
+from interest_tasks.storage.workspace import Facts
 
 SOURCES = ("searches", "impressions", "clicks", "ads", "categories")
 

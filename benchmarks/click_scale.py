@@ -11,8 +11,9 @@ from typing import Any
 
 from benchmarks.click_quality import show
 from benchmarks.harness import measure, workspace
-from interest_tasks.clicks import context, evaluate, features, interests, plan, train
-from interest_tasks.logs.refresh import refresh
+from interest_tasks.clicks import evaluate, plan, train
+from interest_tasks.clicks.features import context, features, interests
+from interest_tasks.sessions.refresh import refresh
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import BENCHMARK
 

@@ -14,7 +14,7 @@ import tomlkit
 from interest_tasks import pipeline
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ import time
 from pathlib import Path
 
 from benchmarks import harness
-from interest_tasks.logs.health import day_health
-from interest_tasks.logs.refresh import refresh
+from interest_tasks.sessions.health import day_health
+from interest_tasks.sessions.refresh import refresh
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import BENCHMARK
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 
 def timed(name: str, ws: Workspace) -> None:

@@ -20,10 +20,12 @@ from pathlib import Path
 from unittest import mock
 from urllib.parse import urlencode
 
-from interest_tasks import current, database
-from interest_tasks.audiences import definitions, exports, lookalikes, members, publish
+from interest_tasks.audiences.define import definitions, lookalikes
+from interest_tasks.audiences.export import exports, members
+from interest_tasks.audiences.rankings import publish
 from interest_tasks.interests.label import Label, label_id
-from interest_tasks.workspace import Facts, Workspace
+from interest_tasks.storage import database, pointers
+from interest_tasks.storage.workspace import Facts, Workspace
 
 LABELS = 500
 TODAY = date(2026, 3, 1)
@@ -104,7 +106,7 @@ def make_workspace(folder: Path, users: int) -> Workspace:
             "Publish the backtest, once a model",
             lambda: ws.commit(publish.backtest_key(VERSION), 0, write_backtest),
         )
-    current.set_publication(ws, "today")
+    pointers.set_publication(ws, "today")
     for n in range(20):
         definitions.save(ws, f"Audience {n}", f"topic{10 * n + 5} AND NOT topic1")
     return ws

@@ -14,10 +14,10 @@ from pathlib import Path
 
 from benchmarks import harness
 from interest_tasks import pipeline
-from interest_tasks.logs.refresh import refresh
+from interest_tasks.sessions.refresh import refresh
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import BENCHMARK, SCALE, Scenario
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 MOST_SLOWDOWN = 1.5
 STEPS: dict[str, Callable[[Workspace], object]] = {

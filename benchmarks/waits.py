@@ -14,13 +14,15 @@ from contextlib import chdir
 from datetime import datetime
 from pathlib import Path
 
-from interest_tasks.audiences import catalogue, definitions, members
-from interest_tasks.audiences.expressions import quote
+from interest_tasks.audiences.browse import catalogue
+from interest_tasks.audiences.define import definitions
+from interest_tasks.audiences.define.expressions import quote
+from interest_tasks.audiences.export import members
 from interest_tasks.runtime import launcher
 from interest_tasks.runtime.client import Client
 from interest_tasks.runtime.home import Home
 from interest_tasks.simulate.scenario import SCENARIOS
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 SETTINGS = (
     "--searches log/searches.csv --impressions log/impressions.csv --ads log/ads.csv "

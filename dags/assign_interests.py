@@ -27,12 +27,12 @@ with wiring.define(
     @task
     def plan() -> list[int]:
         """Calls `interest_tasks.interests.plan.plan_assignment`, which pins what the later tasks read."""
-        from interest_tasks import current
         from interest_tasks.interests.plan import plan_assignment
-        from interest_tasks.logs.refresh import refresh_sessions
+        from interest_tasks.sessions.refresh import refresh_sessions
+        from interest_tasks.storage import pointers
 
         with wiring.workspace() as ws:
-            if current.model(ws) is None:
+            if pointers.model(ws) is None:
                 raise AirflowSkipException("There is no model yet. Trigger build_interests.")
             refresh_sessions(ws)  # A failed or overlapping ingest_logs run may have left a day half done.
             planned = plan_assignment(ws)
@@ -48,8 +48,8 @@ with wiring.define(
 
     planned = plan()
     chain(
-        sharded("interests.themes.cluster", planned),
-        sharded("interests.profiles.profile", planned),
+        sharded("interests.themes.cluster.cluster", planned),
+        sharded("interests.profiles.profile.profile", planned),
         publish(wiring.name_of(planned)),
-        stage("audiences.exports.export_saved")(),
+        stage("audiences.export.exports.export_saved")(),
     )

@@ -51,8 +51,9 @@ with wiring.define(
 
     @task
     def ingest() -> list[list[str]]:
-        """Calls `interest_tasks.logs.ingest.ingest` for all files that are new or have changed."""
-        from interest_tasks.logs import ingest, refresh
+        """Calls `interest_tasks.ingest.ingest.ingest` for all files that are new or have changed."""
+        from interest_tasks.ingest import ingest
+        from interest_tasks.sessions import refresh
 
         with wiring.workspace() as ws:
             if not wiring.params()["relabel"]:
@@ -75,8 +76,8 @@ with wiring.define(
 
     @task(outlets=[wiring.MODEL])
     def evaluate(plan: str) -> None:
-        """Calls `interest_tasks.interests.evaluation.evaluate.evaluate`, and then `promote`."""
-        from interest_tasks.interests.evaluation.evaluate import evaluate
+        """Calls `interest_tasks.evaluation.evaluate.evaluate`, and then `promote`."""
+        from interest_tasks.evaluation.evaluate import evaluate
         from interest_tasks.operations.release import promote
 
         with wiring.workspace() as ws:
@@ -86,12 +87,12 @@ with wiring.define(
     planned = log_tasks.after_ingest(ingest()) >> plan()
     name = wiring.name_of(planned)
     chain(
-        sharded("interests.pairs.count_pairs", planned),
-        stage("interests.pairs.dpmi")(name),
-        sharded("interests.themes.cluster", planned),
-        stage("interests.labels.labels")(name),
+        sharded("interests.terms.count_pairs.count_pairs", planned),
+        stage("interests.terms.count_pairs.dpmi")(name),
+        sharded("interests.themes.cluster.cluster", planned),
+        stage("interests.labels.labels.labels")(name),
         stage("runtime.approval.review")(name),
-        stage("interests.train.train")(name),
-        sharded("interests.profiles.profile", planned),
+        stage("interests.profiles.train.train")(name),
+        sharded("interests.profiles.profile.profile", planned),
         evaluate(name),
     )

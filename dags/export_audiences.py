@@ -13,4 +13,4 @@ the Audiences page, and trigger this again.
 from interest_tasks.runtime import wiring
 
 with wiring.define("export_audiences", __doc__, schedule=None) as dag:
-    wiring.stage("audiences.exports.export_saved")()
+    wiring.stage("audiences.export.exports.export_saved")()

@@ -42,8 +42,9 @@ with wiring.define(
 
     @task
     def erase() -> None:
-        """Calls `interest_tasks.privacy.erasure.erase`."""
-        from interest_tasks.privacy import erasure, ids
+        """Calls `interest_tasks.operations.privacy.erasure.erase`."""
+        from interest_tasks.ingest import id_lists
+        from interest_tasks.operations.privacy import erasure
 
         if wiring.run_type() in ("scheduled", "backfill"):
             return
@@ -51,9 +52,9 @@ with wiring.define(
         pasted = None if params["ids_file"] else Variable.get(VARIABLE, None)
         with wiring.workspace() as ws:
             if params["ids_file"]:
-                user_ids = ids.read_ids(params["ids_file"])
+                user_ids = id_lists.read_ids(params["ids_file"])
             elif pasted:
-                user_ids = ids.parse_ids(pasted, f"the variable {VARIABLE}")
+                user_ids = id_lists.parse_ids(pasted, f"the variable {VARIABLE}")
             else:
                 raise UserError(f"Name a file of user ids in the form, or put the ids in {VARIABLE}.")
             erasure.erase(ws, user_ids, params["dry_run"])
@@ -63,8 +64,8 @@ with wiring.define(
 
     @task
     def expire() -> None:
-        """Calls `interest_tasks.privacy.retention.expire`."""
-        from interest_tasks.privacy import retention
+        """Calls `interest_tasks.operations.privacy.retention.expire`."""
+        from interest_tasks.operations.privacy import retention
 
         if wiring.run_type() != "scheduled" and wiring.params()["dry_run"]:
             raise AirflowSkipException("This is a dry run.")

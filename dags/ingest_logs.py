@@ -48,7 +48,7 @@ with wiring.define(
         """Only a scheduled run waits, and it holds no worker meanwhile."""
         if wiring.run_type() != "scheduled" or logical_date is None:
             return True
-        from interest_tasks.logs.ingest import arrived
+        from interest_tasks.ingest.ingest import arrived
 
         with wiring.workspace() as ws:
             day, hours = logical_date.date(), ws.settings.operations.wait_hours
@@ -63,9 +63,10 @@ with wiring.define(
 
     @task
     def ingest(logical_date: datetime | None = None) -> list[list[str]]:
-        """Calls `interest_tasks.logs.ingest.ingest`."""
-        from interest_tasks.logs import ingest, refresh
+        """Calls `interest_tasks.ingest.ingest.ingest`."""
+        from interest_tasks.ingest import ingest
         from interest_tasks.operations.daily import first_day
+        from interest_tasks.sessions import refresh
 
         with wiring.workspace() as ws:
             first, last = (wiring.day(wiring.params()[name]) for name in ("first_day", "last_day"))
@@ -84,7 +85,7 @@ with wiring.define(
     @task(outlets=[wiring.LOG], trigger_rule="none_failed")
     def announce_days() -> None:
         """Starts `assign_interests`."""
-        from interest_tasks.logs.refresh import refresh_sessions
+        from interest_tasks.sessions.refresh import refresh_sessions
 
         with wiring.workspace() as ws:
             refresh_sessions(ws)  # Of two runs on neighbouring days, the one that read less may write last.

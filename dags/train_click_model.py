@@ -50,7 +50,7 @@ with wiring.define(
     def plan() -> list[int]:
         """Calls `interest_tasks.clicks.plan.plan_clicks`, which pins what the later tasks read."""
         from interest_tasks.clicks.plan import plan_clicks
-        from interest_tasks.logs.refresh import refresh_sessions
+        from interest_tasks.sessions.refresh import refresh_sessions
 
         with wiring.workspace(holdout_days=wiring.params()["holdout_days"]) as ws:
             refresh_sessions(ws)  # A failed ingest_logs run may have left a day half done.
@@ -61,9 +61,9 @@ with wiring.define(
     planned = models >> plan()
     name = wiring.name_of(planned)
     chain(
-        stage("clicks.interests.interests")(name),
-        stage("clicks.context.context")(name),
-        sharded("clicks.features.features", planned),
+        stage("clicks.features.interests.interests")(name),
+        stage("clicks.features.context.context")(name),
+        sharded("clicks.features.features.features", planned),
         stage("clicks.train.train", map_index_template="{{ task.op_kwargs.part }}")
         .partial(plan=name)
         .expand(part=models),

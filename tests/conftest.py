@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
+from tests.site import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -43,3 +44,14 @@ def built(tmp_path_factory, small_log):
 def workspace(built, tmp_path):
     """A private copy of `built`."""
     return Workspace.open(shutil.copytree(built.root, tmp_path / "workspace"))
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def new_site(tmp_path_factory):
+    """For tests that need several, and for property tests."""
+    return lambda: Site(tmp_path_factory.mktemp("site"))

@@ -49,7 +49,8 @@ def test_links_and_paths_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists(), target
     for path in re.findall(
-        r"`((?:interests|logs|text|privacy|clicks|audiences|operations)/[\w/]+\.py)`", text
+        r"`((?:interests|ingest|sessions|storage|evaluation|text|clicks|audiences|operations)/[\w/]+\.py)`",
+        text,
     ):
         assert (ROOT / "src" / "interest_tasks" / path).exists(), path
 

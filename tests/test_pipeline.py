@@ -4,13 +4,15 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from interest_tasks import current, pipeline
+from interest_tasks import pipeline
 from interest_tasks.errors import UserError
-from interest_tasks.interests import profiles, themes
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import Plan, plan_build
-from interest_tasks.logs.refresh import refresh
-from interest_tasks.workspace import Workspace
+from interest_tasks.interests.profiles import profile
+from interest_tasks.interests.themes import cluster
+from interest_tasks.sessions.refresh import refresh
+from interest_tasks.storage import pointers
+from interest_tasks.storage.workspace import Workspace
 from tests.workspaces import create, rows
 
 HELD_OUT = "2026-01-26"
@@ -31,7 +33,7 @@ def table(ws, view):
 
 
 def model_labels(ws):
-    return read_labels(ws, current.require_version(ws))
+    return read_labels(ws, pointers.require_version(ws))
 
 
 @pytest.mark.parametrize(
@@ -116,9 +118,9 @@ def test_one_more_day_clusters_only_its_users_and_equals_clustering_them_all(sea
     for manifest in ws.manifests():
         if "/themes/" in manifest.key or manifest.key.startswith(f"profiles/{plan.name}"):
             ws.remove(manifest.key)
-    assert themes.cluster(ws, plan.name, 0).facts["unchanged"] == 0
-    themes.cluster(ws, plan.version, 0)
-    profiles.profile(ws, plan.name, 0)
+    assert cluster.cluster(ws, plan.name, 0).facts["unchanged"] == 0
+    cluster.cluster(ws, plan.version, 0)
+    profile.profile(ws, plan.name, 0)
     assert [table(ws, view) for view in ("themes", "affinities")] == expected
 
 
@@ -162,9 +164,9 @@ def test_a_log_too_small_says_so(searches, tmp_path, count, message):
 
 
 def test_a_build_for_a_past_date_is_kept_but_not_current(workspace):
-    live = current.require_version(workspace)
+    live = pointers.require_version(workspace)
     past = pipeline.build(workspace, date(2026, 1, 28))
-    assert (current.require_version(workspace), past.previous) == (live, None)
+    assert (pointers.require_version(workspace), past.previous) == (live, None)
     assert Plan.open(workspace, past.name).historic
 
 

@@ -3,7 +3,7 @@
 import json
 
 from interest_tasks import views
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 
 def create(folder, sources, *overrides):

@@ -11,13 +11,15 @@ import tomlkit
 from sklearn.metrics import average_precision_score
 
 from benchmarks import harness
-from interest_tasks import database, pipeline
-from interest_tasks.interests import edits, profiles
-from interest_tasks.interests.evaluation import outcomes
+from interest_tasks import pipeline
+from interest_tasks.evaluation import outcomes
+from interest_tasks.interests import edits
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
-from interest_tasks.logs.refresh import refresh
-from interest_tasks.workspace import Workspace
+from interest_tasks.interests.profiles import profile
+from interest_tasks.sessions.refresh import refresh
+from interest_tasks.storage import database
+from interest_tasks.storage.workspace import Workspace
 
 
 def load(folder: Path, sources: dict[str, str], holdout_days: int) -> Workspace:
@@ -52,7 +54,7 @@ class Backtest:
 
     def frame(self, statement: str) -> pd.DataFrame:
         with database.connect(self.ws) as con:
-            profiles.attach(self.ws, con, self.plan)
+            profile.attach(self.ws, con, self.plan)
             outcomes.attach(self.ws, con, self.plan.version)
             return con.sql(statement).df()
 

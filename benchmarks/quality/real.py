@@ -6,8 +6,8 @@ from pathlib import Path
 import duckdb
 
 from benchmarks.quality.rankings import Backtest, load
-from interest_tasks import current
-from interest_tasks.logs.log import Log
+from interest_tasks.sessions.snapshot import Log
+from interest_tasks.storage import pointers
 
 HOLDOUT_DAYS = 15
 COOKIE_DAYS = 10
@@ -21,7 +21,7 @@ def compare(searches: Path, scratch: Path) -> None:
 
     ws = load(scratch / "weekly", {"searches": str(searches)}, HOLDOUT_DAYS)
     week_before = Backtest.build(ws, last - timedelta(7))
-    current.set_model(ws, current.CurrentModel(week_before.plan.version))
+    pointers.set_model(ws, pointers.CurrentModel(week_before.plan.version))
     before, after = ({label.label_id for label in b.model.labels} for b in (week_before, Backtest.build(ws)))
     print(f"\nA rebuild one week later keeps {len(before & after) / len(before):.1%} of label ids")
 

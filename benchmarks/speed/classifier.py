@@ -11,14 +11,15 @@ from sklearn.preprocessing import normalize
 from benchmarks.peers import sklearn_labels
 from benchmarks.speed.row import Row
 from interest_tasks import ragged
-from interest_tasks.interests import classifier, labels
-from interest_tasks.interests.candidates import Synopses, terms_in
 from interest_tasks.interests.keywords import Groups, encode
+from interest_tasks.interests.labels import labels
+from interest_tasks.interests.labels.candidates import Synopses, terms_in
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import plan_build
+from interest_tasks.interests.profiles import classifier
 from interest_tasks.interests.sample import Sample
-from interest_tasks.interests.vocabulary import Vocabulary
-from interest_tasks.workspace import Workspace
+from interest_tasks.interests.terms.vocabulary import Vocabulary
+from interest_tasks.storage.workspace import Workspace
 
 TEST_SHARE = 0.1
 EQUAL = 0.98

@@ -10,13 +10,13 @@ import pyarrow.parquet as pq
 from benchmarks.harness import measure
 from benchmarks.peers import spark_pairs
 from benchmarks.speed.row import Row
-from interest_tasks import database
-from interest_tasks.interests import pairs
 from interest_tasks.interests.fit import each_shard
 from interest_tasks.interests.plan import Plan, plan_build
-from interest_tasks.interests.vocabulary import Vocabulary
-from interest_tasks.logs.refresh import refresh
-from interest_tasks.workspace import Workspace
+from interest_tasks.interests.terms import count_pairs
+from interest_tasks.interests.terms.vocabulary import Vocabulary
+from interest_tasks.sessions.refresh import refresh
+from interest_tasks.storage import database
+from interest_tasks.storage.workspace import Workspace
 
 # We keep the terms that two people used, and the pairs seen often enough to fit under the cap.
 _DIFFERENCES = """
@@ -47,8 +47,8 @@ def compare(ws: Workspace, searches: str, scratch: Path, memory_gb: int) -> Row:
 def _ours(ws: Workspace) -> None:
     refresh(ws)
     plan = plan_build(ws)
-    each_shard(pairs.count_pairs, ws, plan)
-    pairs.dpmi(ws, plan.name)
+    each_shard(count_pairs.count_pairs, ws, plan)
+    count_pairs.dpmi(ws, plan.name)
 
 
 def _differences(ws: Workspace, plan: Plan, scratch: Path) -> tuple[int, int]:

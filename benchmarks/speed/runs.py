@@ -9,12 +9,14 @@ import pyarrow.parquet
 
 from benchmarks.harness import measure
 from benchmarks.speed.row import Row
-from interest_tasks import current, database, pipeline
-from interest_tasks.interests import profiles, themes
+from interest_tasks import pipeline
 from interest_tasks.interests.fit import each_shard
 from interest_tasks.interests.plan import Plan, plans
-from interest_tasks.logs.refresh import refresh
-from interest_tasks.workspace import Workspace
+from interest_tasks.interests.profiles import profile
+from interest_tasks.interests.themes import cluster
+from interest_tasks.sessions.refresh import refresh
+from interest_tasks.storage import database, pointers
+from interest_tasks.storage.workspace import Workspace
 
 ACTIVE_SHARE = 0.05
 
@@ -51,7 +53,7 @@ def compare(ws: Workspace, peers: list[Row], last_day: list[Path]) -> list[Row]:
     for path in last_day:
         path.rename(path.parent / path.name.replace("_", "/"))
     daily = measure(_one_more_day, ws).seconds
-    plan = Plan.open(ws, str(current.publication(ws)))
+    plan = Plan.open(ws, str(pointers.publication(ws)))
     counts = [shard.facts for shard in plan.shard_manifests(ws, "themes")]
     active = 1 - sum(facts["unchanged"] for facts in counts) / sum(facts["users"] for facts in counts)
     incremental = _scores(ws, plan)
@@ -76,14 +78,14 @@ def _profile_afresh(ws: Workspace, plan: Plan) -> None:
     for other in plans(ws):
         ws.remove(f"profiles/{other.name}")
     ws.remove(f"corpora/{plan.corpus}/themes")
-    each_shard(themes.cluster, ws, plan)
-    each_shard(profiles.profile, ws, plan)
+    each_shard(cluster.cluster, ws, plan)
+    each_shard(profile.profile, ws, plan)
 
 
 def _scores(ws: Workspace, plan: Plan) -> tuple[int, int]:
     """How many there are, and a checksum."""
     with database.connect(ws) as con:
-        profiles.attach(ws, con, plan)
+        profile.attach(ws, con, plan)
         return con.execute(
             "SELECT count(*), sum(hash(user_id, label_id, score, member)) FROM scores"
         ).fetchall()[0]

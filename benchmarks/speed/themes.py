@@ -11,13 +11,14 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.harness import measure
 from benchmarks.peers import scipy_themes
 from benchmarks.speed.row import Row
-from interest_tasks import database, ragged
-from interest_tasks.interests import clustering, themes
+from interest_tasks import ragged
 from interest_tasks.interests.fit import each_shard
 from interest_tasks.interests.plan import plan_build
-from interest_tasks.interests.vocabulary import Vocabulary
+from interest_tasks.interests.terms.vocabulary import Vocabulary
+from interest_tasks.interests.themes import cluster, clustering
+from interest_tasks.storage import database
+from interest_tasks.storage.workspace import Workspace
 from interest_tasks.text.tokens import tokenise
-from interest_tasks.workspace import Workspace
 
 LEAST_AGREEMENT = 0.8
 """Of the adjusted Rand index, which is 0 by chance. The two linkages weigh queries differently."""
@@ -33,7 +34,7 @@ ORDER BY user_id, query
 def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
     """The same tokenised queries in and themes out, for `share` of the users. Then our whole stage."""
     plan = plan_build(ws)
-    stage = measure(each_shard, themes.cluster, ws, plan).seconds
+    stage = measure(each_shard, cluster.cluster, ws, plan).seconds
     limits, vocabulary = plan.settings.themes, Vocabulary(ws, plan)
     with database.connect(ws) as con:
         shards = plan.shard_manifests(ws, "themes")

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from starlette.exceptions import HTTPException as AnyHTTPException
 
-from interest_tasks.audiences.publication import NothingPublished
+from interest_tasks.audiences.rankings.publication import NothingPublished
 from interest_tasks.errors import UserError
 
 from . import access, builder, curation, labels, lookalikes, reports, saved, users

@@ -5,10 +5,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from interest_tasks.audiences import estimates, expressions, names, publication, saved
-from interest_tasks.audiences.estimates import Estimate
-from interest_tasks.audiences.expressions import Action, Clause, Group, Not, Term
-from interest_tasks.audiences.publication import Publication
+from interest_tasks.audiences.browse import estimates
+from interest_tasks.audiences.browse.estimates import Estimate
+from interest_tasks.audiences.define import expressions, names, saved
+from interest_tasks.audiences.define.expressions import Action, Clause, Group, Not, Term
+from interest_tasks.audiences.rankings import publication
+from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.errors import UserError
 
 from .pages import PageDep

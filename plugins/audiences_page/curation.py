@@ -3,8 +3,9 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from interest_tasks.audiences import curation, publication
+from interest_tasks.audiences import curation
 from interest_tasks.audiences.curation import Action, Change
+from interest_tasks.audiences.rankings import publication
 
 from . import runs
 from .pages import Page, PageDep

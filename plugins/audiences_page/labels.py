@@ -5,8 +5,10 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from interest_tasks.audiences import catalogue, files, publication
-from interest_tasks.audiences.catalogue import Listing
+from interest_tasks.audiences.browse import catalogue
+from interest_tasks.audiences.browse.catalogue import Listing
+from interest_tasks.audiences.export import files
+from interest_tasks.audiences.rankings import publication
 
 from .pages import PageDep
 
@@ -41,7 +43,7 @@ def download(page: PageDep) -> Response:
 
 @router.get("/labels/{label_id}")
 def label(page: PageDep, label_id: str) -> Response:
-    from interest_tasks.reports.evaluation import reach_chart  # Only this page needs matplotlib.
+    from interest_tasks.evaluation.report import reach_chart  # Only this page needs matplotlib.
 
     details = catalogue.details(page.ws, label_id)
     chart = reach_chart(**details.curve) if len(details.curve["users"]) else None

@@ -2,8 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from interest_tasks.audiences import definitions, lookalikes, publication
-from interest_tasks.privacy import ids
+from interest_tasks.audiences.define import definitions, lookalikes
+from interest_tasks.audiences.rankings import publication
+from interest_tasks.ingest import id_lists
 
 from .pages import PageDep
 from .saved import Naming
@@ -24,7 +25,7 @@ def form(page: PageDep) -> Response:
 
 @router.post("/lookalikes")
 def find(page: PageDep, seeds: Seeds) -> Response:
-    found = lookalikes.lookalike(page.ws, ids.parse_ids(seeds.user_ids, "the list"), seeds.size)
+    found = lookalikes.lookalike(page.ws, id_lists.parse_ids(seeds.user_ids, "the list"), seeds.size)
     if not seeds.save:
         return page.render("lookalikes.html", found=found, least=lookalikes.MIN_SEEDS)
     audience = definitions.save(page.ws, seeds.name, found.definition, control_share=seeds.control_share)

@@ -11,10 +11,10 @@ from urllib.parse import urlencode
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 
-from interest_tasks.audiences import expressions
+from interest_tasks.audiences.define import expressions
 from interest_tasks.errors import UserError
 from interest_tasks.reports import html
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 from .access import Visitor, VisitorDep
 

@@ -6,10 +6,10 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from interest_tasks import current
 from interest_tasks.clicks import views as clicks
-from interest_tasks.logs.health import day_health
-from interest_tasks.workspace import Manifest, Workspace
+from interest_tasks.sessions.health import day_health
+from interest_tasks.storage import pointers
+from interest_tasks.storage.workspace import Manifest, Workspace
 
 from .pages import HEADERS, PageDep
 
@@ -57,5 +57,5 @@ def from_a_run(page: PageDep, dag_id: str) -> Response:
 def _manifest(ws: Workspace, report: Report) -> Manifest | None:
     if report == "clicks":
         return clicks.latest(ws)
-    pointer = current.model(ws)
+    pointer = pointers.model(ws)
     return ws.manifest(f"models/{pointer.version}/evaluate") if pointer else None

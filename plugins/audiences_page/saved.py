@@ -3,7 +3,10 @@
 from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel
 
-from interest_tasks.audiences import definitions, estimates, files, members, overview, publication, saved
+from interest_tasks.audiences.browse import estimates, overview
+from interest_tasks.audiences.define import definitions, saved
+from interest_tasks.audiences.export import files, members
+from interest_tasks.audiences.rankings import publication
 
 from . import access, runs
 from .pages import PageDep

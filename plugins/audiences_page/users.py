@@ -4,7 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, Response
 
-from interest_tasks.audiences import explanations, publication
+from interest_tasks.audiences.browse import explanations
+from interest_tasks.audiences.rankings import publication
 
 from . import access
 from .pages import PageDep

@@ -5,21 +5,21 @@
 import pyarrow as pa
 
 from interest_tasks import views
-from interest_tasks.audiences.catalogue import details as label_details
-from interest_tasks.audiences.catalogue import labels
+from interest_tasks.audiences.browse.catalogue import details as label_details
+from interest_tasks.audiences.browse.catalogue import labels
+from interest_tasks.audiences.browse.estimates import estimate
+from interest_tasks.audiences.browse.explanations import explain
 from interest_tasks.audiences.curation import Change, curate, preview
-from interest_tasks.audiences.definitions import save
-from interest_tasks.audiences.estimates import estimate
-from interest_tasks.audiences.explanations import explain
-from interest_tasks.audiences.exports import export_saved
-from interest_tasks.audiences.lookalikes import lookalike
-from interest_tasks.audiences.members import members
-from interest_tasks.audiences.saved import audiences as saved_audiences
-from interest_tasks.audiences.saved import delete as delete_saved
-from interest_tasks.audiences.saved import read as read_saved
+from interest_tasks.audiences.define.definitions import save
+from interest_tasks.audiences.define.lookalikes import lookalike
+from interest_tasks.audiences.define.saved import audiences as saved_audiences
+from interest_tasks.audiences.define.saved import delete as delete_saved
+from interest_tasks.audiences.define.saved import read as read_saved
+from interest_tasks.audiences.export.exports import export_saved
+from interest_tasks.audiences.export.members import members
 from interest_tasks.clicks.live import click_probability
 from interest_tasks.errors import UserError
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 
 def sql(ws: Workspace, statement: str) -> pa.Table:

@@ -2,13 +2,15 @@
 
 from datetime import date
 
-from interest_tasks.audiences import exports
-from interest_tasks.interests import fit, profiles, themes
-from interest_tasks.interests.evaluation.evaluate import evaluate
+from interest_tasks.audiences.export import exports
+from interest_tasks.evaluation.evaluate import evaluate
+from interest_tasks.interests import fit
 from interest_tasks.interests.plan import Plan, plan_assignment, plan_build, plan_relabel
-from interest_tasks.logs.refresh import refresh, refresh_sessions
+from interest_tasks.interests.profiles import profile
+from interest_tasks.interests.themes import cluster
 from interest_tasks.operations import release
-from interest_tasks.workspace import Workspace
+from interest_tasks.sessions.refresh import refresh, refresh_sessions
+from interest_tasks.storage.workspace import Workspace
 
 
 def build(ws: Workspace, until: date | None = None, force: bool = False) -> Plan:
@@ -26,8 +28,8 @@ def assign(ws: Workspace, force: bool = False) -> Plan:
     """Profile users up to the log's latest day, publish the audiences and export the saved ones."""
     refresh_sessions(ws)
     plan = plan_assignment(ws)
-    fit.each_shard(themes.cluster, ws, plan)
-    fit.each_shard(profiles.profile, ws, plan)
+    fit.each_shard(cluster.cluster, ws, plan)
+    fit.each_shard(profile.profile, ws, plan)
     if release.release(ws, plan.name, force):
         exports.export_saved(ws)
     return plan

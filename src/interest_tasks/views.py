@@ -8,26 +8,26 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from interest_tasks import current, database
 from interest_tasks.clicks import views as click_views
-from interest_tasks.database import Connection
 from interest_tasks.errors import UserError
-from interest_tasks.interests import profiles
-from interest_tasks.interests.evaluation import evaluate
+from interest_tasks.evaluation import evaluate
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
-from interest_tasks.interests.vocabulary import Vocabulary
-from interest_tasks.logs.views import attach_log_views
-from interest_tasks.workspace import Workspace
+from interest_tasks.interests.profiles import profile
+from interest_tasks.interests.terms.vocabulary import Vocabulary
+from interest_tasks.sessions.views import attach_log_views
+from interest_tasks.storage import database, pointers
+from interest_tasks.storage.database import Connection
+from interest_tasks.storage.workspace import Workspace
 
 
 def attach(ws: Workspace, con: Connection) -> None:
     """Create every view that the workspace has data for."""
     attach_log_views(ws, con)
     click_views.attach(ws, con)
-    if pointer := current.model(ws):
+    if pointer := pointers.model(ws):
         build = Plan.open(ws, pointer.version)
-        published = current.publication(ws)
+        published = pointers.publication(ws)
         _attach_pairs(ws, con, build)
         evaluate.attach(ws, con, build.version)
         _attach_profiles(ws, con, build, "backtest")
@@ -67,8 +67,8 @@ def _attach_pairs(ws: Workspace, con: Connection, plan: Plan) -> None:
 def _attach_profiles(ws: Workspace, con: Connection, plan: Plan, schema: str) -> None:
     """One plan's views, in a schema of their own."""
     con.execute(f"CREATE SCHEMA {schema}; SET schema = '{schema}'")
-    profiles.attach(ws, con, plan)
-    sizes = profiles.sizes(ws, plan)
+    profile.attach(ws, con, plan)
+    sizes = profile.sizes(ws, plan)
     rows = [
         {"label_id": label.label_id, "label": label.label, "users": sizes[label.label_id], "rank": rank}
         | asdict(label)

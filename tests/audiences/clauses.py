@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from interest_tasks.audiences.expressions import Group, Not, Term
+from interest_tasks.audiences.define.expressions import Group, Not, Term
 
 
 def clauses(labels):

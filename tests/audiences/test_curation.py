@@ -4,9 +4,10 @@ import pytest
 
 import interest_tasks as it
 from interest_tasks import Change
-from interest_tasks.audiences import curation, overview
+from interest_tasks.audiences import curation
+from interest_tasks.audiences.browse import overview
 from interest_tasks.interests import edits
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 
 def test_two_editors_at_once_both_keep_their_edits_and_the_files_comments(tmp_path):

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from interest_tasks.clicks.pipeline import train_click_model
-from interest_tasks.logs.refresh import refresh
+from interest_tasks.sessions.refresh import refresh
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 from tests.clicks.trained import INTERESTS, MODELS
 
 

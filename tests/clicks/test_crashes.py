@@ -10,7 +10,7 @@ import pytest
 from interest_tasks.clicks import views
 from interest_tasks.clicks.live import click_probability
 from interest_tasks.clicks.pipeline import train_click_model
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 from tests.clicks.trained import INTERESTS, view
 
 CHANGES = [INTERESTS, "holdout_days=3"]
@@ -19,7 +19,7 @@ STAGES = ["plans", "interests", "context", "features", "models/boosted", "evalua
 KILLED_IN_AN_INTEREST_FIT = """
 import os, signal, sys
 from interest_tasks.clicks.pipeline import train_click_model
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 def kill(event, arguments):
     if event == "os.rename" and "/manifests/models/" in str(arguments[1]):

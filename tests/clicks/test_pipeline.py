@@ -9,14 +9,15 @@ import skops.io
 from sklearn.metrics import log_loss, roc_auc_score
 from typer.testing import CliRunner
 
-from interest_tasks import database
 from interest_tasks.cli import app
-from interest_tasks.clicks import features, plan, predict, saved, views
+from interest_tasks.clicks import model_files, plan, predict, views
+from interest_tasks.clicks.features import features
 from interest_tasks.clicks.live import click_probability
 from interest_tasks.clicks.models import study
 from interest_tasks.clicks.pipeline import train_click_model
 from interest_tasks.errors import UserError
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage import database
+from interest_tasks.storage.workspace import Workspace
 from tests.clicks.trained import INTERESTS, MODELS, view
 
 HELD_OUT = "2026-01-11"
@@ -126,7 +127,7 @@ def test_every_model_learns_and_loads_again(trained, name, tmp_path, monkeypatch
     planted = sample["term_count"].to_numpy() > 1
     sample = sample.drop_columns("clicked").append_column("clicked", [planted])
     ws, fitted = Workspace.create(tmp_path), study.fit(name, sample, sample, left_out=[])
-    outputs = saved.load(ws, ws.commit("model", 0, saved.save, fitted)).probabilities(sample)
+    outputs = model_files.load(ws, ws.commit("model", 0, model_files.save, fitted)).probabilities(sample)
     assert list(outputs) == ([f"{name}1", f"{name}3"] if name.endswith("_rs") else [name])
     assert roc_auc_score(planted, [*outputs.values()][-1]) > 0.9
 
@@ -176,7 +177,7 @@ def test_a_model_from_another_scikit_learn_asks_to_be_retrained(trained, monkeyp
 
 def test_a_saved_model_that_names_other_code_is_refused(copy):
     manifest = copy.require(f"clicks/runs/{views.latest(copy).facts['plan']}/models/boosted")
-    skops.io.dump({"call": sys.exit}, copy.url(manifest, saved.FILE))
+    skops.io.dump({"call": sys.exit}, copy.url(manifest, model_files.FILE))
     with pytest.raises(UserError, match="is not a click model"):
         predict.predict(copy)
 

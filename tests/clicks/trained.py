@@ -1,7 +1,7 @@
 """How the `trained` workspace was made, and reading its views."""
 
-from interest_tasks import database
 from interest_tasks.clicks import plan, views
+from interest_tasks.storage import database
 
 MODELS = list(plan.DEFAULT_MODELS)
 INTERESTS = "clicks.interests=true"

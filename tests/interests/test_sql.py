@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from interest_tasks import database
+from interest_tasks.storage import database
 
 
 @pytest.fixture

@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 from interest_tasks import pipeline
-from interest_tasks.audiences import definitions, exports
+from interest_tasks.audiences.define import definitions
+from interest_tasks.audiences.export import exports
 from interest_tasks.runtime import demo
 from interest_tasks.simulate.scenario import SMALL
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 SCENARIO = replace(SMALL, searches=12_000, users=400, days=16, interests=8)
 SETTINGS = f"holdout_days = 4\n{demo.SETTINGS}min_size = 5\n"

@@ -1,6 +1,7 @@
 """What a workspace has published, in a form that can be compared."""
 
-from interest_tasks import database, views
+from interest_tasks import views
+from interest_tasks.storage import database
 
 
 def tables(ws, *names):

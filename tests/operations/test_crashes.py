@@ -11,9 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from interest_tasks import current, pipeline
-from interest_tasks.audiences import members, publication, saved
-from interest_tasks.logs.refresh import refresh
+from interest_tasks import pipeline
+from interest_tasks.audiences.define import saved
+from interest_tasks.audiences.export import members
+from interest_tasks.audiences.rankings import publication
+from interest_tasks.sessions.refresh import refresh
+from interest_tasks.storage import pointers
 from tests.operations.outcome import published
 
 pytestmark = pytest.mark.servers  # They start dozens of processes.
@@ -108,12 +111,12 @@ def test_two_runs_at_once_give_what_one_does(undisturbed, site):
 
 def test_of_two_different_builds_at_once_one_becomes_current_whole(site):
     site.deliver()
-    ws, before = site.open(), current.require_version(site.open())
+    ws, before = site.open(), pointers.require_version(site.open())
     refresh(ws)
     runs = [subprocess.Popen([*COMMAND, "build", "-w", ws.root, "--holdout-days", days]) for days in "34"]
     assert [run.wait() for run in runs] == [0, 0]
     pipeline.assign(ws)
-    assert publication.load(ws).version == current.require_version(ws) != before
+    assert publication.load(ws).version == pointers.require_version(ws) != before
     assert outcome(site)["page"][0] == site.last_day
 
 

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from interest_tasks.operations.daily import first_day
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 
 def test_a_scheduled_load_rechecks_four_days(site, tmp_path):

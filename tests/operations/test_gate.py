@@ -3,8 +3,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from interest_tasks.logs.health import DayHealth
 from interest_tasks.operations import gate
+from interest_tasks.sessions.health import DayHealth
 
 MONDAY = date(2026, 1, 5)
 

@@ -3,21 +3,22 @@ from datetime import timedelta
 import pytest
 from typer.testing import CliRunner
 
-from interest_tasks import current, pipeline
+from interest_tasks import pipeline
 from interest_tasks.cli import app
 from interest_tasks.errors import UserError
+from interest_tasks.evaluation.evaluate import evaluate
+from interest_tasks.ingest import ingest
 from interest_tasks.interests import fit
-from interest_tasks.interests.evaluation.evaluate import evaluate
 from interest_tasks.interests.plan import Plan, plan_build, plans
-from interest_tasks.logs import ingest
-from interest_tasks.logs.refresh import refresh
 from interest_tasks.operations import versions
 from interest_tasks.operations.release import promote, release
+from interest_tasks.sessions.refresh import refresh
+from interest_tasks.storage import pointers
 from tests.operations.outcome import published
 
 
 def live(ws):
-    return current.require_version(ws), current.publication(ws)
+    return pointers.require_version(ws), pointers.publication(ws)
 
 
 def command(site, *arguments):
@@ -54,13 +55,13 @@ def test_correcting_the_files_lets_a_new_run_by_but_not_the_one_that_read_the_ba
     refresh(ws)
     with pytest.raises(UserError, match="collapsed"):
         release(ws, stopped.name)
-    assert pipeline.assign(ws).name == current.publication(ws)
+    assert pipeline.assign(ws).name == pointers.publication(ws)
 
 
 def test_a_day_that_was_dropped_on_purpose_does_not_stop_the_gate(site):
     ws = site.open()
     ingest.drop(ws, site.last_day - timedelta(3))
-    assert pipeline.assign(ws).name == current.publication(ws)
+    assert pipeline.assign(ws).name == pointers.publication(ws)
 
 
 def test_a_few_hours_that_spill_past_midnight_are_not_a_collapse(site):
@@ -69,7 +70,7 @@ def test_a_few_hours_that_spill_past_midnight_are_not_a_collapse(site):
         file.write(first_rows(site, "searches", 20).partition("\n")[2])
     refresh(ws)
     pipeline.assign(ws)
-    assert Plan.open(ws, current.publication(ws)).until == site.last_day
+    assert Plan.open(ws, pointers.publication(ws)).until == site.last_day
 
 
 def test_dropping_a_bad_last_day_lets_publishing_go_back(site):
@@ -113,23 +114,23 @@ def test_a_slow_run_does_not_replace_a_newer_one(site):
 
 def test_a_rollback_republishes_and_holds_until_it_is_released(site):
     ws = site.open()
-    first = current.require_version(ws)
+    first = pointers.require_version(ws)
     with pytest.raises(UserError, match="no version before"):
         versions.rollback(ws)
     site.deliver()
     pipeline.run(ws)
-    second = current.require_version(ws)
+    second = pointers.require_version(ws)
 
     command(site, "rollback")
-    republished = Plan.open(ws, current.publication(ws))
+    republished = Plan.open(ws, pointers.publication(ws))
     assert (republished.version, republished.until) == (first, site.last_day)
     pipeline.run(ws, force=True)
     assert f"{first}, held by a rollback" in command(site, "status")
 
     command(site, "rollback", "--release")
-    assert current.require_version(ws) == first
+    assert pointers.require_version(ws) == first
     pipeline.run(ws)
-    assert Plan.open(ws, current.publication(ws)).version == second
+    assert Plan.open(ws, pointers.publication(ws)).version == second
     with pytest.raises(UserError, match="No rollback"):
         versions.release_hold(ws)
     with pytest.raises(UserError, match=f"Choose from: {first}, {second}"):
@@ -138,7 +139,7 @@ def test_a_rollback_republishes_and_holds_until_it_is_released(site):
 
 def test_pruning_deletes_old_versions_but_not_the_stages_that_kept_ones_share(site):
     ws = site.open("operations.keep_versions=2")
-    first, themes = current.require_version(ws), ws.manifests("corpora")
+    first, themes = pointers.require_version(ws), ws.manifests("corpora")
     for name in ("bikes", "bicycles", "velo"):
         ws.write("labels.toml", f'[rename]\ncycling = "{name}"'.encode())
         pipeline.relabel(ws)
@@ -157,12 +158,12 @@ def rename_cycling(ws, name):
 
 def test_a_repeated_task_of_an_old_build_does_not_undo_a_label_edit_but_the_analyst_can(site):
     ws = site.open()
-    first = current.require_version(ws)
+    first = pointers.require_version(ws)
     edited = rename_cycling(ws, "bikes")
     assert not promote(ws, first)
-    assert current.require_version(ws) == edited
+    assert pointers.require_version(ws) == edited
     ws.write("labels.toml", b"")
-    assert pipeline.relabel(ws).version == current.require_version(ws) != edited
+    assert pipeline.relabel(ws).version == pointers.require_version(ws) != edited
 
 
 def test_a_build_that_was_under_way_does_not_undo_a_label_edit_though_it_read_more_days(site):
@@ -174,7 +175,7 @@ def test_a_build_that_was_under_way_does_not_undo_a_label_edit_though_it_read_mo
     fit.learn(ws, slow)
     evaluate(ws, slow.name)
     assert not promote(ws, slow.name)
-    assert current.require_version(ws) == edited
+    assert pointers.require_version(ws) == edited
 
 
 def test_a_repeated_task_of_an_old_run_does_not_undo_a_correction_of_the_same_day(site):
@@ -194,7 +195,7 @@ def test_a_repeated_task_of_an_old_run_does_not_undo_a_correction_of_the_same_da
 
 def test_a_rollback_goes_to_what_was_live_and_not_to_a_version_that_was_rolled_back(site):
     ws = site.open()
-    oldest = current.require_version(ws)
+    oldest = pointers.require_version(ws)
     good, bad = rename_cycling(ws, "good"), rename_cycling(ws, "bad")
     assert versions.rollback(ws) == good
     versions.release_hold(ws)

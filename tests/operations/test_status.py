@@ -1,9 +1,9 @@
 from datetime import date, timedelta
 
-from interest_tasks import current
-from interest_tasks.logs import ingest
+from interest_tasks.ingest import ingest
 from interest_tasks.operations.status import spans, status
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage import pointers
+from interest_tasks.storage.workspace import Workspace
 
 
 def test_days_in_a_row_are_joined():
@@ -28,4 +28,4 @@ def test_missing_stale_and_uncovered_days_and_rejects_are_shown(site):
     assert lines["Stale"] == f"{gap + timedelta(1)} to {gap + timedelta(2)}, {site.last_day}"
     assert str(site.last_day) in lines["Not in every source"]
     assert lines["Left out"].startswith("1 rejected")
-    assert lines["Current version"] == current.require_version(ws)
+    assert lines["Current version"] == pointers.require_version(ws)

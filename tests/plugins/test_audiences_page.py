@@ -13,8 +13,8 @@ from fastapi.testclient import TestClient
 
 import interest_tasks as it
 from interest_tasks import pipeline
-from interest_tasks.audiences import publication
-from interest_tasks.workspace import Workspace
+from interest_tasks.audiences.rankings import publication
+from interest_tasks.storage.workspace import Workspace
 from tests.workspaces import create, rows
 
 HOSTILE = "=1+<img src=x onerror=alert(1)>\"'); DROP TABLE labels;--"

@@ -2,7 +2,7 @@ import pytest
 
 from interest_tasks.errors import UserError
 from interest_tasks.runtime import demo
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 
 def test_the_demo_leaves_a_folder_with_other_files_alone(tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
 from interest_tasks.runtime.home import Home
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 
 @pytest.fixture

@@ -5,12 +5,12 @@ import threading
 import pytest
 
 from interest_tasks.runtime.slots import slot
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 HOLD = """
 import sys
 from interest_tasks.runtime.slots import slot
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 with slot(Workspace.open(sys.argv[1])):
     print("held", flush=True)
     sys.stdin.read()

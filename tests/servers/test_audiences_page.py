@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import interest_tasks as it
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 from tests.servers.live import TIMEOUT
 
 pytestmark = pytest.mark.servers

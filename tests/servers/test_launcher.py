@@ -14,9 +14,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from interest_tasks.audiences import lock
 from interest_tasks.runtime.launcher import free_port, is_listening
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage import lock
+from interest_tasks.storage.workspace import Workspace
 from tests.servers.live import RARE_SCHEDULES, TIMEOUT, LiveAirflow, eventually
 
 pytestmark = pytest.mark.servers

@@ -7,15 +7,16 @@ from pathlib import Path
 
 import pytest
 
-from interest_tasks import current, pipeline
+from interest_tasks import pipeline
 from interest_tasks.interests.plan import Plan, plans
-from interest_tasks.logs.health import day_health
-from interest_tasks.logs.refresh import refresh
 from interest_tasks.runtime import demo
 from interest_tasks.runtime.client import run_path
+from interest_tasks.sessions.health import day_health
+from interest_tasks.sessions.refresh import refresh
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage import pointers
+from interest_tasks.storage.workspace import Workspace
 from tests.operations.outcome import published, tables
 from tests.servers.live import WEEKDAY, LiveAirflow, eventually
 from tests.workspaces import rows
@@ -132,7 +133,7 @@ def unanswered(site, backfilled, browser):
         page.get_by_role("spinbutton", name="Held-out days").blur()
         page.get_by_role("dialog").get_by_role("button", name="Trigger", exact=True).click()
         run = site.airflow.next_run("build_interests")
-    return run, site.airflow.finish(run, "failed"), current.model(site.ws)
+    return run, site.airflow.finish(run, "failed"), pointers.model(site.ws)
 
 
 @pytest.fixture(scope="module")
@@ -176,7 +177,7 @@ def test_a_build_that_no_one_approves_does_not_become_current(unanswered):
 
 
 def test_an_approved_build_from_the_form_publishes_what_the_command_line_does(site, approved):
-    assert Plan.open(site.ws, current.require_version(site.ws)).holdout_days == 7
+    assert Plan.open(site.ws, pointers.require_version(site.ws)).holdout_days == 7
     twin = site.twin("command-line")
     pipeline.run(twin)
     assert published(site.ws) == published(twin)
@@ -184,7 +185,7 @@ def test_an_approved_build_from_the_form_publishes_what_the_command_line_does(si
 
 
 def test_a_backfilled_build_is_of_its_own_week_and_never_current(site, approved):
-    before, due = current.model(site.ws), next(day for day in site.days[-14:] if f"{day:%a}" == WEEKDAY)
+    before, due = pointers.model(site.ws), next(day for day in site.days[-14:] if f"{day:%a}" == WEEKDAY)
     earlier = site.airflow.runs("assign_interests")
     span = {"from_date": f"{due}T00:00:00Z", "to_date": f"{due}T23:00:00Z"}
     site.airflow.api(
@@ -193,7 +194,7 @@ def test_a_backfilled_build_is_of_its_own_week_and_never_current(site, approved)
     site.airflow.finish(*site.airflow.runs("build_interests", run_type="backfill"))
     site.airflow.finish(site.airflow.next_run("assign_interests", earlier))
     assert [plan.until for plan in plans(site.ws) if plan.historic] == [due - timedelta(1)]
-    assert current.model(site.ws) == before
+    assert pointers.model(site.ws) == before
 
 
 def test_a_load_with_nothing_new_skips_the_days_and_still_starts_the_assignment(site, approved):
@@ -212,7 +213,7 @@ def test_task_logs_give_row_counts(site, scheduled):
 
 
 def test_a_flooded_day_is_not_published_until_it_is_forced(site, approved):
-    airflow, before, day = site.airflow, current.publication(site.ws), site.days[-1] + timedelta(1)
+    airflow, before, day = site.airflow, pointers.publication(site.ws), site.days[-1] + timedelta(1)
     flood = "".join(f"flood{n},flood{n},{day} 00:00:00,cycling\n" for n in range(20_000))
     (site.folder / f"logs/searches/{day}.csv").write_text(f"search_id,user_id,ts,query\n{flood}")
     earlier = airflow.runs("assign_interests")
@@ -221,9 +222,9 @@ def test_a_flooded_day_is_not_published_until_it_is_forced(site, approved):
     assert f"flooded on {day}" in airflow.finish(stopped, "failed")
     assert airflow.task_in_state(stopped, "publish", "failed")["try_number"] == 1
     assert "--force" in site.alert("publish")
-    assert current.publication(site.ws) == before
+    assert pointers.publication(site.ws) == before
     airflow.finish(airflow.trigger("assign_interests", force=True))
-    assert current.publication(site.ws) != before
+    assert pointers.publication(site.ws) != before
 
 
 @pytest.mark.parametrize(("user", "status"), [("seller", 403), ("operator", 200)])

@@ -5,13 +5,14 @@ from typing import Literal, get_args
 
 import tomlkit
 
-from interest_tasks import current
-from interest_tasks.audiences import lock, names, publication, saved
+from interest_tasks.audiences.define import names, saved
+from interest_tasks.audiences.rankings import publication
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.model import read_labels
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage import lock, pointers
+from interest_tasks.storage.workspace import Workspace
 
 Action = Literal["drop", "merge", "rename", "add"]
 
@@ -46,9 +47,9 @@ class Effect:
 
 def preview(ws: Workspace, change: Change) -> Effect:
     """What the change would do. One that cannot be made, such as a sensitive label, raises UserError."""
-    from interest_tasks.interests import labels  # Seconds of imports, which listing the edits does not need.
+    from interest_tasks.interests.labels import labels
 
-    before = read_labels(ws, current.require_version(ws))
+    before = read_labels(ws, pointers.require_version(ws))
     choice = labels.preview(ws, edits.parse(_edited(ws, change)))
     asked = {names.fold(name) for name in (change.label, *change.others)}
     for name, reason in choice.refused.items():
@@ -64,7 +65,7 @@ def preview(ws: Workspace, change: Change) -> Effect:
 
 def record(ws: Workspace, change: Change) -> Effect | None:
     """Check the change, if there is a model to check it on, and write it. The next build applies it."""
-    effect = preview(ws, change) if current.model(ws) else None
+    effect = preview(ws, change) if pointers.model(ws) else None
     # The change is made to the file as it is now, so that what another editor has just written stays.
     with lock.held(ws, "labels"):
         ws.write(edits.FILE, _edited(ws, change).encode())
@@ -79,7 +80,7 @@ def curate(ws: Workspace, change: Change) -> Effect | None:
     if effect is None:
         return None
     try:
-        if pipeline.relabel(ws).version != current.require_version(ws):
+        if pipeline.relabel(ws).version != pointers.require_version(ws):
             raise UserError("The current model stays: a rollback may hold it. See `interest-tasks status`.")
         pipeline.assign(ws)
     except UserError as error:
@@ -142,7 +143,7 @@ def _as_filed(ws: Workspace, found: edits.Edits, change: Change) -> Change:
         change.action == "rename" and len(change.others) != 1
     ):
         raise UserError("Merging needs the labels to merge in, and renaming needs one new name.")
-    pointer = current.model(ws)
+    pointer = pointers.model(ws)
     first_names = {names.fold(new): old for old, new in found.rename.items()}
     waiting = {names.fold(name): name for name in found.add} | first_names
 

@@ -8,8 +8,8 @@ from interest_tasks.cli import labels
 from interest_tasks.cli.options import SetOption, WorkspaceOption, open_workspace, print_table
 
 if TYPE_CHECKING:
-    from interest_tasks.audiences.definitions import Audience
-    from interest_tasks.workspace import Workspace
+    from interest_tasks.audiences.define.definitions import Audience
+    from interest_tasks.storage.workspace import Workspace
 
 app = typer.Typer()
 saved_app = typer.Typer(help="List, show, export and delete saved audiences.", no_args_is_help=True)
@@ -40,7 +40,8 @@ def audience(
     overrides: SetOption = None,
 ) -> None:
     """Show an audience's size and held-out lift, and export or save it."""
-    from interest_tasks.audiences import definitions, publication
+    from interest_tasks.audiences.define import definitions
+    from interest_tasks.audiences.rankings import publication
 
     ws = open_workspace(workspace, overrides)
     definition = definitions.define(publication.load(ws), expression, size)
@@ -60,11 +61,11 @@ def lookalike(
     overrides: SetOption = None,
 ) -> None:
     """Find what sets a list of users apart, and more users like them."""
-    from interest_tasks.audiences import lookalikes
-    from interest_tasks.privacy import ids
+    from interest_tasks.audiences.define import lookalikes
+    from interest_tasks.ingest import id_lists
 
     ws = open_workspace(workspace, overrides)
-    found = lookalikes.lookalike(ws, ids.read_ids(seeds), size)
+    found = lookalikes.lookalike(ws, id_lists.read_ids(seeds), size)
     print_table(
         ["label", "of the seeds", "of other users", "times as likely"],
         [
@@ -80,7 +81,7 @@ def lookalike(
 @app.command()
 def why(user_id: str, workspace: WorkspaceOption, overrides: SetOption = None) -> None:
     """Show one user's labels, and the themes in their searches that led to them."""
-    from interest_tasks.audiences import explanations
+    from interest_tasks.audiences.browse import explanations
 
     found = explanations.explain(open_workspace(workspace, overrides), user_id)
     print_table(
@@ -101,7 +102,7 @@ def why(user_id: str, workspace: WorkspaceOption, overrides: SetOption = None) -
 @saved_app.command("list")
 def list_saved(workspace: WorkspaceOption, overrides: SetOption = None) -> None:
     """List the saved audiences, and what was last exported of each."""
-    from interest_tasks.audiences import overview
+    from interest_tasks.audiences.browse import overview
 
     rows = [
         [
@@ -130,7 +131,7 @@ def show(
     overrides: SetOption = None,
 ) -> None:
     """Show a saved audience's definition, size and held-out lift."""
-    from interest_tasks.audiences import saved
+    from interest_tasks.audiences.define import saved
 
     ws = open_workspace(workspace, overrides)
     if control and not export:
@@ -143,7 +144,7 @@ def show(
 @saved_app.command()
 def delete(name: Name, workspace: WorkspaceOption, overrides: SetOption = None) -> None:
     """Delete a saved audience."""
-    from interest_tasks.audiences import saved
+    from interest_tasks.audiences.define import saved
 
     saved.delete(open_workspace(workspace, overrides), name)
     print("Deleted. The next export sends a removal for each of its members.")
@@ -152,7 +153,7 @@ def delete(name: Name, workspace: WorkspaceOption, overrides: SetOption = None) 
 @saved_app.command("export")
 def export_saved(workspace: WorkspaceOption, overrides: SetOption = None) -> None:
     """Export the saved audiences now, as `assign` does every day."""
-    from interest_tasks.audiences import exports, files
+    from interest_tasks.audiences.export import exports, files
 
     ws = open_workspace(workspace, overrides)
     destination = files.destination(ws)
@@ -161,7 +162,7 @@ def export_saved(workspace: WorkspaceOption, overrides: SetOption = None) -> Non
 
 
 def _describe(ws: "Workspace", audience: "Audience", campaign: str | None) -> None:
-    from interest_tasks.audiences import estimates
+    from interest_tasks.audiences.browse import estimates
     from interest_tasks.reports.html import count
 
     found = estimates.estimate(ws, audience, campaign=campaign)
@@ -186,7 +187,7 @@ def _describe(ws: "Workspace", audience: "Audience", campaign: str | None) -> No
 def _save(
     ws: "Workspace", audience: "Audience", name: str | None, share: float | None, replace: bool
 ) -> "Audience":
-    from interest_tasks.audiences import definitions
+    from interest_tasks.audiences.define import definitions
 
     if name is None:
         if share:
@@ -199,7 +200,7 @@ def _save(
 
 
 def _export(ws: "Workspace", audience: "Audience", target: str | None, control: bool = False) -> None:
-    from interest_tasks.audiences import files, members
+    from interest_tasks.audiences.export import files, members
 
     if target:
         table = members.members(ws, audience, control=control)

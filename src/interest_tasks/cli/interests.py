@@ -16,7 +16,7 @@ from interest_tasks.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from interest_tasks.workspace import Workspace
+    from interest_tasks.storage.workspace import Workspace
 
 app = typer.Typer()
 
@@ -94,9 +94,9 @@ def sql(
 
 def print_result(ws: "Workspace", version: str, most: int = 15) -> None:
     """The top labels with their size and lift, the verdict, and where the report is."""
-    from interest_tasks import database
     from interest_tasks.interests.model import read_labels
     from interest_tasks.reports.html import lift
+    from interest_tasks.storage import database
 
     evaluated = ws.require(f"models/{version}/evaluate")
     judged = {

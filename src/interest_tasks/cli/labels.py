@@ -8,8 +8,8 @@ from interest_tasks.cli.options import SetOption, WorkspaceOption, open_workspac
 
 if TYPE_CHECKING:
     from interest_tasks.audiences.curation import Action
-    from interest_tasks.interests.evaluation.intervals import Interval
-    from interest_tasks.workspace import Workspace
+    from interest_tasks.evaluation.intervals import Interval
+    from interest_tasks.storage.workspace import Workspace
 
 app = typer.Typer(help="Browse the labels, and curate them.", no_args_is_help=True)
 
@@ -29,7 +29,8 @@ def list_labels(
     overrides: SetOption = None,
 ) -> None:
     """List the published labels, best first, with size, trend and lift in click-through rate."""
-    from interest_tasks.audiences import catalogue, files
+    from interest_tasks.audiences.browse import catalogue
+    from interest_tasks.audiences.export import files
     from interest_tasks.reports.html import count, lift
 
     ws = open_workspace(workspace, overrides)
@@ -52,7 +53,7 @@ def list_labels(
 @app.command()
 def show(label: str, workspace: WorkspaceOption, overrides: SetOption = None) -> None:
     """Show one label's terms, related labels and overlaps."""
-    from interest_tasks.audiences import catalogue
+    from interest_tasks.audiences.browse import catalogue
 
     ws = open_workspace(workspace, overrides)
     found = catalogue.details(ws, label)
@@ -145,7 +146,7 @@ def lift_text(estimate: "Interval | None") -> str:
 
 
 def _print_caution(ws: "Workspace") -> None:
-    from interest_tasks.audiences import publication
+    from interest_tasks.audiences.rankings import publication
 
     if caution := publication.load(ws).caution:
         print(caution)

@@ -10,7 +10,7 @@ from interest_tasks.cli.options import SetOption, WorkspaceOption, date_option, 
 from interest_tasks.errors import UserError
 
 if TYPE_CHECKING:
-    from interest_tasks.logs.setup import Preview
+    from interest_tasks.ingest.init import Preview
 
 app = typer.Typer()
 
@@ -38,7 +38,7 @@ def init(
     overrides: SetOption = None,
 ) -> None:
     """Make a workspace for your log files, and show how they are read."""
-    from interest_tasks.logs import setup
+    from interest_tasks.ingest import init
     from interest_tasks.settings import FILE
 
     paths = {
@@ -50,7 +50,7 @@ def init(
     }
     if context.args or any(len(given or ()) > 1 for given in paths.values()):
         raise UserError("Each source takes one path. For several files, give a folder or a glob in quotes.")
-    ws, previews = setup.init(
+    ws, previews = init.init(
         workspace, {name: given[0] for name, given in paths.items() if given}, preset, overrides or []
     )
     for preview in previews:
@@ -92,8 +92,8 @@ def ingest(
     overrides: SetOption = None,
 ) -> None:
     """Load new and changed files, and make their sessions."""
-    from interest_tasks.logs import ingest as stage
-    from interest_tasks.logs.refresh import refresh, refresh_sessions
+    from interest_tasks.ingest import ingest as stage
+    from interest_tasks.sessions.refresh import refresh, refresh_sessions
 
     ws = open_workspace(workspace, overrides)
     if restore:

@@ -19,8 +19,8 @@ def status(
     overrides: SetOption = None,
 ) -> None:
     """Show the days that are loaded, missing and stale, rejects, robots and the current version."""
-    from interest_tasks.logs.health import day_health
     from interest_tasks.operations.status import status
+    from interest_tasks.sessions.health import day_health
 
     ws = open_workspace(workspace, overrides)
     for heading, text in status(ws).items():

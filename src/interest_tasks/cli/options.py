@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from interest_tasks.workspace import Workspace
+    from interest_tasks.storage.workspace import Workspace
 
 WorkspaceOption = Annotated[
     str,
@@ -26,7 +26,7 @@ def date_option(name: str, text: str) -> typer.models.OptionInfo:
 
 def open_workspace(location: str, overrides: list[str] | None, **flags: object) -> "Workspace":
     """Open a workspace. `flags` are options that stand for a setting of the same name."""
-    from interest_tasks.workspace import Workspace
+    from interest_tasks.storage.workspace import Workspace
 
     given = [f"{key}={value}" for key, value in flags.items() if value is not None]
     return Workspace.open(location, [*(overrides or []), *given])

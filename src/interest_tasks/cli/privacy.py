@@ -18,10 +18,11 @@ def forget(
     overrides: SetOption = None,
 ) -> None:
     """Erase users for good, and keep them out of whatever is loaded later. Also serves for opt-outs."""
-    from interest_tasks.privacy import erasure, ids
+    from interest_tasks.ingest import id_lists
+    from interest_tasks.operations.privacy import erasure
 
     ws = open_workspace(workspace, overrides)
-    counts = erasure.erase(ws, [*(user_ids or []), *(ids.read_ids(file) if file else [])], dry_run)
+    counts = erasure.erase(ws, [*(user_ids or []), *(id_lists.read_ids(file) if file else [])], dry_run)
     if unknown := counts["requested"] - counts["found"]:
         typer.echo(f"{unknown:,} id(s) had no rows here. If they should, check them against the log's.")
     if not dry_run:
@@ -31,7 +32,7 @@ def forget(
 @app.command()
 def expire(workspace: WorkspaceOption, overrides: SetOption = None) -> None:
     """Delete the days older than privacy.retention_days."""
-    from interest_tasks.privacy import retention
+    from interest_tasks.operations.privacy import retention
 
     ws = open_workspace(workspace, overrides)
     if ws.settings.privacy.retention_days is None:

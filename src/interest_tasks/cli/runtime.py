@@ -14,7 +14,7 @@ from interest_tasks.cli.options import WorkspaceOption, open_workspace
 from interest_tasks.errors import UserError
 
 if TYPE_CHECKING:
-    from interest_tasks.workspace import Workspace
+    from interest_tasks.storage.workspace import Workspace
 
 app = typer.Typer()
 
@@ -43,9 +43,9 @@ def ui(
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 8080,
 ) -> None:
     """Start Airflow with the DAGs and the Audiences page. With no workspace, on the demo's."""
-    from interest_tasks import current
     from interest_tasks.runtime import demo, launcher
     from interest_tasks.runtime.home import Home
+    from interest_tasks.storage import pointers
 
     ws = open_workspace(workspace, None) if workspace else demo.prepare(DEMO_FOLDER)
     home = Home.of(ws)
@@ -56,7 +56,7 @@ def ui(
         if sys.stdout.isatty():  # Never into a file or a pipe, which others may read.
             print(f"Log in as:  admin, with the password {home.passwords()['admin']}")
         print(f"Passwords:  {home.passwords_file}\nPress Ctrl-C to stop.", flush=True)
-        if not workspace and current.publication(ws) is None:
+        if not workspace and pointers.publication(ws) is None:
             try:
                 demo.run(airflow)
             except UserError as error:
@@ -66,11 +66,11 @@ def ui(
 
 
 def _print_results(ws: "Workspace") -> None:
-    from interest_tasks import current
-    from interest_tasks.audiences import files
+    from interest_tasks.audiences.export import files
     from interest_tasks.clicks import views
+    from interest_tasks.storage import pointers
 
-    print_result(ws, current.require_version(ws))
+    print_result(ws, pointers.require_version(ws))
     if clicks := views.latest(ws):
         print(f"Click report: {ws.url(clicks, 'report.html')}")
     print(f"Exports: {files.destination(ws).location}")

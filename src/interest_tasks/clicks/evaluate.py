@@ -6,14 +6,14 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from interest_tasks import database
-from interest_tasks.clicks import catalogue, features, views
+from interest_tasks.clicks import feature_list, report, views
+from interest_tasks.clicks.features import features
 from interest_tasks.clicks.models import measures, selection
 from interest_tasks.clicks.models.study import ABLATION
 from interest_tasks.clicks.plan import PARTS, Plan
-from interest_tasks.database import Connection
-from interest_tasks.reports import clicks as report
-from interest_tasks.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage import database
+from interest_tasks.storage.database import Connection
+from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, models: list[str]) -> Facts:
         "dates": {part: plan.window(part) for part in PARTS},
         "clicked_sessions_only": plan.settings.clicks.clicked_sessions_only,
     }
-    facts["left_out"] = catalogue.left_out(facts["lacking"])
+    facts["left_out"] = feature_list.left_out(facts["lacking"])
     pq.write_table(pa.Table.from_pylist(rows), folder / "click_evaluation.parquet")
     page = report.render(facts, curves, _rankings(ws, plan, facts["left_out"]))
     (folder / "report.html").write_text(page, encoding="utf-8")
@@ -76,9 +76,11 @@ def _compare(con: Connection, files: dict[str, str], first: str, second: str) ->
 def _rankings(ws: Workspace, plan: Plan, left_out: list[str]) -> list[list[tuple[str, str, float]]]:
     """The paper's Table 6: for F-score and information gain, each feature with its level and weight."""
     train = features.read(ws, plan, "train")
-    names = [name for name in catalogue.names(catalogue.PAPER) if name not in left_out]
+    names = [name for name in feature_list.names(feature_list.PAPER) if name not in left_out]
     rankings = selection.rank(train, names, selection.f_score, selection.information_gain)
-    return [[(name, catalogue.FEATURES[name].level, weight) for name, weight in r.items()] for r in rankings]
+    return [
+        [(name, feature_list.FEATURES[name].level, weight) for name, weight in r.items()] for r in rankings
+    ]
 
 
 def _prune(ws: Workspace, current: str) -> None:

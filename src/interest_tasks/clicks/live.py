@@ -8,13 +8,13 @@ from typing import Any
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 
-from interest_tasks import database
-from interest_tasks.clicks import context, searches
+from interest_tasks.clicks.features import context, searches
 from interest_tasks.clicks.predict import Predictor
-from interest_tasks.database import Connection
 from interest_tasks.errors import UserError
-from interest_tasks.logs.log import BUCKETS, Log
-from interest_tasks.workspace import Workspace
+from interest_tasks.sessions.snapshot import BUCKETS, Log
+from interest_tasks.storage import database
+from interest_tasks.storage.database import Connection
+from interest_tasks.storage.workspace import Workspace
 
 
 class _Record(BaseModel):

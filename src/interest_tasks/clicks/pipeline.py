@@ -3,15 +3,15 @@
 from functools import partial
 
 from interest_tasks import threads
-from interest_tasks.clicks.context import context
 from interest_tasks.clicks.evaluate import evaluate
-from interest_tasks.clicks.features import features
-from interest_tasks.clicks.interests import interests
+from interest_tasks.clicks.features.context import context
+from interest_tasks.clicks.features.features import features
+from interest_tasks.clicks.features.interests import interests
 from interest_tasks.clicks.models.study import THREAD_POOLS
 from interest_tasks.clicks.plan import DEFAULT_MODELS, plan_clicks
 from interest_tasks.clicks.train import train
-from interest_tasks.logs.refresh import refresh_sessions
-from interest_tasks.workspace import Manifest, Workspace
+from interest_tasks.sessions.refresh import refresh_sessions
+from interest_tasks.storage.workspace import Manifest, Workspace
 
 
 def train_click_model(ws: Workspace, models: list[str]) -> Manifest:

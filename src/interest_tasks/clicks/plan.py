@@ -7,12 +7,12 @@ from datetime import date, timedelta
 from importlib.metadata import version
 from typing import Self
 
-from interest_tasks.clicks.catalogue import ENSEMBLE_SIZES
+from interest_tasks.clicks.feature_list import ENSEMBLE_SIZES
 from interest_tasks.errors import UserError
-from interest_tasks.logs.log import Log
-from interest_tasks.privacy import suppression
+from interest_tasks.sessions.snapshot import Log
 from interest_tasks.settings import Settings
-from interest_tasks.workspace import Facts, Workspace, fingerprint
+from interest_tasks.storage import suppression
+from interest_tasks.storage.workspace import Facts, Workspace, fingerprint
 
 log = logging.getLogger(__name__)
 

@@ -11,15 +11,16 @@ from typing import Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from interest_tasks import database
-from interest_tasks.clicks import context, saved, searches, train, views
-from interest_tasks.clicks.features import Extractor
+from interest_tasks.clicks import model_files, train, views
+from interest_tasks.clicks.features import context, searches
+from interest_tasks.clicks.features.features import Extractor
 from interest_tasks.clicks.models.study import THREAD_POOLS, Fitted
 from interest_tasks.clicks.plan import BYTES_A_SEARCH, Plan, software
-from interest_tasks.database import Connection
 from interest_tasks.errors import UserError
-from interest_tasks.logs.log import Log
-from interest_tasks.workspace import Facts, Manifest, Workspace
+from interest_tasks.sessions.snapshot import Log
+from interest_tasks.storage import database
+from interest_tasks.storage.database import Connection
+from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +52,8 @@ class Predictor:
         if model not in trained_by:
             raise UserError(f"The model {model!r} was not trained. Choose from {', '.join(trained_by)}.")
         manifest = ws.require(plan.key(f"models/{trained_by[model]}"))
-        address = ws.url(manifest, saved.FILE)
-        parts = _loaded.get(address) or (Extractor.open(ws, plan), saved.load(ws, manifest))
+        address = ws.url(manifest, model_files.FILE)
+        parts = _loaded.get(address) or (Extractor.open(ws, plan), model_files.load(ws, manifest))
         _loaded.clear()
         _loaded[address] = parts
         return cls(plan, model, *parts)

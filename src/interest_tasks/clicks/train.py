@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from interest_tasks import threads
-from interest_tasks.clicks import catalogue, features, saved
+from interest_tasks.clicks import feature_list, model_files
+from interest_tasks.clicks.features import features
 from interest_tasks.clicks.models import baselines, study
 from interest_tasks.clicks.plan import Plan
-from interest_tasks.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def predictions(fitted: study.Fitted, searches: pa.Table, first: date) -> dict[s
 
 
 def _write(folder: Path, ws: Workspace, plan: Plan, model: str) -> Facts:
-    left_out = catalogue.left_out(ws.require(plan.key("context")).facts["lacking"])
+    left_out = feature_list.left_out(ws.require(plan.key("context")).facts["lacking"])
     log.info("Training %s", model)
     columns = [*_KEPT, "step", *baselines.KEYS] if model in ("guess", "markov") else None
     samples = features.read(ws, plan, "train", columns), features.read(ws, plan, "validation", columns)
@@ -59,7 +60,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, model: str) -> Facts:
         limits=max(1, threads.CORES // ws.settings.concurrent_tasks), user_api="openmp"
     ):
         fitted = study.fit(model, *samples, left_out, plan.settings.clicks.clicked_sessions_only)
-    saved.save(folder, fitted)
+    model_files.save(folder, fitted)
     with ExitStack() as stack:
         writers = {
             output.name: stack.enter_context(pq.ParquetWriter(folder / f"{output.name}.parquet", PREDICTIONS))

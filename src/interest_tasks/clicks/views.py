@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from interest_tasks.workspace import Manifest, Workspace
+from interest_tasks.storage.workspace import Manifest, Workspace
 
 if TYPE_CHECKING:
-    from interest_tasks.database import Connection
+    from interest_tasks.storage.database import Connection
 
 KEY = "clicks/evaluation"
 SCORES_KEY = "clicks/scores"
@@ -17,7 +17,7 @@ def latest(ws: Workspace) -> Manifest | None:
 
 
 def attach(ws: Workspace, con: "Connection") -> None:
-    from interest_tasks.database import view_parquet
+    from interest_tasks.storage.database import view_parquet
 
     if evaluation := latest(ws):
         view_parquet(con, "click_evaluation", [ws.url(evaluation, "click_evaluation.parquet")])

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from interest_tasks.errors import UserError
 
 if TYPE_CHECKING:
-    from interest_tasks.workspace import Workspace
+    from interest_tasks.storage.workspace import Workspace
 
 FILE = "labels.toml"
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from interest_tasks.interests.label import Label
-from interest_tasks.workspace import Facts, Workspace
+from interest_tasks.storage.workspace import Facts, Workspace
 
 if TYPE_CHECKING:
     import numpy as np
@@ -43,7 +43,7 @@ class Model:
     def sensitive(self, texts: "Texts") -> "np.ndarray":
         """Whether each text holds a word that is listed as sensitive, or that the log shows to be."""
         from interest_tasks.interests.keywords import match_texts
-        from interest_tasks.privacy.sensitive import listed
+        from interest_tasks.interests.labels.sensitive import listed
 
         keys = [*listed(self.language), *self._stored("sensitive.json")]
         return match_texts(texts, [keys], self.language).toarray()[:, 0]

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal, Self
 
-from interest_tasks import current
-from interest_tasks.audiences import saved
+from interest_tasks.audiences.define import saved
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
-from interest_tasks.logs import health
-from interest_tasks.logs.log import Log
-from interest_tasks.privacy import suppression
+from interest_tasks.sessions import health
+from interest_tasks.sessions.snapshot import Log
 from interest_tasks.settings import Settings
-from interest_tasks.workspace import Facts, Manifest, Workspace, fingerprint
+from interest_tasks.storage import pointers, suppression
+from interest_tasks.storage.workspace import Facts, Manifest, Workspace, fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -145,7 +144,7 @@ def plan_build(ws: Workspace, until: date | None = None, holdout_days: int | Non
 
 def plan_relabel(ws: Workspace) -> Plan:
     """The current version with today's edits. Its terms, pairs and themes are already there."""
-    base = Plan.open(ws, current.require_version(ws))
+    base = Plan.open(ws, pointers.require_version(ws))
     pinned = base.settings.model_dump(mode="json", include=_PINNED)
     facts = {
         "corpus": base.corpus,
@@ -159,7 +158,7 @@ def plan_relabel(ws: Workspace) -> Plan:
 
 def plan_assignment(ws: Workspace) -> Plan:
     """Plan the current model's profiles on the log up to its latest day."""
-    facts = ws.require(f"plans/{current.require_version(ws)}").facts
+    facts = ws.require(f"plans/{pointers.require_version(ws)}").facts
     snapshot = _read_log(ws)
     today = snapshot.days[-1]
     digest = fingerprint([STAGES, facts["version"], snapshot.fingerprint, suppression.digest(ws)])
@@ -175,7 +174,7 @@ def plan_assignment(ws: Workspace) -> Plan:
 def _plan_version(ws: Workspace, facts: Facts, snapshot: Log, shards: int) -> Plan:
     facts = facts | {"edits": edits.read(ws).model_dump(), "kept": sorted(saved.kept_label_ids(ws))}
     name = f"{facts['until']}-{fingerprint([facts, snapshot.fingerprint])[:8]}"
-    pointer = current.model(ws)
+    pointer = pointers.model(ws)
     # A version that learnt from later days would leak them into this one's choice of labels.
     inherits = pointer and Plan.open(ws, pointer.version).as_of <= facts["as_of"]
     previous = pointer.version if pointer and inherits else None

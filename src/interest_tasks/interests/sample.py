@@ -9,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from interest_tasks import database, ragged, threads
+from interest_tasks import ragged, threads
 from interest_tasks.interests.histories import COLUMNS, Histories
 from interest_tasks.interests.plan import Plan
-from interest_tasks.logs.log import BUCKETS, shard_filter
-from interest_tasks.workspace import Manifest, Workspace
+from interest_tasks.sessions.snapshot import BUCKETS, shard_filter
+from interest_tasks.storage import database
+from interest_tasks.storage.workspace import Manifest, Workspace
 
 MAX_USER_SEARCHES = 10_000
 """Only a user's latest searches are learnt from, so that no one fills the sample."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import median, quantiles
 
-from interest_tasks.logs.health import DayHealth
+from interest_tasks.sessions.health import DayHealth
 
 JUDGED_DAYS = 90
 USUAL_DAYS = 28

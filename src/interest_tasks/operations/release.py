@@ -3,15 +3,16 @@
 import logging
 from datetime import UTC, date, datetime, timedelta
 
-from interest_tasks import current
-from interest_tasks.audiences.publish import publish
+from interest_tasks.audiences.rankings.publish import publish
 from interest_tasks.errors import UserError
-from interest_tasks.interests import edits, profiles
+from interest_tasks.interests import edits
 from interest_tasks.interests.plan import Plan
-from interest_tasks.logs.health import DayHealth, day_health
-from interest_tasks.logs.log import Log
+from interest_tasks.interests.profiles import profile
 from interest_tasks.operations import gate, versions
-from interest_tasks.workspace import Workspace
+from interest_tasks.sessions.health import DayHealth, day_health
+from interest_tasks.sessions.snapshot import Log
+from interest_tasks.storage import pointers
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ def promote(ws: Workspace, plan_name: str, force: bool = False) -> bool:
     """Make an evaluated build the current version. Return whether it now is."""
     plan = Plan.open(ws, plan_name)
     ws.require(f"models/{plan.version}/evaluate")
-    pointer = current.model(ws)
+    pointer = pointers.model(ws)
     live = Plan.open(ws, pointer.version) if pointer else None
     if plan.historic:
         reason = "it was built for a past date"
@@ -35,7 +36,7 @@ def promote(ws: Workspace, plan_name: str, force: bool = False) -> bool:
         reason = f"{live.version} was built on a newer log or newer label edits. Start a new build."
     else:
         _pass_gate(ws, plan, live, force)
-        if current.model(ws) != pointer:  # A rollback or another build came in between.
+        if pointers.model(ws) != pointer:  # A rollback or another build came in between.
             return promote(ws, plan_name, force)
         versions.make_current(ws, plan.version)
         log.info("Version %s is current", plan.version)
@@ -51,20 +52,20 @@ def promote(ws: Workspace, plan_name: str, force: bool = False) -> bool:
 def release(ws: Workspace, plan_name: str, force: bool = False) -> bool:
     """Publish an assignment. Return whether it is now the current publication."""
     plan = Plan.open(ws, plan_name)
-    published = current.publication(ws)
+    published = pointers.publication(ws)
     if published and published != plan.name:
         live = Plan.open(ws, published)
-        pointer = current.model(ws)
+        pointer = pointers.model(ws)
         rolled_back = pointer is not None and pointer.held and live.version != plan.version
         _pass_gate(ws, plan, live, force, compare_sizes=not rolled_back)
     publish(ws, plan.name)
-    published = current.publication(ws)
-    if current.require_version(ws) != plan.version or (
+    published = pointers.publication(ws)
+    if pointers.require_version(ws) != plan.version or (
         published and _is_overtaken(ws, plan, Plan.open(ws, published))
     ):
         log.warning("%s is not published: a newer version or a newer log came first", plan.name)
         return False
-    current.set_publication(ws, plan.name)
+    pointers.set_publication(ws, plan.name)
     log.info("Published %s", plan.name)
     versions.prune(ws)
     return True
@@ -114,7 +115,7 @@ def _pass_gate(ws: Workspace, plan: Plan, live: Plan | None, force: bool, compar
     accepted = set(ws.read_json(ACCEPTED) or [])
     findings = [str(fault) for fault in gate.unaccepted(faults, accepted)]
     if live and compare_sizes and plan.settings.method == live.settings.method:
-        before, after = profiles.sizes(ws, live), profiles.sizes(ws, plan)
+        before, after = profile.sizes(ws, live), profile.sizes(ws, plan)
         findings += gate.swinging_sizes(before, after, limits.size_factor)
     more = f"; and {len(findings) - SHOWN_FINDINGS} more" if len(findings) > SHOWN_FINDINGS else ""
     why = "; ".join(findings[:SHOWN_FINDINGS]) + more

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from itertools import groupby
 
-from interest_tasks import current
-from interest_tasks.logs.health import day_health
 from interest_tasks.operations import versions
-from interest_tasks.workspace import Workspace
+from interest_tasks.sessions.health import day_health
+from interest_tasks.storage import pointers
+from interest_tasks.storage.workspace import Workspace
 
 
 def status(ws: Workspace) -> dict[str, str]:
@@ -47,7 +47,7 @@ def _log(ws: Workspace) -> dict[str, str]:
 
 
 def _live(ws: Workspace) -> dict[str, str]:
-    pointer, published = current.model(ws), current.publication(ws)
+    pointer, published = pointers.model(ws), pointers.publication(ws)
     if pointer is None:
         return {"Current version": "none. Run `interest-tasks run`."}
     held = ", held by a rollback until `interest-tasks rollback --release`" if pointer.held else ""

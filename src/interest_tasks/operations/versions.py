@@ -2,9 +2,9 @@
 
 import logging
 
-from interest_tasks import current
 from interest_tasks.errors import UserError
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage import pointers
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -19,17 +19,17 @@ def history(ws: Workspace) -> list[str]:
 
 
 def make_current(ws: Workspace, version: str) -> None:
-    known, live = history(ws), current.model(ws)
+    known, live = history(ws), pointers.model(ws)
     if live and live.version in known:  # Versions that were rolled back are the last to go back to.
         after = known.index(live.version) + 1
         known = known[after:] + known[:after]
     ws.write_json(HISTORY, [*(earlier for earlier in known if earlier != version), version])
-    current.set_model(ws, current.CurrentModel(version))
+    pointers.set_model(ws, pointers.CurrentModel(version))
 
 
 def rollback(ws: Workspace, version: str | None = None) -> str:
     """Go back to `version`, or else to the one before the current one, and hold it there."""
-    live, known = current.require_version(ws), history(ws)
+    live, known = pointers.require_version(ws), history(ws)
     if version is None:
         earlier = known[: known.index(live)] if live in known else known
         if not earlier:
@@ -37,16 +37,16 @@ def rollback(ws: Workspace, version: str | None = None) -> str:
         version = earlier[-1]
     elif version not in known:
         raise UserError(f"{version} was never current, or has been pruned. Choose from: {', '.join(known)}.")
-    current.set_model(ws, current.CurrentModel(version, held=True))
+    pointers.set_model(ws, pointers.CurrentModel(version, held=True))
     return version
 
 
 def release_hold(ws: Workspace) -> str:
     """Let the next build replace the version that a rollback went back to."""
-    pointer = current.model(ws)
+    pointer = pointers.model(ws)
     if pointer is None or not pointer.held:
         raise UserError("No rollback is holding a version.")
-    current.set_model(ws, current.CurrentModel(pointer.version))
+    pointers.set_model(ws, pointers.CurrentModel(pointer.version))
     return pointer.version
 
 
@@ -54,11 +54,11 @@ def prune(ws: Workspace) -> list[str]:
     """Delete old builds and assignments, and return their names."""
     from interest_tasks.interests.plan import plans  # Slow to import, and `status` reads this module.
 
-    limits, stored, pointer = ws.settings.operations, plans(ws), current.model(ws)
+    limits, stored, pointer = ws.settings.operations, plans(ws), pointers.model(ws)
     builds = [plan for plan in stored if plan.kind == "build"]
     names = {
         pointer and pointer.version,
-        current.publication(ws),
+        pointers.publication(ws),
         # Counted apart, so that a row of failed builds cannot push out the versions to roll back to.
         *history(ws)[-limits.keep_versions :],
         *[plan.name for plan in builds if not plan.historic][-limits.keep_versions :],

@@ -7,7 +7,7 @@ from airflow.providers.standard.operators.hitl import request_input
 
 from interest_tasks.errors import UserError
 from interest_tasks.interests.plan import Plan
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 

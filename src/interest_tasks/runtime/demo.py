@@ -9,7 +9,7 @@ from interest_tasks.errors import UserError
 from interest_tasks.runtime.client import Client, Run
 from interest_tasks.runtime.launcher import Airflow
 from interest_tasks.simulate.scenario import DEMO, Scenario
-from interest_tasks.workspace import Workspace
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -71,8 +71,9 @@ def run(airflow: Airflow) -> None:
 
 
 def _save_audiences(ws: Workspace) -> None:
-    from interest_tasks.audiences import catalogue, definitions, saved
-    from interest_tasks.audiences.expressions import quote
+    from interest_tasks.audiences.browse import catalogue
+    from interest_tasks.audiences.define import definitions, saved
+    from interest_tasks.audiences.define.expressions import quote
 
     if saved.audiences(ws):
         return

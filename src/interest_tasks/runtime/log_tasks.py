@@ -19,20 +19,22 @@ def batches(days: Sequence[date]) -> list[list[str]]:
 
 @task
 def sessionize(days: list[str]) -> None:
-    """Calls `interest_tasks.logs.sessions.sessionize` for each day."""
-    from interest_tasks.logs import sessions, workers
+    """Calls `interest_tasks.sessions.sessionize.sessionize` for each day."""
+    from interest_tasks.ingest import workers
+    from interest_tasks.sessions import sessionize
 
     with workspace() as ws:
-        workers.each(ws, sessions.sessionize, [date.fromisoformat(day) for day in days])
+        workers.each(ws, sessionize.sessionize, [date.fromisoformat(day) for day in days])
 
 
 @task
 def filter_bots(days: list[str]) -> None:
-    """Calls `interest_tasks.logs.robots.filter_bots` for each day."""
-    from interest_tasks.logs import health, robots, workers
+    """Calls `interest_tasks.sessions.filter_bots.filter_bots` for each day."""
+    from interest_tasks.ingest import workers
+    from interest_tasks.sessions import filter_bots, health
 
     with workspace() as ws:
-        workers.each(ws, robots.filter_bots, [date.fromisoformat(day) for day in days])
+        workers.each(ws, filter_bots.filter_bots, [date.fromisoformat(day) for day in days])
         health.shared_users(ws)
 
 

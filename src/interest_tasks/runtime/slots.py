@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from interest_tasks.workspace import Workspace, fingerprint
+from interest_tasks.storage.workspace import Workspace, fingerprint
 
 log = logging.getLogger(__name__)
 

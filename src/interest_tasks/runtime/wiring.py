@@ -13,7 +13,7 @@ from airflow.sdk.exceptions import AirflowFailException
 from interest_tasks.errors import UserError
 
 if TYPE_CHECKING:
-    from interest_tasks.workspace import Workspace
+    from interest_tasks.storage.workspace import Workspace
 
 SECTION = "interest_tasks"
 """Our section of Airflow's configuration. Parsing a DAG never waits for, or fails on, the workspace."""
@@ -79,7 +79,7 @@ def run_start() -> datetime:
 def workspace(**overrides: object) -> Iterator["Workspace"]:
     """The workspace, once this machine has room for the task. A UserError fails it, with no retry."""
     from interest_tasks.runtime.slots import slot
-    from interest_tasks.workspace import Workspace
+    from interest_tasks.storage.workspace import Workspace
 
     try:
         location = os.environ.get("INTEREST_TASKS_WORKSPACE")

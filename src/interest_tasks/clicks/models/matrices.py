@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from interest_tasks import ragged
-from interest_tasks.clicks.catalogue import FEATURES, VOCABULARY
+from interest_tasks.clicks.feature_list import FEATURES, VOCABULARY
 
 
 def targets(searches: pa.Table) -> np.ndarray:

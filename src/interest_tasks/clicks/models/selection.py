@@ -8,7 +8,7 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.special import xlogy
 
-from interest_tasks.clicks.catalogue import ENSEMBLE_SIZES
+from interest_tasks.clicks.feature_list import ENSEMBLE_SIZES
 from interest_tasks.clicks.models.learners import Learner, Model, best
 from interest_tasks.clicks.models.matrices import Encoder, targets
 

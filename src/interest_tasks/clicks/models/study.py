@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
-from interest_tasks.clicks import catalogue
+from interest_tasks.clicks import feature_list
 from interest_tasks.clicks.models import learners, selection
 from interest_tasks.clicks.models.baselines import Guess, Markov
 from interest_tasks.clicks.models.calibration import Calibration, best_threshold, calibrated_loss
@@ -94,11 +94,11 @@ def _fit_models(
     if name == "markov":
         return [name], [Markov.fit(train)]
     if name == "boosted":
-        features = [feature for feature in catalogue.FEATURES if feature not in left_out]
-        plain = [feature for feature in features if feature not in catalogue.names(catalogue.INTERESTS)]
+        features = [feature for feature in feature_list.FEATURES if feature not in left_out]
+        plain = [feature for feature in features if feature not in feature_list.names(feature_list.INTERESTS)]
         variants = {name: features} if plain == features else {name: features, ABLATION: plain}
         return list(variants), [learners.fit_boosted(train, validation, used) for used in variants.values()]
-    wanted = catalogue.GUO if name.endswith("_guo") else catalogue.names(catalogue.PAPER)
+    wanted = feature_list.GUO if name.endswith("_guo") else feature_list.names(feature_list.PAPER)
     model = LEARNERS[name](train, validation, [feature for feature in wanted if feature not in left_out])
     return [f"{name}{size}" for size in selection.ENSEMBLE_SIZES] if name.endswith("_rs") else [name], [model]
 

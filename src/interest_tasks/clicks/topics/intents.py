@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from interest_tasks import ragged
-from interest_tasks.clicks.catalogue import TOPICS
+from interest_tasks.clicks.feature_list import TOPICS
 from interest_tasks.clicks.topics.smoothing import shares
 
 CLUSTERS = 400

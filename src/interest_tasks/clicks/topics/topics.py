@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from interest_tasks import ragged
-from interest_tasks.clicks.catalogue import TOPICS, VOCABULARY
+from interest_tasks.clicks.feature_list import TOPICS, VOCABULARY
 from interest_tasks.clicks.models.matrices import bags, lists_of, session_starts
 from interest_tasks.clicks.topics.intents import Intents
 from interest_tasks.clicks.topics.smoothing import previous, shares, smoothed_history

@@ -1,0 +1,141 @@
+"""The published labels: listed, searched, and one at a time."""
+
+import difflib
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from interest_tasks.audiences.define import names
+from interest_tasks.audiences.rankings import publication
+from interest_tasks.audiences.rankings.publication import Publication
+from interest_tasks.evaluation import intervals
+from interest_tasks.interests.label import Label
+from interest_tasks.storage import database
+from interest_tasks.storage.workspace import Workspace
+
+OVERLAPS = 8
+RECENCIES = (1, 7, 14, 30)
+
+
+@dataclass(frozen=True)
+class Listing:
+    label_id: str
+    label: str
+    kind: str
+    lasting: bool
+    advertiser: bool
+    terms: list[str]
+    users: int
+    trend: float | None
+    """Its growth since the held-out window began, over that of all labels. None if it had no member then."""
+    lift: intervals.Interval | None
+    """In click-through rate on its ads, as a ratio. None on too little data."""
+
+
+@dataclass(frozen=True)
+class Overlap:
+    label: Listing
+    users: int
+    ratio: float
+    """How many times as likely a member is to have the other label as an active user is."""
+
+
+@dataclass(frozen=True)
+class Details:
+    listing: Listing
+    keywords: list[str]
+    related: list[Listing]
+    overlaps: list[Overlap]
+    recent: dict[int, int]
+    """Members with evidence in the last so many days."""
+    curve: dict[str, np.ndarray]
+    """`users`, `precision` and `base_rate`, as the audience grows down the ranking."""
+
+
+def labels(ws: Workspace, search: str = "") -> list[Listing]:
+    """Every published label in order of merit, or those that match `search`, the best match first."""
+    published = publication.load(ws)
+    found = list(published.labels.values())
+    if typed := names.fold(search)[:100]:
+        pointed = published.model.labels_for(typed)
+        ranks = {x.label_id: max(_match(x, typed), pointed.get(x.label_id, 0)) for x in found}
+        found = sorted((label for label in found if ranks[label.label_id]), key=lambda x: -ranks[x.label_id])
+        found = found or [label for label in published.labels.values() if _is_misspelt(label, typed)]
+    return [_listing(published, label) for label in found]
+
+
+def details(ws: Workspace, label: str) -> Details:
+    published = publication.load(ws)
+    found = names.find(published.model.labels, label)
+    ranking = published.population.ranking(found.label_id)
+    ages = ranking.ages[: ranking.members]
+    with database.connect(ws) as con:
+        database.view_parquet(con, "curves", [ws.url(published.evaluated, "curves.parquet")])
+        statement = "SELECT users, precision, base_rate FROM curves WHERE label_id = $1 ORDER BY users"
+        curve = con.execute(statement, [found.label_id]).fetchnumpy()
+    related = [published.labels[label_id] for label_id in found.related if label_id in published.labels]
+    return Details(
+        listing=_listing(published, found),
+        keywords=list(found.keywords),
+        related=[_listing(published, other) for other in related],
+        overlaps=_overlaps(published, found),
+        recent={days: int(np.count_nonzero(ages < days)) for days in RECENCIES},
+        curve=curve,
+    )
+
+
+def table(listings: list[Listing]) -> pa.Table:
+    """Listings with one plain value a cell, for a file."""
+    columns = {
+        name: [getattr(listing, name) for listing in listings]
+        for name in ("label_id", "label", "kind", "lasting", "users", "trend")
+    }
+    for name, bound in {"ctr_lift": "value", "ctr_lift_low": "low", "ctr_lift_high": "high"}.items():
+        columns[name] = [listing.lift and getattr(listing.lift, bound) for listing in listings]
+    return pa.table(columns | {"terms": [", ".join(listing.terms) for listing in listings]})
+
+
+def _listing(published: Publication, label: Label) -> Listing:
+    row = published.evaluation[label.label_id]
+    lift = [row[column] for column in ("ctr_lift", "ctr_lift_low", "ctr_lift_high")]
+    return Listing(
+        label_id=label.label_id,
+        label=label.label,
+        kind=label.kind,
+        lasting=label.lasting,
+        advertiser=label.advertiser,
+        terms=list(label.description),
+        users=published.population.ranking(label.label_id).members,
+        trend=published.trends.get(label.label_id),
+        lift=None if None in lift else intervals.Interval(*lift),
+    )
+
+
+def _overlaps(published: Publication, label: Label) -> list[Overlap]:
+    population = published.population
+    members = population.members(label.label_id)
+    shared = population.shared_members(population.mask(members))
+    expected = {other: len(members) * population.ranking(other).members / population.size for other in shared}
+    # By the users shared beyond chance: by ratio, tiny labels would lead, and by count, the largest.
+    others = [other for other, users in shared.items() if users and other != label.label_id]
+    top = sorted(others, key=lambda other: (expected[other] - shared[other], other))[:OVERLAPS]
+    return [
+        Overlap(_listing(published, published.labels[o]), shared[o], shared[o] / expected[o]) for o in top
+    ]
+
+
+def _match(label: Label, typed: str) -> float:
+    """Higher for the name than for a keyword, and for an early term than for a late one. 0 is no match."""
+    best = 0.0
+    for place, text in enumerate(map(names.fold, (label.label, *label.keywords, *label.description))):
+        weight = 1 / (place + 1)
+        if text == typed:
+            best = max(best, 1 + weight)
+        elif f" {typed}" in f" {text}":
+            best = max(best, weight if place else 1.9)
+    return best
+
+
+def _is_misspelt(label: Label, typed: str) -> bool:
+    return bool(difflib.get_close_matches(typed, [label.label, *label.keywords, *label.description], 1, 0.8))

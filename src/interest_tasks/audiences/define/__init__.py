@@ -1,0 +1,1 @@
+"""What an audience is: an expression or a lookalike, typed or saved."""

@@ -1,0 +1,64 @@
+"""From a list of user ids to an audience of users like them. The list itself is never stored."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from interest_tasks.audiences.define import traits
+from interest_tasks.audiences.define.definitions import Definition
+from interest_tasks.audiences.rankings import publication
+from interest_tasks.errors import UserError
+from interest_tasks.storage import database
+from interest_tasks.storage.workspace import Workspace
+
+MIN_SEEDS = 20
+MAX_SEEDS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Lookalike:
+    definition: Definition
+    """For `save`, `members` and `estimate`."""
+    given: int
+    matched: int
+    """How many of the given ids are active users."""
+    traits: dict[str, traits.Trait]
+    """By label, the most telling first."""
+    size: int
+    recall: float
+    """The share of seeds found by an audience of this size that was learnt without them."""
+    chance: float
+    """What a random audience of this size would find."""
+
+
+def lookalike(ws: Workspace, user_ids: Iterable[str], size: int | None = None) -> Lookalike:
+    """By default the audience is ten times the seeds, up to a fifth of the active users."""
+    given = {str(user_id) for user_id in user_ids}
+    if len(given) > MAX_SEEDS:
+        raise UserError(f"The list has more than {MAX_SEEDS:,} user ids. A sample of it will do as well.")
+    published = publication.load(ws)
+    with database.connect(ws) as con:
+        published.attach_users(con)
+        con.register("given", pa.table({"user_id": pa.array(list(given), pa.string())}))
+        matches = con.execute("SELECT user_number FROM published_users SEMI JOIN given USING (user_id)")
+        seeds = np.sort(matches.fetchnumpy()["user_number"])
+    if len(seeds) < MIN_SEEDS:
+        raise UserError(
+            f"Fewer than {MIN_SEEDS} of the {len(given):,} ids are active users, which is too few to learn "
+            "from. Give more, and check that they are the search log's own user ids."
+        )
+    population = published.population
+    found = traits.traits(seeds, population)
+    if not found:
+        raise UserError(
+            f"No interest sets these {len(seeds):,} users apart from the others. "
+            "Try a longer list, or one of users with more in common."
+        )
+    usual = max(min(10 * len(seeds), population.size // 5), len(seeds), ws.settings.audiences.min_size)
+    definition = Definition(traits.weights(found), usual if size is None else size)
+    reached = len(definition.users(population))
+    named = {published.labels[trait.label_id].label: trait for trait in found}
+    recall = traits.held_out_recall(seeds, population, reached)
+    return Lookalike(definition, len(given), len(seeds), named, reached, recall, reached / population.size)

@@ -1,0 +1,1 @@
+"""Members as they leave the workspace."""

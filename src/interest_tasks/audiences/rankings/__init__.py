@@ -1,0 +1,1 @@
+"""Each label's users, best first: written by `publish`, and read into arrays."""

@@ -1,0 +1,200 @@
+"""The current publication, read once into arrays and kept until a new one, or an erasure, replaces it.
+
+A ranked pair takes 6 bytes here, so 2 million users in 15 rankings each take 180 MB.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import cached_property, lru_cache, partial
+from itertools import pairwise
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from interest_tasks.audiences.define.selection import Population, Ranking
+from interest_tasks.audiences.rankings import publish
+from interest_tasks.errors import UserError
+from interest_tasks.evaluation import evaluate
+from interest_tasks.interests.label import Label
+from interest_tasks.interests.model import Model
+from interest_tasks.storage import database, pointers
+from interest_tasks.storage.workspace import ERASURE_MARK, Manifest, Workspace
+
+
+class NothingPublished(UserError):
+    def __init__(self) -> None:
+        super().__init__(
+            "No audiences are published yet. Run `interest-tasks run`, or the build_interests DAG."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Publication:
+    ws: Workspace
+    plan_name: str
+    today: Manifest
+    held_out: Manifest
+    counts: dict[str, int] = field(default_factory=dict)
+    """The sizes of saved audiences, once they have been worked out."""
+
+    @property
+    def version(self) -> str:
+        return self.today.facts["version"]
+
+    @property
+    def as_of(self) -> date:
+        return date.fromisoformat(self.today.facts["as_of"])
+
+    @property
+    def active_days(self) -> int:
+        """A user is active who searched in this many days up to `as_of`."""
+        return self.today.facts["active_days"]
+
+    @property
+    def window(self) -> tuple[date, date]:
+        """The first and last held-out day."""
+        history_end, last = (date.fromisoformat(self.held_out.facts[key]) for key in ("as_of", "until"))
+        return history_end + timedelta(1), last
+
+    @cached_property
+    def model(self) -> Model:
+        return Model.open(self.ws, self.version)
+
+    @cached_property
+    def labels(self) -> dict[str, Label]:
+        """By id, in rank order."""
+        return {label.label_id: label for label in self.model.labels}
+
+    @cached_property
+    def successors(self) -> dict[str, str]:
+        """The id that each known id stands for today, which differs after a merge."""
+        return {known: label.label_id for label in self.labels.values() for known in label.ids}
+
+    @cached_property
+    def population(self) -> Population:
+        return self._read_population(self.today)
+
+    @cached_property
+    def backtest(self) -> Population:
+        """The same model's rankings as they stood when the held-out window began."""
+        return self._read_population(self.held_out)
+
+    @cached_property
+    def trends(self) -> dict[str, float]:
+        """Each label's share of all memberships, over its share when the held-out window began.
+
+        Sizes alone would show nearly every label growing, since a longer history makes more members.
+        """
+        before = {label_id: size for label_id, size in self.held_out.facts["sizes"].items() if size}
+        now = {label_id: self.population.ranking(label_id).members for label_id in before}
+        growth = sum(now.values()) / sum(before.values()) if any(now.values()) else 1
+        return {label_id: now[label_id] / size / growth for label_id, size in before.items()}
+
+    @cached_property
+    def weekly(self) -> np.ndarray:
+        """Two rows: each user's searches a week, and their impressions a week."""
+        columns = ["weekly_searches", "weekly_impressions"]
+        users = _read(self.ws, self.today, "users.parquet", ["user_number", *columns])
+        weekly = np.zeros((2, self.today.facts["users"]), np.float32)
+        weekly[:, users["user_number"].to_numpy()] = [users[column].to_numpy() for column in columns]
+        return weekly
+
+    @cached_property
+    def evaluation(self) -> dict[str, dict[str, Any]]:
+        """Each label id's row of the `label_evaluation` view."""
+        with database.connect(self.ws) as con:
+            evaluate.attach(self.ws, con, self.version)
+            return {
+                row["label_id"]: row for row in con.table("label_evaluation").to_arrow_table().to_pylist()
+            }
+
+    @cached_property
+    def evaluated(self) -> Manifest:
+        return self.ws.require(f"models/{self.version}/evaluate")
+
+    @property
+    def caution(self) -> str | None:
+        """What must be said beside any one audience's lift when the evaluation claims none overall."""
+        if self.evaluated.facts["verdict"] in ("lift", "no ad log"):
+            return None
+        return (
+            "The evaluation shows no lift for this model as a whole, so a lift here may be chance, "
+            "or come from people who click on anything."
+        )
+
+    @cached_property
+    def campaigns(self) -> list[str]:
+        shown = _read(self.ws, self.held_out, "outcomes.parquet", ["target"], [("kind", "=", "campaign")])
+        return sorted(shown["target"].combine_chunks().unique().to_pylist())
+
+    def outcomes(self, kind: Literal["label", "campaign"], targets: Sequence[str]) -> np.ndarray:
+        """Three rows: the backtest users who saw an ad of any of these, their impressions and clicks."""
+        impressions, clicks = np.zeros((2, self.held_out.facts["users"]), np.int32)
+        for target in targets:
+            users, *counts = self._outcomes_of(kind, target)
+            impressions[users] += counts[0]
+            clicks[users] += counts[1]
+        shown = np.flatnonzero(impressions > 0)
+        return np.array([shown, impressions[shown], clicks[shown]])
+
+    def attach_users(self, con: database.Connection) -> None:
+        """Create the view `published_users`, which turns numbers into ids and back."""
+        database.view_parquet(con, "published_users", [self.ws.url(self.today, "users.parquet")])
+
+    @cached_property
+    def _outcomes_of(self) -> Callable[[str, str], np.ndarray]:
+        # A builder's edits keep asking for the same few, and all of them could outweigh the rankings.
+        return lru_cache(maxsize=100)(partial(_read_outcomes, self.ws, self.held_out))
+
+    def _read_population(self, manifest: Manifest) -> Population:
+        users = _read(self.ws, manifest, "users.parquet", ["user_number", "active"])
+        active = np.zeros(manifest.facts["users"], bool)
+        active[users["user_number"].to_numpy()] = users["active"].to_numpy()
+
+        pairs = _read(self.ws, manifest, "rankings.parquet", ["label_id", "user_number", "age", "member"])
+        labels = pairs["label_id"].combine_chunks()
+        numbers, ages, member = (pairs[column].to_numpy() for column in ("user_number", "age", "member"))
+        codes = labels.indices.to_numpy()
+        bounds = [0, *(np.flatnonzero(codes[1:] != codes[:-1]) + 1), len(codes)] if len(codes) else []
+        rankings = {
+            labels[start].as_py(): Ranking(numbers[start:end], ages[start:end], int(member[start:end].sum()))
+            for start, end in pairwise(bounds)
+        }
+        return Population(active, rankings)
+
+
+def _read(
+    ws: Workspace, manifest: Manifest, name: str, columns: list[str], where: list | None = None
+) -> pa.Table:
+    coded = {"label_id", "target"} & set(columns)
+    with ws.fs.open(ws.url(manifest, name)) as file:
+        return pq.read_table(file, columns=columns, filters=where, read_dictionary=coded)
+
+
+def _read_outcomes(ws: Workspace, manifest: Manifest, kind: str, target: str) -> np.ndarray:
+    where = [("kind", "=", kind), ("target", "=", target)]
+    table = _read(ws, manifest, "outcomes.parquet", ["user_number", "impressions", "clicks"], where)
+    return np.array([column.to_numpy() for column in table.columns], np.int32)
+
+
+_lock = threading.Lock()
+_latest: dict[object, Publication] = {}
+
+
+def load(ws: Workspace) -> Publication:
+    name = pointers.publication(ws)
+    if name is None:
+        raise NothingPublished
+    mark = ws.read(ERASURE_MARK)
+    today = ws.require(publish.members_key(name))
+    held_out = ws.require(publish.backtest_key(today.facts["version"]))
+    key = (ws.location, today.folder, held_out.folder, mark)
+    with _lock:
+        if key not in _latest:
+            _latest.clear()
+            _latest[key] = Publication(ws, name, today, held_out)
+        return _latest[key]

@@ -1,0 +1,1 @@
+"""The stages `interests`, `context` and `features`."""

@@ -1,0 +1,116 @@
+"""Match a file's column names to a source's fields."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import product
+
+from interest_tasks.errors import UserError
+from interest_tasks.ingest.schema import FIELDS, REQUIRED
+from interest_tasks.settings.logs import Columns
+
+# Best first. Two columns from the same group are a tie, which the user must settle.
+_USUAL_NAMES = {
+    "user_id": (
+        "userid",
+        "anonid anonymousid clientid visitorid userpseudoid domainuserid cookieid deviceid customerid "
+        "memberid uid user visitor customer cookie distinctid",
+    ),
+    "ts": (
+        "ts",
+        "timestamp querytime searchtime eventtime eventtimestamp datetime searchedat occurredat "
+        "timestamputc tstamp",
+        "createdat time",
+        "date eventdate",
+    ),
+    "query": (
+        "query",
+        "searchterm searchterms searchquery userquery querytext searchtext searchphrase searchstring "
+        "searchkeyword",
+        "q term keyword keywords search querystring",
+    ),
+    "search_id": ("searchid", "queryid"),
+    "location": ("location", "city", "region", "country"),
+    "page": ("page", "pagenumber pagenum pageno resultspage"),
+    "ad_id": ("adid", "ad advertid advertisementid", "creativeid", "promotionid bannerid"),
+    "position": ("position", "adposition", "rank", "slot", "pos"),
+    "clicked": ("clicked", "isclicked isclick wasclicked click clicks"),
+    "keywords": (
+        "keywords",
+        "keyword adkeywords bidkeywords",
+        "title adtitle",
+        "headline",
+        "category adcategory",
+    ),
+    "domain": ("domain", "addomain advertiserdomain landingdomain", "site", "host"),
+    "campaign": ("campaign", "campaignname", "campaignid"),
+    "category": ("category", "categorypath", "topic", "path"),
+}
+# Better still. An ad server's files often have both times, and each is right for only one source.
+_OWN_TIMES = {
+    "impressions": "impressiontime impressiontimestamp shownat",
+    "clicks": "clicktime clicktimestamp clickedat",
+}
+_NAME = re.compile(r"[^\W\d][^\d]{0,60}\d{0,2}")
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """`Search Term`, `search_term` and `searchTerm` are one name."""
+    return re.sub(r"[\W_]", "", name.casefold()) or name
+
+
+def count_known(names: Sequence[str], source: str, columns: Columns) -> int:
+    """How many of a source's required fields these names could supply."""
+    return sum(bool(_choices(names, source, field, columns)) for field in REQUIRED[source])
+
+
+def match_columns(
+    names: Sequence[str], source: str, columns: Columns, is_open_ended: bool = False
+) -> dict[str, list[str]]:
+    """The column for each field that the file has. Only `ts` can take two: a date and a time.
+
+    JSON is open-ended: a key that its first rows lack, such as `clicked`, may still come later.
+    """
+    matched = {}
+    for field in FIELDS[source]:
+        setting, stated = f"sources.{source}.columns.{field}", getattr(columns, field)
+        found = _choices(names, source, field, columns)
+        if len(found) > 1:
+            either = " or ".join(" + ".join(choice) for choice in found)
+            raise UserError(f"{field} could be {either}. Choose one with the setting {setting}.")
+        if found:
+            matched[field] = found[0]
+        elif is_open_ended and field not in REQUIRED[source] and stated != "":
+            matched[field] = [stated or field]
+        elif stated or field in REQUIRED[source]:
+            # A first row that does not look like a header may be somebody's search, so it is not quoted.
+            advice = (
+                f"Its columns are {', '.join(names[:40])}. Name the right one in the setting {setting}."
+                if count_known(names, source, columns) > 1 or all(map(_NAME.fullmatch, names))
+                else f"Name it in the setting {setting}, or if the file has no header row, "
+                f"list its columns in sources.{source}.header."
+            )
+            raise UserError(f"there is no column {stated or f'for {field}'}. {advice}")
+    return matched
+
+
+def _choices(names: Sequence[str], source: str, field: str, columns: Columns) -> list[list[str]]:
+    """The ways in which these names could supply a field. More than one is a tie."""
+    stated = getattr(columns, field)
+    if stated is not None:
+        wanted = [stated] if isinstance(stated, str) else stated
+        same = (lambda name: name) if set(wanted) <= set(names) else plain
+        found = ([name for name in names if one and same(name) == same(one)] for one in wanted)
+        return [list(choice) for choice in product(*found) if choice]
+    own = _OWN_TIMES.get(source, "") if field == "ts" else ""
+    for group in map(str.split, (own, *_USUAL_NAMES[field])):
+        if best := [name for name in names if plain(name) in group]:
+            return [[*_date_beside(name, names), name] for name in best]
+    return []
+
+
+def _date_beside(name: str, names: Sequence[str]) -> list[str]:
+    """`event_time` may be only a time of day, if there is an `event_date`."""
+    stem, time, rest = plain(name).rpartition("time")
+    return [other for other in names if time and not rest and plain(other) == f"{stem}date"][:1]

@@ -1,0 +1,131 @@
+"""Give a file's fields their types, and each row that is refused its reason."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from interest_tasks.errors import UserError
+from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.fields import times, values
+from interest_tasks.ingest.fields.mapping import Mapped, mapped
+from interest_tasks.ingest.schema import EVENTS, FIELDS
+from interest_tasks.settings.logs import Source
+from interest_tasks.storage.database import Connection, query
+from interest_tasks.storage.workspace import Facts
+
+MAX_QUERY_CHARACTERS = 2_000
+MAX_ID_BYTES = 500
+_EARLIEST = datetime(1990, 1, 1)
+
+
+@contextmanager
+def checked(
+    con: Connection,
+    file: SourceFile,
+    name: str,
+    source: Source,
+    suppressing: bool = False,
+    preview: bool = False,
+) -> Iterator[Mapped]:
+    """A file whose batches have the source's fields, `line` and `reason`.
+
+    Events also have `written_ts`, and `unread`, which names an optional number that the row is kept without.
+    `con` has the macros of `values`, and if `suppressing`, the macro `is_suppressed`.
+    """
+    with mapped(con, file, name, source, preview) as found:
+        if name in EVENTS:
+            batches = (_events(con, batch, name, source, suppressing) for batch in found.batches)
+        else:
+            batches = (_catalog(con, batch, name) for batch in found.batches)
+        yield replace(found, batches=batches)
+
+
+def settle_time_format(
+    con: Connection, files: Sequence[SourceFile], name: str, source: Source, counts: Facts
+) -> Source:
+    """The source, with a `time_format` if the `counts` of a first reading show that it needs one.
+
+    Reads on until some date, such as 13/04, shows which of day and month comes first.
+    """
+    if counts["reasons"].get(times.AMBIGUOUS, 0) <= times.STRAY_SHARE * counts["rows"]:
+        return source
+    samples: list[str] = []
+    for file in files:
+        with checked(con, file, name, source) as found:
+            for batch in found.batches:
+                con.register("checked", batch)
+                samples += [row[0] for row in query(con, "sources/unclear_dates").fetchall()]
+        if proven := times.proven_format(con, samples):
+            if source.time_format:
+                # The rows that did fit, such as 04/01, were read with day and month swapped.
+                raise UserError(
+                    f'its dates are like "{proven}", but sources.{name}.time_format is '
+                    f'"{source.time_format}". Correct the file or the setting.'
+                )
+            return source.model_copy(update={"time_format": proven})
+    if source.time_format:
+        return source
+    raise UserError(
+        "its dates are ambiguous: 03/04 may be 3 April or March 4. Give their format in the setting "
+        f'sources.{name}.time_format, such as "%d/%m/%Y %H:%M" or "%m/%d/%Y %H:%M:%S".'
+    )
+
+
+def _events(con: Connection, texts: pa.Table, name: str, source: Source, suppressing: bool) -> pa.Table:
+    number = "page" if "page" in FIELDS[name] else "position"
+    when = times.in_utc(con, texts["ts"], name, source)
+    ids = {field: values.ids(con, texts[field]) for field in ("user_id", "search_id", "ad_id")}
+    none = pa.array(np.zeros(len(texts), bool))
+    typed = ids | {
+        "ts": when["ts"],
+        "query": texts["query"],
+        "location": values.ids(con, texts["location"]),
+        number: values.converted(con, "as_number", texts[number]),
+        "clicked": values.converted(con, "as_flag", texts["clicked"]) if name == "impressions" else none,
+    }
+    suppressed = none
+    if texts["consent"].null_count < len(texts):
+        suppressed = values.converted(con, "is_withheld", texts["consent"])
+    if suppressing:
+        suppressed = pc.or_(suppressed, values.converted(con, "is_suppressed", ids["user_id"]))
+    latest = datetime.now(UTC).replace(tzinfo=None) + timedelta(days=2)
+    faults = [
+        (suppressed, "suppressed"),
+        (ids["user_id"].is_null(), "no user id"),
+        (when["ts"].is_null(), when["reason"]),
+        (pc.less(when["ts"], _EARLIEST), "time before 1990"),
+        (pc.greater(when["ts"], latest), "time in the future"),
+        (_is_blank(texts["query"]), "empty query")
+        if name == "searches"
+        else (ids["ad_id"].is_null(), "no ad id"),
+        (typed["clicked"].is_null(), "clicked is neither true nor false"),
+        (pc.greater(pc.utf8_length(texts["query"]), MAX_QUERY_CHARACTERS), "query too long"),
+        *((pc.greater(pc.binary_length(one), MAX_ID_BYTES), "id too long") for one in ids.values()),
+        *((values.are_rounded(con, one), "id rounded by a spreadsheet") for one in ids.values()),
+    ]
+    unread = [(pc.and_not(typed[number].is_null(), _is_blank(texts[number])), number)]
+    notes = {"reason": _first(faults), "unread": _first(unread), "written_ts": when["written"]}
+    return pa.table({**{field: typed[field] for field in FIELDS[name]}, "line": texts["line"], **notes})
+
+
+def _catalog(con: Connection, texts: pa.Table, name: str) -> pa.Table:
+    con.register("fields", texts)
+    return query(con, "sources/check_catalog", source=name, max_id=MAX_ID_BYTES).to_arrow_table()
+
+
+def _is_blank(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.or_(pc.ascii_is_space(texts), pc.equal(pc.binary_length(texts), 0)).fill_null(True)
+
+
+def _first(cases: Sequence[tuple[pa.ChunkedArray, str | pa.ChunkedArray]]) -> pa.ChunkedArray:
+    """For each row, the text of the first case that holds. Most hold for no row, and cost nothing."""
+    found = pa.nulls(len(cases[0][0]), pa.string())
+    for holds, text in reversed(cases):
+        if pc.any(holds).as_py():
+            found = pc.if_else(holds.fill_null(False), text, found)
+    return found

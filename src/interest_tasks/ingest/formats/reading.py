@@ -1,0 +1,131 @@
+"""Stream a CSV, TSV, JSON Lines or Parquet file as Arrow batches that know each row's line."""
+
+import io
+import json
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+
+from interest_tasks.errors import UserError
+from interest_tasks.ingest import presets
+from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.formats import delimited, json_lines
+from interest_tasks.ingest.formats.compression import unpacked
+from interest_tasks.ingest.formats.parquet import open_parquet
+from interest_tasks.ingest.formats.table import CUT_SHORT, MAX_ROW_CHARACTERS, Block, Table
+from interest_tasks.settings.logs import Source
+
+_BLOCK_CHARACTERS = 1_000_000
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_JSON_START = re.compile(r'(?:(?:#|//|`).*\n\s*)*(?:\{\s*["}]|\[\s*[{\]])')
+_NOT_TEXT = "not text in the stated encoding"
+_MAX_UNDECODED_SHARE = 0.001
+"""Any log has the odd bad byte. More than this is a file in another encoding."""
+_DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowInvalid, OSError)
+
+
+@contextmanager
+def open_table(
+    file: SourceFile, name: str, source: Source, known: Callable[[Sequence[str]], int]
+) -> Iterator[Table]:
+    """Open a file by its content. `known` counts the column names that the source could use."""
+    with ExitStack() as stack:
+        with _explained(name, source):
+            with unpacked(file) as binary:
+                start = binary.read(262)
+            binary = stack.enter_context(unpacked(file))
+            if start[257:] == b"ustar" and b"\0" in start:
+                raise UserError("it is a tar archive. Unpack it.")
+            if start.startswith(b"PAR1"):
+                table = open_parquet(binary)
+            else:
+                # A file that says what it is, as a spreadsheet's "Unicode text" does, is believed.
+                marked = json.detect_encoding(start)
+                encoding = source.encoding if marked == "utf-8" else marked
+                table = _text(io.TextIOWrapper(binary, encoding, "surrogateescape"), source, known)
+        yield table
+        with _explained(name, source):
+            if table.failure:
+                raise table.failure
+            if sum(reason == _NOT_TEXT for _, reason in table.broken) > _MAX_UNDECODED_SHARE * table.rows:
+                raise UnicodeError
+
+
+@contextmanager
+def _explained(name: str, source: Source) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:
+        raise UserError(
+            f"it is not {source.encoding} text. Save it as UTF-8, or give its encoding in the setting "
+            f"sources.{name}.encoding, such as cp1252 for a Western European spreadsheet's CSV."
+        ) from None
+    except _DAMAGED as error:
+        if getattr(error, "errno", None):
+            raise
+        raise UserError(CUT_SHORT) from None
+
+
+def _text(text: IO[str], source: Source, known: Callable[[Sequence[str]], int]) -> Table:
+    head = _block(text)
+    start = head.lstrip()
+    if not start:
+        return Table([], lambda names: iter(()))
+    broken: list[tuple[int, str]] = []
+    blocks = _blocks(head, text, broken)
+    if _JSON_START.match(start):
+        table = json_lines.open_json(head, blocks, broken)
+    else:
+        table = delimited.open_delimited(
+            delimited.sniff(head, presets.for_head(source, head), known), blocks, broken
+        )
+    "".join(table.names).encode()  # Raises for a header in another encoding.
+    return table
+
+
+def _block(text: IO[str]) -> str:
+    """About a megabyte of whole lines, not ending inside quote marks."""
+    block = text.read(_BLOCK_CHARACTERS)
+    inside = '"' in block and _count(block.encode(errors="replace"), b'"') % 2 == 1
+    for _ in range(delimited.MAX_LINES_A_ROW):
+        line = text.readline(MAX_ROW_CHARACTERS)
+        if len(line) == MAX_ROW_CHARACTERS:
+            raise UserError(
+                f"it has a line of over {MAX_ROW_CHARACTERS:,} characters, which is the limit. "
+                "Save it with one row a line."
+            )
+        block += line
+        inside ^= line.count('"') % 2 == 1
+        if not inside:
+            break
+    return block
+
+
+def _count(data: bytes, byte: bytes) -> int:
+    """Eight times as quick as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
+
+
+def _blocks(block: str, text: IO[str], broken: list[tuple[int, str]]) -> Iterator[Block]:
+    first = 1
+    while block:
+        try:
+            data = block.encode()
+        except UnicodeEncodeError:
+            lines = block.split("\n")
+            for index, line in enumerate(lines):
+                if _UNDECODED.search(line):
+                    broken.append((first + index, _NOT_TEXT))
+                    lines[index] = ""
+            data = "\n".join(lines).encode()
+        found = Block(first, data, _count(data, b"\n"))
+        yield found
+        first += found.lines
+        block = _block(text)

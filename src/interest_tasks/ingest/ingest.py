@@ -1,0 +1,227 @@
+"""Bring the workspace's days up to date with the sources' files, or take a bad file or day out."""
+
+import fcntl
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, timedelta
+from pathlib import Path
+
+from interest_tasks.errors import UserError
+from interest_tasks.ingest import discovery, file_versions, inputs, workers
+from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.schema import CATALOGS, EVENTS
+from interest_tasks.operations.privacy import retention
+from interest_tasks.storage.workspace import Workspace, fingerprint
+
+log = logging.getLogger(__name__)
+
+_DAY = timedelta(days=1)
+_FAILURES_SHOWN = 3
+
+
+def ingest(ws: Workspace, first: date | None = None, last: date | None = None) -> list[date]:
+    """Read new and changed files, assemble the days from `first` to `last`, and return those days.
+
+    A file that cannot be loaded changes nothing. The others are loaded, and then it raises a UserError.
+    """
+    if not ws.settings.sources.searches:
+        raise UserError(
+            "The workspace has no searches. Give their files in the setting sources.searches.path."
+        )
+    file_versions.refuse_mixed_ad_events(ws.settings.sources)
+    first, last = first or date.min, last or date.max
+    if first > last:
+        raise UserError(f"The first day, {first}, is after the last, {last}.")
+    failures = _read_files(ws, first, last)
+    days = _assemble(ws, first, last)
+    if failures:
+        more = len(failures) - _FAILURES_SHOWN
+        shown = [*failures[:_FAILURES_SHOWN], *([f"And {more} more files."] if more > 0 else [])]
+        raise UserError("\n".join([*shown, "To go on without a file: interest-tasks ingest --drop FILE"]))
+    return days
+
+
+def arrived(ws: Workspace, day: date) -> bool:
+    """Whether every source has delivered something for the day. A file with no date in its path is read."""
+    found = {
+        name: discovery.find(source.path, ws.location) for name, source in file_versions.sources(ws).items()
+    }
+    undated = [(name, file) for name in found if name in EVENTS for file in found[name] if not file.day]
+    for name, file in undated:
+        if failure := _read_one(ws, (name, file)):
+            log.warning("%s", failure)
+    stored = file_versions.pieces_by_day(ws).get(day, {})
+
+    def has_delivered(name: str) -> bool:
+        if name in CATALOGS:
+            return bool(found[name] or file_versions.versions(ws, name))
+        if any(file.day for file in found[name]):
+            # Yesterday's file may spill into the day, but only the day's own file delivers it.
+            return any(file.day == day for file in found[name]) or (
+                name in stored and _was_read(ws, name, day)
+            )
+        return name in stored
+
+    missing = [name for name in found if not has_delivered(name)]
+    if missing:
+        log.info("Nothing for %s yet from %s", day, " or ".join(missing))
+    return not missing
+
+
+def drop(ws: Workspace, date_or_file: date | str) -> None:
+    """Take a day's or a file's rows out. They come back only when they are delivered with a change."""
+    day = _as_day(date_or_file)
+    if day is None:
+        _drop_file(ws, str(date_or_file))
+    elif pieces := file_versions.pieces_by_day(ws).get(day):
+        before = ws.manifest(f"dropped/{day}")
+        digests = [piece.facts["digest"] for found in pieces.values() for piece in found]
+        facts = {"digests": sorted({*digests, *(before.facts["digests"] if before else ())})}
+        ws.record(f"dropped/{day}", facts, facts)
+    elif not ws.manifest(f"dropped/{day}"):
+        raise UserError(f"Nothing is loaded for {day}. `interest-tasks status` shows the days that are.")
+    _assemble(ws, day or date.min, day or date.max)
+
+
+def restore(ws: Workspace, date_or_file: date | str) -> None:
+    """Undo a drop. The next ingest brings the rows back."""
+    day = _as_day(date_or_file)
+    dropped = (
+        [ws.manifest(f"dropped/{day}")]
+        if day
+        else [
+            version
+            for version in ws.manifests("files")
+            if version.facts["reading"] == file_versions.DROPPED
+            and discovery.is_called(version.facts["file"], str(date_or_file), ws.location)
+        ]
+    )
+    if not any(dropped):
+        raise UserError(f"{date_or_file} was not dropped.")
+    for manifest in filter(None, dropped):
+        ws.remove(manifest.key)
+
+
+def _read_files(ws: Workspace, first: date, last: date) -> list[str]:
+    """Read what is new, and return what went wrong for these days."""
+    wanted, gone_from = [], {}
+    for name, source in file_versions.sources(ws).items():
+        found, known = discovery.find(source.path, ws.location), file_versions.versions(ws, name)
+        if not found and not known:
+            raise discovery.nothing_found(name, source.path)
+        if not found:
+            log.warning("No file matches sources.%s.path any more. What was loaded stays.", name)
+        present = {file.name for file in found}
+        if known.keys() - present:
+            gone_from[name] = present
+        # A file cut at local midnight also holds rows of the UTC day before or after its own.
+        near = (
+            f
+            for f in found
+            if not f.day or name in CATALOGS or (f.day + _DAY >= first and f.day - _DAY <= last)
+        )
+        wanted += [
+            (name, file) for file in near if not file_versions.is_read(file, source, known.get(file.name, []))
+        ]
+    failures = []
+    for (_, file), failure in zip(wanted, workers.each(ws, _read_one, wanted), strict=True):
+        if failure and first <= (file.named_day or first) <= last:
+            failures.append(failure)
+        elif failure:
+            log.warning("%s", failure)
+    for name, present in gone_from.items():
+        file_versions.unlist_moved(ws, name, present)
+    return failures
+
+
+def _read_one(ws: Workspace, item: tuple[str, SourceFile]) -> str | None:
+    from interest_tasks.ingest.load_file import read_file  # DuckDB and Arrow load only when there is work.
+
+    try:
+        with _alone(ws, *item):
+            read_file(ws, *item)
+    except UserError as error:
+        return f"Cannot load {item[1].name}: {error}"
+    return None
+
+
+@contextmanager
+def _alone(ws: Workspace, name: str, file: SourceFile) -> Iterator[None]:
+    """Spare this machine's tasks from all reading one large file at once. Results do not depend on it."""
+    slot = fingerprint([ws.location, name, file.name])[:2]
+    folder = Path(tempfile.gettempdir(), f"interest-tasks-reading-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    with (folder / slot).open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _assemble(ws: Workspace, first: date, last: date) -> list[date]:
+    # Listed before the pieces, so that a day which another task adds meanwhile is not taken as emptied.
+    assembled = file_versions.by_day(ws, "days")
+    pieces = file_versions.pieces_by_day(ws)
+    searches = {
+        day: sum(piece.facts["rows"] for piece in found.get("searches", ())) for day, found in pieces.items()
+    }
+    today = file_versions.last_day(searches)
+    first_kept = today and retention.first_kept_day(ws, today)
+    if first_kept and min(pieces) < first_kept:
+        file_versions.remove_before(ws, first_kept)
+        first = max(first, first_kept)
+    for day in assembled.keys() - pieces.keys():
+        if first <= day <= last:
+            file_versions.remove_day(ws, day)
+    days = [day for day in pieces if first <= day <= last]
+    stale = [
+        (day, pieces[day])
+        for day in days
+        if day not in assembled or assembled[day].fingerprint != fingerprint(inputs.of_day(pieces[day]))
+    ]
+    catalogs = [name for name in file_versions.sources(ws, CATALOGS) if inputs.is_catalog_stale(ws, name)]
+    if stale or catalogs:
+        from interest_tasks.ingest.days import assemble_catalog, assemble_day
+
+        workers.each(ws, assemble_catalog, catalogs)
+        workers.each(ws, lambda shared, item: assemble_day(shared, *item), stale)
+    log.info("%d day(s) loaded, %d of them new or changed", len(days), len(stale))
+    return days
+
+
+def _was_read(ws: Workspace, name: str, day: date) -> bool:
+    return any(
+        history[-1].facts.get("day") == str(day) for history in file_versions.versions(ws, name).values()
+    )
+
+
+def _drop_file(ws: Workspace, given: str) -> None:
+    """Replace every version of the file with an empty one, which stands until the file changes."""
+    matches: dict[tuple[str, str], str] = {}
+    for name, source in file_versions.sources(ws).items():
+        stamps = {
+            file: history[-1].facts["stamp"] for file, history in file_versions.versions(ws, name).items()
+        }
+        stamps |= {file.name: file.stamp for file in discovery.find(source.path, ws.location)}
+        matches |= {
+            (name, file): stamps[file] for file in stamps if discovery.is_called(file, given, ws.location)
+        }
+    files = sorted({discovery.absolute(file, ws.location) for _, file in matches})
+    if not files:
+        raise UserError(f"{given} is neither a date (YYYY-MM-DD) nor a file of any source.")
+    if len(files) > 1:
+        raise UserError(f"{given} could be {files[0]} or {files[1]}. Give the whole path.")
+    for (name, file), stamp in matches.items():
+        history = ws.manifests(file_versions.key_of(name, file))
+        facts = {**file_versions.NOTHING, "file": file, "stamp": stamp, "reading": file_versions.DROPPED}
+        ws.record(file_versions.key_of(name, file, file_versions.number_of(history) + 1), facts, facts)
+        for version in history:
+            ws.remove(version.key)
+
+
+def _as_day(date_or_file: date | str) -> date | None:
+    try:
+        return date.fromisoformat(str(date_or_file))
+    except ValueError:
+        return None

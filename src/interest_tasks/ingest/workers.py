@@ -1,0 +1,59 @@
+"""Share a task's memory and cores between files or days: one day is too small to keep several cores busy."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from interest_tasks import threads
+from interest_tasks.storage.workspace import Workspace
+from interest_tasks.threads import Item, Result
+
+if TYPE_CHECKING:
+    from interest_tasks.storage.database import Connection
+
+_MEMORY_A_WORKER = 10**9
+_worker = threading.local()
+
+
+def each(ws: Workspace, work: Callable[[Workspace, Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`threads.each`, in which every worker gets its share of the memory and keeps one `database`."""
+    count = max(1, min(len(items), threads.CORES, ws.settings.task_memory // _MEMORY_A_WORKER))
+    share = ws.settings.model_copy(update={"concurrent_tasks": ws.settings.concurrent_tasks * count})
+    # With items to spare, DuckDB's own threads would only compete with the other workers.
+    cores = threads.CORES // count if len(items) >= 4 * count else threads.CORES
+    with ExitStack() as databases:
+
+        def run(item: Item) -> Result:
+            _worker.databases, _worker.cores = databases, cores
+            return work(replace(ws, settings=share), item)
+
+        return threads.each(run, items, count)
+
+
+@contextmanager
+def database(ws: Workspace) -> Iterator["Connection"]:
+    """A connection. A worker keeps its own between items, as opening one costs more than a small day does."""
+    if not hasattr(_worker, "databases"):
+        with _connect(ws) as con:
+            yield con
+        return
+    if getattr(_worker, "con", None) is None:
+        _worker.con = _worker.databases.enter_context(_connect(ws))
+        _worker.con.execute(f"SET threads = {_worker.cores}")
+    try:
+        yield _worker.con
+    except BaseException:
+        _worker.con = None
+        raise
+
+
+@contextmanager
+def _connect(ws: Workspace) -> Iterator["Connection"]:
+    from interest_tasks.ingest.fields import values
+    from interest_tasks.storage.database import connect
+
+    with connect(ws) as con:
+        values.attach(con)
+        yield con

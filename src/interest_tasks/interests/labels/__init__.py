@@ -1,0 +1,1 @@
+"""Names for the interests that themes show: the stage `labels`."""

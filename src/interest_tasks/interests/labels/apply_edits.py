@@ -1,0 +1,113 @@
+"""The analyst's edits and advertisers' labels, applied to the candidates. No edit can publish a sensitive word."""
+
+from interest_tasks.interests.edits import Edits
+from interest_tasks.interests.keywords import Keyword, encode
+from interest_tasks.interests.labels import sensitive
+from interest_tasks.interests.labels.ranking import Candidate
+from interest_tasks.interests.labels.word_usage import Survey
+from interest_tasks.text.tokens import keys_of
+
+MIN_PEOPLE = 5
+"""No term is shown, and no label is made, that fewer people used."""
+SENSITIVE = (
+    "It is sensitive. An operator can allow it, and each sensitive seed, with the setting labels.allow."
+)
+
+
+class Editor:
+    """Applies `labels.toml`, where a label goes by any spelling of its name, old or new."""
+
+    def __init__(self, survey: Survey, edits: Edits, allow: list[str], ranked: list[Candidate]) -> None:
+        self.survey, self.edits = survey, edits
+        self.refused: dict[str, str] = {}
+        self.renamed = {self.key(old): new for old, new in edits.rename.items()}
+        # A name that a label has by birth means that label, even when another is renamed to it.
+        taken = {*map(self.identity, ranked), *map(self.key, edits.add)}
+        self.originals = {
+            self.key(new): old for old, new in self.renamed.items() if self.key(new) not in taken
+        }
+        self.allowed = {self.key(name) for name in allow}
+        self.dropped = {self.original(name) for name in edits.drop}
+
+    def key(self, name: str) -> str:
+        return keys_of([name], self.survey.language)[0] or name.casefold()
+
+    def original(self, name: str) -> str:
+        return self.originals.get(self.key(name), self.key(name))
+
+    def identity(self, candidate: Candidate) -> str:
+        return self.key(candidate.name) if candidate.name else self.survey.key(candidate.keywords[0])
+
+    def hidden(self, keywords: list[Keyword]) -> bool:
+        unvouched = [keyword for keyword in keywords if self.survey.key(keyword) not in self.allowed]
+        return bool(self.survey.sensitive(unvouched).any())
+
+    def listed(self, text: str) -> bool:
+        """Whether the lists forbid a text, even one that nobody has typed."""
+        return self.key(text) not in self.allowed and sensitive.holds(self.key(text), self.survey.language)
+
+    def common(self, keywords: list[Keyword]) -> list[Keyword]:
+        """The keywords that enough people typed: a word in the whole log, and a phrase in the sample."""
+        sampled = self.survey.users([[keyword] for keyword in keywords])
+        users = (
+            self.survey.term_users[k[0]] if len(k) == 1 else n for k, n in zip(keywords, sampled, strict=True)
+        )
+        return [keyword for keyword, people in zip(keywords, users, strict=True) if people >= MIN_PEOPLE]
+
+    def without_dropped(
+        self, candidates: list[Candidate], beside: list[Candidate] | None = None
+    ) -> list[Candidate]:
+        taken = {self.survey.key(keyword) for one in beside or [] for keyword in one.keywords} | self.dropped
+        free = ((one, [k for k in one.keywords if self.survey.key(k) not in taken]) for one in candidates)
+        return [Candidate(keywords, one.kind) for one, keywords in free if one.keywords[0] in keywords]
+
+    def with_added(self, found: list[Candidate]) -> list[Candidate]:
+        table = {self.identity(one): one for one in found}
+        for name, seeds in self.edits.add.items():
+            key = self.key(name)
+            asked = self.survey.keywords([name, *seeds])
+            if key in self.dropped:
+                self.refused[name] = "It is also in the drop list."
+            elif any(map(self.listed, [name, *seeds])) or self.hidden(asked):
+                self.refused[name] = SENSITIVE
+            elif keywords := self.common(asked):
+                # It takes the place of a found label with the same name, and keeps all that it stood for.
+                own = table[key].keywords if key in table else []
+                aliases = [self.survey.key(keyword) for keyword in own[1:]]
+                table[key] = Candidate(list(dict.fromkeys(own + keywords)), name=name, aliases=aliases)
+            else:
+                self.refused[name] = (
+                    f"The log has too little on it: fewer than {MIN_PEOPLE} people searched for it "
+                    "before the held-out window. Try broader seed keywords."
+                )
+        return list(table.values())
+
+    def merged(self, candidates: list[Candidate]) -> list[Candidate]:
+        table = {self.identity(one): one for one in candidates}
+        moved: dict[str, str] = {}
+        for name, others in self.edits.merge.items():
+            target = self.original(name)
+            while target in moved:
+                target = moved[target]
+            for key in (target, *map(self.original, others)):
+                # A merged word still counts in a week when it would not have been a label by itself.
+                known = [] if key in table else self.common(encode([key], self.survey.index))
+                if known and key not in self.dropped and not self.hidden(known):
+                    table[key] = Candidate(known)
+                if key != target and key in table and target in table:
+                    part = table.pop(key)
+                    table[target].keywords += [k for k in part.keywords if k not in table[target].keywords]
+                    table[target].aliases += [key, *part.aliases]
+                    moved[key] = target
+            if target not in table:
+                self.refused[name] = (
+                    "Nothing can be merged into it: it is dropped, sensitive or not in the log."
+                )
+        return list(table.values())
+
+    def shown(self, candidate: Candidate, spelling: str) -> str:
+        new = self.renamed.get(self.identity(candidate))
+        if new and self.listed(new):
+            self.refused[new] = SENSITIVE
+            new = None
+        return new or candidate.name or spelling

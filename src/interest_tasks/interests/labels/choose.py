@@ -1,0 +1,115 @@
+"""From ranked candidates to labels: which are kept, and their ids and descriptions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from interest_tasks import threads
+from interest_tasks.interests.edits import Edits
+from interest_tasks.interests.keywords import encode
+from interest_tasks.interests.label import Label, label_id
+from interest_tasks.interests.labels import persistence, ranking
+from interest_tasks.interests.labels.apply_edits import MIN_PEOPLE, Editor
+from interest_tasks.interests.labels.candidates import Cutoffs, terms_in
+from interest_tasks.interests.labels.contexts import Contexts
+from interest_tasks.interests.labels.ranking import Candidate
+from interest_tasks.interests.labels.word_usage import Survey
+from interest_tasks.settings import Settings
+
+RELATED = 0.1
+
+
+@dataclass(frozen=True)
+class Choice:
+    labels: list[Label]
+    refused: dict[str, str]
+    """Labels that were asked for and not made, with the reason."""
+    cutoffs: Cutoffs
+    pointers: dict[str, dict[str, float]]
+    """For each term of the labels' contexts, the ids of the labels that it points to, and how strongly."""
+
+
+def choose(
+    survey: Survey, settings: Settings, edits: Edits, previous: list[Label], kept: list[str]
+) -> Choice:
+    """`kept` are the ids of labels that saved audiences use: they stay while anyone still types them."""
+    cutoffs = Cutoffs.scaled(survey.histories, survey.share, settings.labels)
+    before = {
+        label.label_id: Candidate(keywords, label.kind)
+        for label in previous
+        if not label.advertiser and (keywords := encode(label.keys, survey.index))
+    }
+    if settings.method == "paper":
+        ranked = ranking.by_users(survey, cutoffs)
+    else:
+        ranked = ranking.by_merit(survey, cutoffs, [old.keywords[0] for old in before.values()])
+    editor = Editor(survey, edits, settings.labels.allow, ranked)
+    found = _best(editor.without_dropped(ranked), settings.labels.max_labels)
+
+    pinned = [label for label in previous if label.ids & set(kept)]
+    lost = [before[label.label_id] for label in pinned if label.label_id in before]
+    found += editor.without_dropped([old for old in lost if not editor.hidden(old.keywords)], beside=found)
+    allowed = [Candidate([keyword]) for keyword in survey.keywords(settings.labels.allow)]
+    found += editor.without_dropped([one for one in allowed if editor.common(one.keywords)], beside=found)
+    candidates = editor.merged(editor.with_added(found))
+    labels, pointers = _describe(survey, editor, candidates)
+    return Choice(labels, editor.refused, cutoffs, pointers)
+
+
+def _best(ranked: list[Candidate], most: int) -> list[Candidate]:
+    """Places and sites take at most a tenth of the list each."""
+    others = [
+        one for kind in ("place", "site") for one in [c for c in ranked if c.kind == kind][: most // 10]
+    ]
+    return [one for one in ranked if one.kind == "interest"][: most - len(others)] + others
+
+
+def _describe(
+    survey: Survey, editor: Editor, candidates: list[Candidate]
+) -> tuple[list[Label], dict[str, dict[str, float]]]:
+    if not candidates:
+        return [], {}
+    groups = [one.keywords for one in candidates]
+    ids = [label_id(editor.identity(one)) for one in candidates]
+    keywords = list(dict.fromkeys(keyword for group in groups for keyword in group))
+    contexts, persisting, spellings = threads.together(
+        lambda: Contexts.of(survey.synopses, groups),
+        lambda: persistence.persistence(
+            survey.histories, survey.synopses.about(groups, 1)[survey.histories.theme]
+        ),
+        lambda: survey.spell(keywords),
+    )
+    spelt = dict(zip(keywords, spellings, strict=True))
+    similar = contexts.similarities(terms_in(groups, len(survey.terms)))
+    telling = ~survey.sensitive_terms & ~survey.marks(survey.listed("generic") | survey.listed("names"))
+    strengths = contexts.strengths()
+
+    labels = []
+    pointers: dict[str, dict[str, float]] = {}
+    for i, candidate in enumerate(candidates):
+        row = slice(strengths.indptr[i], strengths.indptr[i + 1])
+        terms, weights = strengths.indices[row], strengths.data[row]
+        order = np.lexsort((terms, -weights))
+        order = order[telling[terms[order]] & (survey.term_users[terms[order]] >= MIN_PEOPLE)][:50]
+        shares = np.round(weights[order] / weights[order[:1]], 3)
+        for term, share in zip(terms[order].tolist(), shares.tolist(), strict=True):
+            pointers.setdefault(survey.terms[term], {})[ids[i]] = share
+        keys = [survey.key(keyword) for keyword in candidate.keywords]
+        absorbed = [*([] if candidate.name else keys[1:]), *candidate.aliases]
+        related = [ids[j] for j in np.argsort(-similar[i], kind="stable")[:6] if similar[i, j] >= RELATED]
+        labels.append(
+            Label(
+                label_id=ids[i],
+                label=editor.shown(candidate, spelt[candidate.keywords[0]]),
+                keywords=[spelt[keyword] for keyword in candidate.keywords],
+                keys=keys,
+                kind=candidate.kind,
+                advertiser=candidate.name is not None,
+                aliases=sorted(set(map(label_id, absorbed)) - set(ids)),
+                description=[survey.spellings[term] for term in terms[order[:10]]],
+                related=related,
+                persistence=round(float(persisting[i]), 3),
+                lasting=bool(persisting[i] >= persistence.LASTING),
+            )
+        )
+    return labels, pointers

@@ -1,0 +1,83 @@
+"""The `labels` stage: name the interests that the themes show."""
+
+import json
+import logging
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from interest_tasks.audiences.define import saved
+from interest_tasks.errors import UserError
+from interest_tasks.interests.edits import Edits
+from interest_tasks.interests.label import Label
+from interest_tasks.interests.labels.choose import Choice, choose
+from interest_tasks.interests.labels.word_usage import Survey
+from interest_tasks.interests.model import read_labels
+from interest_tasks.interests.plan import Plan
+from interest_tasks.interests.sample import Sample
+from interest_tasks.interests.terms.vocabulary import Vocabulary
+from interest_tasks.storage import pointers
+from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+
+log = logging.getLogger(__name__)
+
+
+def labels(ws: Workspace, plan_name: str) -> Manifest:
+    plan = Plan.open(ws, plan_name)
+    return ws.commit(f"models/{plan.version}/labels", plan.version, _labels, ws, plan)
+
+
+def preview(ws: Workspace, edits: Edits) -> Choice:
+    """What the current version's labels would be with these edits. Nothing is stored."""
+    plan = Plan.open(ws, pointers.require_version(ws))
+    settings = plan.settings.model_copy(update={"labels": ws.settings.labels})
+    return choose(_survey(ws, plan), settings, edits, read_labels(ws, plan.version), saved.kept_label_ids(ws))
+
+
+def _labels(out: Path, ws: Workspace, plan: Plan) -> Facts:
+    survey = _survey(ws, plan)
+    previous = read_labels(ws, plan.previous) if plan.previous else []
+    choice = choose(survey, plan.settings, plan.edits, _inherited(ws, plan, previous), plan.kept)
+    if not choice.labels:
+        raise UserError(
+            f"The log is too small for any label: among its {survey.histories.users} user(s) up to {plan.as_of}, "
+            f"no publishable word names a theme for {choice.cutoffs.min_users} of them. "
+            "Load more days, or lower --holdout-days or the setting labels.min_users."
+        )
+    hidden = [survey.terms[term] for term in np.flatnonzero(survey.sensitive_terms)]
+    (out / "sensitive.json").write_text(json.dumps(hidden))
+    (out / "pointers.json").write_text(json.dumps(choice.pointers))
+    for name, reason in choice.refused.items():
+        log.warning("No label %r. %s", name, reason)
+
+    before = {label.label_id for label in previous}
+    after = {known for label in choice.labels for known in label.ids}
+    corpus = ws.require(plan.dpmi_key).facts
+    unclustered = sum(m.facts["unclustered_queries"] for m in plan.shard_manifests(ws, "themes"))
+    log.info("%d labels, from the themes of %d users", len(choice.labels), survey.histories.users)
+    return {
+        "table": [asdict(label) for label in choice.labels],
+        "labels": [label.label for label in choice.labels],
+        "new": [label.label for label in choice.labels if label.label_id not in before],
+        "vanished": [label.label for label in previous if label.label_id not in after],
+        "refused": choice.refused,
+        "language": plan.settings.language,
+        "cutoffs": asdict(choice.cutoffs) | {"min_pair_sessions": corpus["min_pair_sessions"]},
+        "cut": corpus["cut"]
+        | {"unclustered_queries": unclustered, "users_not_sampled": corpus["users"] - survey.histories.users},
+    }
+
+
+def _inherited(ws: Workspace, plan: Plan, previous: list[Label]) -> list[Label]:
+    """The other method's labels have no claim to stay, unless a saved audience uses them."""
+    if plan.previous and Plan.open(ws, plan.previous).settings.method != plan.settings.method:
+        return [label for label in previous if label.ids & set(plan.kept)]
+    return previous
+
+
+def _survey(ws: Workspace, plan: Plan) -> Survey:
+    vocabulary = Vocabulary(ws, plan)
+    sample = Sample.read(ws, plan, len(vocabulary), ("query",))
+    words = (vocabulary.terms, vocabulary.spellings, vocabulary.table["users"].to_numpy())
+    return Survey(sample.histories, sample.table["query"], sample.share, *words, plan.settings.language)

@@ -1,0 +1,1 @@
+"""Each user's labels: the stages `train` and `profile`."""

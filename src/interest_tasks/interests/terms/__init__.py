@@ -1,0 +1,1 @@
+"""Which terms are searched together: the stages `count_pairs` and `dpmi`."""

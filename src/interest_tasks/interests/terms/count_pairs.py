@@ -1,0 +1,151 @@
+"""The stages `count_pairs` and `dpmi`: from sessions to a vocabulary and its similarity matrix."""
+
+import logging
+import math
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from interest_tasks import ragged
+from interest_tasks.interests.plan import Plan
+from interest_tasks.interests.terms import dpmi as formula
+from interest_tasks.storage import database
+from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.text.tokens import tokenise
+
+log = logging.getLogger(__name__)
+
+BYTES_A_PAIR = 80
+"""Peak memory while the shards' counts are summed."""
+
+
+def count_pairs(ws: Workspace, plan_name: str, shard: int) -> Manifest:
+    """Count one shard's terms, and the sessions that hold each pair of them."""
+    plan = Plan.open(ws, plan_name)
+    return ws.commit(plan.shard_key("pairs", shard), plan.corpus, _count_pairs, ws, plan, shard)
+
+
+def dpmi(ws: Workspace, plan_name: str) -> Manifest:
+    """Sum the shards' counts into a vocabulary and a dPMI for each pair."""
+    plan = Plan.open(ws, plan_name)
+    return ws.commit(plan.dpmi_key, plan.corpus, _dpmi, ws, plan)
+
+
+def _count_pairs(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
+    with database.connect(ws) as con:
+        plan.history.attach(con, shard, plan.shards)
+        searches = con.table("people_searches").select("user_id, session_id, query").to_arrow_table()
+        tokens = tokenise(searches["query"], plan.settings.language)
+        users, sessions = (
+            searches[name].combine_chunks().dictionary_encode() for name in ("user_id", "session_id")
+        )
+        del searches
+
+        # Ids are this shard's own. The cap keeps a session's shortest terms, as all shards agree on those.
+        terms = pa.array(tokens.terms, pa.string())
+        order = np.argsort(pc.utf8_length(terms).take(by_text := pc.sort_indices(terms)), kind="stable")
+        order = by_text.to_numpy()[order]
+        term_of_word = np.argsort(order).astype(np.int32)[tokens.term_of_word]
+        word_terms = ragged.grouping(term_of_word, len(terms)).T.tocsr()
+        words = ragged.entries(tokens.offsets, tokens.word_ids, len(tokens.words))
+        held = _by(sessions, words) @ word_terms
+        held.sort_indices()
+        sizes = np.minimum(np.diff(held.indptr), plan.settings.themes.max_session_terms)
+        session = ragged.owners(held.indptr)
+        kept = np.arange(held.nnz, dtype=np.int32) - held.indptr[session] < sizes[session]
+        session, term = session[kept], held.indices[kept]
+        con.register("session_terms", pa.table({"session": session, "term": term}))
+        pairs = database.write_parquet(con, out / "pairs.parquet", "terms/count_pairs")
+
+    pairings = np.bincount(term, sizes[session] - 1, len(terms)).astype(np.int64)
+    user_words = _by(users, words)
+    uses = np.bincount(term_of_word, np.bincount(tokens.word_ids), len(terms)).astype(np.int64)
+    ids = np.arange(len(terms), dtype=np.int32)
+    term_rows = {"id": ids, "term": terms.take(order), "uses": uses, "pairings": pairings}
+    word_rows = {"term": terms.take(tokens.term_of_word), "word": pa.array(tokens.words, pa.string())}
+    _write_used(out / "terms.parquet", term_rows, user_words @ word_terms, users.dictionary)
+    _write_used(out / "spellings.parquet", word_rows, user_words, users.dictionary)
+    log.info("Shard %d: %d sessions hold %d terms and %d pairs", shard, len(sizes), len(terms), pairs)
+    return {
+        "terms": len(terms),
+        "pairs": pairs,
+        "total": int(pairings.sum()),
+        "users": len(users.dictionary),
+        "long_sessions": int((np.diff(held.indptr) > sizes).sum()),
+    }
+
+
+def _by(owner: pa.DictionaryArray, rows: sparse.csr_array) -> sparse.csr_array:
+    return ragged.grouping(owner.indices.to_numpy(), len(owner.dictionary)) @ rows
+
+
+def _write_used(target: Path, columns: Facts, used: sparse.csr_array, user_ids: pa.Array) -> None:
+    """Store a row for each column of `used`, which is users x words, with how many people used it."""
+    typed = used.tocsc()
+    people = np.diff(typed.indptr)
+    # A word that one person used is theirs, so that forgetting them removes it.
+    owner = user_ids.take(pa.array(typed.indices[typed.indptr[:-1]], mask=people > 1))
+    database.write_table(target, pa.table({**columns, "users": people, "user_id": owner}))
+
+
+def _dpmi(out: Path, ws: Workspace, plan: Plan) -> Facts:
+    shards = plan.shard_manifests(ws, "pairs")
+    sums = {key: sum(shard.facts[key] for shard in shards) for key in shards[0].facts}
+    with database.connect(ws) as con:
+        for name in ("terms", "spellings"):
+            database.view_parquet(con, f"shard_{name}", [ws.url(s, f"{name}.parquet") for s in shards])
+        vocabulary = database.query(con, "terms/vocabulary").to_arrow_table()
+    size, pairings = len(vocabulary), vocabulary["pairings"].to_numpy()
+    own = formula.own_dpmi(pairings, sums["total"])
+    database.write_table(out / "vocabulary.parquet", vocabulary.append_column("own_dpmi", [own[:-1]]))
+
+    parts = max(1, math.ceil(sums["pairs"] * BYTES_A_PAIR / ws.settings.task_memory))
+    renumberings = [_renumbering(ws, shard, vocabulary["term"]) for shard in shards]
+    kept, least, seen = sparse.csr_array((size, size), dtype=np.int32), 1, 0
+    for part in range(parts):
+        pieces = [_read_part(ws, s, ids, part, parts) for s, ids in zip(shards, renumberings, strict=True)]
+        rarer, commoner, counts = (np.concatenate(column) for column in zip(*pieces, strict=True))
+        del pieces
+        summed = sparse.coo_array((counts, (rarer, commoner)), shape=(size, size)).tocsr()
+        seen += summed.nnz
+        kept = kept + summed if part else summed
+        # The cut only rises as parts are added, so it ends the same however many parts there are.
+        least = max(least, formula.least_count(kept.data, plan.settings.themes.max_pairs))
+        kept.data[kept.data < least] = 0
+        kept.eliminate_zeros()
+
+    rarer, commoner = ragged.owners(kept.indptr), kept.indices.astype(np.int32)
+    scores = formula.dpmi(kept.data, pairings[rarer], pairings[commoner], sums["total"])
+    table = pa.table({"rarer": rarer, "commoner": commoner, "sessions": kept.data, "dpmi": scores})
+    with pa.ipc.new_file(str(out / "dpmi.arrow"), table.schema) as file:
+        file.write_table(table)
+    log.info("%d terms, and %d pairs seen in at least %d session(s)", size, kept.nnz, least)
+    return {
+        "terms": size,
+        "pairs": kept.nnz,
+        "users": sums["users"],
+        "unknown_dpmi": float(own[-1]),
+        "min_pair_sessions": least,
+        "cut": {"rare_pairs": seen - kept.nnz, "long_sessions": sums["long_sessions"]},
+    }
+
+
+def _renumbering(ws: Workspace, shard: Manifest, vocabulary: pa.ChunkedArray) -> np.ndarray:
+    """The vocabulary's id for each of a shard's ids, or -1."""
+    terms = database.read_parquet(ws, shard, "terms.parquet", ["id", "term"])
+    ids = np.full(shard.facts["terms"], -1, np.int32)
+    ids[terms["id"].to_numpy()] = pc.index_in(terms["term"], vocabulary).fill_null(-1).to_numpy()
+    return ids
+
+
+def _read_part(
+    ws: Workspace, shard: Manifest, ids: np.ndarray, part: int, parts: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    pairs = database.read_parquet(ws, shard, "pairs.parquet")
+    a, b = ids[pairs["term_a"].to_numpy()], ids[pairs["term_b"].to_numpy()]
+    rarer, commoner = np.maximum(a, b), np.minimum(a, b)
+    wanted = np.flatnonzero((commoner >= 0) & (rarer % parts == part))
+    return rarer[wanted], commoner[wanted], pairs["sessions"].to_numpy()[wanted]

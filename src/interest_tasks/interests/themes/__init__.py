@@ -1,0 +1,1 @@
+"""Each user's queries as themes: the stage `cluster`."""

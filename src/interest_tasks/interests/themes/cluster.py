@@ -1,0 +1,103 @@
+"""The `cluster` stage: every search of a shard, with the theme that its query belongs to."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from interest_tasks import ragged
+from interest_tasks.interests.plan import Plan, plans
+from interest_tasks.interests.terms.vocabulary import Vocabulary
+from interest_tasks.interests.themes import clustering
+from interest_tasks.storage import database
+from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.text.tokens import tokenise
+
+log = logging.getLogger(__name__)
+
+SCHEMA = pa.schema(
+    {
+        "user_id": pa.string(),
+        "session": pa.int32(),  # Counted from 0 for each user.
+        "day": pa.date32(),
+        "query": pa.string(),
+        "latest": pa.bool_(),  # True once for each of a user's distinct queries.
+        "theme_id": pa.int32(),
+        "terms": pa.list_(pa.int32()),  # Vocabulary ids. The vocabulary's size stands for an unknown term.
+    }
+)
+
+
+def cluster(ws: Workspace, plan_name: str, shard: int) -> Manifest:
+    """Cluster the users whose history has changed since an earlier plan, and copy the others' themes."""
+    plan = Plan.open(ws, plan_name)
+    return ws.commit(plan.shard_key("themes", shard), plan.corpus, _cluster, ws, plan, shard)
+
+
+def _cluster(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
+    earlier = _earlier(ws, plan, shard)
+    with database.connect(ws) as con:
+        plan.history.attach(con, shard, plan.shards)
+        users = database.write_parquet(con, out / "signatures.parquet", "terms/signatures")
+        now = con.read_parquet(str(out / "signatures.parquet"))
+        before = [con.read_parquet(ws.url(m, "signatures.parquet")) for m in earlier]
+        reusable = [now.intersect(signatures).to_arrow_table() for signatures in before]
+        unchanged = pa.concat_tables(reusable or [now.limit(0).to_arrow_table()])
+        con.register("unchanged", unchanged)
+        searches = database.query(con, "terms/history").to_arrow_table()
+
+    found, capped = find_themes(searches, Vocabulary(ws, plan), plan)
+    del searches
+    with database.parquet_writer(out / "themes.parquet", SCHEMA) as file:
+        file.write_table(found, row_group_size=2**17)
+        for manifest, same in zip(earlier, reusable, strict=True):
+            if len(same):
+                themes = database.read_parquet(ws, manifest, "themes.parquet")
+                kept = themes.filter(pc.is_in(themes["user_id"], same["user_id"]))
+                file.write_table(kept.cast(SCHEMA), row_group_size=2**17)
+    log.info(
+        "Shard %d: clustered %d users, and %d were unchanged", shard, users - len(unchanged), len(unchanged)
+    )
+    return {"users": users, "unchanged": len(unchanged), "unclustered_queries": capped}
+
+
+def find_themes(searches: pa.Table, vocabulary: Vocabulary, plan: Plan) -> tuple[pa.Table, int]:
+    """Searches with their themes, and how many queries were past a user's cap."""
+    user_of = searches["user_id"].combine_chunks().dictionary_encode().indices.to_numpy()
+    queries = searches["query"].combine_chunks().dictionary_encode()
+    query_of = queries.indices.to_numpy()
+    tokens = tokenise(queries.dictionary, plan.settings.language)
+    ids = vocabulary.ids(tokens.terms)[tokens.term_of_word][tokens.word_ids]
+
+    bounds = ragged.runs(user_of)
+    users, distinct, distinct_of, latest = clustering.distinct_queries(bounds, query_of)
+    offsets, positions = ragged.take(tokens.offsets, distinct)
+    limits = plan.settings.themes
+    themes = clustering.cluster(
+        users, offsets, ids[positions], vocabulary.similarity(), limits.threshold, limits.max_queries
+    )
+
+    session = ragged.owners(ragged.runs(searches["session_id"].to_numpy()))
+    session -= session[bounds[:-1]][user_of]
+    terms = pa.ListArray.from_arrays(tokens.offsets.astype(np.int32), np.minimum(ids, len(vocabulary)))
+    columns = [searches["user_id"], session, searches["day"], searches["query"], latest]
+    table = pa.table([*columns, themes[distinct_of], terms.take(query_of)], schema=SCHEMA)
+    return table, int(np.maximum(np.diff(users) - limits.max_queries, 0).sum())
+
+
+def _earlier(ws: Workspace, plan: Plan, shard: int) -> list[Manifest]:
+    """The themes of the longest history made with the same dPMI, in the shards that can hold this shard's users."""
+    if plan.kind == "build":
+        return []
+    # Not the latest plan's: after a label edit that is a build, which stops before the held-out window.
+    for other in sorted(plans(ws), key=lambda other: other.as_of)[::-1]:
+        if other.corpus == plan.corpus and other.name != plan.name:
+            first = max(0, shard * other.shards // plan.shards - (other.shards != plan.shards))
+            last = shard if other.shards == plan.shards else (shard + 1) * other.shards // plan.shards + 1
+            keys = (other.shard_key("themes", s) for s in range(first, min(last + 1, other.shards)))
+            found = [manifest for key in keys if (manifest := ws.manifest(key))]
+            if found:
+                return found
+    return []

@@ -1,0 +1,150 @@
+"""Take rows out of the workspace's per-user files, in place.
+
+Paths, manifests and row order stay as they are, so plans that are running remain valid. Every file under
+`data/` is looked at, listed by a manifest or not: replaced and crashed commits hold people's rows too.
+"""
+
+import logging
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from interest_tasks import threads
+from interest_tasks.errors import UserError
+from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
+
+log = logging.getLogger(__name__)
+
+_BATCH = 500_000
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Which rows go."""
+
+    columns: tuple[str, ...]
+    """What `matches` reads, where a file has it. A file without `user_id` is never touched."""
+    matches: Callable[[pa.RecordBatch], pa.Array]
+    spared: tuple[str, ...] = ()
+    """Key prefixes to leave alone."""
+
+
+@dataclass(frozen=True)
+class Found:
+    rows: int
+    users: pa.Array
+
+
+def find(ws: Workspace, rule: Rule) -> list[Found]:
+    """What `remove` would take out of each file."""
+    return [found for found in _visit(ws, rule, _paths(ws, rule), rewrite=False) if found and found.rows]
+
+
+def remove(ws: Workspace, rule: Rule) -> list[Found]:
+    """Go over the files until a pass finds nothing, since tasks may be making new ones from the old.
+
+    Each pass first changes the erasure mark, which restarts every running commit. So once a pass is clean,
+    whatever is still running has read only clean files. Hold the `erasure` lock: two rewrites of one file
+    would undo each other.
+    """
+    removed: list[Found] = []
+    clean: set[str] = set()
+    torn: set[str] = set()
+    while True:
+        _change_mark(ws)
+        paths = [path for path in _paths(ws, rule) if path not in clean]
+        results = dict(zip(paths, _visit(ws, rule, paths, rewrite=True), strict=True))
+        dirty = [found for found in results.values() if found and found.rows]
+        unreadable = {path for path, found in results.items() if found is None}
+        removed += dirty
+        clean |= results.keys() - unreadable
+        log.info("Looked at %d files, and rewrote %d", len(paths), len(dirty))
+        # A file that was half written both before and after the mark changed belongs to no live commit.
+        damaged = _delete_unlisted(ws, unreadable & torn)
+        if not dirty and unreadable <= torn:
+            break
+        torn = unreadable
+    if damaged:
+        raise UserError(
+            f"{ws.location}/{damaged[0]} is damaged, so its rows cannot be checked. All readable files are "
+            "done. Restore or delete it, and run this again."
+        )
+    return removed
+
+
+def _change_mark(ws: Workspace) -> None:
+    ws.write(ERASURE_MARK, secrets.token_hex(8).encode())
+
+
+def _paths(ws: Workspace, rule: Rule) -> list[str]:
+    """Parquet files, and the drafts of a rewrite that was killed."""
+    paths = (path.removeprefix(f"{ws.root}/") for path in ws.fs.find(f"{ws.root}/data"))
+    spared = tuple(f"data/{prefix}/" for prefix in rule.spared)
+    return [path for path in paths if path.endswith((".parquet", ".tmp")) and not path.startswith(spared)]
+
+
+def _visit(ws: Workspace, rule: Rule, paths: list[str], rewrite: bool) -> list[Found | None]:
+    """What each file held, or None where it is not whole."""
+
+    def visit(path: str) -> Found | None:
+        opener = pa.OSFile if ws.is_local else ws.fs.open
+        with suppress(FileNotFoundError), opener(f"{ws.root}/{path}", "rb") as source:
+            try:
+                file = pq.ParquetFile(source)
+            except pa.ArrowInvalid:
+                return None
+            doomed, users = _search(file, rule)
+            if rewrite and len(users):
+                ws.write(path, _without(file, doomed))
+                _change_mark(ws)  # A task that was reading this file may fail, and must see why.
+            return Found(int(doomed.sum()), users)
+        return Found(0, pa.array([]))  # Pruned since it was listed.
+
+    return threads.each(visit, paths, threads.FEW)  # Each holds a batch, and one file compressed.
+
+
+def _search(file: pq.ParquetFile, rule: Rule) -> tuple[np.ndarray, pa.Array]:
+    """A flag for each row that goes, and the users of those rows."""
+    flags, users = [np.zeros(0, bool)], [pa.array([], pa.string())]
+    if "user_id" in file.schema_arrow.names:
+        columns = [name for name in rule.columns if name in file.schema_arrow.names]
+        for batch in file.iter_batches(_BATCH, columns=columns, use_threads=False):
+            matched = rule.matches(batch).fill_null(False)
+            flags.append(matched.to_numpy(zero_copy_only=False))
+            users.append(batch["user_id"].filter(matched).cast(pa.string()).unique())
+    return np.concatenate(flags), pa.concat_arrays(users)
+
+
+def _without(file: pq.ParquetFile, doomed: np.ndarray) -> bytes:
+    """The file less some rows, in the same row groups, so that shards still skip each other's."""
+    sink, start = pa.BufferOutputStream(), 0
+    with pq.ParquetWriter(sink, file.schema_arrow) as writer:
+        for group in range(file.num_row_groups):
+            table = file.read_row_group(group, use_threads=False)
+            gone, start = doomed[start : start + len(table)], start + len(table)
+            if not gone.all():
+                columns = [_compacted(column) for column in table.filter(~gone).columns]
+                writer.write_table(pa.table(columns, schema=file.schema_arrow), row_group_size=len(table))
+    return sink.getvalue().to_pybytes()
+
+
+def _compacted(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A filtered dictionary column still holds the values that no row uses, and they would be written."""
+    if not pa.types.is_dictionary(column.type):
+        return column
+    return pc.dictionary_encode(column.cast(column.type.value_type)).cast(column.type)
+
+
+def _delete_unlisted(ws: Workspace, paths: set[str]) -> list[str]:
+    """Delete those of the files that no manifest lists, and return the others."""
+    listed = {f"{m.folder}/{name}" for m in ws.manifests() for name in m.files} if paths else set()
+    for path in paths - listed:
+        with suppress(FileNotFoundError):
+            ws.fs.rm_file(f"{ws.root}/{path}")
+    return sorted(paths & listed)

@@ -1,1 +1,0 @@
-"""Sensitive topics, erasure and retention."""

@@ -1,0 +1,1 @@
+"""From days to sessions, with the robots marked."""

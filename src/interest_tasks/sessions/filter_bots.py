@@ -1,0 +1,44 @@
+"""Mark the sessions of a day that a robot made."""
+
+import logging
+from datetime import date
+from pathlib import Path
+
+from interest_tasks.ingest import inputs, workers
+from interest_tasks.ingest.schema import EVENTS, ROBOTS, SESSION_FILES, scan, view_select
+from interest_tasks.storage.database import Connection, query, write_parquet
+from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+
+log = logging.getLogger(__name__)
+
+
+def filter_bots(ws: Workspace, day: date) -> Manifest | None:
+    """Store each robot session's id and rule. Returns None for a day with no sessions."""
+    sessions = ws.manifest(f"sessions/{day}")
+    if sessions is None:
+        return None
+    return ws.commit(f"robots/{day}", inputs.of_robots(ws, sessions), _write, ws, day, sessions)
+
+
+def _write(folder: Path, ws: Workspace, day: date, sessions: Manifest) -> Facts:
+    target = folder / "robots.parquet"
+    with workers.database(ws) as con:
+        for name in EVENTS:
+            urls = [ws.url(sessions, file) for file in sessions.files if file == f"{name}.parquet"]
+            view_select(con, name, scan(urls, SESSION_FILES[name]))
+        if "clicks.parquet" not in sessions.files:
+            view_select(con, "clicks", "FROM impressions WHERE clicked")
+        search_tick, click_tick = _clock_tick(con, "searches"), _clock_tick(con, "clicks")
+        rules = ws.settings.robots.model_dump()
+        write_parquet(con, target, "sessions/robots", **rules, search_tick=search_tick, click_tick=click_tick)
+        view_select(con, "robots", scan([str(target)], ROBOTS))
+        summary = query(con, "sessions/summary")
+        rows = {row[0]: dict(zip(summary.columns[1:], row[1:], strict=True)) for row in summary.fetchall()}
+    closed = rows["closed"]
+    log.info("%s: %s sessions, %s by robots", day, f"{closed['sessions']:,}", f"{closed['robot_sessions']:,}")
+    return rows
+
+
+def _clock_tick(con: Connection, view: str) -> int:
+    view_select(con, "events", f"FROM {view}")
+    return query(con, "sessions/clock_tick").fetchall()[0][0]

@@ -1,0 +1,132 @@
+"""Each day's counts and state, from manifests alone."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from interest_tasks.errors import UserError
+from interest_tasks.ingest import file_versions, inputs
+from interest_tasks.ingest.schema import EVENTS
+from interest_tasks.storage.workspace import Manifest, Workspace
+
+_DAY = timedelta(days=1)
+_USERS_TO_JUDGE_BY = 3
+
+
+@dataclass(frozen=True)
+class DayHealth:
+    day: date
+    searches: int
+    impressions: int
+    clicks: int
+    """Rows of the clicks source, or without one, clicked impressions."""
+    duplicates: int
+    suppressed: int
+    rejected: int
+    """A refused row may have no time, so a file's count goes to its busiest day. So does `suppressed`."""
+    sessions: int
+    robot_sessions: int
+    stale: bool
+    covered: bool
+
+
+def day_health(ws: Workspace) -> list[DayHealth]:
+    days, robots = file_versions.by_day(ws, "days"), file_versions.by_day(ws, "robots")
+    stale, covered, refused = set(inputs.stale_days(ws)), covered_days(ws, days), _refused_by_day(ws)
+    found = []
+    for day, manifest in days.items():
+        rows = Counter({name: facts["rows"] for name, facts in manifest.facts.items()})
+        sessions = stored_counts(robots[day], day + _DAY not in robots) if day in robots else Counter()
+        found.append(
+            DayHealth(
+                day,
+                searches=rows["searches"],
+                impressions=rows["impressions"],
+                clicks=rows["clicks"] or sessions["clicks"],
+                duplicates=sum(facts["duplicates"] for facts in manifest.facts.values()),
+                suppressed=refused[str(day)]["suppressed"],
+                rejected=refused[str(day)]["rejected"],
+                sessions=sessions["sessions"],
+                robot_sessions=sessions["robot_sessions"],
+                stale=day in stale,
+                covered=day in covered,
+            )
+        )
+    return found
+
+
+def stored_counts(robots: Manifest, trailing: bool) -> Counter[str]:
+    """A day's session counts. Sessions open at its end count too if no next day has taken them over."""
+    counts: Counter[str] = Counter()
+    for state in ("closed", "open") if trailing else ("closed",):
+        counts.update({name: value for name, value in robots.facts[state].items() if name != "digest"})
+    return counts
+
+
+def covered_days(ws: Workspace, days: Mapping[date, Manifest]) -> set[date]:
+    """The days on which every source has rows, and none starts late or stops early beside the searches."""
+    spans = {
+        (name, day): (
+            datetime.fromisoformat(facts["first"]),
+            datetime.fromisoformat(facts["last"]),
+            facts["rows"],
+        )
+        for day, manifest in days.items()
+        for name, facts in manifest.facts.items()
+        if facts["rows"]
+    }
+
+    def covers(name: str, day: date) -> bool:
+        if (name, day) not in spans or ("searches", day) not in spans:
+            return False
+        (first, last, rows), searches = spans[name, day], spans["searches", day]
+        # A sparse source is often silent for hours. Twenty mean gaps of silence are no accident.
+        silence = max(timedelta(hours=1), 20 * _DAY / rows)
+        before, after = spans.get((name, day - _DAY)), spans.get((name, day + _DAY))
+        starts = first - searches[0] <= silence or (before is not None and first - before[1] < _DAY)
+        ends = searches[1] - last <= silence or (after is not None and after[0] - last < _DAY)
+        return starts and ends
+
+    return {day for day in days if all(covers(name, day) for name in file_versions.sources(ws, EVENTS))}
+
+
+def shared_users(ws: Workspace) -> dict[str, float]:
+    """For each ad source, the share of a day's users who also searched about then, over all days.
+
+    Raises a UserError if it is near zero: the sources then use different kinds of id.
+    """
+    sessions, shares = file_versions.by_day(ws, "sessions").values(), {}
+    for name in file_versions.sources(ws, EVENTS[1:]):
+        counts = [
+            day.facts["shared_users"][name] for day in sessions if name in day.facts.get("shared_users", ())
+        ]
+        users, searchers = sum(count[0] for count in counts), sum(count[1] for count in counts)
+        if users:
+            shares[name] = searchers / users
+        if users >= _USERS_TO_JUDGE_BY and shares[name] < ws.settings.sources.min_shared_users:
+            raise UserError(
+                f"Only {shares[name]:.1%} of the users in the {name} ({_user_column(ws, name)}) are in the "
+                f"searches ({_user_column(ws, 'searches')}), so these look like different kinds of id. Name "
+                f"matching columns in sources.searches.columns.user_id and sources.{name}.columns.user_id, "
+                "or lower sources.min_shared_users."
+            )
+    return shares
+
+
+def _user_column(ws: Workspace, name: str) -> str:
+    names = (
+        version.facts.get("user_column") for version in ws.manifests(f"files/{name}") if version.facts["rows"]
+    )
+    return f"column {next(names, 'user_id')}"
+
+
+def _refused_by_day(ws: Workspace) -> dict[str, Counter[str]]:
+    refused: dict[str, Counter[str]] = defaultdict(Counter)
+    for name in file_versions.sources(ws, EVENTS):
+        for version in ws.manifests(f"files/{name}"):
+            facts = version.facts
+            rows = Counter({day: piece["rows"] for day, piece in facts["days"].items()})
+            for day, _ in rows.most_common(1):
+                refused[day].update(suppressed=facts["suppressed"], rejected=facts["rejected"])
+    return refused

@@ -1,0 +1,41 @@
+"""Ingest, sessionize and mark robots, for whatever is stale."""
+
+import logging
+from datetime import date
+
+from interest_tasks.errors import UserError
+from interest_tasks.ingest import workers
+from interest_tasks.ingest.ingest import ingest
+from interest_tasks.ingest.inputs import stale_days
+from interest_tasks.sessions import health
+from interest_tasks.storage.workspace import Workspace
+
+__all__ = ["refresh", "refresh_sessions", "stale_days"]
+
+log = logging.getLogger(__name__)
+
+
+def refresh(ws: Workspace, first: date | None = None, last: date | None = None) -> list[date]:
+    """Load the days from `first` to `last`, and return them. Their neighbours' sessions follow."""
+    try:
+        days = ingest(ws, first, last)
+    except UserError:
+        refresh_sessions(ws)  # The files that did load are not left half done.
+        raise
+    refresh_sessions(ws)
+    for name, share in health.shared_users(ws).items():
+        log.info("%.0f%% of the users in the %s also search", 100 * share, name)
+    return days
+
+
+def refresh_sessions(ws: Workspace) -> None:
+    workers.each(ws, _refresh_day, stale_days(ws))
+
+
+def _refresh_day(ws: Workspace, day: date) -> None:
+    # DuckDB loads only when there is work.
+    from interest_tasks.sessions.filter_bots import filter_bots
+    from interest_tasks.sessions.sessionize import sessionize
+
+    sessionize(ws, day)
+    filter_bots(ws, day)

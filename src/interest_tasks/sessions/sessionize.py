@@ -1,0 +1,120 @@
+"""Sessionize a day: give each search its session, and each ad event its search."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from interest_tasks.ingest import inputs, workers
+from interest_tasks.ingest.schema import EVENTS, FIELDS, SESSION_FILES, scan, view_select
+from interest_tasks.sessions.snapshot import BUCKETS, shard_filter
+from interest_tasks.storage.database import ROW_GROUP, Connection, create_table, parquet_writer, query
+from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+
+# A day with more rows than these allow is placed a share of its users at a time.
+MOST_ROWS = 5_000_000
+BYTES_A_ROW = 1000
+
+
+def sessionize(ws: Workspace, day: date) -> Manifest | None:
+    """Store the sessions that close on `day`, and apart from them those still open at its end.
+
+    Reads the two days before, and never a later one. Returns None for a day with no rows.
+    """
+    days = {one: manifest for one in inputs.window(day) if (manifest := ws.manifest(f"days/{one}"))}
+    if day not in days:
+        return None
+    return ws.commit(f"sessions/{day}", inputs.of_sessions(ws, day, days), _write, ws, day, days)
+
+
+def _write(folder: Path, ws: Workspace, day: date, days: Mapping[date, Manifest]) -> Facts:
+    when = {"day": day, "gap": ws.settings.sessions.gap_minutes}
+    urls = {
+        name: [ws.url(manifest, f"{name}.parquet") for manifest in days.values() if name in manifest.facts]
+        for name in EVENTS
+    }
+    rows = sum(facts["rows"] for facts in days[day].facts.values())
+    parts = math.ceil(rows / min(ws.settings.task_memory // BYTES_A_ROW, MOST_ROWS))
+    with workers.database(ws) as con:
+        for name in EVENTS:
+            view_select(con, name, scan(urls[name], FIELDS[name]))
+        create_table(con, "users", "sessions/users", **when)
+        ads = _ad_events(con, [name for name in EVENTS[1:] if urls[name]])
+        _write_parts(folder, con, ads, when, min(max(parts, 1), BUCKETS))
+        compared = ads and "searches" in days[day].facts
+        shared = query(con, "sessions/shared_users").fetchall() if compared else []
+    searches = [manifest.facts.get("searches", {}).get("digest") for manifest in days.values()]
+    return {
+        "searches_from": [when["gap"], *filter(None, searches)],
+        "shared_users": {row[0]: row[1:] for row in shared},
+    }
+
+
+def _ad_events(con: Connection, sources: list[str]) -> dict[str, str]:
+    """A SELECT for each of these ad sources. Impressions say when they were clicked."""
+    selects = {
+        "impressions": "SELECT *, CASE WHEN clicked THEN ts END AS clicked_at FROM impressions",
+        "clicks": "FROM clicks",
+    }
+    if selects.keys() <= set(sources):
+        create_table(con, "folded", "sessions/fold_clicks")
+        selects["impressions"] = "FROM folded"
+    return {name: selects[name] for name in sources}
+
+
+def _write_parts(folder: Path, con: Connection, ads: dict[str, str], when: Facts, parts: int) -> None:
+    with ExitStack() as stack:
+        files = {}
+        for part in range(parts):
+            for name, placed in _place(con, ads, when, shard_filter(part, parts)):
+                rows = placed.select(SESSION_FILES[name])
+                if not part:
+                    files[name] = stack.enter_context(parquet_writer(folder / f"{name}.parquet", rows.schema))
+                files[name].write_table(rows, ROW_GROUP)
+
+
+def _place(
+    con: Connection, ads: dict[str, str], when: Facts, buckets: tuple[int, int]
+) -> Iterator[tuple[str, pa.Table]]:
+    """Each source's stored rows. The queries work on row numbers, as sorting and joining text is dear."""
+    searches = _recent(con, "FROM searches", when, buckets)
+    con.register("recent_searches", searches)
+    if searches["search_id"].null_count:
+        searches = _with(searches, query(con, "sessions/search_ids").to_arrow_table())
+    create_table(con, "runs", "sessions/runs", gap=when["gap"])
+    create_table(con, "pieces", "sessions/pieces", **when)
+    create_table(con, "placed", "sessions/placed")
+    yield "searches", _stored(searches, query(con, "sessions/stored_searches").to_arrow_table())
+
+    if ads:
+        con.register("search_ids", searches)
+        create_table(con, "claims", "sessions/claims", gap=when["gap"])
+    for name, select in ads.items():
+        events = _recent(con, select, when, buckets)
+        con.register("recent_ad_events", events)
+        events = _stored(events, query(con, "sessions/place_ad_events", **when).to_arrow_table())
+        search_id = pc.coalesce(events["near_id"], events["search_id"])
+        yield name, _with(events, pa.table({"search_id": search_id}))
+    for view in ("recent_searches", "search_ids", "recent_ad_events"):
+        con.unregister(view)
+
+
+def _recent(con: Connection, select: str, when: Facts, buckets: tuple[int, int]) -> pa.Table:
+    view_select(con, "events", select)
+    rows = query(con, "sessions/recent", **when, first=buckets[0], last=buckets[1]).to_arrow_table()
+    return rows.append_column("number", [np.arange(len(rows), dtype=np.int32)])
+
+
+def _stored(rows: pa.Table, places: pa.Table) -> pa.Table:
+    """The rows that have a place, with it, in the order that lets a shard skip other users."""
+    places = places.take(np.argsort(rows["bucket"].to_numpy()[places["number"].to_numpy()], kind="stable"))
+    return _with(rows.take(places["number"]), places)
+
+
+def _with(rows: pa.Table, columns: pa.Table) -> pa.Table:
+    return pa.table({name: table[name] for table in (rows, columns) for name in table.column_names})

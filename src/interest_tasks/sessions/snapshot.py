@@ -1,0 +1,168 @@
+"""A snapshot of the committed days: what every later stage reads, whatever is ingested meanwhile."""
+
+import json
+import math
+import posixpath
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Any, Self
+
+from interest_tasks.ingest import file_versions
+from interest_tasks.ingest.schema import CATALOGS, FIELDS, ROBOTS, SESSION_FILES, literal, scan, view_select
+from interest_tasks.sessions import health
+from interest_tasks.storage import suppression
+from interest_tasks.storage.workspace import Workspace, fingerprint
+
+if TYPE_CHECKING:
+    from interest_tasks.storage.database import Connection
+
+BUCKETS = 1024
+
+
+def shard_filter(shard: int, shards: int) -> tuple[int, int]:
+    """A shard's first and last bucket. A user's bucket is `md5_number_lower(user_id) % 1024`."""
+    return shard * BUCKETS // shards, (shard + 1) * BUCKETS // shards - 1
+
+
+@dataclass(frozen=True)
+class Day:
+    day: date
+    urls: dict[str, str]
+    """searches and robots, and impressions and clicks where there are any. Relative to the workspace."""
+    trailing: bool
+    """No next day has taken over the sessions open at midnight, so they belong to this one."""
+    covered: bool
+    searches: int
+    searches_fingerprint: str
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Log:
+    location: str
+    """The workspace's. It is not stored, so that a workspace can be moved or copied."""
+    stored: tuple[Day, ...]
+    catalogs: dict[str, str]
+    catalogs_fingerprint: str
+    suppression: str
+
+    @classmethod
+    def read(cls, ws: Workspace, every_day: bool = False) -> Self:
+        """The log up to its last day with searches, or with `every_day`, also later days of ads alone."""
+        days, sessions, robots = (file_versions.by_day(ws, stage) for stage in ("days", "sessions", "robots"))
+        ready = sorted(days.keys() & sessions.keys() & robots.keys())
+        last = (
+            max(ready, default=None) if every_day else file_versions.today({day: days[day] for day in ready})
+        )
+        today = last or date.min
+        covered = health.covered_days(ws, days)
+        stored = []
+        for day in (day for day in ready if day <= today):
+            trailing = day == today or day + timedelta(1) not in ready
+            urls = {
+                file.removesuffix(".parquet"): f"{manifest.folder}/{file}"
+                for manifest in (sessions[day], robots[day])
+                for file in manifest.files
+            }
+            marked = [state["digest"] for _, state in sorted(robots[day].facts.items())]
+            stored.append(
+                Day(
+                    day,
+                    urls,
+                    trailing,
+                    day in covered,
+                    health.stored_counts(robots[day], trailing)["people_searches"],
+                    fingerprint(
+                        [day, trailing, sessions[day].facts["searches_from"], marked[: 1 + trailing]]
+                    ),
+                    fingerprint(
+                        [trailing, day in covered, sessions[day].fingerprint, robots[day].fingerprint]
+                    ),
+                )
+            )
+        catalogs = {
+            name: found
+            for name in file_versions.sources(ws, CATALOGS)
+            if (found := ws.manifest(f"catalogs/{name}"))
+        }
+        return cls(
+            ws.location,
+            tuple(stored),
+            {
+                name: f"{found.folder}/{name}.parquet"
+                for name, found in catalogs.items()
+                if found.facts["rows"]
+            },
+            fingerprint({name: found.facts["digest"] for name, found in catalogs.items()}),
+            suppression.digest(ws),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        kept = {name: value for name, value in asdict(self).items() if name != "location"}
+        return json.loads(json.dumps(kept, default=str))
+
+    @classmethod
+    def from_json(cls, ws: Workspace, value: dict[str, Any]) -> Self:
+        stored = tuple(Day(**{**day, "day": date.fromisoformat(day["day"])}) for day in value["stored"])
+        return cls(ws.location, **{**value, "stored": stored})
+
+    def between(self, first: date | None, last: date | None) -> Self:
+        """The whole sessions stored under these days. Each is stored under the day on which it closes."""
+        kept = (day for day in self.stored if (first or date.min) <= day.day <= (last or date.max))
+        return replace(self, stored=tuple(kept))
+
+    @property
+    def days(self) -> list[date]:
+        return [day.day for day in self.stored]
+
+    @property
+    def covered_days(self) -> list[date]:
+        return [day.day for day in self.stored if day.covered]
+
+    @property
+    def searches(self) -> int:
+        """By people."""
+        return sum(day.searches for day in self.stored)
+
+    def shards(self, ws: Workspace, bytes_a_search: int) -> int:
+        """How many it takes for a stage with this appetite to fit in a task's memory."""
+        per_shard = min(ws.settings.task_memory // bytes_a_search, ws.settings.max_shard_searches)
+        return min(BUCKETS, max(1, math.ceil(self.searches / per_shard)))
+
+    @property
+    def has_ads(self) -> bool:
+        return any("impressions" in day.urls for day in self.stored)
+
+    @property
+    def searches_fingerprint(self) -> str:
+        return fingerprint([self.suppression, *(day.searches_fingerprint for day in self.stored)])
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(
+            [self.suppression, self.catalogs_fingerprint, *(day.fingerprint for day in self.stored)]
+        )
+
+    def attach(self, con: "Connection", shard: int = 0, shards: int = 1) -> None:
+        """Create the views `people_searches`, `people_impressions`, `ads` and `categories`."""
+        first, last = shard_filter(shard, shards)
+        for name in ("searches", "impressions"):
+            columns = ", ".join(f'"{c}"' for c in SESSION_FILES[name] if c not in ("open_on", "all_day"))
+            view_select(
+                con,
+                f"people_{name}",
+                f"SELECT {columns} FROM ({self.select(name)}) ANTI JOIN ({self.select('robots')}) "
+                f"USING (session_id) WHERE bucket BETWEEN {first} AND {last}",
+            )
+        for name in CATALOGS:
+            view_select(con, name, self._scan([self.catalogs.get(name)], FIELDS[name]))
+
+    def select(self, name: str) -> str:
+        """A SELECT of the stored `searches`, `impressions`, `clicks` or `robots`, each row once."""
+        urls = [day.urls.get(name) for day in self.stored]
+        trailing = "".join(f" OR open_on = {literal(day.day)}" for day in self.stored if day.trailing)
+        return f"{self._scan(urls, SESSION_FILES.get(name, ROBOTS))} WHERE open_on IS NULL{trailing}"
+
+    def _scan(self, urls: Iterable[str | None], columns: tuple[str, ...]) -> str:
+        return scan([posixpath.join(self.location, url) for url in urls if url], columns)

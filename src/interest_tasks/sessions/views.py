@@ -1,0 +1,28 @@
+"""The public views of the log, robots included."""
+
+from interest_tasks.ingest.schema import REJECTS, scan, view_select
+from interest_tasks.sessions.snapshot import Log
+from interest_tasks.storage.database import Connection, create_view
+from interest_tasks.storage.workspace import Workspace
+
+
+def attach_log_views(ws: Workspace, con: Connection) -> None:
+    """Create `searches`, `impressions`, `clicks`, `ads`, `categories`, `sessions` and `rejects`."""
+    log = Log.read(ws, every_day=True)
+    log.attach(con)
+    hidden = "bucket, open_on"
+    view_select(
+        con,
+        "searches",
+        f"SELECT search_id, * EXCLUDE (search_id, all_day, {hidden}) FROM ({log.select('searches')})",
+    )
+    view_select(con, "impressions", f"SELECT * EXCLUDE ({hidden}) FROM ({log.select('impressions')})")
+    view_select(con, "clicks", f"SELECT * EXCLUDE ({hidden}) FROM ({log.select('clicks')})")
+    if not ws.settings.sources.clicks:
+        view_select(
+            con, "clicks", "SELECT user_id, ts, ad_id, search_id, session_id FROM impressions WHERE clicked"
+        )
+    view_select(con, "robot_sessions", f"SELECT session_id, bot_rule FROM ({log.select('robots')})")
+    create_view(con, "sessions", "sessions/sessions")
+    rejecting = [version for version in ws.manifests("files") if version.facts["rejected"]]
+    view_select(con, "rejects", scan([ws.url(version, "rejects.parquet") for version in rejecting], REJECTS))

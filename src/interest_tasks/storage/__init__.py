@@ -1,0 +1,1 @@
+"""The workspace: its files, commits, pointers, lock and suppression list, and DuckDB over them."""

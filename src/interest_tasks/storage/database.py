@@ -1,0 +1,94 @@
+"""In-memory DuckDB over a workspace's Parquet files, and the queries under `sql/`."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from interest_tasks.resources import ROOT
+from interest_tasks.storage.workspace import Manifest, Workspace
+
+Connection = duckdb.DuckDBPyConnection
+ROW_GROUP = 32_768
+"""Small row groups let a shard skip the other shards' rows in a file that is sorted by user."""
+_REPETITIVE = ["user_id", "location", "ad_id", "page", "position", "bucket", "day", "open_on"]
+_FILTERED_ON = ["ts", "bucket", "open_on"]
+
+
+@contextmanager
+def connect(ws: Workspace | None = None) -> Iterator[Connection]:
+    """A private database in UTC. It gets half a task's memory, and spills the rest to a scratch folder."""
+    with tempfile.TemporaryDirectory(prefix="interest-tasks-") as spill:
+        config: dict = {"autoinstall_known_extensions": False, "temp_directory": spill}
+        if ws:
+            config["memory_limit"] = f"{ws.settings.task_memory // 2}B"
+        with _as_os_errors(), duckdb.connect(config=config) as con:
+            con.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+            if ws and not ws.is_local:
+                con.register_filesystem(ws.fs)
+            yield con
+
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """A full disk or a lost store is the same error whichever library meets it."""
+    try:
+        yield
+    except duckdb.IOException as error:
+        raise OSError(str(error)) from None
+
+
+@cache
+def sql(name: str) -> str:
+    """The text of `sql/<name>.sql`."""
+    return (ROOT / "sql" / f"{name}.sql").read_text(encoding="utf-8").strip().removesuffix(";")
+
+
+def query(con: Connection, name: str, **params: object) -> duckdb.DuckDBPyRelation:
+    """A SQL file's rows. Fetch them with `.to_arrow_table()`, `.df()` or `.fetchall()`."""
+    return con.sql(sql(name), params=params)
+
+
+def create_table(con: Connection, table: str, name: str, **params: object) -> None:
+    """Keep a SQL file's rows for later queries."""
+    con.execute(f"CREATE OR REPLACE TEMP TABLE {table} AS {sql(name)}", params)
+
+
+def create_view(con: Connection, view: str, name: str) -> None:
+    """Name a SQL file's rows, without running it yet."""
+    con.execute(f"CREATE OR REPLACE VIEW {view} AS {sql(name)}")
+
+
+def write_parquet(con: Connection, target: Path, name: str, **params: object) -> int:
+    """Stream a SQL file's rows to a Parquet file, and count them."""
+    statement = f"COPY ({sql(name)}\n) TO $target (FORMAT parquet, ROW_GROUP_SIZE {ROW_GROUP})"
+    return con.execute(statement, {**params, "target": str(target)}).fetchall()[0][0]
+
+
+def parquet_writer(target: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    """For Arrow's rows. Dictionaries and statistics cost time, so only the columns that gain have them."""
+    return pq.ParquetWriter(
+        target, schema, compression="lz4", use_dictionary=_REPETITIVE, write_statistics=_FILTERED_ON
+    )
+
+
+def write_table(target: Path, table: pa.Table) -> None:
+    with parquet_writer(target, table.schema) as file:
+        file.write_table(table)
+
+
+def view_parquet(con: Connection, view: str, urls: Sequence[str]) -> None:
+    """Show Parquet files with the same columns as one view."""
+    con.read_parquet(list(urls), hive_partitioning=False).create_view(view)
+
+
+def read_parquet(ws: Workspace, manifest: Manifest, name: str, columns: list[str] | None = None) -> pa.Table:
+    """A committed file as an Arrow table, in its stored order."""
+    path = f"{ws.root}/{manifest.folder}/{name}"
+    with pq.ParquetFile(path, filesystem=None if ws.is_local else ws.fs) as file:
+        return file.read(columns)

@@ -1,0 +1,47 @@
+import csv
+import io
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from interest_tasks.audiences.export import files
+from interest_tasks.errors import UserError
+from interest_tasks.storage.workspace import Workspace
+
+FORMULAS = ["=1+1", "@SUM(A1)", "+cmd|' /c calc'!A0", "-2+HYPERLINK(1)", "\t=1", "\r=1"]
+PLAIN = ["007", "-8812", "+aB/9==", "<b>x</b>", "'; DROP TABLE a; --", 'a,"b"\nc', "自転車", "a\\b"]
+
+
+def encoded(texts, kind):
+    return files.encode(pa.table({"text": texts, "n": [-0.5] * len(texts)}), kind)
+
+
+def test_csv_disarms_formulas_and_leaves_all_else_as_it_is():
+    rows = list(csv.DictReader(io.StringIO(encoded(FORMULAS + PLAIN, "csv").decode(), newline="")))
+    assert [row["text"] for row in rows] == [f"'{text}" for text in FORMULAS] + PLAIN
+    assert rows[0]["n"] == "-0.5"
+
+
+def test_parquet_and_json_lines_hold_the_exact_text():
+    texts = FORMULAS + PLAIN
+    assert [json.loads(line)["text"] for line in encoded(texts, "jsonl").splitlines()] == texts
+    assert pq.read_table(io.BytesIO(encoded(texts, "parquet")))["text"].to_pylist() == texts
+
+
+@pytest.mark.parametrize("place", ["exports", ".", "../ws/data", "../link/exports"])
+def test_a_destination_inside_the_workspace_is_refused(tmp_path, place):
+    ws = Workspace.create(tmp_path / "ws", f"audiences.export_to = '{place}'")
+    (tmp_path / "link").symlink_to(tmp_path / "ws")
+    with pytest.raises(UserError, match="inside the workspace"):
+        files.destination(ws)
+
+
+def test_a_relative_destination_starts_from_the_workspace(tmp_path):
+    ws = Workspace.create(tmp_path / "ws", "audiences.export_to = '../ws-exports'")
+    assert files.destination(ws).location == str(tmp_path / "ws-exports")
+
+
+def test_the_root_folder_is_not_taken_for_the_current_one(tmp_path):
+    assert files.outside(Workspace.create(tmp_path), "/").location == "/"

@@ -1,0 +1,95 @@
+import uuid
+
+import pytest
+
+from interest_tasks.errors import UserError
+from interest_tasks.storage.workspace import ERASURE_MARK, FORMAT, Workspace
+
+
+@pytest.fixture(params=["local", "object store"])
+def ws(request, tmp_path):
+    return Workspace.create(tmp_path / "w" if request.param == "local" else f"memory://{uuid.uuid4().hex}")
+
+
+def write(folder, text, calls=None):
+    if calls is not None:
+        calls.append(text)
+    (folder / "file.txt").write_text(text)
+    return {"length": len(text)}
+
+
+def stored(ws, key):
+    return ws.read(f"{ws.require(key).folder}/file.txt").decode()
+
+
+def test_work_with_the_same_inputs_is_skipped(ws):
+    calls = []
+    first = ws.commit("a/b", {"x": 1}, write, "one", calls)
+    assert ws.commit("a/b", {"x": 1}, write, "two", calls) == first
+    assert (calls, stored(ws, "a/b"), first.facts) == (["one"], "one", {"length": 3})
+
+
+def test_new_inputs_replace_the_result_and_leave_the_old_files_for_running_readers(ws):
+    old = ws.commit("a/b", 1, write, "one")
+    ws.commit("a/b", 2, write, "two")
+    assert ws.collect_garbage() == 0
+    assert ws.read(f"{old.folder}/file.txt") == b"one"
+    assert ws.collect_garbage(grace_seconds=0) == 1
+    assert (ws.read(f"{old.folder}/file.txt"), stored(ws, "a/b")) == (None, "two")
+
+
+def test_garbage_is_only_what_a_commit_made(ws):
+    ws.write("data/2026-03-01/mine.csv", b"kept")
+    assert (ws.collect_garbage(grace_seconds=0), ws.read("data/2026-03-01/mine.csv")) == (0, b"kept")
+
+
+def test_a_failed_stage_leaves_the_last_good_result(ws):
+    def fail(folder):
+        write(folder, "half")
+        raise OSError("No space left on device")
+
+    ws.commit("a", 1, write, "good")
+    with pytest.raises(OSError, match="No space"):
+        ws.commit("a", 2, fail)
+    assert stored(ws, "a") == "good"
+
+
+def test_a_commit_that_overlaps_an_erasure_starts_again(ws):
+    texts = iter(["with the forgotten user", "without"])
+
+    def overlapping(folder):
+        ws.write(ERASURE_MARK, b"1")
+        return write(folder, next(texts))
+
+    ws.commit("a", 1, overlapping)
+    assert [ws.fs.cat_file(path) for path in ws.fs.find(f"{ws.root}/data")] == [b"without"]
+
+
+def test_remove_takes_a_folder_of_commits_and_not_its_namesakes(ws):
+    for key in ("a/1", "a/2", "ab/1"):
+        ws.commit(key, 1, write, key)
+    ws.remove("a")
+    assert [manifest.key for manifest in ws.manifests()] == ["ab/1"]
+
+
+def test_an_exclusive_write_has_one_winner(ws):
+    ws.write("lock", b"first", exclusive=True)
+    with pytest.raises(FileExistsError):
+        ws.write("lock", b"second", exclusive=True)
+    assert ws.read("lock") == b"first"
+
+
+def test_a_workspace_is_not_made_twice(ws):
+    with pytest.raises(UserError, match="already a workspace"):
+        Workspace.create(ws.location)
+
+
+def test_a_newer_format_is_refused(ws):
+    ws.write_json("format.json", {"format": FORMAT + 1})
+    with pytest.raises(UserError, match="newer release"):
+        Workspace.open(ws.location)
+
+
+def test_a_folder_that_is_no_workspace_says_how_to_make_one(tmp_path):
+    with pytest.raises(UserError, match="interest-tasks init"):
+        Workspace.open(tmp_path)
