@@ -13,9 +13,10 @@ from interest_tasks.settings.audiences import Audiences
 from interest_tasks.settings.clicks import Clicks
 from interest_tasks.settings.evaluation import Evaluation
 from interest_tasks.settings.interests import Labels, Themes
-from interest_tasks.settings.logs import Robots, Sessions, Sources
+from interest_tasks.settings.logs import Sources
 from interest_tasks.settings.operations import Operations
 from interest_tasks.settings.privacy import Privacy
+from interest_tasks.settings.sessions import Robots, Sessions
 
 FILE = "interest-tasks.toml"
 
