@@ -26,7 +26,7 @@ from fsspec.implementations.local import LocalFileSystem
 from interest_tasks import settings
 from interest_tasks.errors import UserError
 
-FORMAT = 1
+FORMAT = 2
 ERASURE_MARK = "privacy/erasure-mark"
 """Changed by every erasure. A commit that sees it change may have read forgotten rows, and starts again."""
 
@@ -77,10 +77,18 @@ class Workspace:
         except UnicodeDecodeError:
             raise UserError(f"{settings.FILE} is not UTF-8 text. Save it as UTF-8.") from None
         ws = cls(fs, root, settings.load(text, overrides))
-        stored = ws.read_json("format.json") or {"format": FORMAT}
-        if stored["format"] > FORMAT:
+        stored = ws.stored_format()
+        if stored > FORMAT:
             raise UserError(f"{location} was written by a newer release. Upgrade interest-tasks.")
+        if stored < FORMAT:
+            from interest_tasks.storage import migrations
+
+            migrations.upgrade(ws)
         return ws
+
+    def stored_format(self) -> int:
+        """With no record, the oldest is assumed: upgrading twice does no harm."""
+        return (self.read_json("format.json") or {"format": 1})["format"]
 
     @property
     def is_local(self) -> bool:
@@ -113,6 +121,21 @@ class Workspace:
             (os.link if exclusive else os.replace)(draft, target)
         finally:
             draft.unlink(missing_ok=True)
+
+    def delete(self, *paths: str) -> None:
+        """Delete these files and folders, if they are there. Raise OSError if the store keeps any file.
+
+        A bulk delete on S3 reports no error for a file that it refuses, so we look again afterwards.
+        """
+        for path in paths:
+            target = f"{self.root}/{path}"
+            with suppress(FileNotFoundError):
+                self.fs.rm(target, recursive=True)
+            if self.fs.exists(target) and (kept := self.fs.find(target)):
+                raise PermissionError(
+                    f"The store did not delete {self.fs.unstrip_protocol(kept[0])}. "
+                    "Allow this account to delete there, and run this again."
+                )
 
     def read_json(self, path: str) -> Any:
         data = self.read(path)
@@ -176,7 +199,7 @@ class Workspace:
                 files = self._store(Path(scratch), folder)
             if self.read(ERASURE_MARK) == mark:
                 break
-            self._delete(folder)
+            self.delete(folder)
         manifest = Manifest(key, digest, folder, files, facts, time.time())
         self.write_json(f"manifests/{key}.json", asdict(manifest))
         return manifest
@@ -187,8 +210,8 @@ class Workspace:
 
     def remove(self, prefix: str) -> None:
         """Delete the commit with this key, and every commit in the folder of that name."""
-        for path in (f"manifests/{prefix}.json", f"manifests/{prefix}", f"data/{prefix}"):
-            self._delete(path)
+        self.delete(f"manifests/{prefix}.json", f"manifests/{prefix}")
+        self.delete(f"data/{prefix}")
 
     def collect_garbage(self, grace_seconds: float = 24 * 3600) -> int:
         """Delete files of crashed and replaced commits, once no running task can still be using them."""
@@ -202,7 +225,7 @@ class Workspace:
             if not ours or (latest and latest.folder == folder):
                 continue
             if time.time() - max(int(ours[1]), latest.written_at if latest else 0) >= grace_seconds:
-                self._delete(folder)
+                self.delete(folder)
                 deleted += 1
         return deleted
 
@@ -231,10 +254,6 @@ class Workspace:
         for name in names:
             store(str(scratch / name), f"{self.root}/{folder}/{name}")
         return names
-
-    def _delete(self, path: str) -> None:
-        with suppress(FileNotFoundError):
-            self.fs.rm(f"{self.root}/{path}", recursive=True)
 
 
 def locate(location: str | Path) -> tuple[fsspec.AbstractFileSystem, str]:
