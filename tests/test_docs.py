@@ -1,29 +1,21 @@
 """The docs' `sh` blocks are run, and their tables and links are checked."""
 
 import re
-import shlex
 import shutil
 
 import pytest
 from pydantic import BaseModel
-from typer.testing import CliRunner
 
 from interest_tasks import pipeline
-from interest_tasks.cli import app
 from interest_tasks.resources import ROOT
 from interest_tasks.settings import Settings
 from interest_tasks.settings.logs import Columns, Source
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import DEMO
+from tests.commands import command, shown_on
 from tests.workspaces import create
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def commands(page):
-    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
-    lines = (line for block in blocks for line in block.replace("\\\n", " ").splitlines())
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("interest-tasks ")]
 
 
 @pytest.fixture(scope="module")
@@ -33,14 +25,13 @@ def demo(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if shown_on(page)], ids=lambda page: page.name)
 def test_the_commands_on_a_page_work(page, demo, tmp_path, monkeypatch):
     (tmp_path / "logs").symlink_to(demo / "logs")
     monkeypatch.setenv("INTEREST_TASKS_WORKSPACE", str(shutil.copytree(demo / "demo", tmp_path / "demo")))
     monkeypatch.chdir(tmp_path)
-    for command in commands(page):
-        result = CliRunner().invoke(app, command, catch_exceptions=False)
-        assert result.exit_code == 0, (command, result.output)
+    for words in shown_on(page):
+        command(*words)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
