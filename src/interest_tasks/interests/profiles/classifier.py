@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, logit
 
 from interest_tasks import threads
 from interest_tasks.interests.keywords import Groups
@@ -26,7 +26,6 @@ EASY_STEP = 10
 """Of the rest, one in this many is kept and stands for the others."""
 FEW_NEGATIVES = 1000
 """So few are all kept."""
-MAX_PAPER_EXAMPLES = 120_000
 LEAST_SURE = 0.1
 FAINTEST = 0.01
 """Lower probabilities count as none."""
@@ -47,29 +46,6 @@ class Classifier(NamedTuple):
 def choose_features(synopses: Synopses, min_queries: int, barred: np.ndarray) -> np.ndarray:
     queries = np.bincount(synopses.histories.search_terms.indices, minlength=len(barred))
     return np.flatnonzero((queries >= min_queries) & ~barred)[:MAX_FEATURES]
-
-
-def fit_softmax(synopses: Synopses, groups: Groups, features: np.ndarray, min_queries: int) -> Classifier:
-    """The paper's model: one example for each label in each synopsis, binary features, one softmax."""
-    from sklearn.linear_model import LogisticRegression
-
-    themes, labels = synopses.about(groups, min_queries).sorted_indices().nonzero()
-    some = _evenly(np.arange(len(themes)), MAX_PAPER_EXAMPLES)
-    weights, bias = np.zeros((len(features), len(groups)), np.float32), np.full(len(groups), -30, np.float32)
-    if len(seen := np.unique(labels[some])) > 1 and len(features):
-        with warnings.catch_warnings(action="ignore"):
-            model = LogisticRegression().fit(synopses.counts[themes[some]][:, features].sign(), labels[some])
-        # With two classes, scikit-learn gives one row of weights: the second's against the first's.
-        fitted = seen[-len(model.coef_) :]
-        bias[seen] = 0
-        weights[:, fitted], bias[fitted] = model.coef_.T, model.intercept_
-    return Classifier(features, weights, bias, np.ones_like(bias))
-
-
-def predict_softmax(model: Classifier, themes: sparse.csr_array) -> np.ndarray:
-    """Equation 1, whose `1 +` is a class with no weights."""
-    logits = themes[:, model.features].sign() @ model.weights + model.bias
-    return softmax(np.pad(logits, ((0, 0), (0, 1))), axis=1)[:, :-1]
 
 
 def fit(synopses: Synopses, groups: Groups, features: np.ndarray) -> Classifier:

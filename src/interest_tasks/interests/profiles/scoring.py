@@ -12,7 +12,7 @@ from interest_tasks import ragged, threads
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import Groups, match
 from interest_tasks.interests.labels.candidates import Synopses
-from interest_tasks.interests.profiles import affinity, classifier, tastes
+from interest_tasks.interests.profiles import affinity, classifier, paper, tastes
 from interest_tasks.interests.profiles.affinity import Affinity, Traits
 from interest_tasks.interests.profiles.classifier import Classifier
 from interest_tasks.interests.profiles.evidence import Evidence
@@ -52,7 +52,7 @@ class Scorer:
         """Scores, and strengths as a multiple of their label's threshold, each users x labels."""
         model, (threshold,), taste, traits, weights = self.parts
         if taste is None or traits is None or weights is None:
-            chances = classifier.predict_softmax(model, _theme_terms(block))
+            chances = paper.predict(model, _theme_terms(block))
             best = np.maximum.reduceat(chances, ragged.runs(block.theme_user)[:-1])
             themes = sparse.csr_array((chances >= threshold).astype(np.float32))
             return best, best / threshold, Evidence.of(block, self.groups, themes, today)

@@ -11,7 +11,7 @@ from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.labels.candidates import Synopses
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import Plan
-from interest_tasks.interests.profiles import classifier, scoring
+from interest_tasks.interests.profiles import classifier, paper, scoring
 from interest_tasks.interests.profiles.affinity import Affinity, Traits
 from interest_tasks.interests.profiles.classifier import Classifier
 from interest_tasks.interests.profiles.scoring import Parts, Scorer, Thresholds
@@ -57,7 +57,7 @@ def _train(out: Path, ws: Workspace, plan: Plan) -> Facts:
         if plan.settings.method == "paper":
             synopses = Synopses.of(histories)
             features = classifier.choose_features(synopses, cutoffs["min_feature_queries"], barred)
-            model = classifier.fit_softmax(synopses, groups, features, cutoffs["min_theme_queries"])
+            model = paper.fit(synopses, groups, features, cutoffs["min_theme_queries"])
             parts = Parts(model, Thresholds(np.full(len(labels), limits.paper_threshold, np.float32)))
         else:
             persistence = np.array([label.persistence for label in labels], np.float32)
