@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -20,7 +21,7 @@ FEW = min(CORES, 4)
 def each(work: Callable[[Item], Result], items: Iterable[Item], workers: int = CORES) -> list[Result]:
     """The results in order. After a failure or Ctrl-C, no more items are started."""
     with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(work, items))
+        return list(pool.map(_in_this_context(work), items))
 
 
 def together(*tasks: Callable[[], Any]) -> list[Any]:
@@ -33,10 +34,16 @@ def stream(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Re
     with ThreadPoolExecutor(FEW) as pool:
         started: deque[Future[Result]] = deque()
         for item in items:
-            started.append(pool.submit(work, item))
+            started.append(pool.submit(_in_this_context(work), item))
             if len(started) > FEW:
                 yield started.popleft().result()
         yield from (future.result() for future in started)
+
+
+def _in_this_context(work: Callable[[Item], Result]) -> Callable[[Item], Result]:
+    """A new thread starts without the caller's context variables, which say what locks it holds."""
+    context = copy_context()
+    return lambda item: context.copy().run(work, item)
 
 
 def cuts(offsets: np.ndarray, size: int) -> list[tuple[int, int]]:

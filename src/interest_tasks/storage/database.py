@@ -1,6 +1,5 @@
 """In-memory DuckDB over a workspace's Parquet files, and the queries under `sql/`."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from interest_tasks.resources import ROOT
+from interest_tasks.storage import scratch
 from interest_tasks.storage.workspace import Manifest, Workspace
 
 Connection = duckdb.DuckDBPyConnection
@@ -23,8 +23,8 @@ _FILTERED_ON = ["ts", "bucket", "open_on"]
 @contextmanager
 def connect(ws: Workspace | None = None) -> Iterator[Connection]:
     """A private database in UTC. It gets half a task's memory, and spills the rest to a scratch folder."""
-    with tempfile.TemporaryDirectory(prefix="interest-tasks-") as spill:
-        config: dict = {"autoinstall_known_extensions": False, "temp_directory": spill}
+    with scratch.folder() as spill:
+        config: dict = {"autoinstall_known_extensions": False, "temp_directory": str(spill)}
         if ws:
             config["memory_limit"] = f"{ws.settings.task_memory // 2}B"
         with _as_os_errors(), duckdb.connect(config=config) as con:

@@ -1,56 +1,91 @@
-"""A lock that works on any store, and that a killed holder does not keep."""
+"""A lock that works on any store, and that a killed holder does not keep.
+
+The lock is a file that holds its owner's token and a heartbeat. A holder that stalls for long enough is taken
+for dead, so each of its writes and deletes first checks that the file still names it.
+"""
 
 import secrets
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 
-from interest_tasks.storage.workspace import Workspace
+from interest_tasks.storage.workspace import WRITE_CHECKS, Workspace, fingerprint
 
 PATIENCE = 20.0
 """Seconds without a heartbeat after which the holder is taken for dead, by the waiter's own clock."""
 
 
+class LockLost(OSError):
+    """Not a UserError, because a retry is the cure."""
+
+
 @contextmanager
 def held(ws: Workspace, name: str) -> Iterator[None]:
-    path = f"locks/{name}"
-    _acquire(ws, path)
+    """Wait for the lock. If it is lost, the block's next write raises LockLost, and so does its end."""
+    claim = _Claim(ws, f"locks/{name}")
+    claim.acquire()
     released = threading.Event()
-    heart = threading.Thread(target=_beat, args=(ws, path, released), daemon=True)
+    heart = threading.Thread(target=claim.beat_until, args=(released,), daemon=True)
     heart.start()
+    outer = WRITE_CHECKS.set((*WRITE_CHECKS.get(), claim.check))
     try:
         yield
+        claim.check()
     finally:
+        WRITE_CHECKS.reset(outer)
         released.set()
         heart.join()
-        with suppress(FileNotFoundError):
-            ws.fs.rm_file(f"{ws.root}/{path}")
+        claim.release()
 
 
-def _acquire(ws: Workspace, path: str) -> None:
-    seen, since = None, time.monotonic()
-    while not _create(ws, path):
-        beat = ws.read(path)
-        if beat != seen:
-            seen, since = beat, time.monotonic()
-        # Of all who wait, only the one who files this note takes over. If they die too, the next round does.
-        rounds = int((time.monotonic() - since) / PATIENCE)
-        if beat and rounds and _create(ws, f"{path}.abandoned-{beat.hex()}-{rounds}"):
-            ws.write(path, secrets.token_bytes(8))
-            return
-        time.sleep(PATIENCE / 200)
+@dataclass(frozen=True)
+class _Claim:
+    ws: Workspace
+    path: str
+    token: bytes = field(default_factory=lambda: secrets.token_bytes(8))
 
+    def acquire(self) -> None:
+        seen, since = None, time.monotonic()
+        while not self._create(self.path):
+            beat = self.ws.read(self.path)
+            if beat != seen:
+                seen, since = beat, time.monotonic()
+            # Of all who wait, only the one who files this note takes over. If they die too, the next round does.
+            rounds = int((time.monotonic() - since) / PATIENCE)
+            if rounds and self._create(f"{self.path}.abandoned-{fingerprint(beat)}-{rounds}"):
+                self.ws.write(self.path, self._new_beat())
+                return
+            time.sleep(PATIENCE / 200)
 
-def _create(ws: Workspace, path: str) -> bool:
-    try:
-        ws.write(path, secrets.token_bytes(8), exclusive=True)
-    except FileExistsError:
-        return False
-    return True
+    def check(self) -> None:
+        if not self._is_ours():
+            raise LockLost(
+                f"This task stalled, and another took over {self.ws.location}/{self.path}. Run it again."
+            )
 
+    def beat_until(self, released: threading.Event) -> None:
+        while not released.wait(PATIENCE / 10):
+            with suppress(OSError):
+                self.check()
+                self.ws.write(self.path, self._new_beat())
 
-def _beat(ws: Workspace, path: str, released: threading.Event) -> None:
-    while not released.wait(PATIENCE / 10):
-        with suppress(OSError):
-            ws.write(path, secrets.token_bytes(8))
+    def release(self) -> None:
+        if self._is_ours():
+            # Not `delete`, which would take the next holder's file for one that the store had kept.
+            with suppress(FileNotFoundError):
+                self.ws.fs.rm_file(f"{self.ws.root}/{self.path}")
+
+    def _is_ours(self) -> bool:
+        return (self.ws.read(self.path) or b"").startswith(self.token)
+
+    def _new_beat(self) -> bytes:
+        return self.token + secrets.token_bytes(8)
+
+    def _create(self, path: str) -> bool:
+        try:
+            self.ws.write(path, self._new_beat(), exclusive=True)
+        except FileExistsError:
+            return False
+        return True

@@ -12,10 +12,10 @@ import os
 import re
 import secrets
 import shutil
-import tempfile
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self
@@ -25,10 +25,13 @@ from fsspec.implementations.local import LocalFileSystem
 
 from interest_tasks import settings
 from interest_tasks.errors import UserError
+from interest_tasks.storage import permissions, scratch
 
 FORMAT = 2
 ERASURE_MARK = "privacy/erasure-mark"
 """Changed by every erasure. A commit that sees it change may have read forgotten rows, and starts again."""
+WRITE_CHECKS: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("write_checks", default=())
+"""Called before each write and delete, to raise if this task has lost a lock that it took."""
 
 Facts = dict[str, Any]
 P = ParamSpec("P")
@@ -110,17 +113,24 @@ class Workspace:
 
     def write(self, path: str, data: bytes, *, exclusive: bool = False) -> None:
         """Replace a small file atomically. With `exclusive`, raise FileExistsError if it is there."""
+        _check_locks()
+        if self.is_local:
+            with _draft(Path(self.root, path), exclusive) as draft:
+                draft.write_bytes(data)
+        elif exclusive:
+            self._create_object(f"{self.root}/{path}", data)
+        else:
+            self.fs.pipe_file(f"{self.root}/{path}", data)
+
+    def put(self, path: str, file: Path) -> None:
+        """Replace a file of any size atomically with one from a scratch folder, which may be moved away."""
+        _check_locks()
         if not self.is_local:
-            self.fs.pipe_file(f"{self.root}/{path}", data, mode="create" if exclusive else "overwrite")
+            self.fs.put_file(str(file), f"{self.root}/{path}")
             return
-        target = Path(self.root, path)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
-        try:
-            draft.write_bytes(data)
-            (os.link if exclusive else os.replace)(draft, target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with _draft(Path(self.root, path)) as draft:
+            permissions.restrict(file, draft.parent)
+            shutil.move(file, draft)
 
     def delete(self, *paths: str) -> None:
         """Delete these files and folders, if they are there. Raise OSError if the store keeps any file.
@@ -128,10 +138,11 @@ class Workspace:
         A bulk delete on S3 reports no error for a file that it refuses, so we look again afterwards.
         """
         for path in paths:
+            _check_locks()
             target = f"{self.root}/{path}"
             with suppress(FileNotFoundError):
                 self.fs.rm(target, recursive=True)
-            if self.fs.exists(target) and (kept := self.fs.find(target)):
+            if not self.is_local and (kept := self.fs.find(target)):
                 raise PermissionError(
                     f"The store did not delete {self.fs.unstrip_protocol(kept[0])}. "
                     "Allow this account to delete there, and run this again."
@@ -187,16 +198,18 @@ class Workspace:
             mark = self.read(ERASURE_MARK)
             # The nonce keeps two tasks with the same work out of each other's files.
             folder = f"data/{key}/{digest}-{int(time.time())}.{secrets.token_hex(4)}"
-            with tempfile.TemporaryDirectory(prefix="interest-tasks-") as scratch:
+            with scratch.folder() as written:
                 try:
-                    facts = json.loads(json.dumps(write(Path(scratch), *args, **kwargs), default=str))
+                    facts = json.loads(json.dumps(write(written, *args, **kwargs), default=str))
                 except Exception:
                     # An erasure replaces files while they are being read.
                     if self.read(ERASURE_MARK) == mark:
                         raise
                 if self.read(ERASURE_MARK) != mark:
                     continue
-                files = self._store(Path(scratch), folder)
+                files = sorted(path.name for path in written.iterdir())
+                for name in files:
+                    self.put(f"{folder}/{name}", written / name)
             if self.read(ERASURE_MARK) == mark:
                 break
             self.delete(folder)
@@ -242,18 +255,47 @@ class Workspace:
                     if time.time() - old.stat().st_mtime > 14 * 24 * 3600:
                         old.unlink()
             draft = target.with_suffix(f".{secrets.token_hex(4)}")
+            draft.touch(0o600)
             self.fs.get_file(f"{self.root}/{manifest.folder}/{name}", str(draft))
             draft.replace(target)
         return target
 
-    def _store(self, scratch: Path, folder: str) -> list[str]:
-        names = sorted(path.name for path in scratch.iterdir())
-        if names and self.is_local:
-            self.fs.makedirs(f"{self.root}/{folder}")
-        store: Callable[[str, str], object] = shutil.move if self.is_local else self.fs.put_file
-        for name in names:
-            store(str(scratch / name), f"{self.root}/{folder}/{name}")
-        return names
+    def _create_object(self, target: str, data: bytes) -> None:
+        """Stores differ in how they refuse an exclusive write, so after any refusal we look for the file.
+
+        If it is not there, its owner has just deleted it, or two writes collided and both must try again.
+        """
+        for tries_left in reversed(range(8)):
+            try:
+                self.fs.pipe_file(target, data, mode="create")
+                return
+            except (FileExistsError, PermissionError):
+                raise
+            except OSError as error:
+                if self.fs.exists(target):
+                    raise FileExistsError(target) from error
+                if not tries_left:
+                    raise
+            time.sleep(0.05)
+
+
+def _check_locks() -> None:
+    for check in WRITE_CHECKS.get():
+        check()
+
+
+@contextmanager
+def _draft(target: Path, exclusive: bool = False) -> Iterator[Path]:
+    """A private file to fill, which then takes the target's place."""
+    permissions.make_folders(target.parent)
+    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        permissions.make_file(draft)
+        yield draft
+        permissions.restrict(draft, target.parent)
+        (os.link if exclusive else os.replace)(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def locate(location: str | Path) -> tuple[fsspec.AbstractFileSystem, str]:

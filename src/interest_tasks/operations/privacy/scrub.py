@@ -9,6 +9,7 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ import pyarrow.parquet as pq
 
 from interest_tasks import threads
 from interest_tasks.errors import UserError
+from interest_tasks.storage import scratch
 from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
 
 log = logging.getLogger(__name__)
@@ -53,6 +55,7 @@ def remove(ws: Workspace, rule: Rule) -> list[Found]:
     whatever is still running has read only clean files. Hold the `erasure` lock: two rewrites of one file
     would undo each other.
     """
+    scratch.sweep()
     removed: list[Found] = []
     clean: set[str] = set()
     torn: set[str] = set()
@@ -101,12 +104,14 @@ def _visit(ws: Workspace, rule: Rule, paths: list[str], rewrite: bool) -> list[F
                 return None
             doomed, users = _search(file, rule)
             if rewrite and len(users):
-                ws.write(path, _without(file, doomed))
+                with scratch.folder() as folder:
+                    _write_without(file, doomed, folder / "kept")
+                    ws.put(path, folder / "kept")
                 _change_mark(ws)  # A task that was reading this file may fail, and must see why.
             return Found(int(doomed.sum()), users)
         return Found(0, pa.array([]))  # Pruned since it was listed.
 
-    return threads.each(visit, paths, threads.FEW)  # Each holds a batch, and one file compressed.
+    return threads.each(visit, paths, threads.FEW)  # Each holds a batch or a row group.
 
 
 def _search(file: pq.ParquetFile, rule: Rule) -> tuple[np.ndarray, pa.Array]:
@@ -121,17 +126,16 @@ def _search(file: pq.ParquetFile, rule: Rule) -> tuple[np.ndarray, pa.Array]:
     return np.concatenate(flags), pa.concat_arrays(users)
 
 
-def _without(file: pq.ParquetFile, doomed: np.ndarray) -> bytes:
+def _write_without(file: pq.ParquetFile, doomed: np.ndarray, target: Path) -> None:
     """The file less some rows, in the same row groups, so that shards still skip each other's."""
-    sink, start = pa.BufferOutputStream(), 0
-    with pq.ParquetWriter(sink, file.schema_arrow) as writer:
+    start = 0
+    with pq.ParquetWriter(target, file.schema_arrow) as writer:
         for group in range(file.num_row_groups):
             table = file.read_row_group(group, use_threads=False)
             gone, start = doomed[start : start + len(table)], start + len(table)
             if not gone.all():
                 columns = [_compacted(column) for column in table.filter(~gone).columns]
                 writer.write_table(pa.table(columns, schema=file.schema_arrow), row_group_size=len(table))
-    return sink.getvalue().to_pybytes()
 
 
 def _compacted(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -144,7 +148,5 @@ def _compacted(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def _delete_unlisted(ws: Workspace, paths: set[str]) -> list[str]:
     """Delete those of the files that no manifest lists, and return the others."""
     listed = {f"{m.folder}/{name}" for m in ws.manifests() for name in m.files} if paths else set()
-    for path in paths - listed:
-        with suppress(FileNotFoundError):
-            ws.fs.rm_file(f"{ws.root}/{path}")
+    ws.delete(*(paths - listed))
     return sorted(paths & listed)
