@@ -207,9 +207,7 @@ class Workspace:
                         raise
                 if self.read(ERASURE_MARK) != mark:
                     continue
-                files = sorted(path.name for path in written.iterdir())
-                for name in files:
-                    self.put(f"{folder}/{name}", written / name)
+                files = self._store(written, folder)
             if self.read(ERASURE_MARK) == mark:
                 break
             self.delete(folder)
@@ -259,6 +257,12 @@ class Workspace:
             self.fs.get_file(f"{self.root}/{manifest.folder}/{name}", str(draft))
             draft.replace(target)
         return target
+
+    def _store(self, written: Path, folder: str) -> list[str]:
+        names = sorted(path.name for path in written.iterdir())
+        for name in names:
+            self.put(f"{folder}/{name}", written / name)
+        return names
 
     def _create_object(self, target: str, data: bytes) -> None:
         """Stores differ in how they refuse an exclusive write, so after any refusal we look for the file.
