@@ -14,9 +14,9 @@ from interest_tasks import settings
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import discovery, file_versions
 from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.fields.rejects import refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format
 from interest_tasks.ingest.fields.values import attach as attach_macros
-from interest_tasks.ingest.load_file import refuse_if_mostly_rejected
 from interest_tasks.ingest.schema import EVENTS, FIELDS, REQUIRED
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage.database import Connection, connect

@@ -10,7 +10,7 @@ import pyarrow as pa
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import file_versions, pieces, workers
 from interest_tasks.ingest.discovery import SourceFile
-from interest_tasks.ingest.fields import times
+from interest_tasks.ingest.fields.rejects import first_on, refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format
 from interest_tasks.ingest.formats.table import CUT_SHORT
 from interest_tasks.ingest.schema import EVENTS, FIELDS
@@ -22,13 +22,6 @@ from interest_tasks.storage.workspace import Facts, Workspace
 
 log = logging.getLogger(__name__)
 
-_ADVICE = {
-    "time not understood": "Give the times' format in the setting sources.{}.time_format",
-    times.AMBIGUOUS: "Correct the setting sources.{}.time_format",
-    "no user id": "Name a column that every row fills in the setting sources.{}.columns.user_id",
-    "no time": "Name a column that every row fills in the setting sources.{}.columns.ts",
-    "id rounded by a spreadsheet": "Export the file again, with its ids as text",
-}
 _REFUSED = pa.schema({"line": pa.int64(), "reason": pa.string()})
 
 
@@ -54,7 +47,7 @@ def read_file(ws: Workspace, name: str, file: SourceFile) -> None:
     )
     log.info("Read %s from %s: %s rows%s", name, file.name, f"{facts['rows'] + facts['skipped']:,}", others)
     for reason, count in facts["reasons"].items():
-        log.warning("  %s: %s, first on line %s", reason, f"{count:,}", facts["first_lines"][reason])
+        log.warning("  %s: %s%s", reason, f"{count:,}", first_on(facts["first_lines"][reason]))
     for field, count in facts["unread"].items():
         log.warning("  %s is not a number, and is left empty, in %s rows", field, f"{count:,}")
     for older in history:
@@ -124,15 +117,3 @@ def _account(con: Connection, folder: Path, file: SourceFile, spool: Spool) -> F
         "reasons": {reason: count for reason, count, _ in counts if reason != "suppressed"},
         "first_lines": {reason: line for reason, _, line in counts},
     }
-
-
-def refuse_if_mostly_rejected(facts: Facts, name: str, source: Source) -> None:
-    if facts["rejected"] <= source.max_rejected_share * facts["rows"]:
-        return
-    reason = next(iter(facts["reasons"]))
-    advice = _ADVICE.get(reason, "Correct the file or [sources.{}]").format(name)
-    raise UserError(
-        f'{facts["rejected"]:,} of its {facts["rows"]:,} rows are rejected, most often for "{reason}" '
-        f"(first on line {facts['first_lines'][reason]}). {advice}, "
-        f"or raise sources.{name}.max_rejected_share."
-    )

@@ -53,15 +53,19 @@ class Source(Section):
     header: list[str] | None = None
     """Column names for files that have no header row."""
     delimiter: str | None = Field(None, min_length=1, max_length=1)
-    """By default, whichever of comma, tab, semicolon and bar the header uses."""
+    """By default, whichever of comma, tab, semicolon, bar, caret and Ctrl-A the header uses."""
     quoted: bool | None = None
     """Whether `"` wraps fields. By default it does, except in tab-separated files that show no need of it."""
+    escaped: bool | None = None
+    """Whether backslashes escape tabs and line breaks, as in a database's dump. By default, as files show."""
     encoding: str = "utf-8"
     """The files' text encoding, such as `cp1252`. UTF-16, and a byte-order mark, need no setting."""
     time_format: str | None = None
     """A strptime format such as `%d/%m/%Y %H:%M`. ISO 8601 and epoch times need none."""
     timezone: str = "UTC"
     """The zone of times that carry no offset, such as `Europe/Berlin`."""
+    consent_category: str | None = Field(None, min_length=1, coerce_numbers_to_str=True)
+    """The consent category that allows advertising, such as `C0004`. Needed unless its name says so."""
     max_rejected_share: float = Field(0.5, ge=0, le=1)
     """A file with a larger share of rejected rows is not loaded."""
 

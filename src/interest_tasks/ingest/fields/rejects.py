@@ -1,0 +1,41 @@
+"""Refuse a file whose rows are mostly rejected, and say which setting would mend it."""
+
+from interest_tasks.errors import UserError
+from interest_tasks.ingest.fields import times
+from interest_tasks.settings.logs import Source
+from interest_tasks.storage.workspace import Facts
+
+CROWD = "user id 0 stands for nobody"
+
+_ADVICE = {
+    "time not understood": "Give the times' format in the setting sources.{0}.time_format",
+    times.AMBIGUOUS: "Correct the setting sources.{0}.time_format",
+    "time of day with no date": (
+        "Name the date's column and the time's as a list in the setting sources.{0}.columns.ts, "
+        "or if the date is in each file's path, write {{date}} for it in sources.{0}.path"
+    ),
+    **dict.fromkeys(
+        ("no user id", CROWD), "Name a column that every row fills in the setting sources.{0}.columns.user_id"
+    ),
+    "no time": "Name a column that every row fills in the setting sources.{0}.columns.ts",
+    "id rounded by a spreadsheet": "Export the file again, with its ids as text",
+}
+
+
+def refuse_if_mostly_rejected(facts: Facts, name: str, source: Source) -> None:
+    rejected, rows = facts["rejected"], facts["rows"]
+    # Where some users have real ids, a crowd of signed-out visitors is no sign of a bad file.
+    excused = facts["reasons"].get(CROWD, 0) if rejected < rows else 0
+    if rejected - excused <= source.max_rejected_share * (rows - excused):
+        return
+    reason = next(one for one in facts["reasons"] if one != CROWD or not excused)
+    advice = _ADVICE.get(reason, "Correct the file or [sources.{0}]").format(name)
+    raise UserError(
+        f'{rejected:,} of its {rows:,} rows are rejected, most often for "{reason}"'
+        f"{first_on(facts['first_lines'][reason])}. {advice}, or raise sources.{name}.max_rejected_share."
+    )
+
+
+def first_on(line: int | None) -> str:
+    """A user's SELECT need not give lines."""
+    return "" if line is None else f", first on line {line}"
