@@ -1,7 +1,7 @@
 import pytest
 
 from interest_tasks.errors import UserError
-from interest_tasks.settings import load
+from interest_tasks.settings import Settings, load
 
 
 def test_an_override_beats_the_environment_which_beats_the_file(monkeypatch):
@@ -27,3 +27,10 @@ def test_an_override_beats_the_environment_which_beats_the_file(monkeypatch):
 def test_a_mistake_is_named(text, overrides, message):
     with pytest.raises(UserError, match=message):
         load(text, overrides)
+
+
+def test_pinned_settings_are_read_back_with_no_regard_to_the_environment(monkeypatch):
+    monkeypatch.setenv("INTEREST_TASKS_SOURCES__SEARCHES__TIMEZONE", "Europe/Paris")
+    monkeypatch.setenv("INTEREST_TASKS_LABELS__MIN_USERS", "7")
+    assert load("[sources.searches]\npath = 'a.csv'").sources.searches.timezone == "Europe/Paris"
+    assert Settings(labels={"max_labels": 9}).labels.min_users is None

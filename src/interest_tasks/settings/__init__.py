@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 from pydantic import BaseModel, ByteSize, Field, ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from pydantic_settings import BaseSettings, EnvSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
 from interest_tasks.errors import UserError
 from interest_tasks.settings.audiences import Audiences
@@ -56,6 +56,13 @@ class Settings(BaseSettings):
     clicks: Clicks = Clicks()
     privacy: Privacy = Privacy()
     operations: Operations = Operations()
+
+    @classmethod
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], init_settings: PydanticBaseSettingsSource, *_: Any, **__: Any
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """Only `load` reads the environment, so the settings that a plan pins are read back as stored."""
+        return (init_settings,)
 
     @property
     def task_memory(self) -> int:
