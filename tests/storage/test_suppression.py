@@ -57,3 +57,46 @@ def test_a_missing_or_wrong_key_is_refused_rather_than_letting_everyone_back(ws,
         suppressed(ws, ["a"])
     with pytest.raises(UserError, match="another key"):
         suppression.add(ws, ["b"])
+
+
+def test_a_long_list_is_stored_in_parts_and_a_connection_sees_it_grow(ws, monkeypatch):
+    monkeypatch.setattr(suppression, "HASHES_A_FILE", 400)
+    ids = sorted(map(str, range(3000)))  # Enough for some hashes to end in a zero byte.
+    with connect(ws) as con:
+        for count in (1, 1500):
+            suppression.add(ws, ids[:count])
+            suppression.attach(ws, con)
+            found = con.execute("SELECT id FROM unnest($1) AS ids (id) WHERE is_suppressed(id)", [ids])
+            assert sorted(one for (one,) in found.fetchall()) == ids[:count]
+    assert len(suppression.lists(ws)) == 5
+
+
+def test_a_lost_list_stops_everything_until_its_users_are_forgotten_again(ws):
+    suppression.add(ws, ["a"])
+    ws.delete(*suppression.lists(ws))
+    for use in (suppression.digest, lambda ws: suppressed(ws, ["a"])):
+        with pytest.raises(UserError, match="forgotten users would come back"):
+            use(ws)
+    suppression.add(ws, ["a"])
+    assert suppressed(ws, ["a", "b"]) == ["a"]
+
+
+@pytest.mark.parametrize("left", [b"", b"{}", b"null", b"\0\0\xff"])
+def test_a_damaged_list_is_never_taken_for_an_empty_one(ws, left):
+    suppression.add(ws, ["a"])
+    assert suppressed(ws, ["a"]) == ["a"]
+    ws.write(suppression.lists(ws)[0], left)
+    with pytest.raises(UserError, match=r"is damaged\. It cannot be made again"):
+        suppressed(ws, ["a"])
+
+
+def test_an_upgrade_splits_a_long_list_and_keeps_everyone_on_it(ws, monkeypatch):
+    suppression.add(ws, "abcde")
+    ws.delete("current")
+    ws.write_json("format.json", {"format": 1})
+    monkeypatch.setattr(suppression, "HASHES_A_FILE", 2)
+    upgraded = Workspace.open(ws.location)
+    assert (len(suppression.lists(upgraded)), suppressed(upgraded, list("abcdef"))) == (3, list("abcde"))
+    upgraded.delete("privacy")
+    with pytest.raises(UserError, match="is missing"):
+        suppression.digest(upgraded)

@@ -1,8 +1,10 @@
 import uuid
 
+import pyarrow as pa
 import pytest
 
 from interest_tasks.errors import UserError
+from interest_tasks.storage import database
 from interest_tasks.storage.workspace import ERASURE_MARK, FORMAT, Workspace
 
 
@@ -93,3 +95,45 @@ def test_a_newer_format_is_refused(ws):
 def test_a_folder_that_is_no_workspace_says_how_to_make_one(tmp_path):
     with pytest.raises(UserError, match="interest-tasks init"):
         Workspace.open(tmp_path)
+
+
+def test_a_commit_whose_file_was_deleted_is_stale_and_is_rebuilt(ws):
+    first = ws.commit("days/1", 1, write, "one")
+    ws.commit("days/10", 1, write, "ten")
+    ws.delete(f"{first.folder}/file.txt")
+    assert [manifest.fingerprint == first.fingerprint for manifest in ws.manifests("days")] == [False, True]
+    assert ws.commit("days/1", 1, write, "one").fingerprint == first.fingerprint
+    assert stored(ws, "days/1") == "one"
+
+
+@pytest.mark.parametrize(
+    ("key", "advice"),
+    [("days/1", "Run `interest-tasks ingest`"), ("exports/golf", "It cannot be made again")],
+)
+def test_reading_a_deleted_file_says_what_to_do(ws, key, advice):
+    def write_rows(folder):
+        database.write_table(folder / "rows.parquet", pa.table({"user_id": ["a"]}))
+        return {}
+
+    manifest = ws.commit(key, 1, write_rows)
+    ws.delete(f"{manifest.folder}/rows.parquet")
+    with pytest.raises(UserError, match=f"rows.parquet is missing. {advice}"):
+        database.read_parquet(ws, manifest, "rows.parquet")
+    with pytest.raises(UserError, match=f"rows.parquet is missing. {advice}"), database.connect(ws) as con:
+        con.read_parquet(ws.url(manifest, "rows.parquet")).fetchall()
+
+
+@pytest.mark.parametrize("left", [b"", b'{"key": "da', b"{}", b"null", b"[]", b"\0\0\xff"])
+def test_a_damaged_manifest_is_named_with_its_cure(ws, left):
+    ws.write("manifests/days/1.json", left)
+    for read in (lambda: ws.manifest("days/1"), ws.manifests):
+        with pytest.raises(UserError, match=r"manifests/days/1\.json is damaged\. Delete it, and run"):
+            read()
+
+
+def test_a_delete_that_the_store_ignores_is_an_error(monkeypatch):
+    ws = Workspace.create(f"memory://{uuid.uuid4().hex}")
+    ws.commit("a", 1, write, "one")
+    monkeypatch.setattr(ws.fs, "rm", lambda path, recursive: None)
+    with pytest.raises(PermissionError, match=r"did not delete .*manifests/a\.json"):
+        ws.remove("a")

@@ -23,6 +23,7 @@ def each(ws: Workspace, work: Callable[[Workspace, Item], Result], items: Sequen
     share = ws.settings.model_copy(update={"concurrent_tasks": ws.settings.concurrent_tasks * count})
     # With items to spare, DuckDB's own threads would only compete with the other workers.
     cores = threads.CORES // count if len(items) >= 4 * count else threads.CORES
+    cores = min(cores, threads.affordable(share.task_memory))
     with ExitStack() as databases:
 
         def run(item: Item) -> Result:

@@ -1,7 +1,7 @@
 """In-memory DuckDB over a workspace's Parquet files, and the queries under `sql/`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from interest_tasks import threads
 from interest_tasks.resources import ROOT
 from interest_tasks.storage import scratch
 from interest_tasks.storage.workspace import Manifest, Workspace
@@ -27,7 +28,12 @@ def connect(ws: Workspace | None = None) -> Iterator[Connection]:
         config: dict = {"autoinstall_known_extensions": False, "temp_directory": str(spill)}
         if ws:
             config["memory_limit"] = f"{ws.settings.task_memory // 2}B"
-        with _as_os_errors(), duckdb.connect(config=config) as con:
+        config["threads"] = threads.affordable(ws.settings.task_memory if ws else None)
+        with (
+            ws.explaining_losses() if ws else nullcontext(),
+            _as_os_errors(),
+            duckdb.connect(config=config) as con,
+        ):
             con.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             if ws and not ws.is_local:
                 con.register_filesystem(ws.fs)
@@ -90,5 +96,5 @@ def view_parquet(con: Connection, view: str, urls: Sequence[str]) -> None:
 def read_parquet(ws: Workspace, manifest: Manifest, name: str, columns: list[str] | None = None) -> pa.Table:
     """A committed file as an Arrow table, in its stored order."""
     path = f"{ws.root}/{manifest.folder}/{name}"
-    with pq.ParquetFile(path, filesystem=None if ws.is_local else ws.fs) as file:
+    with ws.explaining_losses(), pq.ParquetFile(path, filesystem=None if ws.is_local else ws.fs) as file:
         return file.read(columns)

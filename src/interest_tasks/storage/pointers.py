@@ -14,8 +14,7 @@ class CurrentModel:
 
 
 def model(ws: Workspace) -> CurrentModel | None:
-    stored = ws.read_json("current/model.json")
-    return stored and CurrentModel(**stored)
+    return ws.read_json("current/model.json", lambda stored: CurrentModel(**stored))
 
 
 def require_version(ws: Workspace) -> str:

@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self
 
@@ -25,13 +25,15 @@ from fsspec.implementations.local import LocalFileSystem
 
 from interest_tasks import settings
 from interest_tasks.errors import UserError
-from interest_tasks.storage import permissions, scratch
+from interest_tasks.storage import damage, permissions, scratch
 
 FORMAT = 2
 ERASURE_MARK = "privacy/erasure-mark"
 """Changed by every erasure. A commit that sees it change may have read forgotten rows, and starts again."""
 WRITE_CHECKS: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("write_checks", default=())
 """Called before each write and delete, to raise if this task has lost a lock that it took."""
+
+_LOST = "lost"
 
 Facts = dict[str, Any]
 P = ParamSpec("P")
@@ -50,6 +52,11 @@ class Manifest:
     facts: Facts
     """Counts and names. Never a user id or a query: erasure rewrites Parquet files only."""
     written_at: float
+
+    @property
+    def lost(self) -> bool:
+        """One of its files has been deleted. Its fingerprint then matches no inputs, so a rerun rebuilds it."""
+        return self.fingerprint == _LOST
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,7 @@ class Workspace:
 
     def stored_format(self) -> int:
         """With no record, the oldest is assumed: upgrading twice does no harm."""
-        return (self.read_json("format.json") or {"format": 1})["format"]
+        return self.read_json("format.json", lambda stored: int(stored["format"])) or 1
 
     @property
     def is_local(self) -> bool:
@@ -148,20 +155,23 @@ class Workspace:
                     "Allow this account to delete there, and run this again."
                 )
 
-    def read_json(self, path: str) -> Any:
+    def read_json(self, path: str, parse: Callable[[Any], Any] = lambda stored: stored) -> Any:
+        """What `parse` makes of a JSON file, or None if there is none. A commit's file must be there."""
         data = self.read(path)
-        return None if data is None else json.loads(data)
+        if data is None and path.startswith("data/"):
+            raise self._unusable(path, missing=True)
+        return None if data is None else self._parsed(path, data, parse)
 
     def write_json(self, path: str, value: object) -> None:
         self.write(path, json.dumps(value, default=str).encode())
 
     def manifest(self, key: str) -> Manifest | None:
-        stored = self.read_json(f"manifests/{key}.json")
-        return stored and Manifest(**stored)
+        found = self.read_json(f"manifests/{key}.json", _as_manifest)
+        return found and self._checked([found], found.folder)[0]
 
     def require(self, key: str) -> Manifest:
-        """The manifest of a stage that must already have run."""
-        found = self.manifest(key)
+        """The manifest of a stage that must already have run. Its files are not looked for."""
+        found = self.read_json(f"manifests/{key}.json", _as_manifest)
         if found is None:
             raise UserError(f"{key} is not in the workspace: it never ran, or was pruned. Start a new run.")
         return found
@@ -170,11 +180,28 @@ class Workspace:
         """Every manifest in the folder `prefix`, in key order."""
         paths = [p for p in self.fs.find(f"{self.root}/manifests/{prefix}") if p.endswith(".json")]
         texts = self.fs.cat_ranges(paths, None, None, on_error="return") if paths else []
-        for text in texts:
-            if isinstance(text, Exception) and not isinstance(text, FileNotFoundError):
+        found = []
+        for path, text in zip(paths, texts, strict=True):
+            if isinstance(text, bytes):
+                found.append(self._parsed(path.removeprefix(f"{self.root}/"), text, _as_manifest))
+            elif not isinstance(text, FileNotFoundError):
                 raise text
-        found = (Manifest(**json.loads(text)) for text in texts if isinstance(text, bytes))
-        return sorted(found, key=lambda manifest: manifest.key)
+        return self._checked(sorted(found, key=lambda manifest: manifest.key), f"data/{prefix}")
+
+    @contextmanager
+    def explaining_losses(self) -> Iterator[None]:
+        """If the block fails on a committed file that has been deleted, say what to do about it."""
+        try:
+            yield
+        except UserError:
+            raise
+        except Exception as error:
+            # Each library has its own error for this, but they all name the file.
+            named = re.search(rf"{re.escape(self.root)}/(data/[^\s'\"]+\w)", str(error))
+            manifest = named and self.manifest(named[1].removeprefix("data/").rsplit("/", 2)[0])
+            if named and manifest and manifest.lost:
+                raise self._unusable(named[1], missing=True) from error
+            raise
 
     def commit(
         self,
@@ -194,13 +221,16 @@ class Workspace:
         existing = self.manifest(key)
         if existing and existing.fingerprint == digest:
             return existing
+        from interest_tasks import threads  # Slow to import, and not needed until there is work.
+
         while True:
             mark = self.read(ERASURE_MARK)
             # The nonce keeps two tasks with the same work out of each other's files.
             folder = f"data/{key}/{digest}-{int(time.time())}.{secrets.token_hex(4)}"
             with scratch.folder() as written:
                 try:
-                    facts = json.loads(json.dumps(write(written, *args, **kwargs), default=str))
+                    with threads.within(self.settings.task_memory), self.explaining_losses():
+                        facts = json.loads(json.dumps(write(written, *args, **kwargs), default=str))
                 except Exception:
                     # An erasure replaces files while they are being read.
                     if self.read(ERASURE_MARK) == mark:
@@ -258,6 +288,28 @@ class Workspace:
             draft.replace(target)
         return target
 
+    def _parsed(self, path: str, data: bytes, parse: Callable[[Any], Any]) -> Any:
+        try:
+            return parse(json.loads(data))
+        except (ValueError, TypeError, KeyError):
+            raise self._unusable(path, missing=False) from None
+
+    def _unusable(self, path: str, missing: bool) -> UserError:
+        state = "missing" if missing else "damaged"
+        return UserError(f"{self.location}/{path} is {state}. {damage.advice(path, missing=missing)}")
+
+    def _checked(self, manifests: list[Manifest], folder: str) -> list[Manifest]:
+        """Mark those that are lost. All their files are in `folder`, so one listing is enough."""
+        if not any(manifest.files for manifest in manifests):
+            return manifests
+        present = set(self.fs.find(f"{self.root}/{folder}"))
+        return [
+            manifest
+            if all(f"{self.root}/{manifest.folder}/{name}" in present for name in manifest.files)
+            else replace(manifest, fingerprint=_LOST)
+            for manifest in manifests
+        ]
+
     def _store(self, written: Path, folder: str) -> list[str]:
         names = sorted(path.name for path in written.iterdir())
         for name in names:
@@ -281,6 +333,10 @@ class Workspace:
                 if not tries_left:
                     raise
             time.sleep(0.05)
+
+
+def _as_manifest(stored: dict[str, Any]) -> Manifest:
+    return Manifest(**stored)
 
 
 def _check_locks() -> None:

@@ -43,6 +43,12 @@ class Found:
     users: pa.Array
 
 
+def one_of(users: pa.Array, wanted: pa.Array) -> pa.Array:
+    """`is_in`, for a `wanted` of any length: it hashes the batch's users, and never the whole list."""
+    present = users.unique().cast(wanted.type)
+    return pc.is_in(users, wanted.filter(pc.is_in(wanted, present)))
+
+
 def find(ws: Workspace, rule: Rule) -> list[Found]:
     """What `remove` would take out of each file."""
     return [found for found in _visit(ws, rule, _paths(ws, rule), rewrite=False) if found and found.rows]
@@ -111,7 +117,7 @@ def _visit(ws: Workspace, rule: Rule, paths: list[str], rewrite: bool) -> list[F
             return Found(int(doomed.sum()), users)
         return Found(0, pa.array([]))  # Pruned since it was listed.
 
-    return threads.each(visit, paths, threads.FEW)  # Each holds a batch or a row group.
+    return threads.each(visit, paths, min(threads.FEW, threads.affordable(ws.settings.task_memory)))
 
 
 def _search(file: pq.ParquetFile, rule: Rule) -> tuple[np.ndarray, pa.Array]:
