@@ -97,7 +97,7 @@ def _earlier(ws: Workspace, plan: Plan, shard: int) -> list[Manifest]:
             first = max(0, shard * other.shards // plan.shards - (other.shards != plan.shards))
             last = shard if other.shards == plan.shards else (shard + 1) * other.shards // plan.shards + 1
             keys = (other.shard_key("themes", s) for s in range(first, min(last + 1, other.shards)))
-            found = [manifest for key in keys if (manifest := ws.manifest(key))]
+            found = [manifest for key in keys if (manifest := ws.manifest(key)) and not manifest.lost]
             if found:
                 return found
     return []
