@@ -3,8 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from interest_tasks import caches
+
 if TYPE_CHECKING:
     from interest_tasks.api import *  # noqa: F403
+
+caches.ensure_writable()  # Before any module loads numba or matplotlib.
 
 
 def __getattr__(name: str) -> object:
