@@ -1,6 +1,8 @@
 """The `interest-tasks` command. Commands import their stages when called, so that `--help` is quick."""
 
+import io
 import logging
+import os
 import sys
 
 import typer
@@ -19,6 +21,7 @@ for group in (logs, interests, audiences, clicks, operations, privacy, simulate,
 
 
 def main() -> None:
+    _allow_any_text()
     log = logging.getLogger("interest_tasks")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
@@ -29,3 +32,13 @@ def main() -> None:
         app(prog_name="interest-tasks")
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
+
+
+def _allow_any_text() -> None:
+    if sys.getfilesystemencoding() == "ascii":
+        # Python settles how it reads arguments and file names as it starts, so it must start again.
+        # The variable is for the processes that we start in turn.
+        command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+        os.execve(sys.executable, command, os.environ | {"PYTHONUTF8": "1"})
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For a terminal that lacks some letters.
