@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("interest-tasks needs Python 3.11 or later")'
+	$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("interest-tasks needs Python 3.11 to 3.14. Name one: make PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable '.[dev,s3,celery]'
 	touch $@
