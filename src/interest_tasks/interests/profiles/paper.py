@@ -12,6 +12,8 @@ MAX_EXAMPLES = 120_000
 """About as many as the paper had."""
 MAX_STEPS = 100
 """Equation 2 has no penalty, so weights that tell labels apart without error would grow for ever."""
+REMEMBERED_STEPS = 3
+"""L-BFGS keeps two arrays as large as the weights for each."""
 EXAMPLES_AT_ONCE = 10_000
 """With 500 labels, their probabilities take 40 MB."""
 NEVER = -30
@@ -44,9 +46,9 @@ def most_likely(examples: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndar
     # The biases are the weights of one more feature, which every example has.
     rows = sparse.hstack([examples, np.ones((len(labels), 1))], "csr", np.float64)
     start = np.zeros((rows.shape[1], labels.max() + 1))
-    best = minimize(
-        _loss, start.ravel(), (rows, labels), method="L-BFGS-B", jac=True, options={"maxiter": MAX_STEPS}
-    ).x.reshape(start.shape)
+    options = {"maxiter": MAX_STEPS, "maxcor": REMEMBERED_STEPS}
+    found = minimize(_loss, start.ravel(), (rows, labels), method="L-BFGS-B", jac=True, options=options)
+    best = found.x.reshape(start.shape)
     return best[:-1], best[-1]
 
 
