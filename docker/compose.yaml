@@ -1,4 +1,4 @@
-# Airflow with Celery workers, on a workspace in S3. See docs/operations.md.
+# Airflow with Celery workers, on a workspace in S3. See docs/deployment.md.
 #
 #   docker/make-env s3://BUCKET/WORKSPACE
 #   docker compose -f docker/compose.yaml up --build --scale worker=4
@@ -12,6 +12,9 @@ x-environment: &environment
   INTEREST_TASKS_SUPPRESSION_KEY: ${SUPPRESSION_KEY:-}
   AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:-}
   AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:-}
+  AWS_SESSION_TOKEN: ${AWS_SESSION_TOKEN:-}
+  # The S3 client reads only this name, and fails on an empty region.
+  AWS_DEFAULT_REGION: ${AWS_REGION:-${AWS_DEFAULT_REGION:-us-east-1}}
   AWS_ENDPOINT_URL: ${AWS_ENDPOINT_URL:-}
   AIRFLOW__API__SECRET_KEY: ${API_SECRET:?}
   AIRFLOW__API_AUTH__JWT_SECRET: ${JWT_SECRET:?}
@@ -19,7 +22,6 @@ x-environment: &environment
   AIRFLOW__CELERY__SYNC_PARALLELISM: 1
   AIRFLOW__CELERY__WORKER_CONCURRENCY: ${CONCURRENT_TASKS:-2}
   AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION: "false"
-  AIRFLOW__CORE__AUTH_MANAGER: interest_tasks.runtime.logins.Logins
   AIRFLOW__CORE__EXECUTION_API_SERVER_URL: http://api-server:8080/execution/
   AIRFLOW__CORE__EXECUTOR: CeleryExecutor
   AIRFLOW__CORE__FERNET_KEY: ${FERNET_KEY:?}

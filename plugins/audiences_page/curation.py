@@ -8,11 +8,10 @@ from interest_tasks.audiences.curation import Action, Change
 from interest_tasks.audiences.rankings import publication
 
 from . import runs
+from .access import BUILD_DAG, VisitorDep
 from .pages import Page, PageDep
 
 router = APIRouter()
-
-BUILD_DAG = "build_interests"
 
 
 class Edit(BaseModel):
@@ -37,14 +36,15 @@ def preview(page: PageDep, edit: Edit) -> Response:
 
 
 @router.post("/curation")
-def apply(page: PageDep, edit: Edit) -> Response:
+def apply(page: PageDep, visitor: VisitorDep, edit: Edit) -> Response:
+    visitor.require_trigger(BUILD_DAG)  # Before the edit is written, or the next build would apply it.
     curation.record(page.ws, edit.change())
-    return publish(page)
+    return publish(page, visitor)
 
 
 @router.post("/curation/publish")
-def publish(page: PageDep) -> Response:
-    runs.start(page.visitor, BUILD_DAG, relabel=True)
+def publish(page: PageDep, visitor: VisitorDep) -> Response:
+    runs.start(visitor, BUILD_DAG, relabel=True)
     return page.next("/curation", "curated")
 
 

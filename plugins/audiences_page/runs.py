@@ -22,10 +22,12 @@ class Run:
     """Airflow's own, or `paused` for a run that waits for its DAG to be switched on."""
 
 
-def start(visitor: Visitor | None, dag_id: str, **conf: object) -> None:
-    name = visitor.name if visitor else None
+def start(visitor: Visitor, dag_id: str, **conf: object) -> None:
+    visitor.require_trigger(dag_id)  # `trigger_dag` itself asks no one.
     try:
-        trigger_dag(dag_id, conf=conf, triggered_by=DagRunTriggeredByType.UI, triggering_user_name=name)
+        trigger_dag(
+            dag_id, conf=conf, triggered_by=DagRunTriggeredByType.UI, triggering_user_name=visitor.name
+        )
     except DagNotFound:
         raise UserError(f"Airflow has no {dag_id} DAG. Ask an operator to add the package's DAGs.") from None
 

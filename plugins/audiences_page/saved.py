@@ -9,11 +9,10 @@ from interest_tasks.audiences.export import files, members
 from interest_tasks.audiences.rankings import publication
 
 from . import access, runs
+from .access import EXPORT_DAG, VisitorDep
 from .pages import PageDep
 
 router = APIRouter()
-
-EXPORT_DAG = "export_audiences"
 
 
 class Naming(BaseModel):
@@ -88,7 +87,8 @@ def delete(page: PageDep, segment_id: str) -> Response:
 
 
 @router.post("/exports")
-def export(page: PageDep) -> Response:
+def export(page: PageDep, visitor: VisitorDep) -> Response:
+    visitor.require_trigger(EXPORT_DAG)
     files.destination(page.ws)
-    runs.start(page.visitor, EXPORT_DAG)
+    runs.start(visitor, EXPORT_DAG)
     return page.next("/saved", "exporting")

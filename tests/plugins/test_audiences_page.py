@@ -13,6 +13,7 @@ from fastapi.testclient import TestClient
 
 import interest_tasks as it
 from interest_tasks import pipeline
+from interest_tasks.audiences import curation
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.storage.workspace import Workspace
 from tests.workspaces import create, rows
@@ -42,7 +43,7 @@ def app(tmp_path_factory):
         patch.setitem(app.dependency_overrides, security.get_user, log_in)
         patch.setattr(access, "get_auth_manager", SimpleAuthManager)
         patch.setattr(runs, "unsettled", lambda *_: None)
-        patch.setattr(runs, "start", lambda _, dag_id, **conf: app.state.started.append((dag_id, conf)))
+        patch.setattr(runs, "trigger_dag", lambda dag_id, conf, **_: app.state.started.append((dag_id, conf)))
         yield app
 
 
@@ -83,6 +84,35 @@ def test_every_write_refuses_a_viewer_and_a_foreign_origin(app, visit, built, ro
     client = visit(built, role, headers)
     assert {client.post(path, json={}).status_code for path in routes(app, "post")} == {403}
     assert {method for methods in app.openapi()["paths"].values() for method in methods} == {"get", "post"}
+
+
+@pytest.mark.parametrize(
+    ("path", "dag_id", "button"),
+    [
+        ("/curation", "build_interests", ("/curation", "See what would change")),
+        ("/curation/publish", "build_interests", ("/labels/cycling", ">Curate</a>")),
+        ("/exports", "export_audiences", ("/saved", "Export now")),
+    ],
+)
+def test_an_action_needs_permission_for_the_dag_that_it_starts(
+    app, visit, workspace, monkeypatch, tmp_path, path, dag_id, button
+):
+    from airflow.api_fastapi.auth.managers.simple.simple_auth_manager import SimpleAuthManager
+
+    monkeypatch.setenv("INTEREST_TASKS_AUDIENCES__EXPORT_TO", str(tmp_path / "exports"))
+    it.save(workspace, "Riders", "cycling")
+    client, edit = visit(workspace, "user"), {"action": "rename", "label": "cycling", "other": "pedalling"}
+    page, text = button
+    app.state.started.clear()
+    with monkeypatch.context() as patch:
+        patch.setattr(SimpleAuthManager, "is_authorized_dag", lambda _, details, **__: details.id != dag_id)
+        answer = client.post(path, json=edit)
+        assert (answer.status_code, dag_id in answer.text) == (403, True)
+        assert text not in client.get(page).text
+    assert (app.state.started, curation.changes(workspace)) == ([], [])
+    assert text in client.get(page).text
+    client.post(path, json=edit).raise_for_status()
+    assert [started for started, _ in app.state.started] == [dag_id]
 
 
 def test_only_operators_see_user_ids_or_rare_words(app, visit, workspace):

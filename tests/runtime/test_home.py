@@ -1,5 +1,6 @@
 import pytest
 
+from interest_tasks.errors import UserError
 from interest_tasks.runtime.home import Home
 from interest_tasks.storage.workspace import Workspace
 
@@ -33,3 +34,9 @@ def test_each_workspace_has_its_own_folder_outside_it(tmp_path, monkeypatch):
     one, other = (Home.of(Workspace.create(tmp_path / side / "ws")).folder for side in "ab")
     assert one != other
     assert one.is_relative_to(tmp_path / "state")
+
+
+def test_a_folder_that_cannot_be_made_names_the_variable_to_set(home, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", "/dev/null")
+    with pytest.raises(UserError, match="Set XDG_STATE_HOME"), Home.of(home.ws).claim():
+        pass

@@ -54,6 +54,20 @@ def test_the_compose_file_is_valid_and_has_no_default_password(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("lines", "region"),
+    [("", "us-east-1"), ("AWS_DEFAULT_REGION=eu-west-1", "eu-west-1"), ("AWS_REGION=eu-west-2", "eu-west-2")],
+)
+def test_workers_get_the_session_token_and_a_region(tmp_path, lines, region):
+    env = tmp_path / "env"
+    subprocess.run([ROOT / "docker/make-env", "s3://bucket/workspace", env], check=True)
+    env.write_text(env.read_text().replace("AWS_SESSION_TOKEN=", "AWS_SESSION_TOKEN=token") + lines)
+    worker = json.loads(compose(env, "config", "--format", "json").stdout)["services"]["worker"][
+        "environment"
+    ]
+    assert (worker["AWS_SESSION_TOKEN"], worker["AWS_DEFAULT_REGION"]) == ("token", region)
+
+
 def test_every_health_check_passes(cluster):
     for service in ("postgres", "api-server", "scheduler", "dag-processor", "triggerer"):
         eventually(lambda service=service: cluster.is_healthy(service), service)

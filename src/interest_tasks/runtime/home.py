@@ -22,6 +22,7 @@ AIRFLOW = [sys.executable, "-P", "-m", "airflow"]
 """With -P, a file such as `random.py` in the current folder does not stand in for a library."""
 ROLES = {"admin": "admin", "operator": "op", "seller": "user", "viewer": "viewer"}
 BUNDLES = [{"name": "interest-tasks", "classpath": "interest_tasks.runtime.bundle.Bundle", "kwargs": {}}]
+_CHOOSE_A_FOLDER = "Set XDG_STATE_HOME to a folder that you can write to."
 
 
 def loopback() -> str:
@@ -37,7 +38,10 @@ class Home:
     @classmethod
     def of(cls, ws: Workspace) -> Self:
         """Each workspace has its own. It lies outside, because workspaces get copied and shared."""
-        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "interest-tasks")
+        try:
+            state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "interest-tasks")
+        except RuntimeError:
+            raise UserError(f"This account has no home for Airflow's files. {_CHOOSE_A_FOLDER}") from None
         return cls(state / f"{Path(ws.root).name}-{fingerprint(ws.location)}", ws)
 
     @property
@@ -53,9 +57,15 @@ class Home:
     @contextmanager
     def claim(self) -> Iterator[None]:
         """Be the only user of this folder, and make it ready."""
-        (self.folder / "config").mkdir(parents=True, exist_ok=True)
-        self.folder.chmod(0o700)
-        with (self.folder / "lock").open("w") as lock:
+        try:
+            (self.folder / "config").mkdir(parents=True, exist_ok=True)
+            self.folder.chmod(0o700)
+            lock = (self.folder / "lock").open("w")
+        except OSError as error:
+            raise UserError(
+                f"Airflow cannot keep its files in {self.folder}: {error.strerror}. {_CHOOSE_A_FOLDER}"
+            ) from None
+        with lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -93,7 +103,6 @@ class Home:
             "CORE__HOSTNAME_CALLABLE": f"{__name__}.loopback",
             "CORE__LOAD_EXAMPLES": False,
             "CORE__PARALLELISM": self.ws.settings.concurrent_tasks,
-            "CORE__AUTH_MANAGER": "interest_tasks.runtime.logins.Logins",
             "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": self.passwords_file,
             "CORE__SIMPLE_AUTH_MANAGER_USERS": ",".join(f"{name}:{role}" for name, role in ROLES.items()),
             "DAG_PROCESSOR__DAG_BUNDLE_CONFIG_LIST": json.dumps(BUNDLES),

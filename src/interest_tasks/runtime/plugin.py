@@ -1,4 +1,4 @@
-"""The Airflow plugin that puts the Audiences page in the navigation and on each run."""
+"""The Airflow plugin that puts the Audiences page in the navigation and on each run, and guards erasure."""
 
 import importlib
 import importlib.util
@@ -39,6 +39,16 @@ async def _page(scope: Any, receive: Any, send: Any) -> None:
     await app(scope, receive, send)
 
 
+def _guard_erasure(app: Any) -> Any:
+    """The API server builds its middleware once, after its auth manager and before the first request."""
+    from airflow.api_fastapi.app import get_auth_manager
+
+    from interest_tasks.runtime.logins import reserve_erasure
+
+    reserve_erasure(get_auth_manager())
+    return app
+
+
 def _view(path: str, **view: object) -> Any:
     base = urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")
     return {"name": "Audiences", "href": base + PREFIX + path, "icon": _ICON, **view}
@@ -47,6 +57,7 @@ def _view(path: str, **view: object) -> Any:
 class AudiencesPlugin(AirflowPlugin):
     name = "interest_tasks"
     fastapi_apps = [{"name": "Audiences", "app": _page, "url_prefix": PREFIX}]  # noqa: RUF012
+    fastapi_root_middlewares = [{"name": "Erasure", "middleware": _guard_erasure}]  # noqa: RUF012
     external_views = [  # noqa: RUF012
         _view("/", url_route="audiences", destination="nav", nav_top_level=True),
         _view(
