@@ -1,10 +1,13 @@
 """Erase users on request, and expire old days.
 
-Each day it deletes the days older than `privacy.retention_days`. To erase users, give their ids, one a line,
-in either place, and trigger it:
+Each day it deletes the days older than `privacy.retention_days`. To erase users, give their ids in either
+place, and trigger it:
 
 - a file that the workers can read, named in the form;
 - the Airflow variable `forget_users_secret` (Admin, Variables), which is deleted once they are erased.
+
+Give one id a line, or CSV, JSON Lines or Parquet with a `user_id` column. The run's note then says how many
+of them matched. If no one did, the run still succeeds, since people may opt out before their first search.
 
 The form takes no ids, because Airflow keeps a run's form for ever and shows it to every viewer.
 
@@ -16,7 +19,7 @@ and later files do not bring the users back.
 Clear the task. Erasure is safe to repeat, and is complete only once the task has succeeded.
 """
 
-from airflow.sdk import Param, Variable, task
+from airflow.sdk import Param, Variable, get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
 from interest_tasks.errors import UserError
@@ -34,7 +37,7 @@ with wiring.define(
             None,
             type=["null", "string"],
             title="File of user ids",
-            description=f"A path or URL, with one id a line. Empty: the variable {VARIABLE}.",
+            description=f"A path or URL: one id a line, or a user_id column. Empty: the variable {VARIABLE}.",
         ),
         "dry_run": Param(True, type="boolean", title="Dry run", description="Count, but delete nothing."),
     },
@@ -52,12 +55,13 @@ with wiring.define(
         pasted = None if params["ids_file"] else Variable.get(VARIABLE, None)
         with wiring.workspace() as ws:
             if params["ids_file"]:
-                user_ids = id_lists.read_ids(params["ids_file"])
+                user_ids = id_lists.read_ids(params["ids_file"], ws)
             elif pasted:
-                user_ids = id_lists.parse_ids(pasted, f"the variable {VARIABLE}")
+                user_ids = id_lists.parse_ids(pasted, f"the variable {VARIABLE}", ws)
             else:
                 raise UserError(f"Name a file of user ids in the form, or put the ids in {VARIABLE}.")
-            erasure.erase(ws, user_ids, params["dry_run"])
+            counts = erasure.erase(ws, user_ids, params["dry_run"])
+        get_current_context()["ti"].update_dagrun_note(erasure.summary(counts, params["dry_run"]))
         # Ids that were added meanwhile wait for the next run.
         if pasted and not params["dry_run"] and Variable.get(VARIABLE, None) == pasted:
             Variable.delete(VARIABLE)

@@ -1,18 +1,28 @@
--- One row is one user who is in the segment now or was at the last delivery.
--- A segment under $min_size holds no one, and $resend makes every member an addition again.
+-- One row is one user who is in the segment now, or has been: by our record, or as the destination lists it.
+-- A segment under $min_size holds no one. $resend makes every member an addition again, and $repeat makes
+-- every former member a removal again.
 WITH sendable AS (
     SELECT user_id
     FROM members
     QUALIFY count(*) OVER () >= $min_size
+),
+
+known AS (
+    SELECT
+        coalesce(recorded.user_id, listed.user_id) AS user_id,
+        listed.user_id IS NOT NULL OR recorded.change IN ('add', 'keep') AS targeted
+    FROM recorded
+    FULL JOIN listed ON recorded.user_id = listed.user_id
 )
 
 SELECT
-    coalesce(sendable.user_id, sent.user_id) AS user_id,
+    coalesce(sendable.user_id, known.user_id) AS user_id,
     CASE
-        WHEN sendable.user_id IS NULL THEN 'remove'
-        WHEN sent.user_id IS NULL OR $resend THEN 'add'
-        ELSE 'keep'
+        WHEN sendable.user_id IS NULL AND (known.targeted OR $repeat) THEN 'remove'
+        WHEN sendable.user_id IS NULL THEN 'former'
+        WHEN known.targeted AND NOT $resend THEN 'keep'
+        ELSE 'add'
     END AS change
 FROM sendable
-FULL JOIN sent ON sendable.user_id = sent.user_id
-ORDER BY coalesce(sendable.user_id, sent.user_id)
+FULL JOIN known ON sendable.user_id = known.user_id
+ORDER BY coalesce(sendable.user_id, known.user_id)

@@ -70,16 +70,28 @@ def test_the_backtest_counts_newcomers_and_keeps_labels_and_campaigns_apart(con)
 
 
 @pytest.mark.parametrize(
-    ("min_size", "resend", "expected"),
+    ("min_size", "full", "expected"),
     [
-        (2, False, [("a", "remove"), ("b", "keep"), ("c", "add")]),
-        (2, True, [("a", "remove"), ("b", "add"), ("c", "add")]),
-        (3, False, [("a", "remove"), ("b", "remove")]),
+        (2, False, {"a": "remove", "b": "keep", "c": "add", "left": "former", "stray": "remove"}),
+        (2, True, {"a": "remove", "b": "add", "c": "add", "left": "remove", "stray": "remove"}),
+        (3, False, {"a": "remove", "b": "remove", "c": "former", "left": "former", "stray": "remove"}),
     ],
 )
-def test_changes_compare_the_members_with_what_was_sent(con, min_size, resend, expected):
-    given(con, sent=("user_id", "('a'), ('b')"), members=("user_id", "('b'), ('c')"))
-    assert database.query(con, "audiences/changes", min_size=min_size, resend=resend).fetchall() == expected
+def test_changes_compare_the_members_with_what_was_sent(con, min_size, full, expected):
+    given(
+        con,
+        recorded=("user_id, change", "('a', 'add'), ('b', 'keep'), ('c', 'former'), ('left', 'remove')"),
+        listed=("user_id", "('b'), ('stray')"),
+        members=("user_id", "('b'), ('c')"),
+    )
+    found = database.query(con, "audiences/changes", min_size=min_size, resend=full, repeat=full)
+    assert found.fetchall() == list(expected.items())
+
+
+def test_those_who_remain_are_neither_leaving_nor_suppressed(con):
+    given(con, sent=("user_id", "('a'), ('b'), ('c')"), leaving=("user_id", "('a'), ('z')"))
+    con.execute("CREATE MACRO is_suppressed(id) AS id = 'c'")
+    assert database.query(con, "audiences/remaining").fetchall() == [("b",)]
 
 
 def test_members_are_the_chosen_users_less_the_suppressed(con):

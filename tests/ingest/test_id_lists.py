@@ -1,9 +1,13 @@
 import gzip
 
+import fsspec
+import pyarrow as pa
 import pytest
 
+from interest_tasks.audiences.export import files
 from interest_tasks.errors import UserError
-from interest_tasks.ingest.id_lists import as_stored, read_ids
+from interest_tasks.ingest.id_lists import as_stored, parse_ids, read_ids
+from interest_tasks.storage.workspace import Workspace
 
 
 @pytest.mark.parametrize(
@@ -15,6 +19,15 @@ from interest_tasks.ingest.id_lists import as_stored, read_ids
         b"\xef\xbb\xbf007\r\n\r\n b \r\n",
         b'"User_ID"\n"007"\n"b"\n',
         b"segment_id,user_id\nx,007\nx,b\n,\n",
+        b"distinct_id,plan\n007,a\nb,a\n",
+        b"user_id;name\n007;A\nb;B\n",
+        b"sep=;\nuser_id;name\n007;A\nb;B",
+        b"user_id\tname\n007\tA\nb\tB\n",
+        b"visitor_id\n007\nb",
+        b"ID\n007\nb\n",
+        b"Opt-outs, March\n\nUser ID,name\n007,A\nb,B\n",
+        b'{"user_id": "007"}\n{"segment_id": "x", "user_id": "b"}\n',
+        b'[{"userId": "007"}, {"userId": "b"}]',
     ],
 )
 def test_reads_ids_as_people_save_them(tmp_path, content):
@@ -28,7 +41,17 @@ def test_reads_ids_as_people_save_them(tmp_path, content):
     [
         b"secret,2026-01-05\n",
         b"secret\t2026\n",
-        b"user_id;day\nsecret;1\n",
+        b"a\nsecret b\n",
+        b"a\nsecret;b\n",
+        b"a\nsecret,b\n",
+        b"user_id\na\nsecret,b\n",
+        b'["secret"]',
+        b'{"email": "secret"}\n',
+        b'{"user_id": ["secret", "b"]}\n',
+        b'{"user_id": "a"}\nsecret\n{"user_id": "b"}\n',
+        b"visitor_id,device_id\nsecret,b\n",
+        b"secret,customer\nb,customer\n",
+        b"id,name\n1,secret\n",
         b'"secret\nb\n',
         "secreté".encode("cp1252"),
     ],
@@ -38,6 +61,30 @@ def test_refuses_what_it_might_misread_without_repeating_an_id(tmp_path, content
     with pytest.raises(UserError, match=r"ids\.txt") as error:
         read_ids(f"{tmp_path}/ids.txt")
     assert "secret" not in str(error.value)
+    assert "sources." not in str(error.value)
+
+
+@pytest.mark.parametrize("kind", files.FORMATS)
+def test_every_export_is_a_list(kind):
+    ids = sorted(["007", "=1+1", "@a", "-88", "+aB/9==", "a b", "a,b", "auth0|1", "自転車"])
+    content = files.encode(pa.table({"user_id": ids, "segment_id": ["s"] * len(ids)}), kind)
+    assert parse_ids(content, "it") == parse_ids(gzip.compress(content), "it") == ids
+
+
+@pytest.mark.parametrize("numbers", [[12, None, 7], [12.0, None, 7.0]])
+def test_numbers_in_parquet_are_the_ids_that_ingest_makes_of_them(numbers):
+    assert parse_ids(files.encode(pa.table({"user_id": numbers}), "parquet"), "it") == ["12", "7"]
+
+
+def test_the_column_that_the_log_uses_comes_first(tmp_path):
+    ws = Workspace.create(tmp_path, "[sources.searches]\npath = 'x'\ncolumns.user_id = 'Shopper'")
+    assert parse_ids("user_id,shopper\n1,a\n", "it", ws) == parse_ids("user_id\na\n", "it", ws) == ["a"]
+
+
+def test_pasted_ids_are_not_kept():
+    before = fsspec.filesystem("memory").find("/")
+    assert parse_ids("auth0|1\n{A-B}", "it") == ["auth0|1", "{A-B}"]
+    assert fsspec.filesystem("memory").find("/") == before
 
 
 def test_a_missing_file_is_named(tmp_path):

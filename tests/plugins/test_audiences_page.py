@@ -1,6 +1,8 @@
 """The page behind Airflow's auth manager, with no server. Only the login and DAG runs are stand-ins."""
 
+import base64
 import csv
+import gzip
 import io
 import re
 from html.parser import HTMLParser
@@ -165,6 +167,7 @@ def test_every_page_says_what_to_do_in_an_empty_workspace(app, visit, tmp_path):
         ("/saved/missing/delete", {}, "No saved audience"),
         ("/exports", {}, "export_to"),
         ("/lookalikes", {"user_ids": "a\nb"}, "too few"),
+        ("/lookalikes", {"upload": base64.b64encode(gzip.compress(b"a\nb\nc")).decode()}, "of the 3 ids"),
         ("/curation", {"action": "rename", "label": "cycling"}, "one new name"),
         ("/users", {"user_id": "' OR true --"}, "no searches"),
     ],

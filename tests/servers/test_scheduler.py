@@ -241,6 +241,8 @@ def test_forgetting_is_a_dry_run_at_first_and_leaves_no_id_in_airflow(site, appr
     airflow, user = site.airflow, rows(site.ws, "SELECT user_id FROM profiles ORDER BY ALL")[0][0]
     airflow.api("POST", "variables", json={"key": "forget_users_secret", "value": user})
     airflow.finish(airflow.trigger("forget_users"))
+    notes = [run["note"] or "" for run in airflow.api("GET", "dags/forget_users/dagRuns")["dag_runs"]]
+    assert any(note.startswith("1 of 1 id(s) matched. This was a dry run") for note in notes)
     assert user in {row[0] for row in rows(site.ws, "SELECT user_id FROM profiles ORDER BY ALL")}
     airflow.finish(airflow.trigger("forget_users", dry_run=False))
     assert user not in {row[0] for row in rows(site.ws, "SELECT user_id FROM profiles ORDER BY ALL")}

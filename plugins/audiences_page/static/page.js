@@ -125,10 +125,14 @@ document.addEventListener("click", (event) => {
   }
 });
 
-document.addEventListener("change", async ({ target }) => {
-  if (target.dataset.into && target.files[0]) {
-    document.getElementById(target.dataset.into).value = await target.files[0].text();
-  }
+// A chosen file goes to the server as its bytes, in base64, so that the server alone decides how to read it.
+document.addEventListener("change", ({ target }) => {
+  for (const id of target.dataset.clears?.split(" ") ?? []) document.getElementById(id).value = "";
+  if (!target.dataset.into) return;
+  const [into, reader] = [document.getElementById(target.dataset.into), new FileReader()];
+  into.value = "";
+  reader.onload = () => (into.value = reader.result.split(",").pop());
+  if (target.files[0]) reader.readAsDataURL(target.files[0]);
 });
 
 // A page that waits for a DAG run looks again until the run is over.

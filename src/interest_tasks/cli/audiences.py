@@ -65,7 +65,7 @@ def lookalike(
     from interest_tasks.ingest import id_lists
 
     ws = open_workspace(workspace, overrides)
-    found = lookalikes.lookalike(ws, id_lists.read_ids(seeds), size)
+    found = lookalikes.lookalike(ws, id_lists.read_ids(seeds, ws), size)
     print_table(
         ["label", "of the seeds", "of other users", "times as likely"],
         [

@@ -73,18 +73,19 @@ def assign(workspace: WorkspaceOption, force: ForceOption = False, overrides: Se
 def sql(
     statement: Annotated[str, typer.Argument(metavar="SELECT", help="A DuckDB query over the views.")],
     workspace: WorkspaceOption,
-    output: Annotated[Path | None, typer.Option(metavar="FILE.parquet", help="Write every row here.")] = None,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write every row to this .csv, .parquet or .jsonl.")
+    ] = None,
     overrides: SetOption = None,
 ) -> None:
     """Query the workspace's views."""
-    if output and output.suffix.lower() != ".parquet":
-        raise typer.BadParameter("The name must end in .parquet.", param_hint="--output")
     ws = open_workspace(workspace, overrides)
     from interest_tasks import views
+    from interest_tasks.audiences.export import files
 
     with views.select(ws, statement) as rows:
         if output:
-            rows.write_parquet(str(output))
+            files.write_rows(ws, rows, output)
             return
         shown = rows.limit(MAX_PRINTED_ROWS + 1).fetchall()
         print_table(rows.columns, [list(row) for row in shown[:MAX_PRINTED_ROWS]])

@@ -13,7 +13,9 @@ app = typer.Typer()
 def forget(
     workspace: WorkspaceOption,
     user_ids: Annotated[list[str] | None, typer.Argument(metavar="USER_ID...", help="As in the log.")] = None,
-    file: Annotated[str | None, typer.Option(help="A path or URL with one id a line.")] = None,
+    file: Annotated[
+        str | None, typer.Option(help="A path or URL: one id a line, or a user_id column.")
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, but change nothing.")] = False,
     overrides: SetOption = None,
 ) -> None:
@@ -22,11 +24,8 @@ def forget(
     from interest_tasks.operations.privacy import erasure
 
     ws = open_workspace(workspace, overrides)
-    counts = erasure.erase(ws, [*(user_ids or []), *(id_lists.read_ids(file) if file else [])], dry_run)
-    if unknown := counts["requested"] - counts["found"]:
-        typer.echo(f"{unknown:,} id(s) had no rows here. If they should, check them against the log's.")
-    if not dry_run:
-        typer.echo(f"Suppressed {counts['requested']:,} id(s), and sent {counts['removals']:,} removal(s).")
+    counts = erasure.erase(ws, [*(user_ids or []), *(id_lists.read_ids(file, ws) if file else [])], dry_run)
+    typer.secho(erasure.summary(counts, dry_run), fg=None if counts["found"] else "yellow")
 
 
 @app.command()

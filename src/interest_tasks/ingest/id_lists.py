@@ -1,55 +1,55 @@
-"""A file of user ids, as a person or another system writes it."""
+"""A list of user ids, as a person or another system writes it. It is read as a log's file is.
 
-import csv
-import io
-import json
-from collections.abc import Iterable
+An id that is misread would be missed in silence, so whatever is in doubt is refused. No message quotes the
+list, since messages end up in Airflow's logs.
+"""
+
+import logging
+import secrets
+from collections.abc import Iterable, Sequence
 
 import fsspec
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from interest_tasks.errors import UserError
+from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.fields import columns, values
+from interest_tasks.ingest.formats.reading import open_table
+from interest_tasks.ingest.formats.table import Table
+from interest_tasks.settings.logs import Source
+from interest_tasks.storage.database import connect
+from interest_tasks.storage.workspace import Workspace, locate
+
+log = logging.getLogger(__name__)
+
+_FORMS = "Give one id a line, or a CSV, JSON Lines or Parquet file with a user_id column."
+_NOT_ONE_ID = r'^\s*(\[|\{\s*")|[\t\n\x00]'
+"""A JSON array or object, or cells that were not split."""
+_MAYBE_SEVERAL = r';|\S\s+\S|"'
+"""With no header to say that a line is one id, these may part two."""
+FORMULA = r"'*\s*[=+\-@]"
+"""How a cell starts that a spreadsheet would run. Our CSV exports put one more `'` before it."""
 
 
-def read_ids(location: str) -> list[str]:
-    """One id a line, or a CSV file with a `user_id` column, at a path or URL."""
+def read_ids(location: str, ws: Workspace | None = None) -> list[str]:
+    """The ids in the file at a path or URL. With `ws`, their column may be named as in its searches."""
+    fs, path = locate(location)
+    return _read(SourceFile(fs, path, location, ""), ws)
+
+
+def parse_ids(content: str | bytes, where: str, ws: Workspace | None = None) -> list[str]:
+    """The ids in pasted text or an uploaded file, which messages call `where`."""
+    fs, path = fsspec.filesystem("memory"), f"/{secrets.token_hex(16)}"
+    fs.pipe_file(path, content.encode(errors="surrogatepass") if isinstance(content, str) else content)
     try:
-        with fsspec.open(location, "rb", compression="infer", expand=False) as file:
-            data = file.read()
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        raise UserError(f"{location} is not UTF-8 text. Save it as UTF-8, with one id a line.") from None
-    except (OSError, EOFError, ImportError, ValueError) as error:
-        raise UserError(f"Cannot read the ids in {location}: {error}") from None
-    return parse_ids(text, location)
-
-
-def parse_ids(text: str, where: str) -> list[str]:
-    """An id that is misread would be missed in silence, so whatever is in doubt is refused."""
-    reader = csv.reader(io.StringIO(text, newline=None), strict=True)
-    try:
-        rows = [[cell.strip() for cell in row] for row in reader if "".join(row).strip()]
-    except csv.Error as error:
-        raise UserError(f"Cannot read line {reader.line_num} of {where}: {error}.") from None
-    header = [cell.lower() for cell in rows[0]] if rows else []
-    column, width = 0, 1
-    if "user_id" in header:
-        rows, column, width = rows[1:], header.index("user_id"), len(header)
-    for number, row in enumerate(rows, 1):
-        if len(row) != width or any(separator in row[column] for separator in ";\t\n\0"):
-            raise UserError(
-                f"Entry {number} of {where} is not one id. Give one id a line, or comma-separated columns "
-                "under a header with user_id in it."
-            )
-    return [row[column] for row in rows]
+        return _read(SourceFile(fs, path, where, ""), ws)
+    finally:
+        fs.rm_file(path)
 
 
 def as_stored(user_ids: Iterable[str]) -> list[str]:
     """Each id once, as ingest would store it: a data frame's `12.0` is the user `12`."""
-    import pyarrow as pa
-
-    from interest_tasks.ingest.fields import values
-    from interest_tasks.storage.database import connect
-
     with connect() as con:
         values.attach(con)
         con.register("given", pa.table({"id": pa.array([one.strip() for one in user_ids], pa.string())}))
@@ -59,3 +59,66 @@ def as_stored(user_ids: Iterable[str]) -> list[str]:
             "A spreadsheet has rounded some of the ids, as in 1.84E+19. Export them again, as text."
         )
     return [one for one, _ in found if one]
+
+
+def unguarded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """CSV cells without the `'` that keeps a spreadsheet from running them."""
+    return pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
+
+
+def _read(file: SourceFile, ws: Workspace | None) -> list[str]:
+    searches = ws and ws.settings.sources.searches
+    stated = searches.columns.user_id if searches else None
+
+    def known(names: Sequence[str]) -> int:
+        # The reader wants two known names in a header that has titles above it. A list has only this one.
+        return 2 * bool(_id_columns(names, stated))
+
+    try:
+        with open_table(file, "searches", Source(path=file.path), known) as table:
+            found = _id_columns(table.names, stated)
+            if len(found) > 1:
+                raise UserError(f"they could be in {' or '.join(found)}. Call the right column user_id.")
+            if not found and table.names and not _is_delimited(table):
+                raise UserError(f"it has no column of user ids. {_FORMS}")
+            ids = _column(table, found[0], _NOT_ONE_ID) if found else []
+            if len(table.names) > 1 and found and found[0] in ids:
+                # As in `v1,customer`: the first row was taken for a header.
+                raise UserError(f"it has several columns and no header. {_FORMS}")
+        if table.names and not found:
+            headless = Source(path=file.path, header=["user_id"], delimiter=",")
+            with open_table(file, "searches", headless, known) as table:
+                ids = _column(table, "user_id", f"{_NOT_ONE_ID}|{_MAYBE_SEVERAL}")
+    except (UserError, OSError) as error:
+        # The reader's advice names a source's setting, which a list does not have.
+        is_encoding = isinstance(error.__context__, UnicodeError)
+        reason = "it is not UTF-8 text. Save it as UTF-8." if is_encoding else error
+        raise UserError(f"Cannot read the ids in {file.name}: {reason}") from None
+    return as_stored(ids)
+
+
+def _id_columns(names: Sequence[str], stated: str | None) -> list[str]:
+    """The columns that could hold the ids. A bare `id` beside other columns may number the rows instead."""
+    own = [name for name in names if stated and columns.plain(name) == columns.plain(stated)]
+    alone = [name for name in names if len(names) == 1 and columns.plain(name) in ("id", "ids", "userids")]
+    return own or columns.usual_columns(names, "user_id") or alone
+
+
+def _is_delimited(table: Table) -> bool:
+    """Parquet states its types, and JSON is open-ended."""
+    return not table.types and not table.is_open_ended
+
+
+def _column(table: Table, name: str, doubtful: str) -> list[str]:
+    with connect() as con:
+        rows = con.from_arrow(table.stream([name]).read_all()).select("c0::VARCHAR, line").to_arrow_table()
+    ids = rows[0]
+    odd = rows["line"].filter(pc.match_substring_regex(pc.utf8_trim_whitespace(ids), doubtful))
+    if bad := [*table.broken, *((line, "more than an id") for line in odd[:1].to_pylist())]:
+        line, reason = min(bad)
+        raise UserError(f"line {line:,} is not one id ({reason}). {_FORMS}")
+    if empty := ids.null_count + (pc.sum(pc.equal(ids, "")).as_py() or 0):
+        log.warning("%s row(s) of the list have no %s", f"{empty:,}", name)
+    if _is_delimited(table):
+        ids = unguarded(ids)
+    return ids.drop_null().to_pylist()

@@ -181,7 +181,7 @@ def test_an_opt_out_keeps_a_user_from_ever_being_stored(tmp_path, traces):
     ws = Workspace.create(tmp_path / "ws", settings)
     (tmp_path / "opt-outs.txt").write_text(f"{USER}\n")
     result = CliRunner().invoke(app, ["forget", "--file", str(tmp_path / "opt-outs.txt"), "-w", ws.root])
-    assert "1 id(s) had no rows" in result.output
+    assert "No one matched. 1 id(s) had no rows" in result.output
     refresh(ws)
     assert traces(ws.root, *SECRETS) == []
     assert sum(manifest.facts["suppressed"] for manifest in ws.manifests("files")) == 12

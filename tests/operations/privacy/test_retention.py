@@ -1,18 +1,22 @@
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from unittest.mock import Mock
 
-import pyarrow as pa
 import pytest
 from typer.testing import CliRunner
 
 from interest_tasks import pipeline
+from interest_tasks.audiences.define import definitions
+from interest_tasks.audiences.export import exports
 from interest_tasks.cli import app
+from interest_tasks.ingest import file_versions
+from interest_tasks.operations.privacy import scrub
 from interest_tasks.operations.privacy.retention import expire, first_kept_day
 from interest_tasks.sessions.refresh import refresh
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
-from interest_tasks.storage import database
 from interest_tasks.storage.workspace import Workspace
 
 FIRST_KEPT = date(2026, 1, 7)
@@ -77,8 +81,26 @@ def test_expired_searches_and_users_are_gone_and_stay_gone(ws, traces):
     assert traces(ws.root, *expired) == []
 
 
-def test_a_user_is_gone_only_with_no_row_from_the_first_kept_day_on():
-    times = [datetime(2026, 1, 6, 23, 59, 59), datetime(2026, 1, 1), datetime(2026, 1, 7)]
-    with database.connect() as con:
-        con.register("events", pa.table({"user_id": ["gone", "kept", "kept"], "ts": times}))
-        assert database.query(con, "privacy/gone_users", first=FIRST_KEPT).fetchall() == [("gone",)]
+@pytest.mark.parametrize("killed_in", [None, "remove", "withdraw"])
+def test_expiry_needs_nothing_from_the_days_that_have_already_gone(ws, traces, monkeypatch, killed_in):
+    ws = Workspace.open(ws.root, ["audiences.export_to=../out", "audiences.min_size=1"])
+    pipeline.run(ws)
+    for name, expression in [("in", "cycling"), ("out", "NOT cycling")]:
+        definitions.save(ws, name, expression)
+    exports.export_saved(ws)
+    lists = list(Path(ws.root).parent.glob("out/*/members.csv"))
+    assert any("u-left-early" in path.read_text() for path in lists)
+
+    ws = Workspace.open(ws.root, ["privacy.retention_days=6", "audiences.min_size=1"])
+    if killed_in:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(
+                scrub if killed_in == "remove" else exports, killed_in, Mock(side_effect=KeyboardInterrupt)
+            )
+            expire(ws)
+    else:
+        file_versions.remove_before(ws, FIRST_KEPT)
+    assert expire(ws)["users"] >= 1
+    assert traces(ws.root, "u-left-early", "cycling longago", "cycling beforemidnight") == []
+    assert not any("u-left-early" in path.read_text() for path in lists)
+    assert any("u-stayed" in path.read_text() for path in lists)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from interest_tasks.audiences.define import definitions, saved
 from interest_tasks.audiences.define.saved import Saved
-from interest_tasks.audiences.export import exports
+from interest_tasks.audiences.export import deliveries
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.errors import UserError
 from interest_tasks.storage.workspace import Facts, Workspace
@@ -26,7 +26,7 @@ def entries(ws: Workspace) -> list[Entry]:
 
 def entry(ws: Workspace, audience: Saved) -> Entry:
     published = publication.load(ws)
-    exported = exports.last_sent(ws, audience.segment_id)
+    exported = deliveries.last_sent(ws, audience.segment_id)
     try:
         definition = definitions.define(published, audience)
     except UserError as error:

@@ -1,53 +1,90 @@
 """Tables as CSV, Parquet or JSON Lines, and the places outside the workspace that they go to."""
 
 import posixpath
-import tempfile
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+import duckdb
 import fsspec
 import pyarrow as pa
+import pyarrow.csv
+import pyarrow.json
+import pyarrow.parquet as pq
 
 from interest_tasks.errors import UserError
+from interest_tasks.ingest.id_lists import FORMULA, unguarded
 from interest_tasks.settings.audiences import Format
-from interest_tasks.storage import database
-from interest_tasks.storage.workspace import Workspace
+from interest_tasks.storage import database, scratch
+from interest_tasks.storage.workspace import Workspace, locate
 
 FORMATS: tuple[Format, ...] = get_args(Format)
 
-# A spreadsheet runs a cell that starts with = + - or @. A negative or base64 id calls nothing, and must
-# reach the ad server unchanged.
-_AS_TEXT = r"""
-SELECT CASE
-    WHEN regexp_matches(COLUMNS(*)::VARCHAR, '^\s*[=+\-@]')
-        AND NOT regexp_full_match(COLUMNS(*)::VARCHAR, '[+\-][\w+/=.\-]*')
-    THEN '''' || COLUMNS(*) ELSE COLUMNS(*)::VARCHAR
-END AS '\0' FROM cells
-"""
+_NUMBER = r"[+\-][\d.]+(e[+\-]?\d+)?"
+_ID = r"[+\-][\w+/=.\-]*"
+"""A negative or base64 id calls nothing, and must reach the ad server unchanged."""
+
+
+def _format_of(name: str) -> Format:
+    """The format that a file's name ends with."""
+    for kind in FORMATS:
+        if name.lower().endswith(f".{kind}"):
+            return kind
+    raise UserError(f"Cannot tell the format of {name}. End its name with .csv, .parquet or .jsonl.")
+
+
+def _stream(rows: duckdb.DuckDBPyRelation, path: str, kind: Format) -> None:
+    """Write rows to a file on this machine, without holding them all in memory."""
+    if kind == "parquet":
+        rows.write_parquet(path)
+    elif kind == "csv":
+        cells = (_as_text(position, name) for position, name in enumerate(rows.columns, 1))
+        rows.select(*cells).write_csv(path, header=True)
+    else:
+        lines = rows.query("exported_row", "SELECT to_json(exported_row) FROM exported_row")
+        lines.write_csv(path, header=False, quotechar="", escapechar="")
+
+
+def _as_text(position: int, name: str) -> duckdb.Expression:
+    """A column with a `'` before each formula. Its name gets one too: a PIVOT makes names of users' text."""
+    cell, harmless = f"#{position}::VARCHAR", _ID if name.endswith("_id") else _NUMBER
+    is_formula = f"regexp_matches({cell}, $$^{FORMULA}$$) AND NOT regexp_full_match({cell}, '{harmless}')"
+    guarded = duckdb.SQLExpression(f"CASE WHEN {is_formula} THEN '''' || {cell} ELSE {cell} END")
+    return guarded.alias(f"'{name}" if re.match(FORMULA, name) else name)
 
 
 def encode(table: pa.Table, kind: Format) -> bytes:
-    with database.connect() as con, tempfile.TemporaryDirectory(prefix="interest-tasks-") as scratch:
-        con.register("cells", table)
-        target = str(Path(scratch, "table"))
-        if kind == "parquet":
-            con.table("cells").write_parquet(target)
-        elif kind == "csv":
-            con.sql(_AS_TEXT).write_csv(target, header=True)
-        else:
-            lines = con.sql("SELECT to_json(cells) FROM cells")
-            lines.write_csv(target, header=False, quotechar="", escapechar="")
-        return Path(target).read_bytes()
+    with database.connect() as con, scratch.folder() as folder:
+        _stream(con.from_arrow(table), str(folder / "rows"), kind)
+        return (folder / "rows").read_bytes()
+
+
+def decode_ids(content: bytes, kind: Format) -> pa.ChunkedArray:
+    """The `user_id` column of what `encode` gave, exactly."""
+    source, schema = pa.BufferReader(content), pa.schema({"user_id": pa.string()})
+    if kind == "parquet":
+        return pq.ParquetFile(source).read(["user_id"]).cast(schema)[0]
+    if kind == "csv":
+        parsing = pyarrow.csv.ParseOptions(newlines_in_values=True)
+        converting = pyarrow.csv.ConvertOptions(column_types=schema, include_columns=schema.names)
+        return unguarded(pyarrow.csv.read_csv(source, None, parsing, converting)[0])
+    fields = pyarrow.json.ParseOptions(explicit_schema=schema)
+    return (pyarrow.json.read_json(source, parse_options=fields) if content else schema.empty_table())[0]
 
 
 def write(ws: Workspace, table: pa.Table, target: str) -> None:
     """Write a table to a file outside the workspace, in the format that its name ends with."""
     folder, name = posixpath.split(target)
-    for kind in FORMATS:
-        if name.lower().endswith(f".{kind}"):
-            return outside(ws, folder or ".").write(name, encode(table, kind))
-    raise UserError(f"Cannot tell the format of {name}. End its name with .csv, .parquet or .jsonl.")
+    outside(ws, folder or ".").write(name, encode(table, _format_of(name)))
+
+
+def write_rows(ws: Workspace, rows: duckdb.DuckDBPyRelation, target: Path) -> None:
+    """Write a query's rows, however many, to a file on this machine, in the format that its name ends with."""
+    fs, root = locate(target.absolute().parent)
+    with scratch.folder() as folder:
+        _stream(rows, str(folder / "rows"), _format_of(target.name))
+        replace(ws, fs=fs, root=root or "/").put(target.name, folder / "rows")
 
 
 def outside(ws: Workspace, location: str) -> Workspace:
@@ -62,17 +99,21 @@ def outside(ws: Workspace, location: str) -> Workspace:
     return folder
 
 
-def destination(ws: Workspace) -> Workspace:
-    """Where saved audiences are exported."""
-    location = ws.settings.audiences.export_to
+def destination(ws: Workspace, export_to: str | None = None) -> Workspace:
+    """Where saved audiences are exported, or where they would be with this value of `export_to`."""
+    location = export_to or ws.settings.audiences.export_to
     if not location:
         raise UserError(
             "Saved audiences have nowhere to go. In interest-tasks.toml, under [audiences], "
             'set export_to to a folder or URL outside the workspace, such as "../exports".'
         )
-    if "://" not in location and not location.startswith(("/", "~")):
+    if is_relative(location):
         location = ws.fs.unstrip_protocol(posixpath.normpath(f"{ws.root}/{location}"))
     return outside(ws, location)
+
+
+def is_relative(location: str) -> bool:
+    return "://" not in location and not location.startswith(("/", "~"))
 
 
 def _real(folder: Workspace) -> str:

@@ -65,6 +65,11 @@ def count_known(names: Sequence[str], source: str, columns: Columns) -> int:
     return sum(bool(_choices(names, source, field, columns)) for field in REQUIRED[source])
 
 
+def usual_columns(names: Sequence[str], field: str) -> list[str]:
+    """The columns that a search log's field would be taken from, with no setting. More than one is a tie."""
+    return [choice[-1] for choice in _choices(names, "searches", field, Columns())]
+
+
 def match_columns(
     names: Sequence[str], source: str, columns: Columns, is_open_ended: bool = False
 ) -> dict[str, list[str]]:

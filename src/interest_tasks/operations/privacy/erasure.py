@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from interest_tasks.audiences.export import exports
+from interest_tasks.audiences.export.suppression_copy import RECOVERED
 from interest_tasks.errors import UserError
 from interest_tasks.ingest.id_lists import as_stored
 from interest_tasks.operations.privacy import scrub
-from interest_tasks.storage import lock, suppression
+from interest_tasks.storage import database, lock, suppression
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -28,34 +29,73 @@ def erase(ws: Workspace, user_ids: Iterable[str], dry_run: bool = False) -> dict
     if not 0 < len(ids) <= MAX_USERS:
         raise UserError(f"Give from 1 to {MAX_USERS:,} user ids to forget at once, not {len(ids):,}.")
     wanted = pa.array(ids, pa.string())
-
-    def theirs(batch: pa.RecordBatch) -> pa.Array:
-        return pc.is_in(batch["user_id"], wanted)
-
-    removals = 0
     if dry_run:
-        found = scrub.find(ws, scrub.Rule(("user_id",), theirs))
+        found, removals = scrub.find(ws, _rows_of(wanted)), 0
     else:
         suppression.add(ws, ids)
-        with lock.held(ws, "erasure"):
-            try:
-                removals = exports.remove_suppressed(ws)
-            except Exception:
-                # Only the record of what was exported waits: without it they would stay targeted for ever.
-                scrub.remove(ws, scrub.Rule(("user_id",), theirs, spared=("exports",)))
-                log.error("The last removals were not sent, so erasure is not complete. Run it again.")
-                raise
-            found = scrub.remove(ws, scrub.Rule(("user_id",), theirs))
-    users = pa.chunked_array([file.users for file in found], pa.string()).unique()
+        found, removals = remove(ws, wanted, _rows_of(wanted))
+        erase_restored(ws)
     counts = {
         "requested": len(ids),
-        "found": len(users),
+        "found": len(users_in(found)),
         "rows": sum(file.rows for file in found),
         "files": len(found),
         "removals": removals,
     }
-    verb = "Would erase" if dry_run else "Erased"
-    log.info(
-        "%s %d of %d user(s): %d rows in %d files", verb, len(users), len(ids), counts["rows"], len(found)
-    )
+    verb, numbers = "Would erase" if dry_run else "Erased", (counts["found"], len(ids), counts["rows"])
+    level = logging.INFO if found else logging.WARNING
+    log.log(level, "%s %d of %d user(s): %d rows in %d files", verb, *numbers, len(found))
     return counts
+
+
+def summary(counts: dict[str, int], dry_run: bool) -> str:
+    """What `erase` did, for whoever asked for it. It holds no id."""
+    requested, found = counts["requested"], counts["found"]
+    parts = [f"{found:,} of {requested:,} id(s) matched." if found else "No one matched."]
+    if found < requested:
+        parts.append(
+            f"{requested - found:,} id(s) had no rows here. If they should, check them against the log's."
+        )
+    if dry_run:
+        parts.append("This was a dry run, which changed nothing.")
+    else:
+        parts.append(f"Suppressed {requested:,} id(s), and sent {counts['removals']:,} removal(s).")
+    return " ".join(parts)
+
+
+def remove(ws: Workspace, users: pa.Array, rule: scrub.Rule) -> tuple[list[scrub.Found], int]:
+    """Take users out of every export, then a rule's rows out of every file. Also counts the removals sent."""
+    with lock.held(ws, "erasure"):
+        try:
+            removals, failures = exports.withdraw(ws, users)
+        except Exception:
+            scrub.remove(ws, replace(rule, spared=("exports",)))
+            raise
+        # Only the record of a segment that failed waits: without it they would stay targeted for ever.
+        found = scrub.remove(ws, replace(rule, spared=tuple(f"exports/{name}" for name in failures)))
+    if failures:
+        log.error("The last removals were not all sent, so this is not complete. Run it again.")
+        raise exports.combined(failures)
+    return found, removals
+
+
+def erase_restored(ws: Workspace) -> None:
+    """If a backup has brought back the rows of users who were forgotten since, erase them again."""
+    if ws.read(RECOVERED) is None:
+        return
+    everyone = users_in(scrub.find(ws, scrub.Rule(("user_id",), lambda batch: batch["user_id"].is_valid())))
+    with database.connect(ws) as con:
+        suppression.attach(ws, con)
+        restored = con.from_arrow(pa.table({"user_id": everyone})).filter("is_suppressed(user_id)")
+        users = restored.to_arrow_table()[0].combine_chunks()
+    remove(ws, users, _rows_of(users))
+    ws.delete(RECOVERED)
+    log.info("Erased %d forgotten user(s) whom a backup had brought back", len(users))
+
+
+def users_in(found: list[scrub.Found]) -> pa.Array:
+    return pa.chunked_array([file.users for file in found], pa.string()).unique()
+
+
+def _rows_of(users: pa.Array) -> scrub.Rule:
+    return scrub.Rule(("user_id",), lambda batch: scrub.one_of(batch["user_id"], users))

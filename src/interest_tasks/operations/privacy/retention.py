@@ -1,14 +1,18 @@
 """Retention: the workspace keeps the log's last `privacy.retention_days` days."""
 
 import logging
+from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from interest_tasks.ingest import file_versions
+from interest_tasks.storage import scratch
 from interest_tasks.storage.workspace import Workspace
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from interest_tasks.operations.privacy.scrub import Rule
 
 log = logging.getLogger(__name__)
 
@@ -23,46 +27,57 @@ def first_kept_day(ws: Workspace, today: date) -> date | None:
 
 
 def expire(ws: Workspace) -> dict[str, int]:
-    """Delete the days that are past retention, and count the `days` and the `users` with no later row."""
-    stored = file_versions.by_day(ws, "days")
-    today = file_versions.today(stored)
+    """Delete the days that are past retention, and count the `days` and the `users` with no later row.
+
+    What goes is worked out from the days that stay, so it does not matter what an earlier run, whole or
+    killed, has already deleted.
+    """
+    # Ingest imports this module, and should not wait for these.
+    import pyarrow.compute as pc
+
+    from interest_tasks.operations.privacy import erasure, scrub
+
+    scratch.sweep()
+    erasure.erase_restored(ws)
+    today = file_versions.today(file_versions.by_day(ws, "days"))
     first = today and first_kept_day(ws, today)
     if not first:
         return {"days": 0, "users": 0}
-    # The days go last: they say who has left, so a run that is killed can be finished.
-    users = _scrub_before(ws, first) if min(stored) < first else 0
+    staying = _users_since(ws, first)
+    found = scrub.find(ws, _expired_rows(first, lambda users: pc.invert(scrub.one_of(users, staying))))
+    gone = erasure.users_in(found)
+    if found:
+        # Asked again, so that a user whom ingest has brought in meanwhile is not taken for one who left.
+        gone = gone.filter(pc.invert(scrub.one_of(gone, _users_since(ws, first))))
     days = file_versions.remove_before(ws, first)
-    log.info("Expired %d day(s) before %s, and %d user(s) with no later row", len(days), first, users)
-    return {"days": len(days), "users": users}
+    if found:
+        erasure.remove(ws, gone, _expired_rows(first, lambda users: scrub.one_of(users, gone)))
+    log.info("Expired %d day(s) before %s, and %d user(s) with no later row", len(days), first, len(gone))
+    return {"days": len(days), "users": len(gone)}
 
 
-def _scrub_before(ws: Workspace, first: date) -> int:
-    """Later tables hold old rows too: sessions over midnight, themes, and profiles of those who left."""
+def _expired_rows(first: date, has_left: Callable[["pa.Array"], "pa.Array"]) -> "Rule":
+    """A row with a time, such as a search in a theme, goes by that time. Any other goes with its user."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    from interest_tasks.operations.privacy import scrub
-    from interest_tasks.storage import lock
+    from interest_tasks.operations.privacy.scrub import Rule
 
-    gone = _users_last_seen_before(ws, first)
-
-    def expired(batch: pa.RecordBatch) -> pa.Array:
+    def matches(batch: pa.RecordBatch) -> pa.Array:
         for name in ("ts", "day"):
             if name in batch.column_names and pa.types.is_temporal(batch[name].type):
                 return pc.less(batch[name].cast(pa.date32()), first)
-        return pc.is_in(batch["user_id"], gone)
+        return has_left(batch["user_id"])
 
-    # What was exported stays on record until the next export has sent its removals.
-    with lock.held(ws, "erasure"):
-        scrub.remove(ws, scrub.Rule(("user_id", "ts", "day"), expired, spared=("files", "days", "exports")))
-    return len(gone)
+    return Rule(("user_id", "ts", "day"), matches)
 
 
-def _users_last_seen_before(ws: Workspace, first: date) -> "pa.Array":
+def _users_since(ws: Workspace, first: date) -> "pa.Array":
     from interest_tasks.ingest.schema import scan, view_select
     from interest_tasks.storage import database
 
-    urls = [ws.url(day, name) for day in file_versions.by_day(ws, "days").values() for name in day.files]
+    kept = (manifest for day, manifest in file_versions.by_day(ws, "days").items() if day >= first)
+    urls = [ws.url(manifest, name) for manifest in kept for name in manifest.files]
     with database.connect(ws) as con:
-        view_select(con, "events", scan(urls, ["user_id", "ts"]))
-        return database.query(con, "privacy/gone_users", first=first).to_arrow_table()[0].combine_chunks()
+        view_select(con, "events", scan(urls, ["user_id"]))
+        return con.table("events").distinct().to_arrow_table()[0].combine_chunks()
