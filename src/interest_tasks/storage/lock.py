@@ -54,7 +54,8 @@ class _Claim:
                 seen, since = beat, time.monotonic()
             # Of all who wait, only the one who files this note takes over. If they die too, the next round does.
             rounds = int((time.monotonic() - since) / PATIENCE)
-            if rounds and self._create(f"{self.path}.abandoned-{fingerprint(beat)}-{rounds}"):
+            note = f"{self.path}.abandoned-{fingerprint(beat)}-{rounds}"
+            if rounds and self._create(note) and self.ws.read(self.path) == beat:
                 self.ws.write(self.path, self._new_beat())
                 return
             time.sleep(PATIENCE / 200)

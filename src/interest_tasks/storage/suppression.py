@@ -8,6 +8,7 @@ by which its loss is noticed.
 import hashlib
 import os
 import posixpath
+import re
 import secrets
 import threading
 from collections.abc import Iterable, Iterator
@@ -110,7 +111,7 @@ def write_receipts(ws: Workspace) -> None:
 
 def _receipted(ws: Workspace) -> set[str]:
     names = map(posixpath.basename, ws.fs.find(f"{ws.root}/{_RECEIPTS}"))
-    return {f"{_LISTS}/{name}.json" for name in names if not name.startswith(".")}
+    return {f"{_LISTS}/{name}.json" for name in names if re.fullmatch("[0-9a-f]{16}", name)}
 
 
 def _refuse_lost(ws: Workspace) -> None:
@@ -177,7 +178,13 @@ def _packed(hashes: list[str]) -> "np.ndarray":
 
 
 def _among(hashes: "np.ndarray", known: "np.ndarray") -> "np.ndarray":
-    return known.searchsorted(hashes, "left") < known.searchsorted(hashes, "right")
+    import numpy as np
+
+    return (
+        known.take(known.searchsorted(hashes), mode="clip") == hashes
+        if len(known)
+        else np.zeros(len(hashes), bool)
+    )
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:

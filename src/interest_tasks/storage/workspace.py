@@ -149,7 +149,9 @@ class Workspace:
             target = f"{self.root}/{path}"
             with suppress(FileNotFoundError):
                 self.fs.rm(target, recursive=True)
-            if not self.is_local and (kept := self.fs.find(target)):
+            found = {} if self.is_local else self.fs.find(target, detail=True)
+            # SeaweedFS goes on listing a folder for a while after it has been emptied.
+            if kept := [name for name, entry in found.items() if entry["type"] == "file" and name[-1] != "/"]:
                 raise PermissionError(
                     f"The store did not delete {self.fs.unstrip_protocol(kept[0])}. "
                     "Allow this account to delete there, and run this again."
