@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from interest_tasks.errors import UserError
+from interest_tasks.ingest.init import init
 from interest_tasks.sessions.health import day_health
 
 T = "2026-05-04T08:01:07.000Z"
@@ -185,3 +186,43 @@ def test_an_export_of_mixed_events_is_not_read_as_plain_searches(site):
         site.searches(
             f"c1,{T},boots,q1,click", header="client_id,timestamp,user_query,query_id,action_name"
         ).load()
+
+
+def test_ga4_counts_a_search_and_its_results_page_once(site):
+    events = [
+        ga4_event(name, search_term=term) | {"event_timestamp": MICROS + int(seconds * 1e6)}
+        for name, term, seconds in [
+            ("view_search_results", "boots", 0.7),
+            ("search", "Boots", 0),
+            ("view_search_results", "hats", 12),
+            ("view_search_results", "boots", 300),
+        ]
+    ]
+    assert load(site, "ga4", events, ["searches"]).queries() == ["Boots", "hats", "boots"]
+
+
+@pytest.mark.parametrize("enriched", [False, True])
+def test_snowplow_takes_an_apps_user_from_its_session(site, enriched):
+    if enriched:
+        fields = snowplow_enriched(*SNOWPLOW[0]).split("\t")
+        contexts = [("iglu:a/screen/1", "other"), ("iglu:a/client_session/1", "c1")]
+        data = [{"schema": schema, "data": {"userId": user}} for schema, user in contexts]
+        fields[15], fields[52] = "", json.dumps({"data": data})
+        content = "\t".join(fields)
+    else:
+        session = {"contexts_com_snowplowanalytics_snowplow_client_session_1": [{"user_id": "c1"}]}
+        content = [json.loads(snowplow_warehouse(*SNOWPLOW[0])) | {"DOMAIN_USERID": None} | session]
+    assert load(site, "snowplow", content, ["searches"]).rows(SEARCHES) == [SEARCH]
+
+
+def test_an_upper_case_key_is_found_late_in_a_file(site):
+    content = (json.dumps({"EVENT_NAME": "page_view", "DERIVED_TSTAMP": T}) + "\n") * 2001
+    content += snowplow_warehouse(*SNOWPLOW[0])
+    assert load(site, "snowplow", content, ["searches"]).rows(SEARCHES) == [SEARCH]
+
+
+def test_a_source_that_yields_no_row_says_why(site, caplog):
+    load(site, "segment", [{"event": "Looked Up", "anonymousId": "c1", "timestamp": T}], ["searches"])
+    assert "takes only Products Searched events" in caplog.text
+    _, [preview] = init(site.root / "new", {"searches": str(site.root / "searches")}, "segment")
+    assert "takes only Products Searched events" in preview.why_no_rows

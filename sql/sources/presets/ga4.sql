@@ -3,10 +3,11 @@
 WITH events AS (
     SELECT
         line,
+        consent,
+        event_name,
         user_pseudo_id,
         event_timestamp,
         try(geo ->> 'city') AS city,
-        try([privacy_info ->> 'analytics_storage', privacy_info ->> 'ads_storage']) AS storage,
         try(from_json(event_params, '[{"key": "VARCHAR", "value": {
             "string_value": "VARCHAR", "int_value": "VARCHAR", "double_value": "VARCHAR"
         }}]')) AS params,
@@ -34,12 +35,17 @@ promotions AS (
 
 SELECT
     line,
+    consent,
     user_pseudo_id AS user_id,
     event_timestamp AS ts,
     city AS location,
     texts[list_position(names, 'search_term')] AS query,
-    NOT coalesce(list_has_any(storage, ['No', 'false']), FALSE) AS consent,
     coalesce(as_id(item.promotion_name), texts[list_position(names, 'promotion_name')]) AS campaign,
     coalesce(as_id(item.promotion_id), texts[list_position(names, 'promotion_id')], campaign) AS ad_id,
     concat_ws(', ', campaign, as_id(item.item_name), as_id(item.item_category)) AS keywords
 FROM promotions
+-- A site that sends `search` also has the results page recorded a moment later. The two are one search.
+QUALIFY $source <> 'searches' OR event_name = 'search' OR NOT bool_or(event_name = 'search') OVER (
+    PARTITION BY user_pseudo_id, lower(trim(texts[list_position(names, 'search_term')]))
+    ORDER BY try_cast(event_timestamp AS BIGINT) / 1e6 RANGE BETWEEN 30 PRECEDING AND 5 FOLLOWING
+)

@@ -1,31 +1,70 @@
 -- One row a $source row of Snowplow's events: site_search, ad_impression and ad_click.
 -- Enriched files wrap an event's data in unstruct_event, and warehouses give each schema a column.
+-- Apps have no domain_userid, and name the device in the client_session context.
 WITH events AS (
     SELECT
-        *,
+        line,
+        event_name,
+        geo_city,
+        consent AS row_consent,
+        coalesce(nullif(derived_tstamp, ''), collector_tstamp) AS ts,
         coalesce(
             try(unstruct_event ->> '$.data.data'),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_site_search_1, ''),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_impression_1, ''),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_click_1, ''),
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_consent_preferences_1, ''),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_site_search_1_0_0, ''),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_impression_1_0_0, ''),
-            nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_click_1_0_0, '')
-        ) AS payload
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_click_1_0_0, ''),
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_consent_preferences_1_0_0, '')
+        ) AS payload,
+        coalesce(as_id(domain_userid), as_id(user_id), try(json_extract_string(
+            coalesce(
+                nullif(contexts_com_snowplowanalytics_snowplow_client_session_1, '') ->> 0,
+                nullif(contexts_com_snowplowanalytics_snowplow_client_session_1_0_2, '') ->> 0,
+                nullif(contexts_com_snowplowanalytics_snowplow_client_session_1_0_1, '') ->> 0,
+                list_filter(
+                    json_extract(contexts, '$.data[*]'), lambda c: contains(c ->> 'schema', '/client_session/')
+                )[1] ->> 'data'
+            ),
+            ['userId', 'user_id']
+        ).list_any_value())) AS person
     FROM raw
     WHERE
-        event_name = CASE $source
+        event_name = 'consent_preferences'
+        OR event_name = CASE $source
             WHEN 'searches' THEN 'site_search'
             WHEN 'clicks' THEN 'ad_click'
             ELSE 'ad_impression'
         END
+),
+
+-- Consent is an event of its own. `allows` is NULL for other events, and while a choice is pending.
+choices AS (
+    SELECT
+        *,
+        try(coalesce(payload ->> 'eventType', payload ->> 'event_type')) AS choice,
+        try((payload ->> '$.consentScopes[*]') || (payload ->> '$.consent_scopes[*]')) AS scopes,
+        CASE
+            WHEN event_name <> 'consent_preferences' OR choice = 'pending' THEN NULL
+            WHEN choice IN ('allow_selected', 'implicit_consent')
+                THEN list_has_any([regexp_replace(lower(s), '[^\pL\pN]', '', 'g') FOR s IN scopes], $advertising)
+            ELSE coalesce(choice = 'allow_all', FALSE)
+        END AS allows
+    FROM events
 )
 
 SELECT
     line,
+    ts,
     geo_city AS location,
-    coalesce(as_id(domain_userid), user_id) AS user_id,
-    coalesce(nullif(derived_tstamp, ''), collector_tstamp) AS ts,
+    person AS user_id,
     try(array_to_string(payload ->> '$.terms[*]', ' ')) AS query,
-    try(coalesce(payload ->> 'bannerId', payload ->> 'banner_id')) AS ad_id
-FROM events
+    try(coalesce(payload ->> 'bannerId', payload ->> 'banner_id')) AS ad_id,
+    -- Neither the choice in force at the time, nor the user's last in the file, may be a refusal.
+    row_consent IS DISTINCT FROM 'false'
+    AND coalesce(last_value(allows IGNORE NULLS) OVER (PARTITION BY person ORDER BY ts), TRUE)
+    AND coalesce(arg_max(allows, ts) OVER (PARTITION BY person), TRUE) AS consent
+FROM choices
+QUALIFY event_name <> 'consent_preferences'

@@ -2,12 +2,14 @@
 -- Queries have no action_name. The action lines of a bulk file have no timestamp, and are skipped.
 SELECT
     line,
+    consent,
     client_id AS user_id,
     "timestamp" AS ts,
     user_query AS query,
     query_id AS search_id,
     try(event_attributes ->> '$.object.object_id') AS ad_id,
-    try(event_attributes ->> '$.position.ordinal') AS position,
+    try(coalesce(event_attributes ->> '$.position.ordinal.index', event_attributes ->> '$.position.ordinal'))
+        AS position,
     try(event_attributes ->> '$.object.description') AS keywords
 FROM raw
 WHERE

@@ -69,6 +69,8 @@ def init(
 
 def _show(preview: "Preview") -> None:
     print(f"{preview.source}: {preview.files:,} file(s)" + ("" if preview.rows else ", with no rows yet"))
+    if preview.why_no_rows:
+        print(f"  {preview.why_no_rows}")
     titles = {}
     for field in next(iter(preview.rows), ()):
         if any(row[field] is not None for row in preview.rows):

@@ -12,8 +12,9 @@ from tomlkit.items import Table
 
 from interest_tasks import settings
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import discovery, file_versions
+from interest_tasks.ingest import discovery, file_versions, presets
 from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.fields.columns import holder
 from interest_tasks.ingest.fields.rejects import refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format
 from interest_tasks.ingest.fields.values import attach as attach_macros
@@ -37,6 +38,8 @@ class Preview:
     rows: list[dict[str, Any]]
     time_format: str | None = None
     """As stated, or as the files themselves show whether day or month comes first."""
+    why_no_rows: str = ""
+    """Empty if there are some, or the files are empty."""
 
 
 def init(
@@ -53,6 +56,9 @@ def init(
     for name, values in given["sources"].items():
         if name not in FIELDS:
             continue
+        # A site has one set of consent categories, so it need only be named once.
+        if category := given["sources"].get("searches", {}).get("consent_category"):
+            values.setdefault("consent_category", category)
         if (
             preset
             and values.keys().isdisjoint(("preset", "select", "columns"))
@@ -109,12 +115,14 @@ def _look(workspace: str, name: str, source: Source) -> Preview:
         raise discovery.nothing_found(name, source.path)
     with connect() as con:
         attach_macros(con)
+        has_other_rows = False
         for file in files[:_FILES_TRIED]:
             try:
-                columns, rows = _sample(con, file, name, source)
+                columns, rows, read = _sample(con, file, name, source)
+                has_other_rows |= read > 0
                 settled = settle_time_format(con, files[:_FILES_TRIED], name, source, _counts(rows))
                 if settled != source:
-                    columns, rows = _sample(con, file, name, settled)
+                    columns, rows, _ = _sample(con, file, name, settled)
                 refuse_if_mostly_rejected(_counts(rows), name, source)
             except UserError as error:
                 how = " With init, give a setting as --set KEY=VALUE." if "sources." in str(error) else ""
@@ -122,17 +130,26 @@ def _look(workspace: str, name: str, source: Source) -> Preview:
             if rows:
                 break
     shown = [{field: row[field] for field in FIELDS[name]} for row in rows if not row["reason"]][:_SHOWN_ROWS]
-    return Preview(name, len(files), columns, shown, settled.time_format)
+    why = presets.why_no_rows(name, source) if has_other_rows and not rows else ""
+    if rows and all(row["reason"] == "suppressed" for row in rows):
+        why = f"No user in the first rows gave consent. Check the setting sources.{name}.consent_category."
+    return Preview(name, len(files), columns, shown, settled.time_format, why)
 
 
 def _sample(
     con: Connection, file: SourceFile, name: str, source: Source
-) -> tuple[dict[str, list[str]], list[dict]]:
+) -> tuple[dict[str, list[str]], list[dict], int]:
+    """The columns found, the first rows, and how many of the file's own rows were read to find them."""
     with checked(con, file, name, source, preview=True) as mapped:
         first = next(mapped.batches, None)
         rows = first[:_SAMPLE_ROWS].to_pylist() if first else []
     present = mapped.table.names
-    return {field: own for field, own in mapped.columns.items() if own[0] in present}, rows
+    columns = {
+        field: own
+        for field, own in mapped.columns.items()
+        if own[0] in present or holder(own[0], mapped.table.value_names)
+    }
+    return columns, rows, mapped.table.rows
 
 
 def _counts(rows: list[dict]) -> Facts:

@@ -1,7 +1,10 @@
 """From a file's columns to a source's fields."""
 
 import json
+import re
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from interest_tasks.errors import UserError
@@ -126,3 +129,34 @@ def test_the_same_rows_cannot_be_both_impressions_and_clicks(site):
     site.settings["sources"]["clicks"] = {"path": "../impressions"}
     with pytest.raises(UserError, match=r"sources\.clicks\.select"):
         site.load()
+
+
+@pytest.mark.parametrize("as_map", [True, False])
+def test_a_key_of_a_map_or_of_json_text_is_reached_with_a_dot(site, as_map):
+    params = pa.array([{"q": "jars"}], pa.map_(pa.string(), pa.string())) if as_map else ['{"q": "jars"}']
+    pq.write_table(pa.table({"user_id": ["u"], "ts": [T], "params": params}), site.root / "a")
+    site.put("searches/a", (site.root / "a").read_bytes(), columns={"query": "params.q"})
+    assert site.load().queries() == ["jars"]
+
+
+def test_a_file_of_mixed_events_is_shown_a_select_that_works(site):
+    events = [{"who": "u", "ts": T, "data": data} for data in ({"url": "/"}, {"q": "jars"}, {"url": "/a"})]
+    site.put("searches/a", list(map(json.dumps, events)), columns={"user_id": "who", "query": "data.q"})
+    with pytest.raises(UserError, match=r"sources\.searches\.select") as error:
+        site.load()
+    site.settings["sources"]["searches"] |= {
+        "columns": {},
+        "select": re.search("SELECT .*", str(error.value))[0],
+    }
+    assert site.load().queries() == ["jars"]
+
+
+def test_a_select_without_lines_reports_none(site, caplog):
+    site.searches(f"u,{T},a", f"v,{T},b", f",{T},c", select="SELECT user_id, ts, query FROM raw").load()
+    assert "  no user id: 1" in caplog.messages
+
+
+def test_google_ad_managers_utc_time_outranks_its_local_one(site):
+    lines = ["Time^UserId^CreativeId^TimeUsec2", "2026-05-04-04:01:09^u^7^1777881669000000"]
+    site.searches(f"u,{T},q").put("impressions/a", lines).load()
+    assert site.column("SELECT ts::VARCHAR FROM impressions") == ["2026-05-04 08:01:09"]

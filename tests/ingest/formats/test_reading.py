@@ -5,7 +5,9 @@ import gzip
 import io
 import json
 import lzma
+import re
 import tarfile
+import tomllib
 import zipfile
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -13,11 +15,13 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from fsspec.implementations.local import LocalFileOpener
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import spool
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.formats import reading, table
+from interest_tasks.resources import ROOT
 from interest_tasks.sessions.health import day_health
 
 T1, T2, T3 = (f"2026-05-04 08:0{minute}:07" for minute in (1, 2, 3))
@@ -48,6 +52,10 @@ SAVED = {
     "no-final-break.csv": PLAIN.rstrip(),
     "tabs.txt": PLAIN.replace(",", "\t"),
     "bars.txt": PLAIN.replace(",", "|"),
+    "carets.txt": PLAIN.replace(",", "^"),
+    "from-hive": PLAIN.replace(",", "\x01"),
+    "one-cell-a-line.csv": "".join(f'"{line}"\n' for line in PLAIN.replace("jars", '""jars""').splitlines()),
+    "end-to-end.json": JSON_LINES.replace("\n", ""),
     "spaced.csv": PLAIN.replace(",", ", "),
     "spaced-and-quoted.csv": PLAIN.replace(",", ", ").replace("jars", '"jars"'),
     "sep-line.csv": "sep=;\n" + PLAIN.replace(",", ";"),
@@ -291,3 +299,65 @@ def test_a_parquet_string_that_is_not_text_is_refused_without_being_shown_or_sto
         site.load()
     assert "private" not in str(error.value)
     assert site.queries() == ["milk"]
+
+
+def test_json_with_no_line_breaks_may_be_longer_than_a_line(site):
+    records = (json.dumps({**RECORDS[1], "user_id": n, "page_text": "x" * 100_000}) for n in range(35))
+    assert site.put("searches/a", "".join(records)).load().queries() == ["jars"] * 35
+
+
+@pytest.mark.parametrize("block", [1, 1_000_000])
+@pytest.mark.parametrize(("tab", "line_break"), [("\\\t", "\\\n"), (r"\t", r"\n")], ids=["mysql", "postgres"])
+def test_a_databases_escapes_are_undone(site, monkeypatch, tab, line_break, block):
+    monkeypatch.setattr(reading, "_BLOCK_CHARACTERS", block)
+    queries = [f"a{tab}b", f"c{line_break}d", r"e\\f", r"\N"]
+    rows = [f"ann\t{T1}\t{query}\t\\N\n" for query in queries]
+    stated = {"escaped": True} if block == 1 else {}
+    site.put("searches/a", "".join(rows), header=["user_id", "ts", "query", "city"], **stated).load()
+    assert site.rows("SELECT query, location FROM searches ORDER BY 1") == [
+        (query, None) for query in ("a\tb", "c\nd", "e\\f")
+    ]
+    assert site.rejects() == [(4 + line_break.count("\n"), "empty query")]
+
+
+def test_a_persons_backslashes_are_kept(site):
+    typed = ["c:\\", r"c:\new\temp", r"\\nas"]
+    rows = [f"ann\t{query}\t{ts}" for ts, query in zip((T1, T2, T3), typed, strict=True)]
+    assert site.searches(*rows, header="user_id\tquery\tts").load().queries() == typed
+
+
+def test_an_unknown_delimiter_is_asked_for(site):
+    with pytest.raises(UserError, match=r"sources\.searches\.delimiter"):
+        site.put("searches/a", PLAIN.replace(",", "~")).load()
+
+
+def test_an_access_log_is_named_and_is_read_as_the_manual_shows(site):
+    line = '198.51.100.7 - - [04/May/2026:10:01:07 +0200] "GET /search?q={} HTTP/2" 200 9 "-" "A (b; c, d)"'
+    with pytest.raises(UserError, match="access log"):
+        site.put("searches/a", [line.format(q) for q in ("jam+jars", "c%2B%2B&page=2", "th%E9")]).load()
+    manual = (ROOT / "docs/input.md").read_text()
+    example = next(one for one in re.findall("(?s)```toml(.*?)```", manual) if "access.log" in one)
+    site.settings["sources"]["searches"] = tomllib.loads(example)["sources"]["searches"] | {
+        "path": "../searches"
+    }
+    assert site.load().rows("SELECT query, ts::VARCHAR FROM searches ORDER BY 1") == [
+        ("c++", T1),
+        ("jam jars", T1),
+    ]
+    assert site.rejects() == [(3, "empty query")]
+
+
+@pytest.mark.parametrize("denial", [PermissionError(13, "Permission denied"), PermissionError("Forbidden")])
+@pytest.mark.parametrize(
+    "content", [PLAIN, SAVED["packed.csv.zst"], SAVED["part-0000"]], ids=["csv", "zstd", "parquet"]
+)
+def test_access_denied_is_not_called_damage(site, monkeypatch, denial, content):
+    def read(file, *_):
+        if file.path.endswith("searches/a"):
+            raise denial
+        return file.f.read(*_)
+
+    site.put("searches/a", content)
+    monkeypatch.setattr(LocalFileOpener, "read", read)
+    with pytest.raises(UserError, match="access to it is denied"):
+        site.load()

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import product
 
 from interest_tasks.errors import UserError
+from interest_tasks.ingest.formats.table import Table
 from interest_tasks.ingest.schema import FIELDS, REQUIRED
 from interest_tasks.settings.logs import Columns
 
@@ -17,7 +18,7 @@ _USUAL_NAMES = {
         "memberid uid user visitor customer cookie distinctid",
     ),
     "ts": (
-        "ts",
+        "ts timeusec2",
         "timestamp querytime searchtime eventtime eventtimestamp datetime searchedat occurredat "
         "timestamputc tstamp",
         "createdat time",
@@ -70,23 +71,27 @@ def usual_columns(names: Sequence[str], field: str) -> list[str]:
     return [choice[-1] for choice in _choices(names, "searches", field, Columns())]
 
 
-def match_columns(
-    names: Sequence[str], source: str, columns: Columns, is_open_ended: bool = False
-) -> dict[str, list[str]]:
+def match_columns(table: Table, source: str, columns: Columns) -> dict[str, list[str]]:
     """The column for each field that the file has. Only `ts` can take two: a date and a time.
 
     JSON is open-ended: a key that its first rows lack, such as `clicked`, may still come later.
     """
-    matched = {}
+    matched, names = {}, table.value_names
+    own = [name for name in names if name not in table.partitions]
     for field in FIELDS[source]:
         setting, stated = f"sources.{source}.columns.{field}", getattr(columns, field)
-        found = _choices(names, source, field, columns)
+        found = _choices(own, source, field, columns)
+        # A folder called date=2026-03-14 or page=2 says how files were cut, not when a search was made.
+        if not found and (stated or field not in ("ts", "page")):
+            found = _choices(names, source, field, columns)
+        if not found and isinstance(stated, str) and holder(stated, names):
+            found = [[stated]]
         if len(found) > 1:
             either = " or ".join(" + ".join(choice) for choice in found)
             raise UserError(f"{field} could be {either}. Choose one with the setting {setting}.")
         if found:
             matched[field] = found[0]
-        elif is_open_ended and field not in REQUIRED[source] and stated != "":
+        elif table.is_open_ended and field not in REQUIRED[source] and stated != "":
             matched[field] = [stated or field]
         elif stated or field in REQUIRED[source]:
             # A first row that does not look like a header may be somebody's search, so it is not quoted.
@@ -96,8 +101,18 @@ def match_columns(
                 else f"Name it in the setting {setting}, or if the file has no header row, "
                 f"list its columns in sources.{source}.header."
             )
+            if len(own) == 1:
+                advice = (
+                    "Its lines do not split into columns. "
+                    f"Give the character between them in the setting sources.{source}.delimiter."
+                )
             raise UserError(f"there is no column {stated or f'for {field}'}. {advice}")
     return matched
+
+
+def holder(name: str, names: Sequence[str]) -> str | None:
+    """The column, a map or JSON text, in which a name such as `params.q` is a key."""
+    return None if name in names else next((one for one in names if name.startswith(f"{one}.")), None)
 
 
 def _choices(names: Sequence[str], source: str, field: str, columns: Columns) -> list[list[str]]:

@@ -1,7 +1,7 @@
 """Find a source's fields in a file: by their columns' names, by a preset or by the user's own SELECT."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,7 +11,8 @@ import pyarrow as pa
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import presets
 from interest_tasks.ingest.discovery import SourceFile
-from interest_tasks.ingest.fields.columns import count_known, match_columns, plain
+from interest_tasks.ingest.fields import consent
+from interest_tasks.ingest.fields.columns import count_known, holder, match_columns, plain
 from interest_tasks.ingest.formats.reading import open_table
 from interest_tasks.ingest.formats.table import Table, gathered
 from interest_tasks.ingest.schema import FIELDS, REQUIRED, literal, view_select
@@ -19,6 +20,10 @@ from interest_tasks.settings.logs import Columns, Source
 from interest_tasks.storage.database import Connection, sql
 
 _ALL_FIELDS = [*Columns.model_fields, "consent"]
+_SELECTED_ROWS = 4_096
+_SELECTED_CATALOG_ROWS = 32
+_LONGEST_EVENT_FIELD = 2_001
+"""Any longer is rejected all the same, so it is cut to this before a batch of them is gathered."""
 _ABOUT_THE_STATEMENT = (duckdb.BinderException, duckdb.ParserException, duckdb.CatalogException)
 _ABOUT_THE_MACHINE = ("Out of Memory Error", "IO Error", "INTERRUPT Error")
 
@@ -40,18 +45,27 @@ def mapped(
 
     `shared` has the macros of `values`, and stays free for other queries while the rows stream.
     """
-    with open_table(file, name, source, partial(_count_known, name, source)) as table, shared.cursor() as con:
+    with ExitStack() as stack:
+        table = stack.enter_context(open_table(file, name, source, partial(_count_known, name, source)))
+        con = stack.enter_context(shared.cursor())
         columns: dict[str, list[str]] = {}
         if table.names and not source.preset and not source.select:
             _refuse_known_export(table, name, source)
-            columns = match_columns(table.value_names, name, source.columns, table.is_open_ended)
+            columns = match_columns(table, name, source.columns)
+        needed = dict(columns)
+        if "user_id" in FIELDS[name] and stack.enter_context(consent.recorded(shared, table, name, source)):
+            needed["consent"] = [consent.COLUMN]
         if not table.names:
             batches: Iterable[pa.RecordBatch] = ()
-        elif columns and all(len(own) == 1 and table.is_text(own[0]) for own in columns.values()):
-            batches = _renamed(table, columns)
+        elif columns and all(_is_stored_as_text(table, own) for own in needed.values()):
+            batches = _renamed(table, needed)
         else:
-            batches = _selected(con, table, name, source, columns)
+            batches = _selected(con, table, name, source, needed)
         yield Mapped(table, columns, map(_completed, filter(len, batches) if preview else gathered(batches)))
+
+
+def _is_stored_as_text(table: Table, own: list[str]) -> bool:
+    return len(own) == 1 and table.is_text(own[0]) and not holder(own[0], table.value_names)
 
 
 def _renamed(table: Table, columns: dict[str, list[str]]) -> Iterator[pa.RecordBatch]:
@@ -66,7 +80,8 @@ def _selected(
 ) -> Iterator[pa.RecordBatch]:
     try:
         con.execute(f"SET TimeZone = {literal(source.timezone)}")
-        yield from con.sql(_select_fields(con, table, name, source, columns)).to_arrow_reader(4096)
+        rows = _SELECTED_ROWS if "ts" in FIELDS[name] else _SELECTED_CATALOG_ROWS
+        yield from con.sql(_select_fields(con, table, name, source, columns)).to_arrow_reader(rows)
     except (duckdb.Error, pa.ArrowException, OSError) as error:
         if str(error).startswith(_ABOUT_THE_MACHINE):  # Arrow hands on DuckDB's errors as text alone.
             raise
@@ -98,10 +113,12 @@ def _select_fields(
 ) -> str:
     """A SELECT of the source's fields as text, and `line`."""
     if source.preset:
-        select = _by_preset(con, table, name, source.preset)
+        select = _by_preset(con, table, name, source, source.preset, columns)
     elif source.select:
         outer = {column: [column] for column in table.outer_names if column.lower() != "line"}
-        _create_raw(con, table, outer, as_text=False)
+        # A SELECT need not know how the file records consent: it never sees the rows that have none.
+        allowed = {consent.COLUMN: columns["consent"]} if columns else {}
+        _create_raw(con, table, outer | allowed, as_text=False)
         select = source.select.strip().removesuffix(";")
     else:
         _create_raw(con, table, columns)
@@ -111,7 +128,10 @@ def _select_fields(
     if missing := [field for field in REQUIRED[name] if field not in types]:
         raise UserError(f"the setting sources.{name}.select gives no column called {missing[0]}.")
     own = (field for field in (*FIELDS[name], "consent") if field in types)
-    fields = ", ".join(f'{_as_text(field, types[field])} AS "{field}"' for field in own)
+    texts = {field: _as_text(field, types[field]) for field in own}
+    if "ts" in texts:
+        texts = {field: f"left({text}, {_LONGEST_EVENT_FIELD})" for field, text in texts.items()}
+    fields = ", ".join(f'{text} AS "{field}"' for field, text in texts.items())
     return f"SELECT {fields}, {'line' if 'line' in types else 'NULL'}::BIGINT AS line FROM selected"
 
 
@@ -124,7 +144,9 @@ def _refuse_known_export(table: Table, name: str, source: Source) -> None:
             )
 
 
-def _by_preset(con: Connection, table: Table, name: str, preset: str) -> str:
+def _by_preset(
+    con: Connection, table: Table, name: str, source: Source, preset: str, columns: dict[str, list[str]]
+) -> str:
     present = {plain(column): column for column in table.outer_names}
     if present.keys().isdisjoint(map(plain, presets.MARKS[preset])):
         raise UserError(
@@ -133,23 +155,62 @@ def _by_preset(con: Connection, table: Table, name: str, preset: str) -> str:
         )
     fallback = {column: column if table.is_open_ended else None for column in presets.COLUMNS[preset]}
     found = {column: present.get(plain(column), otherwise) for column, otherwise in fallback.items()}
-    _create_raw(con, table, {column: [own] if own else [] for column, own in found.items()})
-    return sql(f"sources/presets/{preset}").replace("$source", literal(name))  # A view takes no parameters.
+    cells = {column: [own] if own else [] for column, own in found.items()}
+    _create_raw(con, table, {**cells, "consent": [], **columns})
+    # A view takes no parameters.
+    categories = f"[{', '.join(map(literal, consent.advertising_categories(source)))}]"
+    return (
+        sql(f"sources/presets/{preset}").replace("$source", literal(name)).replace("$advertising", categories)
+    )
 
 
 def _create_raw(con: Connection, table: Table, columns: dict[str, list[str]], as_text: bool = True) -> None:
-    """Create the view `raw`: each key of `columns` from the file's columns that it lists, and `line`."""
-    names = list(dict.fromkeys(column for own in columns.values() for column in own))
+    """Create the view `raw`: each key of `columns` from the file's columns that it lists, and `line`.
+
+    Under its own name, the consent column is not shown, but picks the rows that are.
+    """
+    holders = {one: holder(one, table.value_names) or one for own in columns.values() for one in own}
+    names = list(dict.fromkeys(holders.values()))
     con.register("file_rows", table.stream(names))
     types = _types(con, "file_rows")
 
+    def value(column: str) -> str:
+        stored = f"c{names.index(holders[column])}"
+        if column == holders[column]:
+            return _as_text(stored, types[stored]) if as_text else stored
+        pointer = "/" + column.removeprefix(f"{holders[column]}.").replace(".", "/")
+        return f"try({_as_text(stored, types[stored])} ->> {literal(pointer)})"
+
     def cell(own: list[str]) -> str:
-        found = [f"c{names.index(column)}" for column in own]
-        values = [_as_text(column, types[column]) for column in found] if as_text else found
+        values = list(map(value, own))
         return f"date_and_time({', '.join(values)})" if len(own) == 2 else next(iter(values), "NULL::VARCHAR")
 
-    cells = (cell(own) + ' AS "' + alias.replace('"', '""') + '"' for alias, own in columns.items())
-    view_select(con, "raw", f"SELECT {', '.join(cells)}, line FROM file_rows")
+    shown = [f"{cell(own)} AS {_quoted(alias)}" for alias, own in columns.items() if alias != consent.COLUMN]
+    where = f"WHERE {value(consent.COLUMN)} IS DISTINCT FROM 'false'" if consent.COLUMN in columns else ""
+    view_select(con, "raw", f"SELECT {', '.join(shown)}, line FROM file_rows {where}")
+
+
+def _quoted(column: str) -> str:
+    return '"' + column.replace('"', '""') + '"'
+
+
+def select_of(table: Table, columns: dict[str, list[str]]) -> str:
+    """A SELECT that a user could write in place of these columns, which leaves out rows with no query."""
+
+    def value(column: str) -> str:
+        outer = holder(column, table.outer_names)
+        if not outer:
+            return _quoted(column)
+        path = "$" + "".join(f".{_quoted(key)}" for key in column.removeprefix(f"{outer}.").split("."))
+        return f"({_quoted(outer)}::JSON ->> {literal(path)})"
+
+    fields = {
+        field: " || ' ' || ".join(map(value, own))
+        for field, own in columns.items()
+        if field in REQUIRED["searches"] or own[0] in table.names
+    }
+    listed = ", ".join(f"{text} AS {field}" for field, text in fields.items())
+    return f"SELECT {listed}, line FROM raw WHERE {fields['query']} <> ''"
 
 
 def _types(con: Connection, view: str) -> dict[str, str]:

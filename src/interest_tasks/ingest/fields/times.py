@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import date
 
 import duckdb
 import pyarrow as pa
@@ -31,6 +32,7 @@ _CLOCKS = (
 _OFFSETS = (" %H:%M:%S %z", " %H:%M:%S.%f %z")
 # Each format tried costs time, so a pattern picks the few that may fit.
 _CLEAR = {
+    r"^\d{4}-\d\d-\d\d-": ["%Y-%m-%d-%H:%M:%S"],
     r"^\d{4}[-/]": [date + clock for date in ("%Y-%m-%d", "%Y/%m/%d") for clock in _CLOCKS],
     r"^\d\d?\.\d\d?\.\d{4}": ["%d.%m.%Y" + clock for clock in _CLOCKS],
     r"^\d\d?[ -]\pL+[ -]\d{4}": [
@@ -66,8 +68,10 @@ _SERIAL = r"""CASE WHEN regexp_full_match(text, '4\d{4}([.,]\d+)?') THEN epoch_u
     (TIMESTAMP '1899-12-30' + to_seconds(round(replace(text, ',', '.')::DOUBLE * 86400)))::TIMESTAMPTZ) END"""
 
 
-def in_utc(con: Connection, texts: pa.ChunkedArray, name: str, source: Source) -> pa.Table:
-    """Each text as `written`, with its `ts` or else the `reason` that it has none."""
+def in_utc(
+    con: Connection, texts: pa.ChunkedArray, name: str, source: Source, day: date | None = None
+) -> pa.Table:
+    """Each text as `written`, with its `ts` or else the `reason` that it has none. A time of day is on `day`."""
     # Arrow reads ISO 8601 twenty times as fast, where every row has it in full.
     if not source.time_format and not texts.null_count and pc.min(pc.binary_length(texts)).as_py() >= 19:
         # It reads times with an offset, or times without, and fails on the first of the other kind.
@@ -78,7 +82,7 @@ def in_utc(con: Connection, texts: pa.ChunkedArray, name: str, source: Source) -
                 return pa.table({"written": texts, "ts": ts, "reason": pa.nulls(len(ts), pa.string())})
     _attach(con, name, source)
     con.register("written_times", pa.table({"text": texts}))
-    return query(con, "sources/times").to_arrow_table()
+    return query(con, "sources/times", day=day).to_arrow_table()
 
 
 def _attach(con: Connection, name: str, source: Source) -> None:
@@ -124,10 +128,10 @@ def proven_format(con: Connection, samples: Sequence[str]) -> str | None:
 
 def _variants(time_format: str) -> list[str]:
     """A usual clock stands for them all: spreadsheets leave out seconds that are zero."""
-    date = next(
+    day = next(
         (time_format.removesuffix(clock) for clock in _CLOCKS[:-1] if time_format.endswith(clock)), None
     )
-    return [time_format, *(date + clock for clock in _CLOCKS if date)]
+    return [time_format, *(day + clock for clock in _CLOCKS if day)]
 
 
 def _by_formats(formats: Sequence[str]) -> str:

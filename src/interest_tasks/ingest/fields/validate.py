@@ -1,25 +1,32 @@
 """Give a file's fields their types, and each row that is refused its reason."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from interest_tasks.errors import UserError
+from interest_tasks.ingest import presets
 from interest_tasks.ingest.discovery import SourceFile
-from interest_tasks.ingest.fields import times, values
-from interest_tasks.ingest.fields.mapping import Mapped, mapped
+from interest_tasks.ingest.fields import crowds, rejects, times, values
+from interest_tasks.ingest.fields.mapping import Mapped, mapped, select_of
+from interest_tasks.ingest.formats import partitions
 from interest_tasks.ingest.schema import EVENTS, FIELDS
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage.database import Connection, query
 from interest_tasks.storage.workspace import Facts
 
+log = logging.getLogger(__name__)
+
 MAX_QUERY_CHARACTERS = 2_000
 MAX_ID_BYTES = 500
+_EMPTY_QUERY = "empty query"
 _EARLIEST = datetime(1990, 1, 1)
 
 
@@ -37,12 +44,28 @@ def checked(
     Events also have `written_ts`, and `unread`, which names an optional number that the row is kept without.
     `con` has the macros of `values`, and if `suppressing`, the macro `is_suppressed`.
     """
-    with mapped(con, file, name, source, preview) as found:
-        if name in EVENTS:
-            batches = (_events(con, batch, name, source, suppressing) for batch in found.batches)
+    day, crowd_ids = partitions.day_of(file), set[str]()
+    tally: Counter[str] = Counter()
+
+    def check(texts: pa.Table) -> pa.Table:
+        if name not in EVENTS:
+            rows = _catalog(con, texts, name)
         else:
-            batches = (_catalog(con, batch, name) for batch in found.batches)
-        yield replace(found, batches=batches)
+            rows = _events(con, texts, name, source, suppressing, day, crowd_ids)
+        tally.update(rows=len(rows), empty=pc.sum(pc.equal(rows["reason"], _EMPTY_QUERY)).as_py() or 0)
+        return rows
+
+    with mapped(con, file, name, source, preview) as found:
+        yield replace(found, batches=map(check, found.batches))
+    if found.columns and tally["empty"] > source.max_rejected_share * tally["rows"]:
+        raise UserError(
+            f"{tally['empty']:,} of its {tally['rows']:,} rows have an empty query. If "
+            f"{found.columns['query'][0]} is the wrong column, correct the setting sources.{name}.columns.query. "
+            f"If the file holds other events too, pick the searches with the setting sources.{name}.select, in "
+            f"place of any columns: {select_of(found.table, found.columns)}"
+        )
+    if found.table.rows and not tally["rows"] and not preview:
+        log.warning("%s gives no %s. %s", file.name, name, presets.why_no_rows(name, source))
 
 
 def settle_time_format(
@@ -76,9 +99,17 @@ def settle_time_format(
     )
 
 
-def _events(con: Connection, texts: pa.Table, name: str, source: Source, suppressing: bool) -> pa.Table:
+def _events(
+    con: Connection,
+    texts: pa.Table,
+    name: str,
+    source: Source,
+    suppressing: bool,
+    day: date | None,
+    crowd_ids: set[str],
+) -> pa.Table:
     number = "page" if "page" in FIELDS[name] else "position"
-    when = times.in_utc(con, texts["ts"], name, source)
+    when = times.in_utc(con, texts["ts"], name, source, day)
     ids = {field: values.ids(con, texts[field]) for field in ("user_id", "search_id", "ad_id")}
     none = pa.array(np.zeros(len(texts), bool))
     typed = ids | {
@@ -97,10 +128,11 @@ def _events(con: Connection, texts: pa.Table, name: str, source: Source, suppres
     faults = [
         (suppressed, "suppressed"),
         (ids["user_id"].is_null(), "no user id"),
+        (crowds.rows_of_a_crowd(ids["user_id"], crowd_ids), rejects.CROWD),
         (when["ts"].is_null(), when["reason"]),
         (pc.less(when["ts"], _EARLIEST), "time before 1990"),
         (pc.greater(when["ts"], latest), "time in the future"),
-        (_is_blank(texts["query"]), "empty query")
+        (_is_blank(texts["query"]), _EMPTY_QUERY)
         if name == "searches"
         else (ids["ad_id"].is_null(), "no ad id"),
         (typed["clicked"].is_null(), "clicked is neither true nor false"),

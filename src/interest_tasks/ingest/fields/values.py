@@ -9,6 +9,7 @@ from interest_tasks.storage.database import Connection
 PLACEHOLDERS = (
     *("", "-", "null", "(null)", "\\n", "none", "(none)", "nil", "nan", "na", "n/a", "#n/a", "<na>"),
     *("(not set)", "not set", "undefined", "unknown", "anonymous", "guest", "[object object]", "-1"),
+    *("<nil>", "<null>", "true", "false"),
     "00000000-0000-0000-0000-000000000000",
 )
 """What loggers write for nobody, in lower case."""
@@ -42,6 +43,8 @@ CREATE OR REPLACE MACRO as_flag(text) AS coalesce(
     WHEN as_id(text) IS NULL OR lower(text) IN {_FALSE} THEN false END
 );
 CREATE OR REPLACE MACRO is_withheld(consent) AS consent IS NOT NULL AND as_flag(consent) IS NOT true;
+-- DuckDB's own leaves the plus that a search box sends for a space, and fails a whole file for one bad escape.
+CREATE OR REPLACE MACRO url_decode(text) AS try(system.main.url_decode(replace(text, '+', ' ')));
 -- A time that is more than a time of day needs no date.
 CREATE OR REPLACE MACRO date_and_time(day, clock) AS
     CASE WHEN strlen(clock) >= 10 AND NOT regexp_matches(clock, '^ *\\d\\d?:') THEN clock

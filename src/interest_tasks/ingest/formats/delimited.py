@@ -1,10 +1,9 @@
-"""CSV and its relatives: find the header, then split blocks of lines into columns."""
+"""CSV and its relatives: split blocks of lines into columns."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,49 +11,13 @@ import pyarrow.csv
 
 from interest_tasks import threads
 from interest_tasks.errors import UserError
+from interest_tasks.ingest.formats.dialect import Dialect, unwrapped
 from interest_tasks.ingest.formats.table import CUT_SHORT, Block, Table, numbered
-from interest_tasks.settings.logs import Source
 
 MAX_LINES_A_ROW = 50
-_DELIMITERS = ",\t;|"
-_HEADER_SEARCH_LINES = 30
-
-
-@dataclass(frozen=True)
-class Dialect:
-    delimiter: str
-    quoted: bool
-    spaced: bool
-    """A space follows each delimiter, and is no part of the field."""
-    names: list[str]
-    skip: int
-    """Lines before the first row: the header, and any titles above it."""
-
-
-def sniff(head: str, source: Source, known: Callable[[Sequence[str]], int]) -> Dialect:
-    """The header is the line with the most `known` names, or else the first that has a delimiter."""
-    lines, delimiters = head.split("\n"), source.delimiter or _DELIMITERS
-    if header := source.header:
-        fits = {one: sum(len(_cells(line, one)) == len(header) for line in lines[:100]) for one in delimiters}
-        delimiter, names, skip = max(fits, key=fits.__getitem__), header, 0
-    else:
-
-        def merit(choice: tuple[str, list[str], int]) -> tuple[int, ...]:
-            _, cells, number = choice
-            filled = sum(map(bool, cells))
-            found = known(cells) if filled > 1 else 0
-            # One known name proves nothing: "Date" may start a title, and "query" be somebody's search.
-            return found * (found > 1), filled > 1, -number, filled
-
-        top = enumerate(lines[:_HEADER_SEARCH_LINES], 1)
-        choices = ((one, _cells(line, one), number) for number, line in top for one in delimiters)
-        delimiter, names, skip = max(choices, key=merit)
-    quoted = source.quoted
-    if quoted is None:
-        quoted = delimiter != "\t" or _shows_quoting(lines[max(skip - 1, 0) :])
-    first = lines[max(skip - 1, 0)]
-    spaced = first.count(f"{delimiter} ") == first.count(delimiter) > 0
-    return Dialect(delimiter, quoted, spaced, list(names), skip)
+_NULL = "\\N"
+"""What MySQL, PostgreSQL, Hive and Snowflake write for a missing value."""
+_ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "0": "", "N": _NULL}
 
 
 def open_delimited(dialect: Dialect, blocks: Iterator[Block], broken: list[tuple[int, str]]) -> Table:
@@ -67,6 +30,8 @@ def open_delimited(dialect: Dialect, blocks: Iterator[Block], broken: list[tuple
         wanted = [all_names.index(name) for name in names]
 
         def split(block: Block) -> tuple[Block, list[pa.Array] | None]:
+            if dialect.wrapped:
+                block = block._replace(data=unwrapped(block.data.decode()).encode())
             if block.first == 1:
                 rest = b"".join(block.data.split(b"\n", dialect.skip)[dialect.skip :])
                 block = Block(1 + dialect.skip, rest, block.lines - dialect.skip)
@@ -80,6 +45,8 @@ def open_delimited(dialect: Dialect, blocks: Iterator[Block], broken: list[tuple
 
 def _split_tidy(block: Block, dialect: Dialect, wanted: list[int]) -> list[pa.Array] | None:
     """The quick way, for a block in which every line is one well-formed row. Otherwise None."""
+    if dialect.escaped and re.search(rb"\\[^N]", block.data):
+        return None
     if dialect.quoted and b'"' in block.data:
         end = f"\\x{{{ord(dialect.delimiter):x}}}\\n"
         well_formed = f'^(?:(?:"(?:[^"\\n]|"")*"| *(?:[^" {end}][^{end}]*)?)[{end}])*$'
@@ -95,6 +62,8 @@ def _split_tidy(block: Block, dialect: Dialect, wanted: list[int]) -> list[pa.Ar
                 column_types=dict.fromkeys(names, pa.string()),
                 include_columns=[names[index] for index in wanted],
                 check_utf8=False,
+                null_values=[_NULL],
+                strings_can_be_null=True,
             ),
         )
     except ValueError:
@@ -129,7 +98,10 @@ def _split_untidy(
         else:
             rows.append(cells + [""] * (width - len(cells)))
             numbers.append(block.first + index)
-    columns = [pa.array([row[index] for row in rows], pa.string()) for index in wanted]
+    columns = [
+        pa.array([None if row[index] == _NULL else row[index] for row in rows], pa.string())
+        for index in wanted
+    ]
     return numbered(columns, pa.array(numbers, pa.int64()))
 
 
@@ -161,8 +133,28 @@ def _rows(lines: list[str], dialect: Dialect) -> Iterator[tuple[int, list[str]]]
             if not found and '\\"' in lines[index]:  # Spark and MySQL escape a quote mark with a backslash.
                 found = _quoted_row([lines[index].replace('\\"', '""')], dialect)
             cells, used = found or (cells, used)
+        if "\\" in lines[index] and (dialect.escaped or len(cells) != len(dialect.names)):
+            cells, used = _escaped_row(lines[index : index + MAX_LINES_A_ROW], dialect) or (cells, used)
         yield index, cells
         index += used
+
+
+def _escaped_row(lines: list[str], dialect: Dialect) -> tuple[list[str], int] | None:
+    """The row with its backslashes read as escapes, if that gives it the header's number of cells."""
+    cells, is_quoted = [""], False
+    for used, line in enumerate(lines, 1):
+        for escaped, character in re.findall(r"(?s)\\(.)|(.)", f"{line}\n"):
+            if escaped:
+                cells[-1] += _ESCAPES.get(escaped, escaped)
+            elif character == '"' and dialect.quoted and (is_quoted or not cells[-1]):
+                is_quoted = not is_quoted
+            elif character == "\n":
+                return (cells, used) if len(cells) == len(dialect.names) else None
+            elif character == dialect.delimiter and not is_quoted:
+                cells.append("")
+            else:
+                cells[-1] += character
+    return None
 
 
 def _quoted_row(lines: list[str], dialect: Dialect) -> tuple[list[str], int] | None:
@@ -176,19 +168,3 @@ def _quoted_row(lines: list[str], dialect: Dialect) -> tuple[list[str], int] | N
     # Lines that are each a whole row were joined by a stray quote mark, not by a line break in a field.
     whole_rows = sum(line.count(dialect.delimiter) >= width - 1 for line in lines[:used])
     return None if used > 1 and (whole_rows > 1 or len(cells) != width) else (cells, used)
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
-
-
-def _shows_quoting(lines: list[str]) -> bool:
-    """Whether tab-separated lines were written with quoting. If not, a query's quote marks are its own."""
-    text = "\n".join(lines)
-    if '"' not in text:
-        return False
-    fields = re.findall(r'(?<![^\t\n])"(?:[^"\t]|""|\t(?![^"]*\n))*"(?![^\t\n])', text)
-    if sum(field.count('"') for field in fields) != text.count('"'):
-        return False
-    return lines[0].startswith('"') or any(re.search('["\t\n]', field[1:-1]) for field in fields)

@@ -9,17 +9,22 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest.formats.table import Table, numbered
+from interest_tasks.ingest.formats.table import MAX_ROW_CHARACTERS, Table, gathered, numbered
+
+_MOST_ROWS = 16_384
+_MOST_BYTES = 2**25
+"""Of a batch once it is decoded, however small it was in the file."""
+_BUFFER_BYTES = 2**20
 
 
 def open_parquet(binary: IO[bytes]) -> Table:
     """The fields of a struct are columns too, as `a.b`."""
-    file = pq.ParquetFile(binary, pre_buffer=False)
+    file = pq.ParquetFile(binary, pre_buffer=False, buffer_size=_BUFFER_BYTES)
     fields = {".".join(path): (path, kind) for path, kind in _fields(file.schema_arrow)}
 
     def read(names: list[str]) -> Iterator[pa.RecordBatch]:
         first, paths = 1, [fields[name][0] for name in names]
-        for batch in file.iter_batches(16_384, columns=names, use_threads=False):
+        for batch in gathered(_batches(binary, file, names), _BUFFER_BYTES):
             try:
                 batch.validate(full=True)
             except pa.ArrowInvalid:
@@ -34,6 +39,52 @@ def open_parquet(binary: IO[bytes]) -> Table:
     types = {name: kind for name, (_, kind) in fields.items()}
     groups = {name for name, kind in types.items() if pa.types.is_struct(kind)}
     return Table(list(fields), read, types=types, groups=groups)
+
+
+def _batches(binary: IO[bytes], file: pq.ParquetFile, names: list[str]) -> Iterator[pa.RecordBatch]:
+    """Arrow counts a batch in rows, so each row group gets as many as are sure to fit in memory."""
+    leaves = [
+        index
+        for index, path in enumerate(file.reader.column_paths)
+        if any(".".join(path[:depth]) in names for depth in range(1, len(path) + 1))
+    ]
+    encoded = pq.ParquetFile(
+        binary, metadata=file.metadata, read_dictionary=leaves, pre_buffer=False, buffer_size=_BUFFER_BYTES
+    )
+    for group in range(file.num_row_groups):
+        if file.metadata.row_group(group).num_rows:
+            rows = min(_rows_that_fit(encoded, group, leaf) for leaf in leaves)
+            yield from file.iter_batches(rows, [group], names, use_threads=False)
+
+
+def _rows_that_fit(encoded: pq.ParquetFile, group: int, leaf: int) -> int:
+    rows, chunk = encoded.metadata.row_group(group).num_rows, encoded.metadata.row_group(group).column(leaf)
+    longest = 16
+    if chunk.physical_type == "BYTE_ARRAY":
+        # A value that is stored whole is no larger than its column. One that is stored as a change to the
+        # value before it, or as a place in a dictionary, may be repeated any number of times.
+        if chunk.total_uncompressed_size > _MOST_BYTES or "DELTA_BYTE_ARRAY" in chunk.encodings:
+            longest = min(chunk.total_uncompressed_size, MAX_ROW_CHARACTERS // 2)
+        if {"RLE_DICTIONARY", "PLAIN_DICTIONARY"} & set(chunk.encodings):
+            longest = max(longest, _longest_in_dictionary(encoded, group, leaf))
+    return max(1, min(_MOST_ROWS, _MOST_BYTES * rows // (longest * max(chunk.num_values, rows))))
+
+
+def _longest_in_dictionary(encoded: pq.ParquetFile, group: int, leaf: int) -> int:
+    """The first row that has a value comes with the whole dictionary."""
+    rows = 1
+    for batch in encoded.reader.iter_batches(rows, [group], [leaf], use_threads=False):
+        values = batch.column(0)
+        while values.type.num_fields:
+            values = (
+                values.field(values.type.num_fields - 1) if pa.types.is_struct(values.type) else values.values
+            )
+        if not pa.types.is_dictionary(values.type):
+            return MAX_ROW_CHARACTERS // 2
+        if len(values.dictionary):
+            return pc.max(pc.binary_length(values.dictionary)).as_py()
+        encoded.reader.set_batch_size(rows := min(2 * rows, _MOST_ROWS))
+    return 0
 
 
 def _fields(fields: Iterable[pa.Field], *above: str) -> Iterator[tuple[tuple[str, ...], pa.DataType]]:

@@ -1,5 +1,6 @@
 """Stream a CSV, TSV, JSON Lines or Parquet file as Arrow batches that know each row's line."""
 
+import gzip
 import io
 import json
 import lzma
@@ -16,8 +17,9 @@ import pyarrow as pa
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import presets
 from interest_tasks.ingest.discovery import SourceFile
-from interest_tasks.ingest.formats import delimited, json_lines
+from interest_tasks.ingest.formats import delimited, json_lines, partitions
 from interest_tasks.ingest.formats.compression import unpacked
+from interest_tasks.ingest.formats.dialect import sniff
 from interest_tasks.ingest.formats.parquet import open_parquet
 from interest_tasks.ingest.formats.table import CUT_SHORT, MAX_ROW_CHARACTERS, Block, Table
 from interest_tasks.settings.logs import Source
@@ -28,7 +30,7 @@ _JSON_START = re.compile(r'(?:(?:#|//|`).*\n\s*)*(?:\{\s*["}]|\[\s*[{\]])')
 _NOT_TEXT = "not text in the stated encoding"
 _MAX_UNDECODED_SHARE = 0.001
 """Any log has the odd bad byte. More than this is a file in another encoding."""
-_DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowInvalid, OSError)
+_DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile, pa.ArrowInvalid)
 
 
 @contextmanager
@@ -50,6 +52,7 @@ def open_table(
                 marked = json.detect_encoding(start)
                 encoding = source.encoding if marked == "utf-8" else marked
                 table = _text(io.TextIOWrapper(binary, encoding, "surrogateescape"), source, known)
+        partitions.add_columns(table, file)
         yield table
         with _explained(name, source):
             if table.failure:
@@ -67,32 +70,39 @@ def _explained(name: str, source: Source) -> Iterator[None]:
             f"it is not {source.encoding} text. Save it as UTF-8, or give its encoding in the setting "
             f"sources.{name}.encoding, such as cp1252 for a Western European spreadsheet's CSV."
         ) from None
-    except _DAMAGED as error:
-        if getattr(error, "errno", None):
+    except PermissionError:
+        raise UserError("access to it is denied. Let the account that runs interest-tasks read it.") from None
+    except _DAMAGED:
+        raise UserError(CUT_SHORT) from None
+    except OSError as error:
+        # Arrow and bz2 report damage as a bare OSError. A disk's or a store's has a number or its own type.
+        if error.errno or type(error) is not OSError:
             raise
         raise UserError(CUT_SHORT) from None
 
 
 def _text(text: IO[str], source: Source, known: Callable[[Sequence[str]], int]) -> Table:
-    head = _block(text)
-    start = head.lstrip()
-    if not start:
+    head = text.read(_BLOCK_CHARACTERS)
+    if not head.strip():
         return Table([], lambda names: iter(()))
-    broken: list[tuple[int, str]] = []
-    blocks = _blocks(head, text, broken)
-    if _JSON_START.match(start):
-        table = json_lines.open_json(head, blocks, broken)
+    is_json = _JSON_START.match(head.lstrip())
+    if is_json and json_lines.is_spread(head):
+        table = json_lines.open_spread(head, iter(lambda: text.read(_BLOCK_CHARACTERS), ""))
     else:
-        table = delimited.open_delimited(
-            delimited.sniff(head, presets.for_head(source, head), known), blocks, broken
-        )
+        head = _whole_rows(head, text)
+        broken: list[tuple[int, str]] = []
+        blocks = _blocks(head, text, broken)
+        if is_json:
+            table = json_lines.open_lines(head, blocks, broken)
+        else:
+            dialect = sniff(head, presets.for_head(source, head), known)
+            table = delimited.open_delimited(dialect, blocks, broken)
     "".join(table.names).encode()  # Raises for a header in another encoding.
     return table
 
 
-def _block(text: IO[str]) -> str:
-    """About a megabyte of whole lines, not ending inside quote marks."""
-    block = text.read(_BLOCK_CHARACTERS)
+def _whole_rows(block: str, text: IO[str]) -> str:
+    """The block, read on to the end of a line that is neither inside quote marks nor escaped."""
     inside = '"' in block and _count(block.encode(errors="replace"), b'"') % 2 == 1
     for _ in range(delimited.MAX_LINES_A_ROW):
         line = text.readline(MAX_ROW_CHARACTERS)
@@ -103,7 +113,7 @@ def _block(text: IO[str]) -> str:
             )
         block += line
         inside ^= line.count('"') % 2 == 1
-        if not inside:
+        if not inside and not block.endswith("\\\n"):
             break
     return block
 
@@ -128,4 +138,4 @@ def _blocks(block: str, text: IO[str], broken: list[tuple[int, str]]) -> Iterato
         found = Block(first, data, _count(data, b"\n"))
         yield found
         first += found.lines
-        block = _block(text)
+        block = _whole_rows(text.read(_BLOCK_CHARACTERS), text)

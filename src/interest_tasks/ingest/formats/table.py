@@ -34,6 +34,8 @@ class Table:
     """Of the columns that are not text."""
     groups: set[str] = field(default_factory=set)
     """The names that hold other columns, as `a` holds `a.b`."""
+    partitions: set[str] = field(default_factory=set)
+    """The names that come from the file's folders."""
     is_open_ended: bool = False
     """Later rows may have columns that are not in `names`."""
     rows: int = 0
@@ -49,6 +51,22 @@ class Table:
 
     def is_text(self, name: str) -> bool:
         return self.types.get(name, pa.string()) == pa.string()
+
+    def derive(self, name: str, needs: list[str], compute: Callable[[pa.RecordBatch], pa.Array]) -> None:
+        """Let `read` give one more text column, which is computed from a batch of the columns it `needs`."""
+        read, some = self.read, self.names[:1]
+
+        def with_column(names: list[str]) -> Iterator[pa.RecordBatch]:
+            if name not in names:
+                yield from read(names)
+                return
+            stored = list(dict.fromkeys([*(one for one in names if one != name), *needs])) or some
+            for batch in filter(len, read(stored)):
+                named = batch.rename_columns([*stored, ""])
+                columns = [compute(named.select(needs)) if one == name else named[one] for one in names]
+                yield numbered(columns, batch.columns[-1])
+
+        self.read = with_column
 
     def stream(self, names: list[str]) -> pa.RecordBatchReader:
         """Can be read once. The columns are called c0, c1 and so on, and `line`."""
@@ -69,14 +87,14 @@ class Table:
             self.failure = error
 
 
-def gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def gathered(batches: Iterable[pa.RecordBatch], least_bytes: int | None = None) -> Iterator[pa.RecordBatch]:
     """Batches large enough that each step's fixed cost is small. None is empty."""
     waiting, size = [], 0
     for batch in filter(len, batches):
         waiting.append(batch)
         size += batch.nbytes
-        if size >= _BATCH_BYTES:
-            yield pa.concat_batches(waiting)
+        if size >= (least_bytes or _BATCH_BYTES):
+            yield pa.concat_batches(waiting) if len(waiting) > 1 else batch
             waiting, size = [], 0
     if waiting:
         yield pa.concat_batches(waiting) if len(waiting) > 1 else waiting[0]

@@ -1,0 +1,114 @@
+"""Whether each row's user allowed advertising, as Segment, RudderStack and GA4 record it on an event."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from interest_tasks.errors import UserError
+from interest_tasks.ingest.fields.columns import plain
+from interest_tasks.ingest.formats.table import Table
+from interest_tasks.settings.logs import Source
+from interest_tasks.storage.database import Connection, query
+
+COLUMN = "\0consent"
+"""Added to a table that records consent. No file has a column of this name."""
+
+_ADVERTISING = (
+    *("ad", "ads", "advertising", "advertisement", "advertisingcookies", "targetedadvertising"),
+    *("targeting", "targetingcookies", "marketing", "marketingcookies"),
+)
+_YES = ("true", "t", "yes", "1", "1.0", "granted")
+_NO = ("false", "f", "no", "0", "0.0", "denied")
+_NESTS = ("context", "privacy_info")
+_PREFERENCES = "contextconsentcategorypreferences"
+_ALLOWED, _DENIED = (f"contextconsentmanagement{kind}consentids" for kind in ("allowed", "denied"))
+_STORAGE = ("privacyinfoadsstorage", "privacyinfoanalyticsstorage")
+
+
+def advertising_categories(source: Source) -> list[str]:
+    """Their names, as `plain` gives them."""
+    return [plain(source.consent_category)] if source.consent_category else list(_ADVERTISING)
+
+
+@contextmanager
+def recorded(shared: Connection, table: Table, name: str, source: Source) -> Iterator[bool]:
+    """Add COLUMN to a table that records consent, and say whether it does.
+
+    A row whose categories leave out advertising has no consent. If most are so, the site has its own name
+    for that category, and the file is refused.
+    """
+    holders = [one for one in table.outer_names if _holds_consent(plain(one))]
+    if table.is_open_ended:
+        holders += [one for one in _NESTS if plain(one) not in map(plain, holders)]
+    advertising = advertising_categories(source)
+    names_advertising: Counter[bool] = Counter()
+    offered: set[str] = set()
+
+    def allows(record: str, rows: int) -> bool:
+        values = dict(_flattened("", json.loads(record)))
+        choices, otherwise = _choices(values)
+        answers = [choices[one] for one in advertising if one in choices]
+        if choices:
+            names_advertising[bool(answers)] += rows
+            offered.update(choices)
+        if any(str(values.get(one)).lower() in _NO for one in _STORAGE):
+            return False
+        return all(answers) if answers else otherwise and (bool(source.consent_category) or not choices)
+
+    def column(cells: pa.RecordBatch) -> pa.Array:
+        if all(one.null_count == len(one) for one in cells.columns):
+            return pa.nulls(len(cells), pa.string())
+        con.register("holders", pa.table(cells))
+        records = query(con, "sources/consent_records").to_arrow_table()["record"].combine_chunks()
+        distinct, counts = records.value_counts().flatten()
+        allowed = pa.array(map(allows, distinct.to_pylist(), counts.to_pylist()), pa.bool_())
+        return allowed.cast(pa.string()).take(pc.index_in(records, distinct))
+
+    with shared.cursor() as con:
+        if holders:
+            table.derive(COLUMN, holders, column)
+        yield bool(holders)
+    if not source.consent_category and names_advertising[False] >= max(names_advertising[True], 1):
+        raise UserError(
+            f"its users chose among the consent categories {', '.join(sorted(offered)[:20])}. Name the one "
+            f"that allows advertising in the setting sources.{name}.consent_category."
+        )
+
+
+def _holds_consent(name: str) -> bool:
+    return name == "context" or name.startswith(("contextconsent", "privacyinfo"))
+
+
+def _flattened(path: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Each value by its `plain` path, which is the same for nested objects as for a warehouse's columns."""
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            yield _PREFERENCES, {}  # A record that cannot be read gives no consent.
+    if isinstance(value, dict) and value and path not in (_ALLOWED, _DENIED):
+        for key, inner in value.items():
+            yield from _flattened(path + plain(key), inner)
+    elif value not in (None, "", "\\N", "NULL", "null"):
+        yield path, value
+
+
+def _choices(values: dict[str, Any]) -> tuple[dict[str, bool], bool]:
+    """The answer for each category that a record lists, and for any other."""
+    choices = {
+        path.removeprefix(_PREFERENCES): str(value).lower() in _YES
+        for path, value in values.items()
+        if path.startswith(_PREFERENCES) and path != _PREFERENCES
+    }
+    # Segment takes a category that is left out as refused. RudderStack may list only the refused ones.
+    otherwise = not (choices or _PREFERENCES in values or values.get(_ALLOWED))
+    for path in (_ALLOWED, _DENIED):
+        listed = values.get(path, [])
+        names = listed if isinstance(listed, list | dict) else str(listed).split(",")
+        choices |= {plain(str(one)): path == _ALLOWED for one in names}
+    return choices, otherwise

@@ -1,0 +1,38 @@
+"""A small Parquet file can hold any amount of text."""
+
+import io
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from interest_tasks.ingest.formats import parquet
+
+TEXTS = [None, None, "short", *["x" * 50_000] * 60]
+WHOLE = {"use_dictionary": False}
+
+
+@pytest.mark.parametrize(
+    ("values", "options"),
+    [
+        (TEXTS, {}),
+        (["short"] * 5_000 + TEXTS, WHOLE),
+        (TEXTS, WHOLE | {"column_encoding": "DELTA_BYTE_ARRAY"}),
+        ([{"kind": 1, "text": text} for text in TEXTS], {}),
+        ([[{"text": "x" * 500}] * 100] * 60, {}),
+        ([[0] * 6_000] * 60, {}),
+    ],
+    ids=["dictionary", "plain", "delta", "struct", "list", "numbers"],
+)
+def test_batches_are_small_in_bytes_however_they_were_encoded(monkeypatch, values, options):
+    monkeypatch.setattr(parquet, "_MOST_BYTES", 200_000)
+    monkeypatch.setattr(parquet, "_BUFFER_BYTES", 50_000)
+    pq.write_table(pa.table({"a": values}), file := io.BytesIO(), compression="zstd", **options)
+    batches = list(parquet.open_parquet(file).read(["a"]))
+    assert max(batch.nbytes for batch in batches) < 300_000
+    assert [value for batch in batches for value in batch[0].to_pylist()] == values
+
+
+def test_ordinary_rows_come_in_large_batches():
+    pq.write_table(pa.table({"a": [f"q{n % 99}" for n in range(9_000)]}), file := io.BytesIO())
+    assert list(map(len, parquet._batches(file, pq.ParquetFile(file), ["a"]))) == [9_000]
