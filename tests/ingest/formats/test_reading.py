@@ -312,7 +312,7 @@ def test_a_databases_escapes_are_undone(site, monkeypatch, tab, line_break, bloc
     monkeypatch.setattr(reading, "_BLOCK_CHARACTERS", block)
     queries = [f"a{tab}b", f"c{line_break}d", r"e\\f", r"\N"]
     rows = [f"ann\t{T1}\t{query}\t\\N\n" for query in queries]
-    stated = {"escaped": True} if block == 1 else {}
+    stated = {"escaped": True, "delimiter": "\t"} if block == 1 else {}
     site.put("searches/a", "".join(rows), header=["user_id", "ts", "query", "city"], **stated).load()
     assert site.rows("SELECT query, location FROM searches ORDER BY 1") == [
         (query, None) for query in ("a\tb", "c\nd", "e\\f")
