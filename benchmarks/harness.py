@@ -16,6 +16,9 @@ from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
 from interest_tasks.storage.workspace import Workspace
 
+ANY_PACE = {"all_day": False, "daily_queries": 0, "clockwork": False, "probes": False}
+"""Robot settings that keep the heaviest simulated users in. The work of judging them is still done."""
+
 
 @dataclass(frozen=True)
 class Cost:

@@ -71,7 +71,9 @@ def _run(folder: Path, scenario: Scenario, options: argparse.Namespace) -> harne
         simulate(log, scenario, format=options.format, daily=True)
     sources = {name: f"{log}/{name}/*" for name in ("searches", "impressions")}
     sources["ads"] = f"{log}/ads.{options.format}"
-    ws = harness.workspace(folder / "workspace", sources, memory_limit=f"{options.memory}GB")
+    ws = harness.workspace(
+        folder / "workspace", sources, memory_limit=f"{options.memory}GB", robots=harness.ANY_PACE
+    )
     costs = [harness.measure(_logged, name, ws) for name in STEPS]
     searches = scenario.searches + scenario.giant_user
     seconds, peak = sum(cost.seconds for cost in costs), max(cost.peak_bytes for cost in costs)

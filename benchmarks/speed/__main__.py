@@ -55,7 +55,9 @@ def _rows(folder: Path, scenario: Scenario, options: argparse.Namespace) -> Iter
     last_day = runs.set_last_day_aside(folder / "log", scenario.users)
     memory = f"{options.memory}GB"
     harness.compile_once(folder / "warm-up")
-    ws = harness.workspace(folder / "stages", {"searches": sources["searches"]}, memory_limit=memory)
+    ws = harness.workspace(
+        folder / "stages", {"searches": sources["searches"]}, memory_limit=memory, robots=harness.ANY_PACE
+    )
 
     yield (counted := pairs.compare(ws, sources["searches"], folder / "spark", options.memory))
     if options.until == "pairs":
@@ -67,7 +69,7 @@ def _rows(folder: Path, scenario: Scenario, options: argparse.Namespace) -> Iter
     usual, fastest = classifier.compare(ws, options.label_share)
     yield from (usual, fastest)
     if options.until == "runs":
-        whole = harness.workspace(folder / "runs", sources, memory_limit=memory)
+        whole = harness.workspace(folder / "runs", sources, memory_limit=memory, robots=harness.ANY_PACE)
         yield from runs.compare(whole, [counted, clustered, usual], last_day)
 
 

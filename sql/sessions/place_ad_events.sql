@@ -32,7 +32,8 @@ moments AS (
     SELECT
         placed.user_hash,
         placed.ts,
-        max(search_ids.search_id) AS search_id,
+        coalesce(max(search_ids.search_id) FILTER (NOT placed.is_keystroke), max(search_ids.search_id))
+            AS search_id,
         min(placed.session_id) AS session_id,
         min(placed.is_stored) AS is_stored,
         min(placed.open_on) AS open_on

@@ -1,4 +1,5 @@
 -- One row a recent search, numbered by its run: a pause of over $gap minutes starts a new one.
+-- `pause` is the seconds since the user's search before it.
 -- The rows are sorted once, and the windows stream over them in that order.
 WITH ordered AS (
     SELECT
@@ -9,17 +10,16 @@ WITH ordered AS (
     ORDER BY user_hash, ts
 ),
 
-marked AS (
+paused AS (
     SELECT
         *,
-        user_hash = lag(user_hash) OVER ()
-        AND epoch_us(ts) - epoch_us(lag(ts) OVER ()) <= $gap::BIGINT * 60000000 AS continues
+        CASE
+            WHEN user_hash = lag(user_hash) OVER () THEN (epoch_us(ts) - epoch_us(lag(ts) OVER ())) / 1e6
+        END AS pause
     FROM ordered
 )
 
 SELECT
-    number,
-    user_hash,
-    ts,
-    count(CASE WHEN continues IS NOT TRUE THEN 1 END) OVER (ROWS UNBOUNDED PRECEDING) AS run  -- noqa
-FROM marked
+    *,
+    count(CASE WHEN pause IS NULL OR pause > $gap * 60 THEN 1 END) OVER (ROWS UNBOUNDED PRECEDING) AS run  -- noqa
+FROM paused

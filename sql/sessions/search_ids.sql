@@ -1,3 +1,8 @@
 -- One row a row of `recent_searches`, in order. A search with no id gets one here.
-SELECT coalesce(search_id, hex(hash(user_hash, ts, query, location, page))) AS search_id
+-- The id is stored, so it comes from MD5: DuckDB's own `hash` may change between versions.
+SELECT
+    coalesce(
+        search_id,
+        hex(xor(user_hash, md5_number_lower(concat(epoch_us(ts), ',', page, ',', location, chr(31), query))))
+    ) AS search_id
 FROM recent_searches

@@ -1,5 +1,6 @@
 """Sessions, and the place of ad events in them: the files of sql/sessions on literal rows."""
 
+import hashlib
 import random
 from collections import Counter
 from datetime import date, datetime, timedelta
@@ -78,6 +79,15 @@ def test_searches_without_ids_get_distinct_ones_that_their_ads_share(site):
     site.searches("u,2026-03-01 10:00:00,a", "u,2026-03-01 10:05:00,b")
     site.put("impressions/a.csv", ["user_id,ts,ad_id", "u,2026-03-01 10:05:00,x"]).load()
     assert site.column("SELECT query FROM people_searches JOIN people_impressions USING (search_id)") == ["b"]
+
+
+def test_a_generated_id_is_made_of_md5_and_so_is_the_same_in_any_duckdb(site):
+    def md5(text):
+        return int.from_bytes(hashlib.md5(text.encode()).digest()[8:], "little")
+
+    expected = md5("u") ^ md5("1772359200000000,,\x1ftent")
+    site.searches("u,2026-03-01 10:00:00,tent").load()
+    assert site.column("SELECT search_id FROM searches") == [f"{expected:X}"]
 
 
 def test_a_click_marks_one_impression_even_after_midnight(site):

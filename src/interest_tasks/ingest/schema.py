@@ -27,6 +27,7 @@ FIELDS = {
 _PLACE = ("bucket", "session_id", "open_on")
 SESSION_FILES = {
     "searches": (*FIELDS["searches"], *_PLACE, "all_day"),
+    "keystrokes": (*FIELDS["searches"], *_PLACE, "all_day"),
     "impressions": (*FIELDS["impressions"], *_PLACE, "clicked_at"),
     "clicks": (*FIELDS["clicks"], *_PLACE),
 }

@@ -34,7 +34,9 @@ def filter_bots(days: list[str]) -> None:
     from interest_tasks.sessions import filter_bots, health
 
     with workspace() as ws:
-        workers.each(ws, filter_bots.filter_bots, [date.fromisoformat(day) for day in days])
+        dates = [date.fromisoformat(day) for day in days]
+        workers.each(ws, filter_bots.filter_bots, dates)
+        health.warn_of_robots(ws, dates)
         health.shared_users(ws)
 
 

@@ -1,17 +1,22 @@
 """Each day's counts and state, from manifests alone."""
 
+import logging
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from statistics import median
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import file_versions, inputs
 from interest_tasks.ingest.schema import EVENTS
 from interest_tasks.storage.workspace import Manifest, Workspace
 
+log = logging.getLogger(__name__)
+
 _DAY = timedelta(days=1)
 _USERS_TO_JUDGE_BY = 3
+_ROBOT_SEARCHES_TO_JUDGE_BY = 200
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,9 @@ class DayHealth:
     robot_sessions: int
     stale: bool
     covered: bool
+    robot_share: float = 0
+    """Of the searches in the day's sessions."""
+    robot_searches: int = 0
 
 
 def day_health(ws: Workspace) -> list[DayHealth]:
@@ -38,6 +46,7 @@ def day_health(ws: Workspace) -> list[DayHealth]:
     for day, manifest in days.items():
         rows = Counter({name: facts["rows"] for name, facts in manifest.facts.items()})
         sessions = stored_counts(robots[day], day + _DAY not in robots) if day in robots else Counter()
+        by_robots = sessions["robot_searches"]
         found.append(
             DayHealth(
                 day,
@@ -51,9 +60,36 @@ def day_health(ws: Workspace) -> list[DayHealth]:
                 robot_sessions=sessions["robot_sessions"],
                 stale=day in stale,
                 covered=day in covered,
+                robot_share=by_robots / max(by_robots + sessions["people_searches"], 1),
+                robot_searches=by_robots,
             )
         )
     return found
+
+
+def unusual_robots(days: Sequence[DayHealth], among: Collection[date] | None = None) -> str | None:
+    """A sentence on the days when robots made a fifth of the searches, or 5% and thrice their usual share."""
+    usual = median([health.robot_share for health in days] or [0])
+    unusual = [
+        health
+        for health in days
+        if (among is None or health.day in among)
+        and health.robot_searches >= _ROBOT_SEARCHES_TO_JUDGE_BY
+        and health.robot_share > min(0.2, max(0.05, 3 * usual))
+    ]
+    if not unusual:
+        return None
+    worst = max(unusual, key=lambda health: health.robot_share)
+    return (
+        f"Robots made an unusual share of the searches on {len(unusual)} day(s), up to "
+        f"{worst.robot_share:.0%} on {worst.day}. They are left out. To check that they are not people, "
+        "see bot_rule in the sessions view, and the settings under [robots]."
+    )
+
+
+def warn_of_robots(ws: Workspace, days: Collection[date]) -> None:
+    if days and (warning := unusual_robots(day_health(ws), days)):
+        log.warning(warning)
 
 
 def stored_counts(robots: Manifest, trailing: bool) -> Counter[str]:

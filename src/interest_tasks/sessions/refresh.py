@@ -29,7 +29,9 @@ def refresh(ws: Workspace, first: date | None = None, last: date | None = None) 
 
 
 def refresh_sessions(ws: Workspace) -> None:
-    workers.each(ws, _refresh_day, stale_days(ws))
+    days = stale_days(ws)
+    workers.each(ws, _refresh_day, days)
+    health.warn_of_robots(ws, days)
 
 
 def _refresh_day(ws: Workspace, day: date) -> None:

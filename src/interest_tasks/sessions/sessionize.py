@@ -1,4 +1,4 @@
-"""Sessionize a day: give each search its session, and each ad event its search."""
+"""Sessionize a day: give each search its session and each ad event its search, and set keystrokes apart."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -33,7 +33,8 @@ def sessionize(ws: Workspace, day: date) -> Manifest | None:
 
 
 def _write(folder: Path, ws: Workspace, day: date, days: Mapping[date, Manifest]) -> Facts:
-    when = {"day": day, "gap": ws.settings.sessions.gap_minutes}
+    settings = ws.settings.sessions
+    when = {"day": day, "gap": settings.gap_minutes}
     urls = {
         name: [ws.url(manifest, f"{name}.parquet") for manifest in days.values() if name in manifest.facts]
         for name in EVENTS
@@ -45,12 +46,12 @@ def _write(folder: Path, ws: Workspace, day: date, days: Mapping[date, Manifest]
             view_select(con, name, scan(urls[name], FIELDS[name]))
         create_table(con, "users", "sessions/users", **when)
         ads = _ad_events(con, [name for name in EVENTS[1:] if urls[name]])
-        _write_parts(folder, con, ads, when, min(max(parts, 1), BUCKETS))
+        _write_parts(folder, con, ads, when, min(max(parts, 1), BUCKETS), settings.fold_keystrokes)
         compared = ads and "searches" in days[day].facts
         shared = query(con, "sessions/shared_users").fetchall() if compared else []
     searches = [manifest.facts.get("searches", {}).get("digest") for manifest in days.values()]
     return {
-        "searches_from": [when["gap"], *filter(None, searches)],
+        "searches_from": inputs.of_sessions(ws, day, days) | {"days": list(filter(None, searches))},
         "shared_users": {row[0]: row[1:] for row in shared},
     }
 
@@ -67,19 +68,21 @@ def _ad_events(con: Connection, sources: list[str]) -> dict[str, str]:
     return {name: selects[name] for name in sources}
 
 
-def _write_parts(folder: Path, con: Connection, ads: dict[str, str], when: Facts, parts: int) -> None:
+def _write_parts(
+    folder: Path, con: Connection, ads: dict[str, str], when: Facts, parts: int, fold: bool
+) -> None:
     with ExitStack() as stack:
         files = {}
         for part in range(parts):
-            for name, placed in _place(con, ads, when, shard_filter(part, parts)):
+            for name, placed in _place(con, ads, when, shard_filter(part, parts), fold):
                 rows = placed.select(SESSION_FILES[name])
-                if not part:
+                if name not in files:
                     files[name] = stack.enter_context(parquet_writer(folder / f"{name}.parquet", rows.schema))
                 files[name].write_table(rows, ROW_GROUP)
 
 
 def _place(
-    con: Connection, ads: dict[str, str], when: Facts, buckets: tuple[int, int]
+    con: Connection, ads: dict[str, str], when: Facts, buckets: tuple[int, int], fold: bool
 ) -> Iterator[tuple[str, pa.Table]]:
     """Each source's stored rows. The queries work on row numbers, as sorting and joining text is dear."""
     searches = _recent(con, "FROM searches", when, buckets)
@@ -88,8 +91,12 @@ def _place(
         searches = _with(searches, query(con, "sessions/search_ids").to_arrow_table())
     create_table(con, "runs", "sessions/runs", gap=when["gap"])
     create_table(con, "pieces", "sessions/pieces", **when)
+    create_table(con, "keystrokes", "sessions/keystrokes", fold=fold)
     create_table(con, "placed", "sessions/placed")
-    yield "searches", _stored(searches, query(con, "sessions/stored_searches").to_arrow_table())
+    places = query(con, "sessions/stored_searches").to_arrow_table()
+    yield "searches", _stored(searches, places.filter(pc.invert(places["is_keystroke"])))
+    if keystrokes := places.filter(places["is_keystroke"]):
+        yield "keystrokes", _stored(searches, keystrokes)
 
     if ads:
         con.register("search_ids", searches)

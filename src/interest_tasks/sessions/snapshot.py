@@ -29,7 +29,7 @@ def shard_filter(shard: int, shards: int) -> tuple[int, int]:
 class Day:
     day: date
     urls: dict[str, str]
-    """searches and robots, and impressions and clicks where there are any. Relative to the workspace."""
+    """searches and robots, and keystrokes, impressions and clicks if any. Relative to the workspace."""
     trailing: bool
     """No next day has taken over the sessions open at midnight, so they belong to this one."""
     covered: bool
@@ -159,7 +159,7 @@ class Log:
             view_select(con, name, self._scan([self.catalogs.get(name)], FIELDS[name]))
 
     def select(self, name: str) -> str:
-        """A SELECT of the stored `searches`, `impressions`, `clicks` or `robots`, each row once."""
+        """A SELECT of the stored `robots`, or of one of the `SESSION_FILES`, each row once."""
         urls = [day.urls.get(name) for day in self.stored]
         trailing = "".join(f" OR open_on = {literal(day.day)}" for day in self.stored if day.trailing)
         return f"{self._scan(urls, SESSION_FILES.get(name, ROBOTS))} WHERE open_on IS NULL{trailing}"

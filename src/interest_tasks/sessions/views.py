@@ -7,15 +7,13 @@ from interest_tasks.storage.workspace import Workspace
 
 
 def attach_log_views(ws: Workspace, con: Connection) -> None:
-    """Create `searches`, `impressions`, `clicks`, `ads`, `categories`, `sessions` and `rejects`."""
+    """Create `searches`, `keystrokes`, `sessions`, `rejects` and a view of each other source."""
     log = Log.read(ws, every_day=True)
     log.attach(con)
     hidden = "bucket, open_on"
-    view_select(
-        con,
-        "searches",
-        f"SELECT search_id, * EXCLUDE (search_id, all_day, {hidden}) FROM ({log.select('searches')})",
-    )
+    shown = f"SELECT search_id, * EXCLUDE (search_id, all_day, {hidden})"
+    view_select(con, "keystrokes", f"{shown} FROM ({log.select('keystrokes')})")
+    view_select(con, "searches", f"{shown} FROM ({log.select('searches')}) UNION ALL FROM keystrokes")
     view_select(con, "impressions", f"SELECT * EXCLUDE ({hidden}) FROM ({log.select('impressions')})")
     view_select(con, "clicks", f"SELECT * EXCLUDE ({hidden}) FROM ({log.select('clicks')})")
     if not ws.settings.sources.clicks:

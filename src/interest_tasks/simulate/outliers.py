@@ -28,7 +28,7 @@ def robots_of_each_kind(scenario: Scenario) -> int:
 
 
 def visits(scenario: Scenario, language: Language, day: int, rng: np.random.Generator) -> Iterator[Visit]:
-    """The day's visits. Each robot breaks its own rule and no other; the giants break none."""
+    """The day's visits. Each robot first breaks its own rule. The giants break only the rules of pace."""
 
     def visit(kind: str, number: int, seconds: np.ndarray) -> Visit:
         topic = rng.integers(0, len(language.interests), len(seconds))

@@ -1,0 +1,86 @@
+-- One row a session and a rule that its user breaks over the whole day, in one session or in many.
+WITH users AS (
+    SELECT
+        subject AS visitor,
+        CASE
+            -- Some people hardly rest either, but their searches come in clusters.
+            WHEN $all_day AND hours_of_rest < CASE WHEN long_pauses > 0.5 THEN 5 ELSE 2 END THEN 'all_day'
+            WHEN $clockwork AND is_clockwork THEN 'clockwork'
+        END AS bot_rule
+    FROM paces
+    WHERE kind = 'user' AND bot_rule IS NOT NULL
+),
+
+scripts AS (
+    SELECT
+        *,
+        len(times_by_four_hours) = 6 AND list_min(times_by_four_hours) >= times / 12 AS has_no_night
+    FROM paces
+    WHERE kind = 'script' AND $probes
+),
+
+-- How many users search more than once for each who searches once, leaving aside the suspects.
+usual AS (
+    SELECT count_if(visitors.searches > 1) / greatest(count_if(visitors.searches = 1), 1) AS odds
+    FROM visitors
+    ANTI JOIN scripts ON visitors.script = scripts.subject AND scripts.has_no_night
+),
+
+-- Some of the people who like a query go on to search for other things. A probe's ids never do.
+searchers AS (
+    SELECT
+        hash(query) AS one_query,
+        count(DISTINCT user_id) AS users
+    FROM searches
+    SEMI JOIN scripts ON hash(searches.query) = scripts.one_query AND scripts.has_no_night
+    WHERE hash(user_id) NOT IN (SELECT users.visitor FROM users)
+    GROUP BY hash(query)
+),
+
+probes AS (
+    SELECT scripts.subject AS script
+    FROM scripts
+    CROSS JOIN usual
+    LEFT JOIN searchers ON scripts.one_query = searchers.one_query
+    WHERE
+        (scripts.is_clockwork AND scripts.hours >= 3)
+        OR (
+            scripts.has_no_night
+            AND scripts.times * usual.odds >= greatest(20, 5 * (searchers.users - scripts.times))
+        )
+),
+
+-- A pace that nearly everyone keeps, or most queries do, comes from how the log was stamped.
+marked AS (
+    SELECT
+        visitor,
+        bot_rule
+    FROM users
+    WHERE (SELECT count(*) FROM users) < 0.9 * (SELECT count(*) FROM visitors)
+    UNION ALL
+    SELECT
+        subject AS visitor,
+        'too_many' AS bot_rule
+    FROM paces
+    WHERE kind = 'user' AND queries > $daily_queries AND $daily_queries > 0
+    UNION ALL
+    SELECT
+        visitor,
+        'probe' AS bot_rule
+    FROM visitors
+    WHERE
+        script IN (SELECT probes.script FROM probes)
+        AND (SELECT count(*) FROM probes) < 0.5 * (SELECT count(DISTINCT script) FROM day_sessions)
+)
+
+SELECT
+    day_sessions.session_id,
+    marked.bot_rule
+FROM day_sessions
+INNER JOIN marked ON day_sessions.visitor = marked.visitor
+UNION ALL
+SELECT
+    session_id,
+    'all_day' AS bot_rule
+FROM day_sessions
+WHERE $all_day AND all_day

@@ -1,0 +1,61 @@
+-- One row a busy user, or a script that many one-time visitors ran, with how its times are spread.
+--
+-- `unevenness` is the median of |ln(a pause / the pause before it)|. It is about 1 for a person and for a
+-- crowd, 0.3 for a timer with 50% jitter, and 0 for an exact one. The clock's tick is added to the longer
+-- pause, so that a coarse clock does not make people look even. Few pauses can be even by chance, so the
+-- limit for `is_clockwork` rises with their number.
+WITH busy AS (
+    SELECT visitor
+    FROM visitors
+    WHERE searches >= 10
+),
+
+repeated AS (
+    SELECT script
+    FROM visitors
+    GROUP BY script
+    HAVING count(*) >= 10
+),
+
+arrivals AS (
+    SELECT
+        'user' AS kind,
+        hash(user_id) AS subject,
+        epoch(ts) AS moment,
+        hash(query) AS query
+    FROM searches
+    WHERE hash(user_id) IN (SELECT busy.visitor FROM busy)
+    UNION ALL
+    SELECT
+        'script' AS kind,
+        script::UBIGINT AS subject,
+        epoch(started_at) AS moment,
+        one_query AS query
+    FROM visitors
+    WHERE script IN (SELECT repeated.script FROM repeated)
+),
+
+pauses AS (
+    SELECT
+        *,
+        moment - lag(moment) OVER in_order AS pause,
+        lead(moment) OVER in_order - moment AS next_pause
+    FROM arrivals
+    WINDOW in_order AS (PARTITION BY kind, subject ORDER BY moment)
+)
+
+SELECT
+    kind,
+    subject,
+    count(*) AS times,
+    count(DISTINCT query) AS queries,
+    min(query) AS one_query,
+    (max(moment) - min(moment)) / 3600 AS hours,
+    greatest(max(pause) / 3600, 24 - hours) AS hours_of_rest,
+    avg((pause > 600)::INTEGER) AS long_pauses,
+    map_values(histogram(floor(moment % 86400 / (4 * 3600)))) AS times_by_four_hours,
+    median(ln((greatest(pause, next_pause) + $tick) / greatest(least(pause, next_pause), 0.001)))
+    FILTER (pause + next_pause IS NOT NULL) AS unevenness,
+    unevenness < least(0.6, (times - 9) / 60) AS is_clockwork
+FROM pauses
+GROUP BY kind, subject
