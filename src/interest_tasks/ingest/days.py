@@ -4,12 +4,15 @@ import logging
 from datetime import date
 from pathlib import Path
 
-from interest_tasks.ingest import inputs, workers
+import pyarrow.parquet as pq
+
+from interest_tasks.ingest import file_versions, inputs, workers
+from interest_tasks.ingest.digests import summarise
 from interest_tasks.ingest.file_versions import Piece, Pieces
-from interest_tasks.ingest.pieces import summarise
-from interest_tasks.ingest.schema import FIELDS, literal, scan, view_select
+from interest_tasks.ingest.pieces import select
+from interest_tasks.ingest.schema import FIELDS, scan, view_select
 from interest_tasks.storage.database import write_parquet
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace, fingerprint
+from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +30,8 @@ def assemble_catalog(ws: Workspace, name: str) -> Manifest:
 
 def _write_day(folder: Path, ws: Workspace, pieces: Pieces) -> Facts:
     return {
-        name: _write_source(folder / f"{name}.parquet", ws, name, found) for name, found in pieces.items()
+        name: _write_source(folder / f"{name}.parquet", ws, name, found) | {"spilt": file_versions.is_spilt(found)}
+        for name, found in pieces.items()
     }
 
 
@@ -37,22 +41,11 @@ def _write_source(target: Path, ws: Workspace, name: str, pieces: list[Piece]) -
         ws.fs.get_file(pieces[0].url, str(target))
         return {**only, "duplicates": 0}
     with workers.database(ws) as con:
-        whole = [piece.url for piece in pieces if not piece.replaced]
-        selects = [
-            scan(whole, FIELDS[name]),
-            *(_unreplaced(piece, name) for piece in pieces if piece.replaced),
-        ]
-        view_select(con, "delivered", " UNION ALL ".join(selects))
+        view_select(con, "delivered", select(pieces, FIELDS[name]))
         write_parquet(con, target, "sources/distinct_rows")
         delivered = con.execute("SELECT count(*) FROM delivered").fetchall()[0][0]
-        view_select(con, "piece", scan([str(target)], FIELDS[name]))
-        facts = summarise(con)
+    facts = _summary(target)
     return {**facts, "duplicates": delivered - facts["rows"]}
-
-
-def _unreplaced(piece: Piece, name: str) -> str:
-    outside = (f"ts NOT BETWEEN {literal(first)} AND {literal(last)}" for first, last in piece.replaced)
-    return f"{scan([piece.url], FIELDS[name])} WHERE {' AND '.join(outside)}"
 
 
 def _write_catalog(folder: Path, ws: Workspace, name: str, urls: list[str]) -> Facts:
@@ -60,8 +53,10 @@ def _write_catalog(folder: Path, ws: Workspace, name: str, urls: list[str]) -> F
         view_select(con, "editions", scan(urls, (*FIELDS[name], "file_index")))
         target = folder / f"{name}.parquet"
         rows = write_parquet(con, target, f"sources/latest_{name}")
-        digest = con.execute(
-            "SELECT sum(hash(t))::VARCHAR FROM read_parquet($1) AS t", [str(target)]
-        ).fetchall()
     log.info("%s: %s entries", name, f"{rows:,}")
-    return {"rows": rows, "digest": fingerprint(digest)}
+    return {"rows": rows, "digest": _summary(target)["digest"]}
+
+
+def _summary(path: Path) -> Facts:
+    with pq.ParquetFile(path) as file:
+        return summarise(file.iter_batches())

@@ -3,20 +3,25 @@
 import glob
 import os
 import re
-from contextlib import suppress
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 from fsspec.utils import glob_translate
 
 from interest_tasks.errors import UserError
+from interest_tasks.ingest import lake_tables
 from interest_tasks.storage.workspace import fingerprint, locate
 
 _DATE = re.compile(r"\{date(?::([^}]+))?\}")
+_WILDCARD = re.compile(r"[*?]|\{date")
 _DATE_IN_NAME = re.compile(r"(?<!\d)(20\d\d)[-/_]?(\d\d)[-/_]?(\d\d)(?!\d)")
 _LITTER = re.compile(
     r"(^|/)([._]|~\$|readme[^/]*$|thumbs\.db$|desktop\.ini$)"
@@ -25,6 +30,7 @@ _LITTER = re.compile(
 )
 _OF_A_WORKSPACE = r"/((audiences|current|data|exports|locks|manifests|privacy)/|format\.json$|[^/]*\.toml$)"
 _VERSION_FIELDS = ("size", "mtime", "ETag", "etag", "generation", "LastModified", "last_modified", "created")
+_HTTP_VERSION_FIELDS = ("ETag", "Last-Modified", "Content-MD5", "Digest")
 
 
 @dataclass(frozen=True)
@@ -37,17 +43,26 @@ class SourceFile:
     """Changes when the file does."""
     day: date | None = None
     """The date that `{date}` stands for in its path."""
-
-    @property
-    def named_day(self) -> date | None:
-        """The day that the file is probably about, going by its name."""
-        with suppress(ValueError, IndexError):
-            return self.day or date(*map(int, _DATE_IN_NAME.findall(self.path)[-1]))
-        return None
+    named_day: date | None = None
+    """The day that the file is about, going by its name or by a folder inside its source."""
 
     def stamp_now(self) -> str:
         """Comparable only with itself: some stores describe a file differently in a listing."""
-        return _stamp(self.fs.info(self.path))
+        with _explained(self.name):
+            return _stamp(self.fs.info(self.path))
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The file's bytes, which can be read in any order."""
+        if not _is_web(self.path):
+            with self.fs.open(self.path, "rb") as file:
+                yield file
+            return
+        # Many web servers cannot send a part of a file. The copy has no name, so no crash leaves it behind.
+        with tempfile.TemporaryFile() as copy:
+            self.fs.get_file(self.path, copy)
+            copy.seek(0)
+            yield copy
 
 
 def absolute(pattern: str, base: str) -> str:
@@ -65,12 +80,16 @@ def find(pattern: str, workspace: str) -> list[SourceFile]:
         raise UserError(f"{whole} is in the workspace's own data folder. Move the logs out of it.")
     own = re.compile(re.escape(workspace) + _OF_A_WORKSPACE)
     fs, path = locate(whole)
+    with _explained(pattern):
+        matches = _matches(fs, path)
+    # A date in a folder that the pattern spells out, such as a release's, says nothing about the files.
+    fixed = (path if path in matches else _WILDCARD.split(f"{path}/")[0]).rpartition("/")[0]
     found = []
-    for match, (stamp, day) in sorted(_matches(fs, path).items()):
+    for match, (stamp, day) in sorted(matches.items()):
         url = match if isinstance(fs, LocalFileSystem) else fs.unstrip_protocol(match)
         if own.match(f"{whole}/") or not own.match(url):
             name = os.path.relpath(url, workspace) if _is_relative(pattern) else url
-            found.append(SourceFile(fs, match, name, stamp, day))
+            found.append(SourceFile(fs, match, name, stamp, day, day or _date_in(match.removeprefix(fixed))))
     return found
 
 
@@ -79,18 +98,45 @@ def _matches(fs: fsspec.AbstractFileSystem, path: str) -> dict[str, tuple[str, d
     wildcard = _DATE.sub(lambda match: re.sub("(%.)+", "*", match[1] or "%Y-%m-%d"), path)
     wildcard = re.sub(r"(?<=[^/*])\*+|\*+(?=[^/*])", "*", wildcard)
     is_literal = not glob.has_magic(wildcard) or fs.exists(path)
-    matches = fs.find(path, detail=True) if is_literal else fs.glob(wildcard, detail=True)
-    found = {}
+    matches = _info(fs, path) if is_literal else fs.glob(wildcard, detail=True)
+    found, listed = {}, []
     for match, info in matches.items():
         day = _day_of(path, match)
         if _DATE.search(path) and day is None:
             continue
         inside = fs.find(match, detail=True) if info["type"] == "directory" else {match: info}
+        listed += [match, *inside]
         for name, details in inside.items():
             if name == path or is_data(name.removeprefix(path if is_literal else match.rpartition("/")[0])):
-                current = fs.info(name) if details.get("islink") else details
-                found[name] = _stamp(current), day
+                found[name] = _listed_stamp(fs, name, details), day
+    if not _is_web(path):
+        lake_tables.refuse(fs, matches, listed)
     return found
+
+
+def _info(fs: fsspec.AbstractFileSystem, path: str) -> dict[str, dict[str, Any]]:
+    """The path, if it is there. `find` will not do for a single file: Azure's and HTTP's give no details."""
+    try:
+        info = fs.info(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    # A web server calls everything a file, and shows a folder as a page of links.
+    return {path: info | {"type": "directory"} if info.get("mimetype") == "text/html" and fs.isdir(path) else info}
+
+
+def _listed_stamp(fs: fsspec.AbstractFileSystem, path: str, listed: dict[str, Any]) -> str:
+    info = fs.info(path) if listed.get("islink") or listed.get("size") is None else listed
+    if _is_web(path) and info.keys().isdisjoint(_HTTP_VERSION_FIELDS):
+        return fingerprint(time.time())  # The server does not say when the file changes, so it always may have.
+    return _stamp(info)
+
+
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError:
+        raise UserError(f"Access to {path} is denied. Check the account's keys, and its right to list and read there.") from None
 
 
 def nothing_found(name: str, pattern: str) -> UserError:
@@ -108,6 +154,16 @@ def is_data(relative: str) -> bool:
     return not _LITTER.search(relative)
 
 
+def _is_web(path: str) -> bool:
+    return path.startswith(("http://", "https://"))
+
+
+def _date_in(name: str) -> date | None:
+    with suppress(ValueError, IndexError):
+        return date(*map(int, _DATE_IN_NAME.findall(name)[-1]))
+    return None
+
+
 def _is_relative(pattern: str) -> bool:
     return "://" not in pattern and not pattern.startswith(("/", "~"))
 
@@ -115,7 +171,7 @@ def _is_relative(pattern: str) -> bool:
 def _stamp(info: dict[str, Any]) -> str:
     # A local file's "created" moves with chmod. Stores that have no "mtime" need it.
     fields = _VERSION_FIELDS[:2] if "mtime" in info else _VERSION_FIELDS
-    return fingerprint([info.get(name) for name in fields])
+    return fingerprint([*map(info.get, fields), *(info[name] for name in _HTTP_VERSION_FIELDS[1:] if name in info)])
 
 
 def _day_of(pattern: str, path: str) -> date | None:

@@ -4,22 +4,34 @@ import fcntl
 import logging
 import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import discovery, file_versions, inputs, workers
+from interest_tasks.ingest import discovery, expiry, file_versions, inputs, log_end, workers
 from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.file_versions import Pieces
 from interest_tasks.ingest.schema import CATALOGS, EVENTS
-from interest_tasks.operations.privacy import retention
-from interest_tasks.storage.workspace import Workspace, fingerprint
+from interest_tasks.storage.workspace import Manifest, Workspace, fingerprint
 
 log = logging.getLogger(__name__)
 
 _DAY = timedelta(days=1)
 _FAILURES_SHOWN = 3
+_DELIVERED_SHARE = 0.5
+"""A file that is cut at local midnight can run this far into the next UTC day without delivering it."""
+
+
+class _Reading(NamedTuple):
+    """The arguments of `read_file`."""
+
+    name: str
+    file: SourceFile
+    again: str | None = None
 
 
 def ingest(ws: Workspace, first: date | None = None, last: date | None = None) -> list[date]:
@@ -49,21 +61,22 @@ def arrived(ws: Workspace, day: date) -> bool:
     found = {
         name: discovery.find(source.path, ws.location) for name, source in file_versions.sources(ws).items()
     }
-    undated = [(name, file) for name in found if name in EVENTS for file in found[name] if not file.day]
-    for name, file in undated:
-        if failure := _read_one(ws, (name, file)):
-            log.warning("%s", failure)
-    stored = file_versions.pieces_by_day(ws).get(day, {})
+    undated = {name: [file for file in found[name] if not file.day] for name in found if name in EVENTS}
+    for _, failure in _read_new(ws, undated):
+        log.warning("%s", failure)
+    pieces = file_versions.pieces_by_day(ws)
 
     def has_delivered(name: str) -> bool:
         if name in CATALOGS:
             return bool(found[name] or file_versions.versions(ws, name))
+        totals = file_versions.totals(pieces, name)
+        # Yesterday's file may spill into the day, but that does not deliver it.
         if any(file.day for file in found[name]):
-            # Yesterday's file may spill into the day, but only the day's own file delivers it.
-            return any(file.day == day for file in found[name]) or (
-                name in stored and _was_read(ws, name, day)
-            )
-        return name in stored
+            return any(file.day == day for file in found[name]) or (day in totals and _was_read(ws, name, day))
+        if day not in totals or day - _DAY not in totals:
+            return day in totals
+        has_own_file = any(file.named_day == day for file in found[name]) and not totals[day]["spilt"]
+        return has_own_file or not log_end.stops_short(totals[day], totals[day - _DAY], _DELIVERED_SHARE)
 
     missing = [name for name in found if not has_delivered(name)]
     if missing:
@@ -83,6 +96,8 @@ def drop(ws: Workspace, date_or_file: date | str) -> None:
         ws.record(f"dropped/{day}", facts, facts)
     elif not ws.manifest(f"dropped/{day}"):
         raise UserError(f"Nothing is loaded for {day}. `interest-tasks status` shows the days that are.")
+    if day:
+        file_versions.remove_day(ws, day)
     _assemble(ws, day or date.min, day or date.max)
 
 
@@ -107,7 +122,7 @@ def restore(ws: Workspace, date_or_file: date | str) -> None:
 
 def _read_files(ws: Workspace, first: date, last: date) -> list[str]:
     """Read what is new, and return what went wrong for these days."""
-    wanted, gone_from = [], {}
+    near, gone_from = {}, {}
     for name, source in file_versions.sources(ws).items():
         found, known = discovery.find(source.path, ws.location), file_versions.versions(ws, name)
         if not found and not known:
@@ -118,33 +133,50 @@ def _read_files(ws: Workspace, first: date, last: date) -> list[str]:
         if known.keys() - present:
             gone_from[name] = present
         # A file cut at local midnight also holds rows of the UTC day before or after its own.
-        near = (
+        near[name] = [
             f
             for f in found
             if not f.day or name in CATALOGS or (f.day + _DAY >= first and f.day - _DAY <= last)
-        )
-        wanted += [
-            (name, file) for file in near if not file_versions.is_read(file, source, known.get(file.name, []))
         ]
     failures = []
-    for (_, file), failure in zip(wanted, workers.each(ws, _read_one, wanted), strict=True):
-        if failure and first <= (file.named_day or first) <= last:
+    for file, failure in _read_new(ws, near):
+        if first <= (file.named_day or first) <= last:
             failures.append(failure)
-        elif failure:
+        else:
             log.warning("%s", failure)
     for name, present in gone_from.items():
-        file_versions.unlist_moved(ws, name, present)
+        _unlist_moved(ws, name, present)
     return failures
 
 
-def _read_one(ws: Workspace, item: tuple[str, SourceFile]) -> str | None:
+def _read_new(ws: Workspace, files: dict[str, list[SourceFile]]) -> list[tuple[SourceFile, str]]:
+    """Read each source's new and changed files, and those with days that are no longer expired."""
+    failures = []
+
+    def read(wanted: list[_Reading]) -> None:
+        results = workers.each(ws, _read_one, wanted)
+        failures.extend((one.file, failure) for one, failure in zip(wanted, results, strict=True) if failure)
+
+    for name, found in files.items():
+        source, known = file_versions.sources(ws)[name], file_versions.versions(ws, name)
+        histories = [(file, known.get(file.name, [])) for file in found]
+        read([_Reading(name, file) for file, past in histories if not file_versions.is_read(file, source, past)])
+        unchanged = [(file, past[-1]) for file, past in histories if file_versions.is_read(file, source, past)]
+        if any("expired" in version.facts for _, version in unchanged):
+            first_kept = _first_kept(ws, file_versions.pieces_by_day(ws))
+            due = [(file, version) for file, version in unchanged if expiry.is_due_back(version, first_kept)]
+            read([_Reading(name, file, version.folder) for file, version in due])
+    return failures
+
+
+def _read_one(ws: Workspace, reading: _Reading) -> str | None:
     from interest_tasks.ingest.load_file import read_file  # DuckDB and Arrow load only when there is work.
 
     try:
-        with _alone(ws, *item):
-            read_file(ws, *item)
+        with _alone(ws, reading.name, reading.file):
+            read_file(ws, *reading)
     except UserError as error:
-        return f"Cannot load {item[1].name}: {error}"
+        return f"Cannot load {reading.file.name}: {error}"
     return None
 
 
@@ -163,14 +195,12 @@ def _assemble(ws: Workspace, first: date, last: date) -> list[date]:
     # Listed before the pieces, so that a day which another task adds meanwhile is not taken as emptied.
     assembled = file_versions.by_day(ws, "days")
     pieces = file_versions.pieces_by_day(ws)
-    searches = {
-        day: sum(piece.facts["rows"] for piece in found.get("searches", ())) for day, found in pieces.items()
-    }
-    today = file_versions.last_day(searches)
-    first_kept = today and retention.first_kept_day(ws, today)
-    if first_kept and min(pieces) < first_kept:
-        file_versions.remove_before(ws, first_kept)
-        first = max(first, first_kept)
+    first_kept = _first_kept(ws, pieces)
+    if pieces and min(pieces) < first_kept and (late := expiry.discard_late(ws, first_kept)):
+        log.warning(
+            "Left out %d day(s) from %s to %s, which are past privacy.retention_days", len(late), min(late), max(late)
+        )
+    first = max(first, first_kept)
     for day in assembled.keys() - pieces.keys():
         if first <= day <= last:
             file_versions.remove_day(ws, day)
@@ -188,6 +218,30 @@ def _assemble(ws: Workspace, first: date, last: date) -> list[date]:
         workers.each(ws, lambda shared, item: assemble_day(shared, *item), stale)
     log.info("%d day(s) loaded, %d of them new or changed", len(days), len(stale))
     return days
+
+
+def _first_kept(ws: Workspace, pieces: dict[date, Pieces]) -> date:
+    today = log_end.today(file_versions.totals(pieces, "searches"))
+    return (today and expiry.first_kept_day(ws, today)) or date.min
+
+
+def _unlist_moved(ws: Workspace, name: str, present: set[str]) -> None:
+    """Let go of a file that is now read under another name, so that a correction there replaces its rows."""
+    known = file_versions.versions(ws, name)
+    by_shape = defaultdict(list)
+    for file in present & known.keys():
+        by_shape[_shape(known[file][-1])].append(known[file][-1])
+    for file, (old, *later) in known.items():
+        if file not in present and not later and old.facts["days"] and (alike := by_shape.get(_shape(old))):
+            from interest_tasks.ingest.pieces import digest_now
+
+            digests = [digest_now(ws, old, day) for day in old.facts["days"]]
+            if any(digests == [piece["digest"] for piece in new.facts["days"].values()] for new in alike):
+                file_versions.unlist(ws, old)
+
+
+def _shape(version: Manifest) -> tuple[tuple[int, str, str], ...]:
+    return tuple((piece["rows"], piece["first"], piece["last"]) for piece in version.facts["days"].values())
 
 
 def _was_read(ws: Workspace, name: str, day: date) -> bool:

@@ -14,7 +14,8 @@ def of_day(pieces: Pieces) -> object:
         name: sorted((piece.facts["digest"], piece.replaced) for piece in found)
         for name, found in pieces.items()
     }
-    return {"stage": 1, **content}
+    spilt = sorted(name for name, found in pieces.items() if file_versions.is_spilt(found))
+    return {"stage": 1, **content, **({"spilt": spilt} if spilt else {})}
 
 
 def catalog_files(ws: Workspace, name: str) -> list[Manifest]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import file_versions, pieces, workers
+from interest_tasks.ingest import corrections, file_versions, pieces, workers
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.fields.rejects import first_on, refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format
@@ -18,18 +18,21 @@ from interest_tasks.ingest.spool import Spool
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage import database, suppression
 from interest_tasks.storage.database import Connection
-from interest_tasks.storage.workspace import Facts, Workspace
+from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
 
 _REFUSED = pa.schema({"line": pa.int64(), "reason": pa.string()})
 
 
-def read_file(ws: Workspace, name: str, file: SourceFile) -> None:
-    """Store a file as its next version. Read again under new settings, it keeps its number."""
+def read_file(ws: Workspace, name: str, file: SourceFile, again: str | None = None) -> None:
+    """Store a file as its next version. Read again unchanged, it keeps its number.
+
+    `again` is the folder of a reading that must be done anew, though the file and its settings are the same.
+    """
     source = file_versions.sources(ws)[name]
     history = ws.manifests(file_versions.key_of(name, file.name))
-    if file_versions.is_read(file, source, history):
+    if file_versions.is_read(file, source, history) and history[-1].folder != again:
         return
     number = file_versions.number_of(history) + (not history or history[-1].facts["stamp"] != file.stamp)
     identity = {
@@ -39,7 +42,7 @@ def read_file(ws: Workspace, name: str, file: SourceFile) -> None:
         "reading": file_versions.reading_of(source),
     }
     version = ws.commit(
-        file_versions.key_of(name, file.name, number), identity, _write, ws, name, file, identity
+        file_versions.key_of(name, file.name, number), [identity, again], _write, ws, name, file, identity, history
     )
     facts = version.facts
     others = "".join(
@@ -50,12 +53,12 @@ def read_file(ws: Workspace, name: str, file: SourceFile) -> None:
         log.warning("  %s: %s%s", reason, f"{count:,}", first_on(facts["first_lines"][reason]))
     for field, count in facts["unread"].items():
         log.warning("  %s is not a number, and is left empty, in %s rows", field, f"{count:,}")
-    for older in history:
-        if name in EVENTS and older.key != version.key and not file_versions.surviving_days(older, [version]):
-            file_versions.unlist(ws, older)
+    if name in EVENTS and history:
+        with workers.database(ws) as con:
+            corrections.settle(ws, con, version, history)
 
 
-def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, identity: Facts) -> Facts:
+def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, identity: Facts, history: list[Manifest]) -> Facts:
     source = file_versions.sources(ws)[name]
     with workers.database(ws) as con:
         suppressing = suppression.attach(ws, con)
@@ -64,8 +67,12 @@ def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, identity: F
             for path in folder.iterdir():
                 path.unlink()
             facts = _split(con, folder, name, file, settled, suppressing)
-    refuse_if_mostly_rejected(facts, name, source)
-    return {**file_versions.NOTHING, **identity, **facts}
+        refuse_if_mostly_rejected(facts, name, source)
+        facts = {**file_versions.NOTHING, **identity, **facts}
+        if name in EVENTS:
+            facts["replaces"] = corrections.replaced(ws, con, folder, file, facts, history)
+            corrections.note_dropped(ws, name, file, facts)
+    return facts
 
 
 def _split(
@@ -89,7 +96,7 @@ def _split(
         if broken := mapped.table.broken:
             spool.add("refused", pa.table(list(zip(*broken, strict=True)), schema=_REFUSED))
         facts = _account(con, folder, file, spool)
-        stored = pieces.store(con, folder, spool, sorted(spool.schemas.keys() - {"refused"}))
+        stored = pieces.store(folder, spool, sorted(spool.schemas.keys() - {"refused"}))
     facts["unread"] = unread
     facts["rows"] = sum(piece["rows"] for piece in stored.values()) + facts["suppressed"] + facts["rejected"]
     facts["skipped"] = max(mapped.table.rows + len(broken) - facts["rows"], 0)
@@ -97,7 +104,7 @@ def _split(
         "user_id", [f"user_id of the {source.preset or 'select'} setting"]
     )[0]
     if name in EVENTS and stored:
-        facts |= {"days": stored, **pieces.extent(folder, stored)}
+        facts |= {"days": stored, "span": pieces.span(stored)}
     return facts
 
 

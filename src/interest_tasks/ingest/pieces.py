@@ -1,5 +1,6 @@
 """Sort a file's accepted rows into a Parquet piece a day, and describe the pieces."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -9,13 +10,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from interest_tasks import threads
+from interest_tasks.ingest.digests import summarise
+from interest_tasks.ingest.file_versions import Piece, Span
+from interest_tasks.ingest.schema import literal, scan
 from interest_tasks.ingest.spool import Spool
 from interest_tasks.storage import database
-from interest_tasks.storage.database import Connection
-from interest_tasks.storage.workspace import Facts
+from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 _THIN_SHARE = 0.01
-_BULK_SHARE = 0.9
 
 
 def add_by_day(spool: Spool, rows: pa.Table) -> None:
@@ -31,41 +33,35 @@ def add_by_day(spool: Spool, rows: pa.Table) -> None:
             spool.add(str(days[start]), rows[start:end])
 
 
-def store(con: Connection, folder: Path, spool: Spool, parts: list[str]) -> dict[str, Facts]:
+def store(folder: Path, spool: Spool, parts: list[str]) -> dict[str, Facts]:
     """Write each part as a piece, and give each piece's facts."""
-    return dict(
-        zip(parts, threads.each(partial(_store, con, folder, spool), parts, threads.FEW), strict=True)
-    )
+    return dict(zip(parts, threads.each(partial(_store, folder, spool), parts, threads.FEW), strict=True))
 
 
-def summarise(con: Connection) -> Facts:
-    """The facts of the view `piece`."""
-    summary = database.query(con, "sources/piece_summary")
-    return dict(zip(summary.columns, summary.fetchall()[0], strict=True))
-
-
-def extent(folder: Path, days: dict[str, Facts]) -> Facts:
-    """The time span that a file covers, and the time from which nine tenths of its rows date."""
-    # Thin days at either end are stragglers, and do not stretch the span.
+def span(days: dict[str, Facts]) -> Span:
+    """The time that a file covers. Thin days at either end are stragglers, and do not stretch it."""
     most = max(piece["rows"] for piece in days.values())
     full = [piece for piece in days.values() if piece["rows"] >= _THIN_SHARE * most]
-    starts = np.cumsum([0, *(piece["rows"] for piece in days.values())])
-    rank = int((1 - _BULK_SHARE) * starts[-1] + 1e-6)
-    at = np.searchsorted(starts, rank, "right") - 1
-    with pq.ParquetFile(folder / f"{list(days)[at]}.parquet") as file:
-        moments = file.read(["ts"], use_threads=False)["ts"].to_numpy()
-    bulk_from = np.partition(moments, rank - starts[at])[rank - starts[at]].item()
-    return {"span": [full[0]["first"], full[-1]["last"]], "bulk_from": f"{bulk_from:%Y-%m-%d %H:%M:%S.%f}"}
+    return full[0]["first"], full[-1]["last"]
 
 
-def _store(shared: Connection, folder: Path, spool: Spool, part: str) -> Facts:
-    schema, rows = spool.schemas[part], 0
-    with database.parquet_writer(folder / f"{part}.parquet", schema) as file:
+def select(pieces: Sequence[Piece], columns: Sequence[str]) -> str:
+    """A SELECT of the pieces' rows that no correction has replaced."""
+    selects = [scan([piece.url for piece in pieces if not piece.replaced], columns)]
+    for piece in (piece for piece in pieces if piece.replaced):
+        outside = (f"ts NOT BETWEEN {literal(first)} AND {literal(last)}" for first, last in piece.replaced)
+        selects.append(f"{scan([piece.url], columns)} WHERE {' AND '.join(outside)}")
+    return " UNION ALL ".join(selects)
+
+
+def digest_now(ws: Workspace, version: Manifest, day: str) -> str:
+    """The digest of a stored piece as it is now: an erasure rewrites the file but not its facts."""
+    with ws.fs.open(f"{ws.root}/{version.folder}/{day}.parquet", "rb") as stored:
+        return summarise(pq.ParquetFile(stored).iter_batches())["digest"]
+
+
+def _store(folder: Path, spool: Spool, part: str) -> Facts:
+    with database.parquet_writer(folder / f"{part}.parquet", spool.schemas[part]) as file:
         for batch in spool.read(part):
             file.write_batch(batch, database.ROW_GROUP)
-            rows += len(batch)
-    if "ts" not in schema.names:
-        return {"rows": rows}
-    with shared.cursor() as con:
-        con.register("piece", spool.read(part))
-        return summarise(con)
+    return summarise(spool.read(part))

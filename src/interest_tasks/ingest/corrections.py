@@ -1,0 +1,133 @@
+"""What a file's new version does to the rows that were loaded from it before."""
+
+import logging
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from interest_tasks.ingest import file_versions, pieces
+from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.file_versions import END, START, Piece, Span
+from interest_tasks.ingest.schema import scan, view_select
+from interest_tasks.storage import database
+from interest_tasks.storage.database import Connection
+from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+
+log = logging.getLogger(__name__)
+
+_WHO_AND_WHEN = ("user_id", "ts")
+_STRAGGLER_SHARE = 0.25
+"""At most this much of a rotated log dates from before the rotation."""
+
+
+class _Overlap(NamedTuple):
+    """The columns of sql/sources/overlap.sql."""
+
+    earlier_rows: int
+    earlier_first: datetime
+    later_rows: int
+    later_inside: int
+    first_shared: datetime | None
+    earlier_from_shared: int
+    shared: int
+    earlier_before_shared: int
+    later_before_shared: int
+
+
+def replaced(
+    ws: Workspace, con: Connection, folder: Path, file: SourceFile, facts: Facts, history: list[Manifest]
+) -> dict[str, list[Span]]:
+    """By version number, the times at which earlier rows no longer count once the new version is stored.
+
+    This includes what earlier corrections replaced, so the latest version alone says what stands.
+    """
+    spans = {
+        number: list(found)
+        for number, found in (history[-1].facts.get("replaces", {}) if history else {}).items()
+    }
+    if history and history[-1].facts["stamp"] != file.stamp and facts["rows"]:
+        for version in history:
+            own = spans.setdefault(file_versions.number(version), [])
+            if file.named_day:
+                own.append((START, END))
+            elif facts["days"] and (standing := file_versions.standing(ws, version, history[-1])):
+                if start := _start(con, folder, facts, version, list(standing.values())):
+                    own += [(start, END), *_thin_days_again(facts, standing)]
+    return {number: spans[number] for number in map(file_versions.number, history) if spans.get(number)}
+
+
+def note_dropped(ws: Workspace, name: str, file: SourceFile, facts: Facts) -> None:
+    """Mark the new pieces that are a dropped piece read again, though their digest is another.
+
+    An erasure, a setting or a new release can each change a digest without any new delivery.
+    """
+    dropped = {day: digests for day, digests in file_versions.dropped(ws).items() if day in facts["days"]}
+    for version in ws.manifests(f"files/{name}") if dropped else ():
+        is_same_file = (version.facts["file"], version.facts["stamp"]) == (file.name, file.stamp)
+        for day, digests in dropped.items():
+            old, new = version.facts["days"].get(day), facts["days"][day]
+            if old is None:
+                if is_same_file and day <= version.facts.get("expired", ""):
+                    new["was"] = min(digests)
+            elif (found := digests & file_versions.digests_of(old)) and (
+                is_same_file or pieces.digest_now(ws, version, day) == new["digest"]
+            ):
+                new["was"] = min(found)
+
+
+def settle(ws: Workspace, con: Connection, version: Manifest, history: list[Manifest]) -> None:
+    """Let go of the earlier versions that are wholly replaced, and say how many rows the others keep."""
+    kept = []
+    for older in (older for older in history if older.key != version.key):
+        if standing := file_versions.standing(ws, older, version):
+            kept += standing.values()
+        else:
+            file_versions.unlist(ws, older)
+    rows = sum(piece.facts["rows"] for piece in kept if not piece.replaced)
+    if cut := [piece for piece in kept if piece.replaced]:
+        rows += len(con.sql(pieces.select(cut, ["ts"])))
+    if rows:
+        log.info(
+            "  Kept %s earlier row(s) of this file, as for a rotated log. If they are wrong, run "
+            "`interest-tasks ingest --drop FILE`, then `interest-tasks ingest --restore FILE`.",
+            f"{rows:,}",
+        )
+
+
+def _start(con: Connection, folder: Path, facts: Facts, older: Manifest, standing: list[Piece]) -> str | None:
+    """The time from which the new version takes over from an older one, or None if the log was rotated.
+
+    That is the time of its first row, unless that row is a straggler: one that was written late, at the top
+    of a rotated log or of a rolling export. Rows that both versions have show where the two really meet.
+    """
+    start = facts["span"][0]
+    if start == older.facts["span"][0]:
+        return start
+    if start > standing[-1].facts["last"]:
+        return None
+    view_select(con, "earlier", pieces.select(standing, _WHO_AND_WHEN))
+    view_select(con, "later", scan([str(folder / f"{day}.parquet") for day in facts["days"]], _WHO_AND_WHEN))
+    found = _Overlap(*database.query(con, "sources/overlap", start=start).fetchall()[0])
+    if found.first_shared is None:
+        is_rewritten = 2 * found.later_inside > max(found.earlier_rows, found.later_rows)
+        return start if is_rewritten else None
+    # A rotated log can begin with a few rows that were written twice.
+    is_rotated = (
+        found.later_inside <= _STRAGGLER_SHARE * found.later_rows
+        and 2 * found.shared <= found.earlier_from_shared
+        and found.first_shared != found.earlier_first
+    )
+    if is_rotated:
+        return None
+    if 2 * found.later_before_shared > found.earlier_before_shared:
+        return start
+    return found.first_shared.isoformat(" ", "microseconds")
+
+
+def _thin_days_again(facts: Facts, standing: dict[str, Piece]) -> list[Span]:
+    """The few early rows that lie before a file's span are replaced if most of them come again."""
+    return [
+        (new["first"], new["last"])
+        for day, new in facts["days"].items()
+        if day < facts["span"][0][:10] and day in standing and 2 * new["rows"] > standing[day].facts["rows"]
+    ]

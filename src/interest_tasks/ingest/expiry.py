@@ -1,0 +1,70 @@
+"""Which days are past retention, and how their pieces leave the stored files."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import asdict, replace
+from datetime import UTC, date, datetime, timedelta
+
+from interest_tasks.ingest import file_versions
+from interest_tasks.storage.workspace import Manifest, Workspace
+
+
+def first_kept_day(ws: Workspace, today: date) -> date | None:
+    """The oldest day to keep when the log ends on `today`, or None to keep them all."""
+    days = ws.settings.privacy.retention_days
+    if days is None:
+        return None
+    # Rows may be dated a little ahead of the clock.
+    return min(today, datetime.now(UTC).date()) - timedelta(days - 1)
+
+
+def remove_before(ws: Workspace, first_kept: date) -> list[date]:
+    """Delete every stored row of earlier days, and return those days."""
+    stages = ("days", "sessions", "robots")
+    expired = {day for stage in stages for day in file_versions.by_day(ws, stage) if day < first_kept}
+    for version in ws.manifests("files"):
+        old = [day for day in version.facts["days"] if day < str(first_kept)]
+        _trim(ws, version, old)
+        expired.update(map(date.fromisoformat, old))
+    # Replaced versions and killed runs leave pieces that no manifest lists.
+    pieces = ws.fs.glob(f"{ws.root}/data/files/**/????-??-??.parquet")
+    if stale := [path for path in pieces if path.rpartition("/")[2][:10] < str(first_kept)]:
+        ws.fs.rm(stale)
+    for day in expired:
+        file_versions.remove_day(ws, day)
+    return sorted(expired)
+
+
+def discard_late(ws: Workspace, first_kept: date) -> set[str]:
+    """Discard the pieces that came when their day had expired, and return those days.
+
+    What a day already holds is left to `expire`, which also scrubs the tables that were made from it.
+    """
+    assembled = {str(day): found.written_at for day, found in file_versions.by_day(ws, "days").items()}
+    discarded = set()
+    for version in ws.manifests("files"):
+        expired = (day for day in version.facts["days"] if day < str(first_kept))
+        late = [day for day in expired if version.written_at > assembled.get(day, 0)]
+        _trim(ws, version, late)
+        discarded.update(late)
+    return discarded
+
+
+def is_due_back(version: Manifest, first_kept: date) -> bool:
+    """Whether a file has lost a day that is within retention again."""
+    return version.facts.get("expired", "") >= str(first_kept)
+
+
+def _trim(ws: Workspace, version: Manifest, days: Collection[str]) -> None:
+    """Take days out of a version, which notes the latest of them as `expired`."""
+    if not days:
+        return
+    names = {f"{day}.parquet" for day in days}
+    facts = version.facts | {
+        "days": {day: piece for day, piece in version.facts["days"].items() if day not in days},
+        "expired": max(version.facts.get("expired", ""), *days),
+    }
+    trimmed = replace(version, files=[name for name in version.files if name not in names], facts=facts)
+    ws.write_json(f"manifests/{version.key}.json", asdict(trimmed))
+    with suppress(FileNotFoundError):
+        ws.fs.rm([f"{ws.root}/{version.folder}/{name}" for name in sorted(names)])

@@ -1,0 +1,64 @@
+"""Where a log ends, when wrong clocks and files that run past midnight leave rows beyond its end."""
+
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, timedelta
+from itertools import pairwise
+from statistics import median_high, median_low
+
+from interest_tasks.storage.workspace import Facts
+
+_DAY = timedelta(days=1)
+_PAUSE = timedelta(days=7)
+"""A gap of up to this, such as a weekend or a holiday, is no break in the log."""
+_USUAL = timedelta(days=28)
+_SHARE_AFTER_A_PAUSE = 0.1
+_MANY_ROWS = 100
+"""Fewer than this on one day may be a wrong clock's, however small the log's days are."""
+_BARELY_BEGUN = 0.1
+
+
+def today(searches: Mapping[date, Facts]) -> date | None:
+    """The log's last day, given the `rows`, the `last` time and the flag `spilt` of each day's searches."""
+    counted = _counted_days({day: facts["rows"] for day, facts in searches.items() if facts["rows"]})
+    if not counted:
+        return None
+    last = counted[-1]
+    is_unfinished = searches[last].get("spilt") or last >= datetime.now(UTC).date()
+    if is_unfinished and last - _DAY in counted and stops_short(searches[last], searches[last - _DAY], _BARELY_BEGUN):
+        return last - _DAY
+    return last
+
+
+def stops_short(day: Facts, before: Facts, share: float) -> bool:
+    """Whether a day's rows end within this share of the hours of the day before, or are only a trace."""
+    ends_early = _hours(day["last"]) < share * _hours(before["last"])
+    return (ends_early and day["rows"] < before["rows"]) or day["rows"] < share / 10 * before["rows"]
+
+
+def _hours(moment: str) -> float:
+    return (datetime.fromisoformat(moment) - datetime.fromisoformat(moment[:10])) / timedelta(hours=1)
+
+
+def _counted_days(rows: Mapping[date, int]) -> list[date]:
+    """The days that carry the log on. Those after a gap wait until there is enough of them to believe."""
+    counted: list[date] = []
+    waiting: list[date] = []
+    for day in sorted(rows):
+        waiting = [*waiting, day] if waiting and day - waiting[-1] <= _PAUSE else [day]
+        if not counted or day - counted[-1] == _DAY or _resumes(rows, counted, waiting):
+            counted += waiting
+            waiting = []
+    return counted
+
+
+def _resumes(rows: Mapping[date, int], counted: list[date], waiting: list[date]) -> bool:
+    usual = median_high(rows[day] for day in counted if counted[-1] - day < _USUAL)
+    usual_gap = median_low([later - day for day, later in pairwise(counted)] or [_DAY])
+    new = sum(rows[day] for day in waiting)
+    if waiting[-1] - counted[-1] <= max(_PAUSE, 3 * usual_gap):
+        return new >= _SHARE_AFTER_A_PAUSE * usual
+    return (
+        new >= max(usual / 2, _MANY_ROWS)
+        or (len(waiting) > 1 and new >= 2 * usual)
+        or new >= sum(rows[day] for day in counted)
+    )
