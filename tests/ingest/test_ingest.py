@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import file_versions
+from interest_tasks.ingest import expiry
 from interest_tasks.ingest.ingest import arrived, drop, ingest, restore
 from interest_tasks.sessions.filter_bots import filter_bots
 from interest_tasks.sessions.health import day_health
@@ -104,7 +104,7 @@ def test_a_late_file_makes_its_day_and_the_next_two_stale(site):
     assert stale_days(site.ws) == [march(2), march(3), march(4)]
 
 
-def test_a_changed_file_replaces_its_rows_only_within_the_span_it_still_covers(site):
+def test_a_changed_file_keeps_the_rows_from_before_its_first(site):
     site.searches(at(1, 9, "rolled off"), at(2, 9, "kept"), at(3, 9, "removed"), at(4, 9, "typo")).load()
     site.searches(at(2, 9, "kept"), at(4, 9, "fixed"), at(5, 9, "new")).load()
     assert site.queries() == ["rolled off", "kept", "fixed", "new"]
@@ -182,10 +182,46 @@ def test_a_day_has_arrived_when_every_source_has_delivered_it(site):
 
 def test_expired_days_do_not_come_back(site):
     site.searches(at(1, 9, "old"), at(2, 9, "b"), at(3, 9, "c")).load()
-    assert file_versions.remove_before(site.ws, march(2)) == [march(1)]
+    assert expiry.remove_before(site.ws, march(2)) == [march(1)]
     site.settings["privacy"] = {"retention_days": 2}
     assert site.searches(at(1, 9, "old"), at(2, 9, "b"), at(3, 9, "c")).load().queries() == ["b", "c"]
     assert not list(site.root.glob("workspace/data/**/2026-03-01*"))
+
+
+def hours(day, count=20):
+    return [at(day, hour, "a") for hour in range(24 - count, 24)]
+
+
+@pytest.mark.parametrize("path", ["../searches/*.csv", "../searches"])
+@pytest.mark.parametrize("names", [("2026-03-01", "2026-03-02"), ("a", "b"), ("2026-03-02", "2026-03-03")])
+@pytest.mark.parametrize("spill", [0, 14])
+def test_a_row_past_midnight_neither_delivers_nor_begins_the_next_day(site, path, names, spill):
+    crowd = [row.replace("u", f"u{user}") for row in hours(1) for user in range(6)]
+    site.searches(*crowd, at(2, spill, "spilt"), file=f"{names[0]}.csv", path=path)
+    assert [arrived(site.ws, march(day)) for day in (1, 2)] == [True, False]
+    assert Log.read(site.load().ws).days == [march(1)]
+    site.searches(*hours(2), file=f"{names[1]}.csv")
+    assert arrived(site.ws, march(2))
+    assert Log.read(site.load().ws).days == [march(1), march(2)]
+
+
+def test_a_growing_file_delivers_a_day_once_it_has_most_of_its_hours(site):
+    rows = [*hours(1), at(2, 0, "spilt")]
+    assert not arrived(site.searches(*rows, path="../searches/a.csv").ws, march(2))
+    assert arrived(site.searches(*rows, *hours(2, 8)).ws, march(2))
+
+
+def test_a_small_day_in_its_own_file_has_arrived_and_is_left_to_the_gate(site):
+    site.searches(*hours(1), file="2026-03-01.csv").searches(at(2, 0, "only"), file="2026-03-02.csv")
+    assert arrived(site.ws, march(2))
+    assert Log.read(site.load().ws).days == [march(1), march(2)]
+
+
+def test_a_deleted_piece_is_read_again(site):
+    site.searches(at(1, 9, "a")).load()
+    for folder in ("files", "days"):
+        next(site.root.glob(f"workspace/data/{folder}/**/*.parquet")).unlink()
+    assert site.load().queries() == ["a"]
 
 
 def test_a_path_that_matches_nothing_names_its_setting(site):

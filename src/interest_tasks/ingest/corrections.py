@@ -48,11 +48,11 @@ def replaced(
     if history and history[-1].facts["stamp"] != file.stamp and facts["rows"]:
         for version in history:
             own = spans.setdefault(file_versions.number(version), [])
+            standing = file_versions.standing(ws, version, history[-1])
             if file.named_day:
                 own.append((START, END))
-            elif facts["days"] and (standing := file_versions.standing(ws, version, history[-1])):
-                if start := _start(con, folder, facts, version, list(standing.values())):
-                    own += [(start, END), *_thin_days_again(facts, standing)]
+            elif start := _start(con, folder, facts, version, list(standing.values())):
+                own += [(start, END), *_thin_days_again(facts, standing)]
     return {number: spans[number] for number in map(file_versions.number, history) if spans.get(number)}
 
 
@@ -100,6 +100,8 @@ def _start(con: Connection, folder: Path, facts: Facts, older: Manifest, standin
     That is the time of its first row, unless that row is a straggler: one that was written late, at the top
     of a rotated log or of a rolling export. Rows that both versions have show where the two really meet.
     """
+    if not facts["days"] or not standing:
+        return None
     start = facts["span"][0]
     if start == older.facts["span"][0]:
         return start
@@ -109,8 +111,8 @@ def _start(con: Connection, folder: Path, facts: Facts, older: Manifest, standin
     view_select(con, "later", scan([str(folder / f"{day}.parquet") for day in facts["days"]], _WHO_AND_WHEN))
     found = _Overlap(*database.query(con, "sources/overlap", start=start).fetchall()[0])
     if found.first_shared is None:
-        is_rewritten = 2 * found.later_inside > max(found.earlier_rows, found.later_rows)
-        return start if is_rewritten else None
+        is_rewritten = 2 * min(found.later_inside, found.earlier_before_shared) > found.earlier_rows
+        return start if is_rewritten and 2 * found.later_inside > found.later_rows else None
     # A rotated log can begin with a few rows that were written twice.
     is_rotated = (
         found.later_inside <= _STRAGGLER_SHARE * found.later_rows

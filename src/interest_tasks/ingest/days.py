@@ -30,7 +30,8 @@ def assemble_catalog(ws: Workspace, name: str) -> Manifest:
 
 def _write_day(folder: Path, ws: Workspace, pieces: Pieces) -> Facts:
     return {
-        name: _write_source(folder / f"{name}.parquet", ws, name, found) | {"spilt": file_versions.is_spilt(found)}
+        name: _write_source(folder / f"{name}.parquet", ws, name, found)
+        | {"spilt": file_versions.is_spilt(found)}
         for name, found in pieces.items()
     }
 

@@ -121,13 +121,17 @@ def _info(fs: fsspec.AbstractFileSystem, path: str) -> dict[str, dict[str, Any]]
     except (FileNotFoundError, NotADirectoryError):
         return {}
     # A web server calls everything a file, and shows a folder as a page of links.
-    return {path: info | {"type": "directory"} if info.get("mimetype") == "text/html" and fs.isdir(path) else info}
+    return {
+        path: info | {"type": "directory"} if info.get("mimetype") == "text/html" and fs.isdir(path) else info
+    }
 
 
 def _listed_stamp(fs: fsspec.AbstractFileSystem, path: str, listed: dict[str, Any]) -> str:
     info = fs.info(path) if listed.get("islink") or listed.get("size") is None else listed
     if _is_web(path) and info.keys().isdisjoint(_HTTP_VERSION_FIELDS):
-        return fingerprint(time.time())  # The server does not say when the file changes, so it always may have.
+        return fingerprint(
+            time.time()
+        )  # The server does not say when the file changes, so it always may have.
     return _stamp(info)
 
 
@@ -136,7 +140,9 @@ def _explained(path: str) -> Iterator[None]:
     try:
         yield
     except PermissionError:
-        raise UserError(f"Access to {path} is denied. Check the account's keys, and its right to list and read there.") from None
+        raise UserError(
+            f"Access to {path} is denied. Check the keys, and the right to list and read there."
+        ) from None
 
 
 def nothing_found(name: str, pattern: str) -> UserError:
@@ -171,7 +177,9 @@ def _is_relative(pattern: str) -> bool:
 def _stamp(info: dict[str, Any]) -> str:
     # A local file's "created" moves with chmod. Stores that have no "mtime" need it.
     fields = _VERSION_FIELDS[:2] if "mtime" in info else _VERSION_FIELDS
-    return fingerprint([*map(info.get, fields), *(info[name] for name in _HTTP_VERSION_FIELDS[1:] if name in info)])
+    return fingerprint(
+        [*map(info.get, fields), *(info[name] for name in _HTTP_VERSION_FIELDS[1:] if name in info)]
+    )
 
 
 def _day_of(pattern: str, path: str) -> date | None:

@@ -1,7 +1,6 @@
 """Which days are past retention, and how their pieces leave the stored files."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, date, datetime, timedelta
 
@@ -28,23 +27,26 @@ def remove_before(ws: Workspace, first_kept: date) -> list[date]:
         expired.update(map(date.fromisoformat, old))
     # Replaced versions and killed runs leave pieces that no manifest lists.
     pieces = ws.fs.glob(f"{ws.root}/data/files/**/????-??-??.parquet")
-    if stale := [path for path in pieces if path.rpartition("/")[2][:10] < str(first_kept)]:
-        ws.fs.rm(stale)
+    stale = (path for path in pieces if path.rpartition("/")[2][:10] < str(first_kept))
+    ws.delete(*(path.removeprefix(f"{ws.root}/") for path in stale))
     for day in expired:
         file_versions.remove_day(ws, day)
     return sorted(expired)
 
 
-def discard_late(ws: Workspace, first_kept: date) -> set[str]:
-    """Discard the pieces that came when their day had expired, and return those days.
+def discard_late(ws: Workspace, days: Collection[date]) -> set[str]:
+    """Discard the pieces of these expired days that came too late to be assembled, and return their days.
 
     What a day already holds is left to `expire`, which also scrubs the tables that were made from it.
     """
     assembled = {str(day): found.written_at for day, found in file_versions.by_day(ws, "days").items()}
-    discarded = set()
+    expired, discarded = set(map(str, days)), set()
     for version in ws.manifests("files"):
-        expired = (day for day in version.facts["days"] if day < str(first_kept))
-        late = [day for day in expired if version.written_at > assembled.get(day, 0)]
+        late = [
+            day
+            for day in expired & version.facts["days"].keys()
+            if version.written_at > assembled.get(day, 0)
+        ]
         _trim(ws, version, late)
         discarded.update(late)
     return discarded
@@ -66,5 +68,4 @@ def _trim(ws: Workspace, version: Manifest, days: Collection[str]) -> None:
     }
     trimmed = replace(version, files=[name for name in version.files if name not in names], facts=facts)
     ws.write_json(f"manifests/{version.key}.json", asdict(trimmed))
-    with suppress(FileNotFoundError):
-        ws.fs.rm([f"{ws.root}/{version.folder}/{name}" for name in sorted(names)])
+    ws.delete(*(f"{version.folder}/{name}" for name in names))

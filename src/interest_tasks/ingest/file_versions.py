@@ -9,7 +9,6 @@ dropped/<day>                pieces taken out by hand
 
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
@@ -67,11 +66,13 @@ def refuse_mixed_ad_events(configured: Sources) -> None:
 
 def reading_of(source: Source) -> str:
     """Changes with whatever changes how a file is understood."""
-    return fingerprint([READING, source.model_dump(exclude={"path", "max_rejected_share"}, exclude_defaults=True)])
+    return fingerprint(
+        [READING, source.model_dump(exclude={"path", "max_rejected_share"}, exclude_defaults=True)]
+    )
 
 
 def is_read(file: SourceFile, source: Source, history: list[Manifest]) -> bool:
-    latest = history[-1].facts if history else {}
+    latest = history[-1].facts if history and not history[-1].lost else {}
     return latest.get("stamp") == file.stamp and latest["reading"] in (reading_of(source), DROPPED)
 
 
@@ -101,8 +102,7 @@ def versions(ws: Workspace, name: str) -> dict[str, list[Manifest]]:
 
 def unlist(ws: Workspace, version: Manifest) -> None:
     """Remove only the manifest: a task may be reading the files, which garbage collection takes later."""
-    with suppress(FileNotFoundError):
-        ws.fs.rm(f"{ws.root}/manifests/{version.key}.json")
+    ws.delete(f"manifests/{version.key}.json")
 
 
 def standing(ws: Workspace, version: Manifest, latest: Manifest) -> dict[str, Piece]:
@@ -111,9 +111,13 @@ def standing(ws: Workspace, version: Manifest, latest: Manifest) -> dict[str, Pi
     days, found = version.facts["days"], {}
     for day, facts in days.items():
         if not any(first <= facts["first"] and facts["last"] <= last for first, last in spans):
-            inside = [(first, last) for first, last in spans if first <= facts["last"] and last >= facts["first"]]
+            inside = [
+                (first, last) for first, last in spans if first <= facts["last"] and last >= facts["first"]
+            ]
             before = days.get(str(date.fromisoformat(day) - timedelta(1)), {"rows": 0})
-            found[day] = Piece(ws.url(version, f"{day}.parquet"), facts, inside, 2 * facts["rows"] < before["rows"])
+            found[day] = Piece(
+                ws.url(version, f"{day}.parquet"), facts, inside, 2 * facts["rows"] < before["rows"]
+            )
     return found
 
 
@@ -159,7 +163,9 @@ def is_spilt(pieces: list[Piece]) -> bool:
 
 def today(days: Mapping[date, Manifest]) -> date | None:
     """The log's last day among these assembled ones."""
-    return log_end.today({day: found.facts["searches"] for day, found in days.items() if "searches" in found.facts})
+    return log_end.today(
+        {day: found.facts["searches"] for day, found in days.items() if "searches" in found.facts}
+    )
 
 
 def by_day(ws: Workspace, stage: str) -> dict[date, Manifest]:

@@ -72,7 +72,9 @@ def arrived(ws: Workspace, day: date) -> bool:
         totals = file_versions.totals(pieces, name)
         # Yesterday's file may spill into the day, but that does not deliver it.
         if any(file.day for file in found[name]):
-            return any(file.day == day for file in found[name]) or (day in totals and _was_read(ws, name, day))
+            return any(file.day == day for file in found[name]) or (
+                day in totals and _was_read(ws, name, day)
+            )
         if day not in totals or day - _DAY not in totals:
             return day in totals
         has_own_file = any(file.named_day == day for file in found[name]) and not totals[day]["spilt"]
@@ -160,8 +162,16 @@ def _read_new(ws: Workspace, files: dict[str, list[SourceFile]]) -> list[tuple[S
     for name, found in files.items():
         source, known = file_versions.sources(ws)[name], file_versions.versions(ws, name)
         histories = [(file, known.get(file.name, [])) for file in found]
-        read([_Reading(name, file) for file, past in histories if not file_versions.is_read(file, source, past)])
-        unchanged = [(file, past[-1]) for file, past in histories if file_versions.is_read(file, source, past)]
+        read(
+            [
+                _Reading(name, file)
+                for file, past in histories
+                if not file_versions.is_read(file, source, past)
+            ]
+        )
+        unchanged = [
+            (file, past[-1]) for file, past in histories if file_versions.is_read(file, source, past)
+        ]
         if any("expired" in version.facts for _, version in unchanged):
             first_kept = _first_kept(ws, file_versions.pieces_by_day(ws))
             due = [(file, version) for file, version in unchanged if expiry.is_due_back(version, first_kept)]
@@ -196,20 +206,25 @@ def _assemble(ws: Workspace, first: date, last: date) -> list[date]:
     assembled = file_versions.by_day(ws, "days")
     pieces = file_versions.pieces_by_day(ws)
     first_kept = _first_kept(ws, pieces)
-    if pieces and min(pieces) < first_kept and (late := expiry.discard_late(ws, first_kept)):
+    changed = [
+        day
+        for day, found in pieces.items()
+        if day not in assembled or assembled[day].fingerprint != fingerprint(inputs.of_day(found))
+    ]
+    expired = [day for day in changed if day < first_kept]
+    if expired and (late := expiry.discard_late(ws, expired)):
         log.warning(
-            "Left out %d day(s) from %s to %s, which are past privacy.retention_days", len(late), min(late), max(late)
+            "Left out %d day(s) from %s to %s, which are past privacy.retention_days",
+            len(late),
+            min(late),
+            max(late),
         )
     first = max(first, first_kept)
     for day in assembled.keys() - pieces.keys():
         if first <= day <= last:
             file_versions.remove_day(ws, day)
     days = [day for day in pieces if first <= day <= last]
-    stale = [
-        (day, pieces[day])
-        for day in days
-        if day not in assembled or assembled[day].fingerprint != fingerprint(inputs.of_day(pieces[day]))
-    ]
+    stale = [(day, pieces[day]) for day in changed if first <= day <= last]
     catalogs = [name for name in file_versions.sources(ws, CATALOGS) if inputs.is_catalog_stale(ws, name)]
     if stale or catalogs:
         from interest_tasks.ingest.days import assemble_catalog, assemble_day
@@ -232,7 +247,8 @@ def _unlist_moved(ws: Workspace, name: str, present: set[str]) -> None:
     for file in present & known.keys():
         by_shape[_shape(known[file][-1])].append(known[file][-1])
     for file, (old, *later) in known.items():
-        if file not in present and not later and old.facts["days"] and (alike := by_shape.get(_shape(old))):
+        is_whole = old.facts["days"] and not later and not old.lost
+        if file not in present and is_whole and (alike := by_shape.get(_shape(old))):
             from interest_tasks.ingest.pieces import digest_now
 
             digests = [digest_now(ws, old, day) for day in old.facts["days"]]

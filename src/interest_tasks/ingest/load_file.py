@@ -42,7 +42,14 @@ def read_file(ws: Workspace, name: str, file: SourceFile, again: str | None = No
         "reading": file_versions.reading_of(source),
     }
     version = ws.commit(
-        file_versions.key_of(name, file.name, number), [identity, again], _write, ws, name, file, identity, history
+        file_versions.key_of(name, file.name, number),
+        [identity, again],
+        _write,
+        ws,
+        name,
+        file,
+        identity,
+        history,
     )
     facts = version.facts
     others = "".join(
@@ -58,7 +65,9 @@ def read_file(ws: Workspace, name: str, file: SourceFile, again: str | None = No
             corrections.settle(ws, con, version, history)
 
 
-def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, identity: Facts, history: list[Manifest]) -> Facts:
+def _write(
+    folder: Path, ws: Workspace, name: str, file: SourceFile, identity: Facts, history: list[Manifest]
+) -> Facts:
     source = file_versions.sources(ws)[name]
     with workers.database(ws) as con:
         suppressing = suppression.attach(ws, con)

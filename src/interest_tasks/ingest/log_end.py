@@ -24,7 +24,11 @@ def today(searches: Mapping[date, Facts]) -> date | None:
         return None
     last = counted[-1]
     is_unfinished = searches[last].get("spilt") or last >= datetime.now(UTC).date()
-    if is_unfinished and last - _DAY in counted and stops_short(searches[last], searches[last - _DAY], _BARELY_BEGUN):
+    if (
+        is_unfinished
+        and last - _DAY in counted
+        and stops_short(searches[last], searches[last - _DAY], _BARELY_BEGUN)
+    ):
         return last - _DAY
     return last
 

@@ -40,7 +40,7 @@ _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 
 @contextmanager
 def unpacked(file: SourceFile) -> Iterator[IO[bytes]]:
-    with file.fs.open(file.path, "rb") as packed:
+    with file.open() as packed:
         start = packed.read(8)
         packed.seek(0)
         if start.startswith(b"\xd0\xcf\x11\xe0"):
