@@ -1,7 +1,8 @@
 -- One row is a user, with a number that changes when their history does.
+-- It is stored, so it is not made with hash(), which may differ between DuckDB's versions.
 SELECT
     user_id,
     bucket,
-    (sum(hash(session_id, ts, query)) % 9223372036854775807)::BIGINT AS signature
+    (sum(md5_number_lower(concat_ws(' ', session_id, epoch_us(ts), query))) % 9223372036854775807)::BIGINT AS signature
 FROM people_searches
 GROUP BY user_id, bucket

@@ -93,5 +93,5 @@ def test_a_run_with_nothing_new_loads_no_database(site):
 
 def test_a_search_from_a_wrong_clock_moves_neither_today_nor_the_retention_horizon(site):
     site.settings["privacy"] = {"retention_days": 30}
-    site.searches(*hourly(1), "u1,2026-03-02 00:10:01,x", "u1,2026-09-09 10:00:01,stray").load()
+    site.searches(*hourly(1), *hourly(2), "u1,2026-09-09 10:00:01,stray").load()
     assert Log.read(site.ws).days == [date(2026, 3, 1), date(2026, 3, 2)]

@@ -10,9 +10,10 @@ from interest_tasks import pipeline
 from interest_tasks.audiences.define import definitions
 from interest_tasks.audiences.export import exports
 from interest_tasks.cli import app
-from interest_tasks.ingest import file_versions
+from interest_tasks.ingest import expiry
+from interest_tasks.ingest.expiry import first_kept_day
 from interest_tasks.operations.privacy import scrub
-from interest_tasks.operations.privacy.retention import expire, first_kept_day
+from interest_tasks.operations.privacy.retention import expire
 from interest_tasks.sessions.refresh import refresh
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.simulate.logs import simulate
@@ -99,7 +100,7 @@ def test_expiry_needs_nothing_from_the_days_that_have_already_gone(ws, traces, m
             )
             expire(ws)
     else:
-        file_versions.remove_before(ws, FIRST_KEPT)
+        expiry.remove_before(ws, FIRST_KEPT)
     assert expire(ws)["users"] >= 1
     assert traces(ws.root, "u-left-early", "cycling longago", "cycling beforemidnight") == []
     assert not any("u-left-early" in path.read_text() for path in lists)

@@ -2,10 +2,10 @@
 
 import logging
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 from typing import TYPE_CHECKING
 
-from interest_tasks.ingest import file_versions
+from interest_tasks.ingest import expiry, file_versions
 from interest_tasks.storage import scratch
 from interest_tasks.storage.workspace import Workspace
 
@@ -17,22 +17,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def first_kept_day(ws: Workspace, today: date) -> date | None:
-    """The oldest day to keep when the log ends on `today`, or None to keep them all."""
-    days = ws.settings.privacy.retention_days
-    if days is None:
-        return None
-    # One row dated in the future must not expire the whole log.
-    return min(today, datetime.now(UTC).date()) - timedelta(days - 1)
-
-
 def expire(ws: Workspace) -> dict[str, int]:
     """Delete the days that are past retention, and count the `days` and the `users` with no later row.
 
     What goes is worked out from the days that stay, so it does not matter what an earlier run, whole or
     killed, has already deleted.
     """
-    # Ingest imports this module, and should not wait for these.
     import pyarrow.compute as pc
 
     from interest_tasks.operations.privacy import erasure, scrub
@@ -40,7 +30,7 @@ def expire(ws: Workspace) -> dict[str, int]:
     scratch.sweep()
     erasure.erase_restored(ws)
     today = file_versions.today(file_versions.by_day(ws, "days"))
-    first = today and first_kept_day(ws, today)
+    first = today and expiry.first_kept_day(ws, today)
     if not first:
         return {"days": 0, "users": 0}
     staying = _users_since(ws, first)
@@ -49,7 +39,7 @@ def expire(ws: Workspace) -> dict[str, int]:
     if found:
         # Asked again, so that a user whom ingest has brought in meanwhile is not taken for one who left.
         gone = gone.filter(pc.invert(scrub.one_of(gone, _users_since(ws, first))))
-    days = file_versions.remove_before(ws, first)
+    days = expiry.remove_before(ws, first)
     if found:
         erasure.remove(ws, gone, _expired_rows(first, lambda users: scrub.one_of(users, gone)))
     log.info("Expired %d day(s) before %s, and %d user(s) with no later row", len(days), first, len(gone))
