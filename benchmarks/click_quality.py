@@ -11,11 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.harness import workspace
-from interest_tasks.clicks.pipeline import train_click_model
 from interest_tasks.clicks.plan import model_names
+from interest_tasks.pipeline import train_click_model
 from interest_tasks.sessions.refresh import refresh
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import DEMO
+from interest_tasks.storage.pointers import CLICKS
 from interest_tasks.storage.workspace import Facts
 
 SOURCES = ("searches", "impressions", "clicks", "ads", "categories")
@@ -52,7 +53,8 @@ def main() -> None:
             sources = simulate(Path(scratch, "log"), replace(DEMO, seed=args.seed), format="parquet")
         ws = workspace(Path(scratch, "workspace"), sources, holdout_days=args.holdout_days)
         refresh(ws)
-        show(train_click_model(ws, model_names(f"default,{args.models}")).facts)
+        version = train_click_model(ws, model_names(f"default,{args.models}")).version
+        show(CLICKS.evaluations(ws)[version].facts)
 
 
 if __name__ == "__main__":

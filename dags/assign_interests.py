@@ -1,6 +1,6 @@
 """Apply the current model to the log up to its latest day, publish the audiences and export the saved ones.
 
-It starts by itself when `ingest_logs` has loaded a day or `build_interests` has made a version. Events that
+It starts by itself when `ingest_logs` has loaded a day or `build_interests` has put a version live. Events that
 come during a run are gathered into one further run. With no model yet, it is skipped.
 
 ### If it fails
@@ -40,11 +40,12 @@ with wiring.define(
 
     @task
     def publish(plan: str) -> None:
-        """Calls `interest_tasks.operations.release.release`."""
+        """Calls `interest_tasks.operations.release.release`. If it publishes nothing, nothing is exported."""
         from interest_tasks.operations.release import release
 
         with wiring.workspace() as ws:
-            release(ws, plan, wiring.params()["force"])
+            if not release(ws, plan, wiring.params()["force"]):
+                raise AirflowSkipException("A newer version or a newer log came first.")
 
     planned = plan()
     chain(

@@ -1,28 +1,41 @@
 """Learn labels and a classifier from the log, judge them on its last days, and make them current.
 
 The model learns from the history before the held-out window. The last task, **evaluate**, measures coverage
-and click probability on that window, writes the report, and makes the version current if it passes the gate.
-`assign_interests` then publishes its audiences.
+and click probability on that window, and writes the report, which this run's **Audiences** tab shows. The
+version then goes live if it passes the gate and, with `operations.approval` on, a person approves its new and
+vanished labels. `assign_interests` then publishes its audiences.
 
-A build for a past date (`until`, or a backfill) is kept for comparison and never becomes current. Nor does
-any build while a rollback holds. Finished stages are not done twice, so any task is safe to clear.
+These builds are kept with their report, but do not go live and start no assignment. The log of **evaluate**
+ends by saying which it was.
+
+- One for a past date: **Until**, or a backfill. To repeat a backfill's weeks, choose **All Runs**.
+- A one-off by another **Method** than the live one, unless you turn on **Force**.
+- Any build while a rollback holds.
+
+Finished stages are not done twice, so any task is safe to clear.
 
 ### If it fails
 
 - **plan** or **labels**: the log is too short or too small. The task's log says what it lacks.
-- **review**: with `operations.approval` on, the labels were rejected, or no one answered in time.
 - **evaluate**: if the gate stopped the build, its message names the days or sizes at fault. Correct the
-  files and trigger a new run, or trigger it with **Force**.
+  files and trigger a new run, or trigger it with **Force**. If the labels were rejected, or no one answered
+  in time, clear the task to be asked again.
 
 In each case the current version stays. `interest-tasks rollback` goes back from one that should not be live.
 """
 
+import logging
 from datetime import datetime, timedelta
 
-from airflow.sdk import Param, chain, task
+from airflow.sdk import AssetAlias, Param, chain, get_current_context, task
 
 from interest_tasks.runtime import log_tasks, wiring
 from interest_tasks.runtime.wiring import sharded, stage
+
+log = logging.getLogger(__name__)
+
+# An asset as the outlet would start assign_interests after every build. An alias lets the task decide.
+IF_LIVE = AssetAlias("interest_tasks_model_if_live")
 
 with wiring.define(
     "build_interests",
@@ -37,7 +50,8 @@ with wiring.define(
             enum=["setting", "default", "paper"],
             values_display={"setting": "The workspace's setting", "default": "Default", "paper": "Paper"},
             title="Method",
-            description="Paper is Fuxman et al. as printed, for comparison.",
+            description="Paper is Fuxman et al. as printed, for comparison. Another method than the live one "
+            "stays aside unless forced.",
         ),
         "relabel": Param(
             False,
@@ -74,15 +88,19 @@ with wiring.define(
             planned = plan_relabel(ws) if params["relabel"] else plan_build(ws, until)
         return wiring.announce(planned.name, planned.shards)
 
-    @task(outlets=[wiring.MODEL])
+    @task(outlets=[IF_LIVE])
     def evaluate(plan: str) -> None:
         """Calls `interest_tasks.evaluation.evaluate.evaluate`, and then `promote`."""
         from interest_tasks.evaluation.evaluate import evaluate
         from interest_tasks.operations.release import promote
+        from interest_tasks.runtime.approval import review
 
         with wiring.workspace() as ws:
             evaluate(ws, plan)
-            promote(ws, plan, wiring.params()["force"])
+            outcome = promote(ws, plan, wiring.params()["force"], approve=review)
+        log.info("%s", outcome)
+        if outcome.is_live:
+            get_current_context()["outlet_events"][IF_LIVE].add(wiring.MODEL)
 
     planned = log_tasks.after_ingest(ingest()) >> plan()
     name = wiring.name_of(planned)
@@ -91,7 +109,6 @@ with wiring.define(
         stage("interests.terms.count_pairs.dpmi")(name),
         sharded("interests.themes.cluster.cluster", planned),
         stage("interests.labels.labels.labels")(name),
-        stage("runtime.approval.review")(name),
         stage("interests.profiles.train.train")(name),
         sharded("interests.profiles.profile.profile", planned),
         evaluate(name),

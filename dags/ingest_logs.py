@@ -9,6 +9,10 @@
 Unchanged files are not read twice, so any run is safe to repeat. This DAG starts paused: switch it on when
 your files arrive daily.
 
+In the backfill form, pick the first and last log date and leave their times empty. To load corrected files
+for days that have run before, choose **All Runs**: the default, Missing Runs, skips them. Airflow lists a run
+under midnight UTC of its log date, which a clock west of UTC shows as the evening before.
+
 New days start `assign_interests`, except in a backfill, which would publish a half-loaded log. Trigger
 `assign_interests` or `build_interests` when the backfill is done.
 
@@ -24,21 +28,26 @@ or day out again.
 
 from datetime import UTC, datetime, timedelta
 
-from airflow.sdk import CronDataIntervalTimetable, task
+from airflow.sdk import task
 from airflow.sdk.exceptions import AirflowSkipException
 
 from interest_tasks.errors import UserError
 from interest_tasks.runtime import log_tasks, wiring
+from interest_tasks.runtime.timetable import LogDays
 
 with wiring.define(
     "ingest_logs",
     __doc__,
     # The logical date is the log date. A partition key would be too, but cannot start assign_interests.
-    schedule=CronDataIntervalTimetable("0 0 * * *", timezone="UTC"),
+    schedule=LogDays("0 0 * * *", timezone="UTC"),
     is_paused_upon_creation=True,
     max_active_runs=4,
     params={
-        "first_day": wiring.day_param("First day", "The first log date to load. Empty: the earliest."),
+        "first_day": wiring.day_param(
+            "First day",
+            "The first log date to load. Empty: the earliest. A backfill reads From and To instead: "
+            "leave their times empty, and choose All Runs to load corrected files.",
+        ),
         "last_day": wiring.day_param("Last day", "The last log date to load. Empty: the latest."),
     },
 ) as dag:

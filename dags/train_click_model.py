@@ -1,8 +1,9 @@
 """Train the models that predict whether a search will draw an ad click, and compare them.
 
 The log is cut into training, validation and held-out windows, in that order of time. **evaluate** writes the
-report, which the Audiences page shows. By default it trains the boosted model, the CRF and the two baselines;
-`all` is the whole study of Wang and Chen, and takes much longer.
+report, which this run's **Audiences** tab shows, and puts the models live if they pass the gate. By default
+it trains the boosted model, the CRF and the two baselines; `all` is the whole study of Wang and Chen, and takes
+much longer. A study without `boosted` is kept with its report, and goes live only with **Force**.
 
 It reads the days that are already loaded. Without an ad log, a scheduled run is skipped.
 
@@ -11,15 +12,22 @@ It reads the days that are already loaded. Without an ad log, a scheduled run is
 - **choose_models**: a name is mistyped. Its log lists them all.
 - **plan**: too few days have both searches and impressions.
 - **context**: a window has no click to learn from. Load more days, or hold out fewer.
+- **evaluate**: the gate found a broken day, or a model that is no better than guessing. Correct the files and
+  trigger a new run, or trigger it with **Force**.
 
-The last trained models stay in use. Finished stages are not done twice, so any task is safe to clear.
+The live models stay in use. `interest-tasks clicks rollback` goes back from ones that should not be live.
+Finished stages are not done twice, so any task is safe to clear.
 """
 
-from airflow.sdk import Param, chain, task
+import logging
+
+from airflow.sdk import Param, chain, get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
 from interest_tasks.runtime import wiring
 from interest_tasks.runtime.wiring import sharded, stage
+
+log = logging.getLogger(__name__)
 
 with wiring.define(
     "train_click_model",
@@ -33,6 +41,7 @@ with wiring.define(
             description="default, all, or names with commas between them, such as: boosted, crf, svm_rbf",
         ),
         "holdout_days": wiring.HOLDOUT_DAYS,
+        "force": wiring.FORCE,
     },
 ) as dag:
 
@@ -57,6 +66,17 @@ with wiring.define(
             planned = plan_clicks(ws)
         return wiring.announce(planned.name, planned.shards)
 
+    @task
+    def evaluate(plan: str, models: list[str]) -> None:
+        """Calls `interest_tasks.clicks.evaluate.evaluate`, and then `promote`."""
+        from interest_tasks.clicks.evaluate import evaluate
+        from interest_tasks.operations.click_release import promote
+
+        with wiring.workspace() as ws:
+            version = evaluate(ws, plan, models).facts["version"]
+            get_current_context()["ti"].xcom_push("version", version)  # For this run's Audiences tab.
+            log.info("%s", promote(ws, version, wiring.params()["force"]))
+
     models = choose_models()
     planned = models >> plan()
     name = wiring.name_of(planned)
@@ -67,5 +87,5 @@ with wiring.define(
         stage("clicks.train.train", map_index_template="{{ task.op_kwargs.part }}")
         .partial(plan=name)
         .expand(part=models),
-        stage("clicks.evaluate.evaluate")(name, models),
+        evaluate(name, models),
     )

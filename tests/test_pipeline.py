@@ -93,7 +93,7 @@ def test_shards_memory_and_row_order_change_nothing(built, small_log, searches, 
     others = {name: path for name, path in small_log.items() if name != "searches"}
     overrides = ("max_shard_searches=7000", "memory_limit=1GB", "concurrent_tasks=1")
     ws = load(tmp_path, searches.sample(frac=1, random_state=0), *overrides, **others)
-    assert pipeline.run(ws).shards > 2
+    assert Plan.open(ws, pipeline.run(ws).version).shards > 2
     assert model_labels(ws) == model_labels(built)
     for view in ("themes", "affinities", "backtest_affinities", "label_evaluation"):
         assert table(ws, view) == table(built, view)
@@ -147,7 +147,7 @@ def test_odd_users_an_empty_day_and_no_ad_log_still_give_coverage(searches, tmp_
 
 def test_the_papers_method_admits_members_at_its_threshold(workspace):
     ws = Workspace.open(workspace.root, ["method=paper"])
-    pipeline.run(ws)
+    pipeline.run(ws, force=True)
     [(lowest, highest)] = rows(
         ws, "SELECT min(score) FILTER (member), max(score) FILTER (NOT member) FROM affinities"
     )
@@ -165,9 +165,9 @@ def test_a_log_too_small_says_so(searches, tmp_path, count, message):
 
 def test_a_build_for_a_past_date_is_kept_but_not_current(workspace):
     live = pointers.require_version(workspace)
-    past = pipeline.build(workspace, date(2026, 1, 28))
+    past = Plan.open(workspace, pipeline.build(workspace, date(2026, 1, 28)).version)
     assert (pointers.require_version(workspace), past.previous) == (live, None)
-    assert Plan.open(workspace, past.name).historic
+    assert past.historic
 
 
 def test_shards_shrink_to_fit_the_memory_limit(workspace):

@@ -39,7 +39,7 @@ class Backtest:
 
     @classmethod
     def build(cls, ws: Workspace, until: date | None = None) -> Self:
-        plan = pipeline.build(ws, until, force=True)
+        plan = Plan.open(ws, pipeline.build(ws, until, force=True).version)
         backtest = cls(ws, plan, Model.open(ws, plan.version), pd.Index([]))
         return cls(
             ws,

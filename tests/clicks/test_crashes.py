@@ -9,16 +9,16 @@ import pytest
 
 from interest_tasks.clicks import views
 from interest_tasks.clicks.live import click_probability
-from interest_tasks.clicks.pipeline import train_click_model
+from interest_tasks.pipeline import train_click_model
 from interest_tasks.storage.workspace import Workspace
 from tests.clicks.trained import INTERESTS, view
 
 CHANGES = [INTERESTS, "holdout_days=3"]
 MODELS = ["boosted", "guess"]
-STAGES = ["plans", "interests", "context", "features", "models/boosted", "evaluation"]
+STAGES = ["plans", "interests", "context", "features", "models/boosted", "versions"]
 KILLED_IN_AN_INTEREST_FIT = """
 import os, signal, sys
-from interest_tasks.clicks.pipeline import train_click_model
+from interest_tasks.pipeline import train_click_model
 from interest_tasks.storage.workspace import Workspace
 
 def kill(event, arguments):
@@ -43,7 +43,7 @@ def keys(ws):
 @pytest.fixture(scope="module")
 def undisturbed(trained, tmp_path_factory):
     ws = Workspace.open(shutil.copytree(trained.root, tmp_path_factory.mktemp("calm") / "copy"), CHANGES)
-    train_click_model(ws, MODELS)
+    train_click_model(ws, MODELS, force=True)
     assert outcome(ws) != outcome(trained)
     return ws
 
@@ -59,7 +59,7 @@ def fail(ws, monkeypatch, method, place):
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="The disk failed"):
         patch.setattr(Workspace, method, failing)
-        train_click_model(ws, MODELS)
+        train_click_model(ws, MODELS, force=True)
 
 
 def test_a_failure_at_every_stage_in_turn_loses_nothing(copy, undisturbed, monkeypatch):
@@ -67,10 +67,10 @@ def test_a_failure_at_every_stage_in_turn_loses_nothing(copy, undisturbed, monke
     for stage in STAGES:
         fail(ws, monkeypatch, "write_json", stage)
         assert outcome(ws) == before, stage
-    # The new model is now current, and the old one half deleted.
-    fail(ws, monkeypatch, "remove", "plans")
+    # The new model is now current, and pruning is cut short.
+    fail(ws, monkeypatch, "remove", "features")
     assert outcome(ws) == outcome(undisturbed)
-    train_click_model(ws, MODELS)
+    train_click_model(ws, MODELS, force=True)
     assert (outcome(ws), keys(ws)) == (outcome(undisturbed), keys(undisturbed))
 
 
@@ -79,5 +79,5 @@ def test_a_kill_loses_nothing_and_the_rerun_clears_up_after_it(copy, undisturbed
     command = [sys.executable, "-c", KILLED_IN_AN_INTEREST_FIT, ws.root, ",".join(MODELS), *CHANGES]
     assert subprocess.run(command).returncode == -signal.SIGKILL
     assert (views.latest(ws), outcome(ws)) == before
-    train_click_model(ws, MODELS)
+    train_click_model(ws, MODELS, force=True)
     assert (outcome(ws), keys(ws)) == (outcome(undisturbed), keys(undisturbed))

@@ -14,8 +14,8 @@ from interest_tasks.clicks import model_files, plan, predict, views
 from interest_tasks.clicks.features import features
 from interest_tasks.clicks.live import click_probability
 from interest_tasks.clicks.models import study
-from interest_tasks.clicks.pipeline import train_click_model
 from interest_tasks.errors import UserError
+from interest_tasks.pipeline import train_click_model
 from interest_tasks.storage import database
 from interest_tasks.storage.workspace import Workspace
 from tests.clicks.trained import INTERESTS, MODELS, view
@@ -48,7 +48,9 @@ def test_the_interest_fits_leave_nothing_behind(trained):
 
 
 def test_a_second_run_does_nothing(trained):
-    assert train_click_model(trained, MODELS) == views.latest(trained) == train_click_model(trained, MODELS)
+    before = views.latest(trained)
+    assert train_click_model(trained, MODELS).is_live
+    assert views.latest(trained) == before
 
 
 def test_later_events_and_shards_change_no_model_and_no_prediction(trained, load, click_log):
@@ -145,7 +147,7 @@ def test_the_papers_training_on_clicked_sessions_is_still_calibrated(trained):
 
 def test_a_large_log_is_sampled_by_whole_sessions_and_tested_in_full(copy, trained):
     ws = Workspace.open(copy.root, ["clicks.max_training_searches=1000"])
-    train_click_model(ws, ["guess"])
+    train_click_model(ws, ["guess"], force=True)
     steps = features.read(ws, plan.plan_clicks(ws), "train")["step"].to_numpy()
     assert 800 < len(steps) < 1200
     assert ((steps[1:] == 1) | (np.diff(steps) == 1)).all()
@@ -157,16 +159,10 @@ def test_a_shard_with_no_user_does_no_harm(load, click_log):
         con.register("searches", click_log["searches"])
         half = con.sql("FROM searches WHERE md5_number_lower(user_id) % 1024 >= 512").df()
     ws = load(click_log | {"searches": half}, "max_shard_searches=1500")
-    facts = train_click_model(ws, MODELS).facts
+    train_click_model(ws, MODELS)
+    facts = views.latest(ws).facts
     assert plan.plan_clicks(ws).shards > 1
     assert predict.predict(ws).facts["searches"] == facts["models"][0]["searches"]
-
-
-def test_a_new_model_replaces_the_old_one(copy):
-    current = train_click_model(copy, ["guess"]).facts["plan"]
-    assert [run.name for run in Path(copy.root, "data/clicks/runs").iterdir()] == [current]
-    assert len(copy.manifests("clicks/plans")) == 1
-    assert predict.predict(copy).facts["model"] == "guess"
 
 
 def test_a_model_from_another_scikit_learn_asks_to_be_retrained(trained, monkeypatch):

@@ -106,3 +106,19 @@ def test_sizes_swing_only_when_most_shared_labels_do():
 def test_losing_every_audience_is_a_swing_and_small_audiences_are_not_judged():
     assert gate.swinging_sizes({"a": 100}, {}, 3)
     assert gate.swinging_sizes({"a": 20}, {"a": 2}, 3) == []
+
+
+@pytest.mark.parametrize(
+    ("auc", "log_loss", "guess_loss", "guesses"),
+    [
+        (0.7, 0.30, None, False),
+        (0.55, 0.30, None, True),  # With 100 clicks, chance reaches 0.561.
+        (0.7, 0.33, None, True),  # Always saying 10% loses 0.325.
+        (0.7, 0.33, 0.35, False),  # The click rate moved, which cost the guess more.
+    ],
+)
+def test_a_click_model_must_beat_guessing(auc, log_loss, guess_loss, guesses):
+    measures = {"boosted": {"auc": auc, "log_loss": log_loss, "searches": 1000, "actual_clicks": 100}}
+    if guess_loss:
+        measures["guess"] = {"log_loss": guess_loss}
+    assert bool(gate.guessing(measures, "boosted")) == guesses

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -107,7 +108,7 @@ def test_a_slow_run_does_not_replace_a_newer_one(site):
     site.deliver()
     pipeline.run(ws)
     newer = live(ws)
-    assert not promote(ws, old_version)
+    assert not promote(ws, old_version).is_live
     assert not release(ws, old_publication)
     assert live(ws) == newer
 
@@ -160,7 +161,7 @@ def test_a_repeated_task_of_an_old_build_does_not_undo_a_label_edit_but_the_anal
     ws = site.open()
     first = pointers.require_version(ws)
     edited = rename_cycling(ws, "bikes")
-    assert not promote(ws, first)
+    assert not promote(ws, first).is_live
     assert pointers.require_version(ws) == edited
     ws.write("labels.toml", b"")
     assert pipeline.relabel(ws).version == pointers.require_version(ws) != edited
@@ -174,7 +175,7 @@ def test_a_build_that_was_under_way_does_not_undo_a_label_edit_though_it_read_mo
     edited = rename_cycling(ws, "bikes")
     fit.learn(ws, slow)
     evaluate(ws, slow.name)
-    assert not promote(ws, slow.name)
+    assert not promote(ws, slow.name).is_live
     assert pointers.require_version(ws) == edited
 
 
@@ -189,7 +190,7 @@ def test_a_repeated_task_of_an_old_run_does_not_undo_a_correction_of_the_same_da
     corrected = pipeline.assign(ws).name
     assert not release(ws, old_publication)
     rebuilt = pipeline.build(ws).version
-    assert not promote(ws, old_version)
+    assert not promote(ws, old_version).is_live
     assert live(ws) == (rebuilt, corrected)
 
 
@@ -202,3 +203,70 @@ def test_a_rollback_goes_to_what_was_live_and_not_to_a_version_that_was_rolled_b
     rename_cycling(ws, "worse")
     assert [versions.rollback(ws), versions.rollback(ws)] == [good, oldest]
     assert versions.rollback(ws, bad) == bad
+
+
+@pytest.mark.parametrize("arguments", [("build", "--method", "paper"), ("run", "--set", "method=paper")])
+def test_a_one_off_by_another_method_stays_aside_and_says_where_its_report_is(site, arguments):
+    ws = site.open()
+    before = live(ws)
+    output = command(site, *arguments)
+    assert live(ws) == before
+    assert "did not go live, and is kept: it is a one-off by the paper method" in output
+    assert "paper" in Path(output.rpartition("Report: ")[2].strip()).read_text()
+
+
+def test_a_forced_one_off_goes_live_and_its_assignment_needs_no_more_force(site):
+    ws = site.open("operations.size_factor=1.0001")
+    assert " is live." in command(site, "build", "--method", "paper", "--force")
+    assert pipeline.assign(ws).settings.method == "paper"
+    assert Plan.open(ws, pointers.publication(ws)).settings.method == "paper"
+
+
+def test_a_change_of_the_workspaces_method_is_no_one_off_but_meets_the_gate(site):
+    ws = site.open()
+    ws.write("interest-tasks.toml", b'method = "paper"\n' + ws.read("interest-tasks.toml"))
+    with pytest.raises(UserError, match=r"(?s)audiences changed size.*Report: .*report\.html"):
+        pipeline.build(site.open("operations.size_factor=1.0001"))
+    assert pipeline.build(site.open("operations.size_factor=1000")).is_live
+
+
+def test_approval_is_asked_last_against_the_live_version_and_only_if_the_build_would_go_live(site):
+    ws, asked = site.open(), []
+
+    def reject(_, version, replaced):
+        asked.append((version, replaced))
+        raise UserError("Rejected")
+
+    first = pointers.require_version(ws)
+    second, third = rename_cycling(ws, "bikes"), rename_cycling(ws, "velo")
+    assert promote(ws, third, approve=reject).is_live
+    versions.rollback(ws, first)
+    assert not promote(ws, third, approve=reject).is_live
+    versions.release_hold(ws)
+    site.deliver()
+    refresh(ws)
+    newer = plan_build(ws)
+    fit.learn(ws, newer)
+    evaluate(ws, newer.name)
+    with pytest.raises(UserError, match="The gate stopped"):
+        promote(site.open("operations.size_factor=1.0001"), newer.name, approve=reject)
+    assert asked == []
+    assert Plan.open(ws, third).previous == second
+    with pytest.raises(UserError, match="Rejected"):
+        promote(ws, third, approve=reject)
+    assert (asked, pointers.require_version(ws)) == ([(third, first)], first)
+
+
+def test_a_flood_just_before_midnight_is_blamed_on_its_own_day_alone(site):
+    ws, day = site.open(), site.last_day - timedelta(3)
+    with site.file("searches", day).open("a") as file:
+        file.writelines(f"flood{n},flood{n},{day} 23:59:{n % 60:02},bike {n},,1\n" for n in range(6000))
+    refresh(ws)
+    with pytest.raises(UserError, match=f"flooded on {day}") as stopped:
+        pipeline.assign(ws)
+    assert f"on {day + timedelta(1)}" not in str(stopped.value)
+
+
+def test_a_source_setting_in_the_environment_does_not_crash_a_build(site, monkeypatch):
+    monkeypatch.setenv("INTEREST_TASKS_SOURCES__SEARCHES__TIMEZONE", "UTC")
+    assert " is live." in command(site, "build")

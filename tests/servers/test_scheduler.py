@@ -103,10 +103,10 @@ def scheduled(site, gave_up):
 
 @pytest.fixture(scope="module")
 def backfilled(site, scheduled):
-    """Fourteen days, latest first, four at a time."""
+    """Fourteen days, latest first, four at a time, as the form sends them from New York."""
     days = site.days[-19:-5]
     site.deliver(days)
-    span = {"from_date": f"{days[0]}T00:00:00Z", "to_date": f"{days[-1]}T00:00:00Z"}
+    span = {"from_date": f"{days[0]}T00:00:00-05:00", "to_date": f"{days[-1]}T23:59:59.999-05:00"}
     site.airflow.api(
         "POST",
         "backfills",
@@ -141,8 +141,8 @@ def approved(site, unanswered):
     run, earlier = unanswered[0], site.airflow.runs("assign_interests")
     site.configure("approval = true")
     site.clear(run)
-    site.airflow.task_in_state(run, "review", "awaiting_input")
-    path = f"{run_path(run)}/taskInstances/review/-1/hitlDetails"
+    site.airflow.task_in_state(run, "evaluate", "awaiting_input")
+    path = f"{run_path(run)}/taskInstances/evaluate/-1/hitlDetails"
     question = site.airflow.api("GET", path)
     site.airflow.api("PATCH", path, json={"chosen_options": ["Approve"], "params_input": {}})
     site.airflow.finish(run)
@@ -161,7 +161,7 @@ def test_a_scheduled_run_waits_for_a_late_file_and_rechecks_four_days(site, sche
 
 
 def test_a_backfill_gives_the_tables_of_one_pass_and_starts_no_other_dag(site, backfilled):
-    assert len(backfilled) == 14
+    assert sorted(run["logical_date"][:10] for run in backfilled) == [str(day) for day in site.days[-19:-5]]
     assert len(site.airflow.runs("assign_interests")) == 1
     assert site.airflow.runs("build_interests", run_type="asset_triggered") == []
     twin = site.twin("one-pass")
@@ -192,9 +192,20 @@ def test_a_backfilled_build_is_of_its_own_week_and_never_current(site, approved)
         "POST", "backfills", json={"dag_id": "build_interests", "dag_run_conf": {"holdout_days": 3}, **span}
     )
     site.airflow.finish(*site.airflow.runs("build_interests", run_type="backfill"))
-    site.airflow.finish(site.airflow.next_run("assign_interests", earlier))
+    assert site.airflow.runs("assign_interests") == earlier
     assert [plan.until for plan in plans(site.ws) if plan.historic] == [due - timedelta(1)]
     assert pointers.model(site.ws) == before
+
+
+def test_a_one_off_from_the_form_asks_no_one_starts_nothing_and_shows_its_own_report(site, approved):
+    airflow, before, earlier = site.airflow, pointers.model(site.ws), site.airflow.runs("assign_interests")
+    run = airflow.trigger("build_interests", method="paper", holdout_days=7)
+    airflow.finish(run)
+    assert "did not go live" in airflow.log(airflow.task_in_state(run, "evaluate", "success"))
+    assert (pointers.model(site.ws), airflow.runs("assign_interests")) == (before, earlier)
+    [paper] = [plan.version for plan in plans(site.ws) if plan.settings.method == "paper"]
+    tab = airflow.request("GET", "/audiences/runs/build_interests", params={"run_id": run["dag_run_id"]})
+    assert tab.headers["location"].endswith(f"/reports/evaluation?version={paper}")
 
 
 def test_a_load_with_nothing_new_skips_the_days_and_still_starts_the_assignment(site, approved):
@@ -220,7 +231,10 @@ def test_a_flooded_day_is_not_published_until_it_is_forced(site, approved):
     airflow.finish(airflow.trigger("ingest_logs", first_day=str(day), last_day=str(day)))
     stopped = airflow.next_run("assign_interests", earlier)
     assert f"flooded on {day}" in airflow.finish(stopped, "failed")
-    assert airflow.task_in_state(stopped, "publish", "failed")["try_number"] == 1
+    publish = airflow.task_in_state(stopped, "publish", "failed")
+    assert publish["try_number"] == 1
+    assert publish["state_reason"].startswith("The gate stopped")
+    assert f"flooded on {day}" in airflow.log(publish).rpartition("'frames'")[2]
     assert "--force" in site.alert("publish")
     assert pointers.publication(site.ws) == before
     airflow.finish(airflow.trigger("assign_interests", force=True))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from interest_tasks.cli.options import (
+    ForceOption,
     HoldoutOption,
     SetOption,
     WorkspaceOption,
@@ -21,9 +22,9 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 MethodOption = Annotated[
-    Literal["default", "paper"] | None, typer.Option(help="`paper` is the method as printed.")
+    Literal["default", "paper"] | None,
+    typer.Option(help="`paper` is the method as printed. Another method than the live one stays aside."),
 ]
-ForceOption = Annotated[bool, typer.Option("--force", help="Go live even if the data looks broken.")]
 MAX_PRINTED_ROWS = 1000
 
 
@@ -39,7 +40,9 @@ def run(
     ws = open_workspace(workspace, overrides, holdout_days=holdout_days, method=method)
     from interest_tasks import pipeline
 
-    print_result(ws, pipeline.run(ws, force).version)
+    outcome = pipeline.run(ws, force)
+    print_result(ws, outcome.version)
+    typer.echo(outcome)
 
 
 @app.command()
@@ -57,7 +60,9 @@ def build(
     ws = open_workspace(workspace, overrides, holdout_days=holdout_days, method=method)
     from interest_tasks import pipeline
 
-    print_result(ws, pipeline.build(ws, until, force).version)
+    outcome = pipeline.build(ws, until, force)
+    print_result(ws, outcome.version)
+    typer.echo(outcome)
 
 
 @app.command()
@@ -94,7 +99,7 @@ def sql(
 
 
 def print_result(ws: "Workspace", version: str, most: int = 15) -> None:
-    """The top labels with their size and lift, the verdict, and where the report is."""
+    """The top labels with their size and lift, and the verdict."""
     from interest_tasks.interests.model import read_labels
     from interest_tasks.reports.html import lift
     from interest_tasks.storage import database
@@ -111,4 +116,3 @@ def print_result(ws: "Workspace", version: str, most: int = 15) -> None:
         [[r["label"], f"{r['members']:,}", lift(r["lift"]), lift(r["ctr_lift"]), r["finding"]] for r in rows],
     )
     typer.echo(f"Version {version} has {len(labels)} labels. {evaluated.facts['summary']}")
-    typer.echo(f"Report: {ws.url(evaluated, 'report.html')}")

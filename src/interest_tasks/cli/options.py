@@ -17,6 +17,9 @@ WorkspaceOption = Annotated[
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting. Repeatable.")
 ]
+ForceOption = Annotated[
+    bool, typer.Option("--force", help="Go live even if the gate objects, or this is a one-off.")
+]
 HoldoutOption = Annotated[int | None, typer.Option(min=1, help="Judge on the log's last N days.")]
 
 

@@ -70,7 +70,9 @@ def _print_results(ws: "Workspace") -> None:
     from interest_tasks.clicks import views
     from interest_tasks.storage import pointers
 
-    print_result(ws, pointers.require_version(ws))
+    version = pointers.require_version(ws)
+    print_result(ws, version)
+    print(f"Report: {ws.url(ws.require(f'models/{version}/evaluate'), 'report.html')}")
     if clicks := views.latest(ws):
         print(f"Click report: {ws.url(clicks, 'report.html')}")
     print(f"Exports: {files.destination(ws).location}")

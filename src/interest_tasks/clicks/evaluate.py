@@ -1,4 +1,4 @@
-"""Judge a run's models on the held-out window, write the report, and make the run current."""
+"""Judge a run's models on the held-out window, and write the report."""
 
 import logging
 from pathlib import Path
@@ -6,26 +6,25 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from interest_tasks.clicks import feature_list, report, views
+from interest_tasks.clicks import feature_list, report
 from interest_tasks.clicks.features import features
 from interest_tasks.clicks.models import measures, selection
 from interest_tasks.clicks.models.study import ABLATION
-from interest_tasks.clicks.plan import PARTS, Plan
+from interest_tasks.clicks.plan import PARTS, PRODUCTION_MODEL, Plan
 from interest_tasks.storage import database
 from interest_tasks.storage.database import Connection
+from interest_tasks.storage.pointers import CLICKS
 from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
 
 
 def evaluate(ws: Workspace, name: str, models: list[str]) -> Manifest:
-    """One key holds the current evaluation, so committing it is what switches models."""
+    """Commit a version of the click models. Its facts give its name, as `version`."""
     plan = Plan.open(ws, name)
     # The view reads the models' own files, so the evaluation is stale if they were written again.
     folders = [ws.require(plan.key(f"models/{model}")).folder for model in models]
-    manifest = ws.commit(views.KEY, folders, _write, ws, plan, models)
-    _prune(ws, name)
-    return manifest
+    return ws.commit(CLICKS.evaluation_key.format(plan.version(models)), folders, _write, ws, plan, models)
 
 
 def _write(folder: Path, ws: Workspace, plan: Plan, models: list[str]) -> Facts:
@@ -50,10 +49,11 @@ def _write(folder: Path, ws: Workspace, plan: Plan, models: list[str]) -> Facts:
         interests = _compare(con, files, "boosted", ABLATION) if ABLATION in files else None
     validated = min(rows, key=lambda row: row["validation_log_loss"])["model"]
     facts: Facts = ws.require(plan.key("context")).facts | {
+        "version": plan.version(models),
         "plan": plan.name,
         "models": rows,
         "trained_by": trained_by,
-        "default": "boosted" if "boosted" in trained_by else validated,
+        "default": PRODUCTION_MODEL if PRODUCTION_MODEL in trained_by else validated,
         "lead": lead,
         "interests": interests,
         "dates": {part: plan.window(part) for part in PARTS},
@@ -81,19 +81,3 @@ def _rankings(ws: Workspace, plan: Plan, left_out: list[str]) -> list[list[tuple
     return [
         [(name, feature_list.FEATURES[name].level, weight) for name, weight in r.items()] for r in rankings
     ]
-
-
-def _prune(ws: Workspace, current: str) -> None:
-    """Delete the runs planned before this one. One planned after it may still be training."""
-    runs = {
-        manifest.key.split("/")[2]
-        for folder in ("plans", "runs")
-        for manifest in ws.manifests(f"clicks/{folder}")
-    }
-    since = ws.require(f"clicks/plans/{current}").written_at
-    for name in runs - {
-        plan.facts["name"] for plan in ws.manifests("clicks/plans") if plan.written_at >= since
-    }:
-        ws.remove(f"clicks/runs/{name}")
-        ws.remove(f"clicks/plans/{name}")
-    ws.collect_garbage()

@@ -21,7 +21,8 @@ STAGES = 2
 FORMAT = 1
 """Raise it when a feature changes its meaning, or a saved model its fields: old ones then need retraining."""
 PARTS = ("train", "validation", "test")
-DEFAULT_MODELS = ("boosted", "crf", "markov", "guess")
+PRODUCTION_MODEL = "boosted"
+DEFAULT_MODELS = (PRODUCTION_MODEL, "crf", "markov", "guess")
 MODELS = (
     *DEFAULT_MODELS,
     *("svm_linear", "svm_rbf", "tree", "network", "crf_guo", "svm_guo"),
@@ -32,7 +33,7 @@ BYTES_A_SEARCH = 16_000
 BYTES_A_TRAINING_SEARCH = 9_000
 """The peak memory of the hungriest model, validation included, on top of the libraries'."""
 LIBRARY_BYTES = 400_000_000
-_PINNED = {"language", "holdout_days", "method", "sessions", "themes", "labels", "clicks"}
+PINNED = {"language", "holdout_days", "method", "sessions", "themes", "labels", "clicks"}
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,10 @@ class Plan:
 
     def key(self, stage: str) -> str:
         return f"clicks/runs/{self.name}/{stage}"
+
+    def version(self, models: list[str]) -> str:
+        """The name of these models of this run: what goes live, and what a rollback goes back to."""
+        return f"{self.days[-1]}-c{fingerprint([self.name, sorted(models)])[:8]}"
 
     def window(self, part: str) -> tuple[date, date]:
         """The first and last day of `train`, `validation` or `test`."""
@@ -125,7 +130,7 @@ def plan_clicks(ws: Workspace) -> Plan:
         ),
         "shards": snapshot.shards(ws, BYTES_A_SEARCH),
         "software": software(),
-        "settings": settings.model_dump(mode="json", include=_PINNED),
+        "settings": settings.model_dump(mode="json", include=PINNED),
     }
     name = f"{days[-1]}-{fingerprint([STAGES, facts, snapshot.fingerprint, suppression.digest(ws)])[:8]}"
     facts |= {"name": name, "log": snapshot.to_json()}

@@ -20,6 +20,7 @@ from interest_tasks.errors import UserError
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import database
 from interest_tasks.storage.database import Connection
+from interest_tasks.storage.pointers import CLICKS
 from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
@@ -36,12 +37,11 @@ class Predictor:
     fitted: Fitted
 
     @classmethod
-    def open(cls, ws: Workspace, model: str | None = None) -> Self:
-        evaluation = views.latest(ws)
+    def open(cls, ws: Workspace, model: str | None = None, version: str | None = None) -> Self:
+        evaluation = CLICKS.evaluations(ws).get(version) if version else views.latest(ws)
         if evaluation is None:
-            raise UserError(
-                "There is no click model yet. Run `interest-tasks clicks train`, or the DAG for it."
-            )
+            unknown = f"There is no click version {version}. `interest-tasks status` lists them."
+            raise UserError(unknown if version else CLICKS.absent)
         plan, trained_by = Plan.open(ws, evaluation.facts["plan"]), evaluation.facts["trained_by"]
         if plan.software != software():
             raise UserError(
@@ -65,10 +65,14 @@ class Predictor:
 
 
 def predict(
-    ws: Workspace, first: date | None = None, last: date | None = None, model: str | None = None
+    ws: Workspace,
+    first: date | None = None,
+    last: date | None = None,
+    model: str | None = None,
+    version: str | None = None,
 ) -> Manifest:
     """Score stored days into the view `click_scores`: by default, all that the model has not learnt from."""
-    predictor, snapshot = Predictor.open(ws, model), Log.read(ws)
+    predictor, snapshot = Predictor.open(ws, model, version), Log.read(ws)
     unseen = predictor.plan.test_from
     first = first or (date.min if last and last < unseen else unseen)
     days = [day for day in snapshot.days if first <= day <= (last or date.max)]

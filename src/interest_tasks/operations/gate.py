@@ -1,5 +1,6 @@
-"""What counts as plainly broken: a source that is empty, collapsed or flooded, or sizes that swing wildly."""
+"""What counts as plainly broken: an empty, collapsed or flooded source, wild sizes, or a model that guesses."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -81,4 +82,21 @@ def swinging_sizes(before: Mapping[str, int], after: Mapping[str, int], factor: 
     return [
         f"{len(wild)} of {len(judged)} audiences changed size more than {factor:g} times "
         f"({was:,} members before, {now:,} now)"
+    ]
+
+
+def guessing(measures: Mapping[str, Mapping[str, float]], model: str) -> list[str]:
+    """A finding unless this click model ranks searches beyond chance, and has less log loss than a guess."""
+    own = measures[model]
+    searches, clicks = own["searches"], own["actual_clicks"]
+    # The standard error of the AUC of random scores, from the Mann-Whitney test.
+    chance_auc = 0.5 + 2 * math.sqrt((searches + 1) / (12 * clicks * (searches - clicks)))
+    rate = clicks / searches
+    constant_loss = -rate * math.log(rate) - (1 - rate) * math.log(1 - rate)
+    guess_loss = measures["guess"]["log_loss"] if "guess" in measures else constant_loss
+    if own["auc"] > chance_auc and own["log_loss"] < guess_loss:
+        return []
+    return [
+        f"{model} is no better than guessing (AUC {own['auc']:.3f}, where chance reaches {chance_auc:.3f}; "
+        f"log loss {own['log_loss']:.4f}, where a guess has {guess_loss:.4f})"
     ]

@@ -12,7 +12,7 @@ from interest_tasks.storage.workspace import Workspace
 
 def status(ws: Workspace) -> dict[str, str]:
     """Lines to print, by heading."""
-    return {"Workspace": ws.location, **_log(ws), **_live(ws)}
+    return {"Workspace": ws.location, **_log(ws), **_live(ws), **_clicks(ws)}
 
 
 def spans(days: Iterable[date]) -> str:
@@ -50,15 +50,37 @@ def _live(ws: Workspace) -> dict[str, str]:
     pointer, published = pointers.model(ws), pointers.publication(ws)
     if pointer is None:
         return {"Current version": "none. Run `interest-tasks run`."}
-    held = ", held by a rollback until `interest-tasks rollback --release`" if pointer.held else ""
-    lines = {"Current version": pointer.version + held, "Published": "nothing. Run `interest-tasks assign`."}
+    current, earlier, aside, report = _versions(ws, pointers.INTERESTS, pointer)
+    publication = "nothing. Run `interest-tasks assign`."
     if published:
         plan = ws.require(f"plans/{published}").facts
-        lines["Published"] = f"version {plan['version']}, on the log up to {plan['until']}"
-    been_current = versions.history(ws)
-    evaluated = [m.key.split("/")[1] for m in ws.manifests("models") if m.key.endswith("/evaluate")]
-    return lines | {
-        "Can roll back to": ", ".join(v for v in reversed(been_current) if v != pointer.version) or "none",
-        "Never current": ", ".join(v for v in evaluated if v not in been_current) or "none",
-        "Report": ws.url(ws.require(f"models/{pointer.version}/evaluate"), "report.html"),
+        publication = f"version {plan['version']}, on the log up to {plan['until']}"
+    return {
+        "Current version": current,
+        "Published": publication,
+        "Can roll back to": earlier,
+        "Never current": aside,
+        "Report": report,
     }
+
+
+def _clicks(ws: Workspace) -> dict[str, str]:
+    pointer = pointers.model(ws, pointers.CLICKS)
+    if pointer is None:
+        return {"Click model": "none"}
+    headings = ("Click model", "  Can roll back to", "  Never current", "  Report")
+    return dict(zip(headings, _versions(ws, pointers.CLICKS, pointer), strict=True))
+
+
+def _versions(
+    ws: Workspace, kind: pointers.Kind, pointer: pointers.CurrentModel
+) -> tuple[str, str, str, str]:
+    """The current version, those to roll back to, those that were never current, and the current report."""
+    been_current, evaluated = versions.history(ws, kind), kind.evaluations(ws)
+    held = f", held by a rollback until `{kind.rollback_command} --release`" if pointer.held else ""
+    return (
+        pointer.version + held,
+        ", ".join(v for v in reversed(been_current) if v != pointer.version) or "none",
+        ", ".join(v for v in evaluated if v not in been_current) or "none",
+        ws.url(evaluated[pointer.version], "report.html") if pointer.version in evaluated else "missing",
+    )

@@ -1,35 +1,41 @@
-"""Which versions have been current, going back to one, and deleting old ones."""
+"""Which versions of a model have been current, going back to one, and deleting old ones."""
 
 import logging
 
 from interest_tasks.errors import UserError
 from interest_tasks.storage import pointers
+from interest_tasks.storage.pointers import INTERESTS, Kind
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-HISTORY = "current/history.json"
 KEPT_ASSIGNMENTS = 3
 """Besides the published one: those that are running, and the one that a page may still be reading."""
 
 
-def history(ws: Workspace) -> list[str]:
+def history(ws: Workspace, kind: Kind = INTERESTS) -> list[str]:
     """The stored versions that have been current, in the order that rollbacks go back through."""
-    return [version for version in ws.read_json(HISTORY) or [] if ws.manifest(f"models/{version}/evaluate")]
+    return [version for version in ws.read_json(kind.history) or [] if kind.evaluation(ws, version)]
 
 
-def make_current(ws: Workspace, version: str) -> None:
-    known, live = history(ws), pointers.model(ws)
+def kept(ws: Workspace, kind: Kind = INTERESTS) -> list[str]:
+    """The current version and those to roll back to, which no row of failed builds may push out."""
+    pointer = pointers.model(ws, kind)
+    return history(ws, kind)[-ws.settings.operations.keep_versions :] + ([pointer.version] if pointer else [])
+
+
+def make_current(ws: Workspace, version: str, kind: Kind = INTERESTS) -> None:
+    known, live = history(ws, kind), pointers.model(ws, kind)
     if live and live.version in known:  # Versions that were rolled back are the last to go back to.
         after = known.index(live.version) + 1
         known = known[after:] + known[:after]
-    ws.write_json(HISTORY, [*(earlier for earlier in known if earlier != version), version])
-    pointers.set_model(ws, pointers.CurrentModel(version))
+    ws.write_json(kind.history, [*(earlier for earlier in known if earlier != version), version])
+    pointers.set_model(ws, pointers.CurrentModel(version), kind)
 
 
-def rollback(ws: Workspace, version: str | None = None) -> str:
+def rollback(ws: Workspace, version: str | None = None, kind: Kind = INTERESTS) -> str:
     """Go back to `version`, or else to the one before the current one, and hold it there."""
-    live, known = pointers.require_version(ws), history(ws)
+    live, known = pointers.require_version(ws, kind), history(ws, kind)
     if version is None:
         earlier = known[: known.index(live)] if live in known else known
         if not earlier:
@@ -37,16 +43,16 @@ def rollback(ws: Workspace, version: str | None = None) -> str:
         version = earlier[-1]
     elif version not in known:
         raise UserError(f"{version} was never current, or has been pruned. Choose from: {', '.join(known)}.")
-    pointers.set_model(ws, pointers.CurrentModel(version, held=True))
+    pointers.set_model(ws, pointers.CurrentModel(version, held=True), kind)
     return version
 
 
-def release_hold(ws: Workspace) -> str:
+def release_hold(ws: Workspace, kind: Kind = INTERESTS) -> str:
     """Let the next build replace the version that a rollback went back to."""
-    pointer = pointers.model(ws)
+    pointer = pointers.model(ws, kind)
     if pointer is None or not pointer.held:
         raise UserError("No rollback is holding a version.")
-    pointers.set_model(ws, pointers.CurrentModel(pointer.version))
+    pointers.set_model(ws, pointers.CurrentModel(pointer.version), kind)
     return pointer.version
 
 
@@ -54,13 +60,11 @@ def prune(ws: Workspace) -> list[str]:
     """Delete old builds and assignments, and return their names."""
     from interest_tasks.interests.plan import plans  # Slow to import, and `status` reads this module.
 
-    limits, stored, pointer = ws.settings.operations, plans(ws), pointers.model(ws)
+    limits, stored = ws.settings.operations, plans(ws)
     builds = [plan for plan in stored if plan.kind == "build"]
     names = {
-        pointer and pointer.version,
         pointers.publication(ws),
-        # Counted apart, so that a row of failed builds cannot push out the versions to roll back to.
-        *history(ws)[-limits.keep_versions :],
+        *kept(ws),
         *[plan.name for plan in builds if not plan.historic][-limits.keep_versions :],
         *[plan.name for plan in builds if plan.historic][-limits.keep_past_builds :],
         *[plan.name for plan in stored if plan.kind == "assignment"][-KEPT_ASSIGNMENTS:],

@@ -11,6 +11,7 @@ from airflow.configuration import conf
 from airflow.plugins_manager import AirflowPlugin
 
 from interest_tasks.resources import ROOT
+from interest_tasks.runtime.timetable import LogDays
 
 PREFIX = "/audiences"
 _ICON = "data:image/svg+xml," + quote(
@@ -56,12 +57,13 @@ def _view(path: str, **view: object) -> Any:
 
 class AudiencesPlugin(AirflowPlugin):
     name = "interest_tasks"
+    timetables = [LogDays]  # noqa: RUF012
     fastapi_apps = [{"name": "Audiences", "app": _page, "url_prefix": PREFIX}]  # noqa: RUF012
     fastapi_root_middlewares = [{"name": "Erasure", "middleware": _guard_erasure}]  # noqa: RUF012
     external_views = [  # noqa: RUF012
         _view("/", url_route="audiences", destination="nav", nav_top_level=True),
         _view(
-            "/runs/{DAG_ID}",
+            "/runs/{DAG_ID}?run_id={RUN_ID}",
             url_route="run-audiences",
             destination="dag_run",
             applies_to={"dag.dag_id": _DAGS},

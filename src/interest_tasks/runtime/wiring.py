@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import DAG, Asset, CronTriggerTimetable, Param, conf, get_current_context, task
-from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk.definitions.retry_policy import RetryDecision, RetryPolicy
 
 from interest_tasks.errors import UserError
 
@@ -25,7 +25,7 @@ FORCE = Param(
     False,
     type="boolean",
     title="Force",
-    description="Go live even if the gate finds the data broken. Read its message first.",
+    description="Go live even if the gate objects, or this is a one-off. Read the last run's message first.",
 )
 HOLDOUT_DAYS = Param(
     None,
@@ -34,6 +34,19 @@ HOLDOUT_DAYS = Param(
     title="Held-out days",
     description="Judge on the log's last N days. Empty: the workspace's setting.",
 )
+
+
+class FailOnUserError(RetryPolicy):
+    """A retry cannot mend a UserError. Airflow shows our reason atop the task's page, and ends its log with it."""
+
+    def evaluate(
+        self, exception: BaseException, try_number: int, max_tries: int, context: Any = None
+    ) -> RetryDecision:
+        return (
+            RetryDecision.fail(str(exception))
+            if isinstance(exception, UserError)
+            else RetryDecision.default()
+        )
 
 
 def day_param(title: str, description: str) -> Param:
@@ -50,6 +63,7 @@ def define(dag_id: str, runbook: str | None, **options: Any) -> DAG:
     task_defaults = {
         "owner": "interest-tasks",
         "retries": 2,
+        "retry_policy": FailOnUserError(),
         "retry_delay": timedelta(seconds=conf.getint(SECTION, "retry_seconds", fallback=60)),
         "on_failure_callback": resolve_name(notifier) if notifier else None,
     }
@@ -77,19 +91,16 @@ def run_start() -> datetime:
 
 @contextmanager
 def workspace(**overrides: object) -> Iterator["Workspace"]:
-    """The workspace, once this machine has room for the task. A UserError fails it, with no retry."""
+    """The workspace, once this machine has room for the task."""
     from interest_tasks.runtime.slots import slot
     from interest_tasks.storage.workspace import Workspace
 
-    try:
-        location = os.environ.get("INTEREST_TASKS_WORKSPACE")
-        if not location:
-            raise UserError("Set INTEREST_TASKS_WORKSPACE in the environment of every Airflow worker.")
-        ws = Workspace.open(location, [f"{key}={value}" for key, value in overrides.items() if value])
-        with slot(ws):
-            yield ws
-    except UserError as error:
-        raise AirflowFailException(str(error)) from None
+    location = os.environ.get("INTEREST_TASKS_WORKSPACE")
+    if not location:
+        raise UserError("Set INTEREST_TASKS_WORKSPACE in the environment of every Airflow worker.")
+    ws = Workspace.open(location, [f"{key}={value}" for key, value in overrides.items() if value])
+    with slot(ws):
+        yield ws
 
 
 def stage(path: str, **options: Any) -> Any:

@@ -1,9 +1,52 @@
-"""The two pointers that say what is live: the current model version and the current publication."""
+"""The pointers that say what is live: the current version of each model, and the current publication."""
 
 from dataclasses import asdict, dataclass
 
 from interest_tasks.errors import UserError
-from interest_tasks.storage.workspace import Workspace
+from interest_tasks.storage.workspace import Manifest, Workspace
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A model that has versions, one of which is current."""
+
+    pointer: str
+    history: str
+    """Lists the versions that have been current."""
+    accepted_faults: str
+    """Lists the faults that were let past the gate, and so never stop it again."""
+    evaluation_key: str
+    """With `{}` for the version: the commit that holds its `report.html`."""
+    rollback_command: str
+    absent: str
+    """What to tell someone who needs this model before there is one."""
+
+    def evaluation(self, ws: Workspace, version: str) -> Manifest | None:
+        return ws.manifest(self.evaluation_key.format(version))
+
+    def evaluations(self, ws: Workspace) -> dict[str, Manifest]:
+        """By version, oldest first."""
+        folder, _, end = self.evaluation_key.partition("{}")
+        found = sorted((m for m in ws.manifests(folder) if m.key.endswith(end)), key=lambda m: m.written_at)
+        return {manifest.key.removeprefix(folder).removesuffix(end): manifest for manifest in found}
+
+
+INTERESTS = Kind(
+    pointer="current/model.json",
+    history="current/history.json",
+    accepted_faults="current/accepted-faults.json",
+    evaluation_key="models/{}/evaluate",
+    rollback_command="interest-tasks rollback",
+    absent="There is no model yet. Run `interest-tasks run`, or the build_interests DAG.",
+)
+CLICKS = Kind(
+    pointer="current/clicks.json",
+    history="current/clicks-history.json",
+    accepted_faults="current/clicks-accepted-faults.json",
+    evaluation_key="clicks/versions/{}",
+    rollback_command="interest-tasks clicks rollback",
+    absent="There is no click model yet. Run `interest-tasks clicks train`, or the train_click_model DAG.",
+)
 
 
 @dataclass(frozen=True)
@@ -13,19 +56,19 @@ class CurrentModel:
     """Set by a rollback: no build replaces this version until it is released."""
 
 
-def model(ws: Workspace) -> CurrentModel | None:
-    return ws.read_json("current/model.json", lambda stored: CurrentModel(**stored))
+def model(ws: Workspace, kind: Kind = INTERESTS) -> CurrentModel | None:
+    return ws.read_json(kind.pointer, lambda stored: CurrentModel(**stored))
 
 
-def require_version(ws: Workspace) -> str:
-    found = model(ws)
+def require_version(ws: Workspace, kind: Kind = INTERESTS) -> str:
+    found = model(ws, kind)
     if found is None:
-        raise UserError("There is no model yet. Run `interest-tasks run`, or the build_interests DAG.")
+        raise UserError(kind.absent)
     return found.version
 
 
-def set_model(ws: Workspace, pointer: CurrentModel) -> None:
-    ws.write_json("current/model.json", asdict(pointer))
+def set_model(ws: Workspace, pointer: CurrentModel, kind: Kind = INTERESTS) -> None:
+    ws.write_json(kind.pointer, asdict(pointer))
 
 
 def publication(ws: Workspace) -> str | None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from interest_tasks.clicks.plan import Plan
+from interest_tasks.clicks.plan import PINNED, Plan
 from interest_tasks.errors import UserError
 from interest_tasks.interests import plan as interest_plans
 from interest_tasks.interests.model import Model
@@ -36,7 +36,8 @@ def interests(ws: Workspace, name: str) -> Manifest:
 def _write(folder: Path, ws: Workspace, plan: Plan) -> Facts:
     # A fit would run its shards side by side, as if it had the machine. Here it has one task's share.
     alone = {"memory_limit": ws.settings.task_memory, "concurrent_tasks": 1}
-    ws = replace(ws, settings=ws.settings.model_copy(update=alone))
+    pinned = {name: getattr(plan.settings, name) for name in PINNED}
+    ws = replace(ws, settings=ws.settings.model_copy(update=alone | pinned))
     first, last = plan.window("train")
     cuts = sorted({first + (last - first) // 3, last}) if plan.settings.clicks.interests else []
     with database.connect(ws) as con:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from interest_tasks.errors import UserError
 from interest_tasks.storage import lock
-from interest_tasks.storage.migrations import private_files, replaced_rows, suppression_files
+from interest_tasks.storage.migrations import click_versions, private_files, replaced_rows, suppression_files
 from interest_tasks.storage.workspace import FORMAT, Workspace
 
 log = logging.getLogger(__name__)
@@ -19,6 +19,7 @@ STEPS: dict[int, list[Callable[[Workspace], None]]] = {
     2: [
         private_files.restrict,
         suppression_files.split,
+        click_versions.name_the_click_version,
         replaced_rows.record,
     ],
 }
