@@ -108,6 +108,10 @@ def test_losing_every_audience_is_a_swing_and_small_audiences_are_not_judged():
     assert gate.swinging_sizes({"a": 20}, {"a": 2}, 3) == []
 
 
+def test_audiences_too_small_to_judge_singly_are_judged_together():
+    assert gate.swinging_sizes({"a": 20, "b": 25}, {"a": 2, "b": 3}, 3)
+
+
 @pytest.mark.parametrize(
     ("auc", "log_loss", "guess_loss", "guesses"),
     [

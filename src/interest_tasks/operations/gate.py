@@ -74,6 +74,8 @@ def swinging_sizes(before: Mapping[str, int], after: Mapping[str, int], factor: 
     pairs = [(before[label], after[label]) for label in before.keys() & after.keys()]
     if not pairs:
         pairs = [(sum(before.values()), sum(after.values()))]
+    elif all(max(pair) < MIN_COUNT for pair in pairs):  # Too small to judge singly, so judge them together.
+        pairs = [(sum(was for was, _ in pairs), sum(now for _, now in pairs))]
     judged = [pair for pair in pairs if max(pair) >= MIN_COUNT]
     wild = [pair for pair in judged if max(pair) > factor * min(pair)]
     if len(wild) * 2 <= len(judged):
