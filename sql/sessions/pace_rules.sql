@@ -46,7 +46,7 @@ probes AS (
         (scripts.is_clockwork AND scripts.hours >= 3)
         OR (
             scripts.has_no_night
-            AND scripts.times * usual.odds >= greatest(20, 5 * (searchers.users - scripts.times))
+            AND scripts.times * usual.odds >= greatest(10, 5 * (searchers.users - scripts.times))
         )
 ),
 
