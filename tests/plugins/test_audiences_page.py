@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import re
+from datetime import date
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -136,6 +137,19 @@ def test_only_operators_see_user_ids_or_rare_words(app, visit, workspace):
         set(re.findall(r"\w+", visit(workspace, "op").post("/users", json={"label": "cycling"}).text))
         & private
     )
+
+
+def test_a_runs_tab_shows_its_own_report_and_never_the_live_one_instead(visit, workspace, monkeypatch):
+    from plugins.audiences_page import reports
+
+    past = pipeline.build(workspace, date(2026, 1, 28))
+    monkeypatch.setattr(reports, "_pushed", lambda _, run_id, *__: {"done": past.version}.get(run_id))
+    client = visit(workspace, "viewer")
+    tab = client.get("/runs/build_interests?run_id=done").text
+    address = f"/reports/evaluation/report.html?version={past.version}"
+    assert address in tab and "Not live" in tab
+    assert client.get(address).text == Path(past.report).read_text()
+    assert "This run has no report" in client.get("/runs/build_interests?run_id=queued").text
 
 
 def test_every_page_says_what_to_do_in_an_empty_workspace(app, visit, tmp_path):

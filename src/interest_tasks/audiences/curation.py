@@ -80,8 +80,8 @@ def curate(ws: Workspace, change: Change) -> Effect | None:
     if effect is None:
         return None
     try:
-        if pipeline.relabel(ws).version != pointers.require_version(ws):
-            raise UserError("The current model stays: a rollback may hold it. See `interest-tasks status`.")
+        if aside := pipeline.relabel(ws).aside:
+            raise UserError(f"The current model stays: {aside}")
         pipeline.assign(ws)
     except UserError as error:
         raise UserError(f"The edit was written to {edits.FILE}, and is kept. {error}") from None

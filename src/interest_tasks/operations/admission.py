@@ -1,7 +1,7 @@
 """What a build, an assignment and a click model all meet on their way to going live."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 
 from interest_tasks.errors import UserError
@@ -95,7 +95,7 @@ def _faults(ws: Workspace, read: Log) -> list[gate.Fault]:
     in_read, in_stored = (
         gate.broken_days(days, until, factor, filling) for days in (as_read, day_health(ws))
     )
-    faults = {fault.key(): fault for fault in (*in_read, *in_stored)}
+    faults = {f.key(): replace(f, by_session=True) for f in in_read} | {f.key(): f for f in in_stored}
     # What the run read, and clicked impressions, are counted on the day on which their session closes.
     # So a flood just before midnight shows in those counts on the next day too.
     flooded = {f.day for f in in_stored if f.kind == "flooded" and f.source != "clicks"}

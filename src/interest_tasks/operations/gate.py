@@ -24,13 +24,16 @@ class Fault:
     kind: str
     rows: int
     usual: tuple[float, float]
+    by_session: bool = False
+    """Whether rows were counted on the day on which their session closed, and may be from the day before."""
 
     def key(self, days_before: int = 0) -> str:
         return f"{self.day - timedelta(days_before)} {self.source} {self.kind}"
 
     def __str__(self) -> str:
         usual = "usually {:,.0f} to {:,.0f}".format(*self.usual)
-        return f"the {self.source} source is {self.kind} on {self.day} ({self.rows:,} rows; {usual})"
+        when = f"on {self.day}" + " or late the day before" * (self.by_session and self.kind == "flooded")
+        return f"the {self.source} source is {self.kind} {when} ({self.rows:,} rows; {usual})"
 
 
 def broken_days(days: Sequence[DayHealth], until: date, factor: float, filling: bool) -> list[Fault]:

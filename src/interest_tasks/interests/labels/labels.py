@@ -51,16 +51,12 @@ def _labels(out: Path, ws: Workspace, plan: Plan) -> Facts:
     for name, reason in choice.refused.items():
         log.warning("No label %r. %s", name, reason)
 
-    before = {label.label_id for label in previous}
-    after = {known for label in choice.labels for known in label.ids}
     corpus = ws.require(plan.dpmi_key).facts
     unclustered = sum(m.facts["unclustered_queries"] for m in plan.shard_manifests(ws, "themes"))
     log.info("%d labels, from the themes of %d users", len(choice.labels), survey.histories.users)
     return {
         "table": [asdict(label) for label in choice.labels],
         "labels": [label.label for label in choice.labels],
-        "new": [label.label for label in choice.labels if label.label_id not in before],
-        "vanished": [label.label for label in previous if label.label_id not in after],
         "refused": choice.refused,
         "language": plan.settings.language,
         "cutoffs": asdict(choice.cutoffs) | {"min_pair_sessions": corpus["min_pair_sessions"]},
