@@ -47,8 +47,11 @@ class Cluster(ExitStack):
 
     def start_s3(self):
         (self.folder / "s3").mkdir()
-        identity = {"name": "test", "credentials": [{"accessKey": "test", "secretKey": "test"}]}
-        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity | {"actions": ["Admin"]}]}))
+        identities = [
+            {"name": name, "credentials": [{"accessKey": name, "secretKey": name}], "actions": actions}
+            for name, actions in {"test": ["Admin"], "reader": ["Read", "List"]}.items()
+        ]
+        (self.folder / "s3.json").write_text(json.dumps({"identities": identities}))
         ports = [
             f"-{part}.port{kind}={self.spare_ports.pop()}"
             for part in ("master", "volume", "filer")

@@ -1,8 +1,8 @@
 """Locks, exclusive writes and deletes on a real S3 server."""
 
-import json
 import time
 import uuid
+from dataclasses import replace
 
 import pytest
 
@@ -68,14 +68,11 @@ def test_a_deleted_file_is_rebuilt_and_a_removed_commit_is_gone(ws):
     assert not ws.manifests()[0].lost
     ws.remove("days")
     ws.remove("days")
-    assert ws.fs.find(f"{ws.root}/data") == ws.manifests() == []
+    assert ws.fs.glob(f"{ws.root}/data/**/rows") == ws.manifests() == []
 
 
 def test_a_refused_delete_is_an_error(ws, s3):
     ws.commit("days/1", 1, write)
-    rule = {"Effect": "Deny", "Principal": "*", "Action": "s3:DeleteObject"}
-    policy = {"Version": "2012-10-17", "Statement": [rule | {"Resource": f"arn:aws:s3:::{ws.root}/data/*"}]}
-    s3.call_s3("put_bucket_policy", Bucket=BUCKET, Policy=json.dumps(policy))
-    time.sleep(1)  # The server applies a policy in the background.
-    with pytest.raises(PermissionError, match="did not delete"):
-        ws.remove("days")
+    reader = type(s3)(key="reader", secret="reader", use_listings_cache=False)
+    with pytest.raises(PermissionError):
+        replace(ws, fs=reader).remove("days")

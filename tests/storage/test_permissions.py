@@ -68,3 +68,16 @@ def test_an_upgrade_closes_our_files_and_leaves_the_users_own(tmp_path, folders,
     Workspace.open(root)
     assert modes(root / "data", root / "privacy", root / "manifests") == expected
     assert modes(root / "notes.txt") == {folders & 0o666}
+
+
+@pytest.mark.parametrize(("destination", "expected"), [(0o755, {0o700, 0o600}), (0o750, {0o750, 0o640})])
+def test_an_upgrade_closes_earlier_exports_but_not_to_an_ad_servers_group(tmp_path, destination, expected):
+    ws = Workspace.create(tmp_path / "ws", 'audiences.export_to = "../out"')
+    ws.record("exports/golf", 1, {})
+    ws.write_json("format.json", {"format": 1})
+    segment = tmp_path / "out/golf"
+    segment.mkdir(0o755, parents=True)
+    (segment / "members.csv").touch(0o644)
+    segment.parent.chmod(destination)
+    Workspace.open(ws.location)
+    assert modes(segment) == expected

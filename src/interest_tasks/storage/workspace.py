@@ -12,6 +12,7 @@ import os
 import re
 import secrets
 import shutil
+import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -136,8 +137,12 @@ class Workspace:
             self.fs.put_file(str(file), f"{self.root}/{path}")
             return
         with _draft(Path(self.root, path)) as draft:
-            permissions.restrict(file, draft.parent)
-            shutil.move(file, draft)
+            mode = draft.stat().st_mode
+            if mode & stat.S_IRWXG:  # The draft has a shared folder's group and ACL, which a move would lose.
+                shutil.copyfile(file, draft)
+            else:
+                file.chmod(mode)
+                shutil.move(file, draft)
 
     def delete(self, *paths: str) -> None:
         """Delete these files and folders, if they are there. Raise OSError if the store keeps any file.
@@ -354,7 +359,6 @@ def _draft(target: Path, exclusive: bool = False) -> Iterator[Path]:
     try:
         permissions.make_file(draft)
         yield draft
-        permissions.restrict(draft, target.parent)
         (os.link if exclusive else os.replace)(draft, target)
     finally:
         draft.unlink(missing_ok=True)

@@ -45,13 +45,12 @@ def segment_id(name: str) -> str:
 
 def audiences(ws: Workspace) -> list[Saved]:
     paths = (path.removeprefix(f"{ws.root}/") for path in sorted(ws.fs.find(f"{ws.root}/{FOLDER}")))
-    stored = (ws.read_json(path) for path in paths if path.endswith(".json"))
-    return [Saved(**values) for values in stored if values]
+    stored = (_load(ws, path) for path in paths if path.endswith(".json"))
+    return [audience for audience in stored if audience]
 
 
 def find(ws: Workspace, name: str) -> Saved | None:
-    stored = ws.read_json(_path(name.strip()[:MAX_NAME]))
-    return stored and Saved(**stored)
+    return _load(ws, _path(name.strip()[:MAX_NAME]))
 
 
 def read(ws: Workspace, name: str) -> Saved:
@@ -73,12 +72,16 @@ def write(ws: Workspace, audience: Saved, *, replace: bool = False) -> Saved:
 
 def delete(ws: Workspace, name: str) -> None:
     """Delete a saved audience. The next export sends a removal for each of its members."""
-    ws.fs.rm_file(f"{ws.root}/{_path(read(ws, name).name)}")
+    ws.delete(_path(read(ws, name).name))
 
 
 def kept_label_ids(ws: Workspace) -> list[str]:
     """The labels that a rebuild must keep, because a saved audience uses them."""
     return sorted({label_id for audience in audiences(ws) for label_id in audience.labels})
+
+
+def _load(ws: Workspace, path: str) -> Saved | None:
+    return ws.read_json(path, lambda stored: Saved(**stored))
 
 
 def _path(name: str) -> str:
