@@ -42,18 +42,24 @@ def replaced(
     This includes what earlier corrections replaced, so the latest version alone says what stands.
     """
     spans = {
-        number: list(found)
+        number: [(first, last) for first, last in found]
         for number, found in (history[-1].facts.get("replaces", {}) if history else {}).items()
     }
-    if history and history[-1].facts["stamp"] != file.stamp and facts["rows"]:
-        for version in history:
+    is_new = not history or history[-1].facts["stamp"] != file.stamp
+    # Times that were read under other settings cannot be compared.
+    if facts["rows"] and (is_new or history[-1].facts["reading"] == facts["reading"]):
+        for version in history if is_new else history[:-1]:
             own = spans.setdefault(file_versions.number(version), [])
             standing = file_versions.standing(ws, version, history[-1])
             if file.named_day:
                 own.append((START, END))
             elif start := _start(con, folder, facts, version, list(standing.values())):
                 own += [(start, END), *_thin_days_again(facts, standing)]
-    return {number: spans[number] for number in map(file_versions.number, history) if spans.get(number)}
+    return {
+        number: sorted(set(spans[number]))
+        for number in map(file_versions.number, history)
+        if spans.get(number)
+    }
 
 
 def note_dropped(ws: Workspace, name: str, file: SourceFile, facts: Facts) -> None:

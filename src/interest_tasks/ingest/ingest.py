@@ -152,7 +152,10 @@ def _read_files(ws: Workspace, first: date, last: date) -> list[str]:
 
 
 def _read_new(ws: Workspace, files: dict[str, list[SourceFile]]) -> list[tuple[SourceFile, str]]:
-    """Read each source's new and changed files, and those with days that are no longer expired."""
+    """Read each source's new and changed files, the searches' first.
+
+    An unchanged file is read again if it has days that are no longer expired, or names searches that changed.
+    """
     failures = []
 
     def read(wanted: list[_Reading]) -> None:
@@ -172,10 +175,17 @@ def _read_new(ws: Workspace, files: dict[str, list[SourceFile]]) -> list[tuple[S
         unchanged = [
             (file, past[-1]) for file, past in histories if file_versions.is_read(file, source, past)
         ]
-        if any("expired" in version.facts for _, version in unchanged):
-            first_kept = _first_kept(ws, file_versions.pieces_by_day(ws))
-            due = [(file, version) for file, version in unchanged if expiry.is_due_back(version, first_kept)]
-            read([_Reading(name, file, version.folder) for file, version in due])
+        if any(version.facts.keys() & {"expired", "named_searches"} for _, version in unchanged):
+            pieces = file_versions.pieces_by_day(ws)
+            first_kept = _first_kept(ws, pieces)
+            read(
+                [
+                    _Reading(name, file, version.folder)
+                    for file, version in unchanged
+                    if expiry.is_due_back(version, first_kept)
+                    or inputs.have_named_searches_changed(version, pieces)
+                ]
+            )
     return failures
 
 

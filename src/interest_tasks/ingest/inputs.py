@@ -18,6 +18,24 @@ def of_day(pieces: Pieces) -> object:
     return {"stage": 1, **content, **({"spilt": spilt} if spilt else {})}
 
 
+def of_named_searches(pieces: Mapping[date, Pieces], first: str, last: str) -> dict[str, str]:
+    """The searches of these days, from which a file's ad events took their users or times."""
+    searches = [
+        of_day({"searches": found["searches"]})
+        for day, found in pieces.items()
+        if first <= str(day) <= last and "searches" in found
+    ]
+    return {"first": first, "last": last, "searches": fingerprint(searches)}
+
+
+def have_named_searches_changed(version: Manifest, pieces: Mapping[date, Pieces]) -> bool:
+    """False for a file that has wholly expired, as its searches have too."""
+    seen = version.facts.get("named_searches")
+    if not seen or ("expired" in version.facts and not version.facts["days"]):
+        return False
+    return seen != of_named_searches(pieces, seen["first"], seen["last"])
+
+
 def catalog_files(ws: Workspace, name: str) -> list[Manifest]:
     """Every stored version with rows. Later ones override: files that have gone, then by name and age."""
     present = {file.name for file in discovery.find(file_versions.sources(ws)[name].path, ws.location)}

@@ -3,12 +3,14 @@
 import logging
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import corrections, file_versions, pieces, workers
+from interest_tasks.ingest import corrections, file_versions, named_searches, pieces, workers
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.fields.rejects import first_on, refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format
@@ -71,11 +73,11 @@ def _write(
     source = file_versions.sources(ws)[name]
     with workers.database(ws) as con:
         suppressing = suppression.attach(ws, con)
-        facts = _split(con, folder, name, file, source, suppressing)
+        facts = _split(ws, con, folder, name, file, source, suppressing)
         if (settled := settle_time_format(con, [file], name, source, facts)) != source:
             for path in folder.iterdir():
                 path.unlink()
-            facts = _split(con, folder, name, file, settled, suppressing)
+            facts = _split(ws, con, folder, name, file, settled, suppressing)
         refuse_if_mostly_rejected(facts, name, source)
         facts = {**file_versions.NOTHING, **identity, **facts}
         if name in EVENTS:
@@ -85,7 +87,13 @@ def _write(
 
 
 def _split(
-    con: Connection, folder: Path, name: str, file: SourceFile, source: Source, suppressing: bool
+    ws: Workspace,
+    con: Connection,
+    folder: Path,
+    name: str,
+    file: SourceFile,
+    source: Source,
+    suppressing: bool,
 ) -> Facts:
     """Stream the file into a piece a day, and account for every row."""
     before = file.stamp_now()
@@ -94,18 +102,20 @@ def _split(
         spool = Spool(Path(scratch))
         with checked(con, file, name, source, suppressing) as mapped:
             for rows in mapped.batches:
-                if rows["reason"].null_count < len(rows):
-                    spool.add("refused", rows.select(_REFUSED.names).filter(rows["reason"].is_valid()))
-                    rows = rows.filter(rows["reason"].is_null())
                 if name in EVENTS:
-                    unread.update(rows["unread"].drop_null().to_pylist())
-                pieces.add_by_day(spool, rows.select(FIELDS[name]))
+                    unread.update(rows["unread"].filter(rows["reason"].is_null()).drop_null().to_pylist())
+                _keep(spool, name, rows)
         if file.stamp_now() != before:
             raise UserError(CUT_SHORT)
         if broken := mapped.table.broken:
             spool.add("refused", pa.table(list(zip(*broken, strict=True)), schema=_REFUSED))
-        facts = _account(con, folder, file, spool)
-        stored = pieces.store(folder, spool, sorted(spool.schemas.keys() - {"refused"}))
+        facts: Facts = {}
+        if "unplaced" in spool.schemas:
+            facts["named_searches"] = named_searches.place(
+                ws, con, file, spool.read("unplaced"), partial(_keep, spool, name)
+            )
+        facts |= _account(con, folder, file, spool)
+        stored = pieces.store(folder, spool, sorted(spool.schemas.keys() - {"refused", "unplaced"}))
     facts["unread"] = unread
     facts["rows"] = sum(piece["rows"] for piece in stored.values()) + facts["suppressed"] + facts["rejected"]
     facts["skipped"] = max(mapped.table.rows + len(broken) - facts["rows"], 0)
@@ -115,6 +125,18 @@ def _split(
     if name in EVENTS and stored:
         facts |= {"days": stored, "span": pieces.span(stored)}
     return facts
+
+
+def _keep(spool: Spool, name: str, rows: pa.Table) -> None:
+    """Sort rows into the refused, the ad events that still lack their user or time, and their days."""
+    if rows["reason"].null_count < len(rows):
+        spool.add("refused", rows.select(_REFUSED.names).filter(rows["reason"].is_valid()).cast(_REFUSED))
+        rows = rows.filter(rows["reason"].is_null())
+    if name in EVENTS and (rows["user_id"].null_count or rows["ts"].null_count):
+        lacking = pc.or_(rows["user_id"].is_null(), rows["ts"].is_null())
+        spool.add("unplaced", rows.select([*FIELDS[name], "line"]).filter(lacking))
+        rows = rows.filter(pc.invert(lacking))
+    pieces.add_by_day(spool, rows.select(FIELDS[name]))
 
 
 def _account(con: Connection, folder: Path, file: SourceFile, spool: Spool) -> Facts:

@@ -48,6 +48,11 @@ _NOT_TEXT = {
 }
 
 
+def required(source: str, has_search_id: bool) -> tuple[str, ...]:
+    """An ad event can take its user and time from the search that it names."""
+    return ("ad_id",) if has_search_id and source in ("impressions", "clicks") else REQUIRED[source]
+
+
 def literal(value: object) -> str:
     """A value as SQL text, for views, which cannot take bound parameters."""
     return "'" + str(value).replace("'", "''") + "'"

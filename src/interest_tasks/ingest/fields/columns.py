@@ -7,7 +7,7 @@ from itertools import product
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest.formats.table import Table
-from interest_tasks.ingest.schema import FIELDS, REQUIRED
+from interest_tasks.ingest.schema import FIELDS, REQUIRED, required
 from interest_tasks.settings.logs import Columns
 
 # Best first. Two columns from the same group are a tie, which the user must settle.
@@ -78,6 +78,7 @@ def match_columns(table: Table, source: str, columns: Columns) -> dict[str, list
     """
     matched, names = {}, table.value_names
     own = [name for name in names if name not in table.partitions]
+    needed = required(source, bool(_choices(names, source, "search_id", columns)))
     for field in FIELDS[source]:
         setting, stated = f"sources.{source}.columns.{field}", getattr(columns, field)
         found = _choices(own, source, field, columns)
@@ -91,9 +92,9 @@ def match_columns(table: Table, source: str, columns: Columns) -> dict[str, list
             raise UserError(f"{field} could be {either}. Choose one with the setting {setting}.")
         if found:
             matched[field] = found[0]
-        elif table.is_open_ended and field not in REQUIRED[source] and stated != "":
+        elif table.is_open_ended and field not in needed and stated != "":
             matched[field] = [stated or field]
-        elif stated or field in REQUIRED[source]:
+        elif stated or field in needed:
             # A first row that does not look like a header may be somebody's search, so it is not quoted.
             advice = (
                 f"Its columns are {', '.join(names[:40])}. Name the right one in the setting {setting}."

@@ -6,6 +6,8 @@ from interest_tasks.settings.logs import Source
 from interest_tasks.storage.workspace import Facts
 
 CROWD = "user id 0 stands for nobody"
+UNKNOWN_SEARCH = "names no known search"
+SHARED_SEARCH_ID = "names a search id that several users have"
 
 _ADVICE = {
     "time not understood": "Give the times' format in the setting sources.{0}.time_format",
@@ -17,6 +19,7 @@ _ADVICE = {
     **dict.fromkeys(
         ("no user id", CROWD), "Name a column that every row fills in the setting sources.{0}.columns.user_id"
     ),
+    SHARED_SEARCH_ID: "Name the users' column in the setting sources.{0}.columns.user_id",
     "no time": "Name a column that every row fills in the setting sources.{0}.columns.ts",
     "id rounded by a spreadsheet": "Export the file again, with its ids as text",
 }
@@ -26,9 +29,12 @@ def refuse_if_mostly_rejected(facts: Facts, name: str, source: Source) -> None:
     rejected, rows = facts["rejected"], facts["rows"]
     # Where some users have real ids, a crowd of signed-out visitors is no sign of a bad file.
     excused = facts["reasons"].get(CROWD, 0) if rejected < rows else 0
+    # Nor are ad events whose searches may be still to come.
+    excused += facts["reasons"].get(UNKNOWN_SEARCH, 0)
     if rejected - excused <= source.max_rejected_share * (rows - excused):
         return
-    reason = next(one for one in facts["reasons"] if one != CROWD or not excused)
+    reasons = [one for one in facts["reasons"] if one != UNKNOWN_SEARCH]
+    reason = next((one for one in reasons if one != CROWD), CROWD)
     advice = _ADVICE.get(reason, "Correct the file or [sources.{0}]").format(name)
     raise UserError(
         f'{rejected:,} of its {rows:,} rows are rejected, most often for "{reason}"'

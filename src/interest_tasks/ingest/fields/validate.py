@@ -125,11 +125,14 @@ def _events(
     if suppressing:
         suppressed = pc.or_(suppressed, values.converted(con, "is_suppressed", ids["user_id"]))
     latest = datetime.now(UTC).replace(tzinfo=None) + timedelta(days=2)
+    # An ad event that names a search is given that search's user and time later.
+    names_a_search = none if name == "searches" else ids["search_id"].is_valid()
+    awaits_time = pc.and_(names_a_search, _is_blank(texts["ts"])) if when["ts"].null_count else none
     faults = [
         (suppressed, "suppressed"),
-        (ids["user_id"].is_null(), "no user id"),
+        (pc.and_not(ids["user_id"].is_null(), names_a_search), "no user id"),
         (crowds.rows_of_a_crowd(ids["user_id"], crowd_ids), rejects.CROWD),
-        (when["ts"].is_null(), when["reason"]),
+        (pc.and_not(when["ts"].is_null(), awaits_time), when["reason"]),
         (pc.less(when["ts"], _EARLIEST), "time before 1990"),
         (pc.greater(when["ts"], latest), "time in the future"),
         (_is_blank(texts["query"]), _EMPTY_QUERY)
