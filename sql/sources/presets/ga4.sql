@@ -49,3 +49,4 @@ QUALIFY $source <> 'searches' OR event_name = 'search' OR NOT bool_or(event_name
     PARTITION BY user_pseudo_id, lower(trim(texts[list_position(names, 'search_term')]))
     ORDER BY try_cast(event_timestamp AS BIGINT) / 1e6 RANGE BETWEEN 30 PRECEDING AND 5 FOLLOWING
 )
+ORDER BY line

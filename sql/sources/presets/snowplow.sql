@@ -68,3 +68,4 @@ SELECT
     AND coalesce(arg_max(allows, ts) OVER (PARTITION BY person), TRUE) AS consent
 FROM choices
 QUALIFY event_name <> 'consent_preferences'
+ORDER BY line

@@ -20,6 +20,7 @@ from interest_tasks.settings.logs import Columns, Source
 from interest_tasks.storage.database import Connection, sql
 
 _ALL_FIELDS = [*Columns.model_fields, "consent"]
+_PREVIEW_BYTES = 2**16
 _SELECTED_ROWS = 4_096
 _SELECTED_CATALOG_ROWS = 32
 _LONGEST_EVENT_FIELD = 2_001
@@ -61,7 +62,7 @@ def mapped(
             batches = _renamed(table, needed)
         else:
             batches = _selected(con, table, name, source, needed)
-        yield Mapped(table, columns, map(_completed, filter(len, batches) if preview else gathered(batches)))
+        yield Mapped(table, columns, map(_completed, gathered(batches, _PREVIEW_BYTES if preview else None)))
 
 
 def _is_stored_as_text(table: Table, own: list[str]) -> bool:
