@@ -131,7 +131,7 @@ def _look(workspace: str, name: str, source: Source) -> Preview:
                 break
     shown = [{field: row[field] for field in FIELDS[name]} for row in rows if not row["reason"]][:_SHOWN_ROWS]
     why = presets.why_no_rows(name, source) if has_other_rows and not rows else ""
-    if rows and all(row["reason"] == "suppressed" for row in rows):
+    if not shown and any(row["reason"] == "suppressed" for row in rows):
         why = f"No user in the first rows gave consent. Check the setting sources.{name}.consent_category."
     return Preview(name, len(files), columns, shown, settled.time_format, why)
 

@@ -3,12 +3,15 @@
 import csv
 import io
 import json
+from contextlib import nullcontext
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from interest_tasks.errors import UserError
+from interest_tasks.ingest import file_versions
+from interest_tasks.ingest.fields import consent
 from interest_tasks.ingest.init import init
 
 T = "2026-05-04T08:01:07.000Z"
@@ -78,6 +81,25 @@ def test_a_sites_own_categories_load_nothing_until_the_advertising_one_is_named(
     assert site.column(USERS) == []
     site.settings["sources"]["searches"]["consent_category"] = "C4"
     assert site.load().column(USERS) == ["yes"]
+
+
+def test_a_misspelt_category_does_not_let_everyone_in(site):
+    calls = json_lines([rudderstack("no", denied=["C4"])] * 100)
+    with pytest.raises(UserError, match="consent categories c4"):
+        site.put("searches/a", calls, preset="segment", consent_category="C04").load()
+
+
+def test_an_upgrade_reads_again_the_files_that_are_still_there_and_keeps_the_rest(site, monkeypatch):
+    with monkeypatch.context() as older:
+        older.setattr(file_versions, "READING", 1)
+        older.setattr(consent, "recorded", lambda *_: nullcontext(False))
+        site.put(
+            "searches/a", json_lines([segment("yes", Ads=True), segment("no", Ads=False)]), preset="segment"
+        )
+        site.put("searches/b", json_lines([segment("gone", Ads=True)])).load()
+    assert site.column(USERS) == ["gone", "no", "yes"]
+    (site.root / "searches/b").unlink()
+    assert site.load().column(USERS) == ["gone", "yes"]
 
 
 def test_init_asks_for_the_category_once_for_all_sources(tmp_path):

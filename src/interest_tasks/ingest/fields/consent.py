@@ -22,6 +22,7 @@ _ADVERTISING = (
     *("ad", "ads", "advertising", "advertisement", "advertisingcookies", "targetedadvertising"),
     *("targeting", "targetingcookies", "marketing", "marketingcookies"),
 )
+_ROWS_THAT_SHOW_A_TYPO = 100
 _YES = ("true", "t", "yes", "1", "1.0", "granted")
 _NO = ("false", "f", "no", "0", "0.0", "denied")
 _NESTS = ("context", "privacy_info")
@@ -73,7 +74,11 @@ def recorded(shared: Connection, table: Table, name: str, source: Source) -> Ite
         if holders:
             table.derive(COLUMN, holders, column)
         yield bool(holders)
-    if not source.consent_category and names_advertising[False] >= max(names_advertising[True], 1):
+    if source.consent_category:
+        is_unknown = not names_advertising[True] and names_advertising[False] >= _ROWS_THAT_SHOW_A_TYPO
+    else:
+        is_unknown = names_advertising[False] >= max(names_advertising[True], 1)
+    if is_unknown:
         raise UserError(
             f"its users chose among the consent categories {', '.join(sorted(offered)[:20])}. Name the one "
             f"that allows advertising in the setting sources.{name}.consent_category."

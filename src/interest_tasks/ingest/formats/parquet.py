@@ -9,11 +9,16 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest.formats.table import MAX_ROW_CHARACTERS, Table, gathered, numbered
+from interest_tasks.ingest.formats.parquet_pages import pages
+from interest_tasks.ingest.formats.table import Table, gathered, numbered
 
 _MOST_ROWS = 16_384
-_MOST_BYTES = 2**25
+_MOST_BYTES = 2**23
 """Of a batch once it is decoded, however small it was in the file."""
+_SMALL_COLUMN_BYTES = 2**25
+"""A row group's column of this size is no danger even if one batch gets all of it."""
+_UNKNOWN_VALUE_BYTES = 2**17
+_MAX_PAGE_BYTES = 2**27
 _BUFFER_BYTES = 2**20
 
 
@@ -53,21 +58,29 @@ def _batches(binary: IO[bytes], file: pq.ParquetFile, names: list[str]) -> Itera
     )
     for group in range(file.num_row_groups):
         if file.metadata.row_group(group).num_rows:
-            rows = min(_rows_that_fit(encoded, group, leaf) for leaf in leaves)
+            rows = min(_rows_that_fit(binary, encoded, group, leaf) for leaf in leaves)
             yield from file.iter_batches(rows, [group], names, use_threads=False)
 
 
-def _rows_that_fit(encoded: pq.ParquetFile, group: int, leaf: int) -> int:
-    rows, chunk = encoded.metadata.row_group(group).num_rows, encoded.metadata.row_group(group).column(leaf)
-    longest = 16
-    if chunk.physical_type == "BYTE_ARRAY":
-        # A value that is stored whole is no larger than its column. One that is stored as a change to the
-        # value before it, or as a place in a dictionary, may be repeated any number of times.
-        if chunk.total_uncompressed_size > _MOST_BYTES or "DELTA_BYTE_ARRAY" in chunk.encodings:
-            longest = min(chunk.total_uncompressed_size, MAX_ROW_CHARACTERS // 2)
-        if {"RLE_DICTIONARY", "PLAIN_DICTIONARY"} & set(chunk.encodings):
-            longest = max(longest, _longest_in_dictionary(encoded, group, leaf))
-    return max(1, min(_MOST_ROWS, _MOST_BYTES * rows // (longest * max(chunk.num_values, rows))))
+def _rows_that_fit(binary: IO[bytes], encoded: pq.ParquetFile, group: int, leaf: int) -> int:
+    metadata = encoded.metadata.row_group(group)
+    chunk = metadata.column(leaf)
+    sizes = [16]  # The bytes that a value may come to, for each way in which the column stores some.
+    if chunk.total_uncompressed_size > _SMALL_COLUMN_BYTES:
+        for page in pages(binary, chunk):
+            if page.size > _MAX_PAGE_BYTES:
+                raise UserError(
+                    f"its column {chunk.path_in_schema} has a page of {page.size >> 20:,} MB, and the limit is "
+                    f"{_MAX_PAGE_BYTES >> 20} MB. Export it again without its huge values, or with smaller pages."
+                )
+            sizes.append(page.size // page.values if page.values else 0)
+    # A value stored as a change to the one before, or as a place in a dictionary, takes next to no room.
+    if "DELTA_BYTE_ARRAY" in chunk.encodings:
+        sizes.append(min(chunk.total_uncompressed_size, _UNKNOWN_VALUE_BYTES))
+    if chunk.physical_type == "BYTE_ARRAY" and {"RLE_DICTIONARY", "PLAIN_DICTIONARY"} & set(chunk.encodings):
+        sizes.append(_longest_in_dictionary(encoded, group, leaf))
+    values_a_row = max(chunk.num_values / metadata.num_rows, 1)
+    return max(1, min(_MOST_ROWS, int(_MOST_BYTES / (max(sizes) * values_a_row))))
 
 
 def _longest_in_dictionary(encoded: pq.ParquetFile, group: int, leaf: int) -> int:
@@ -80,7 +93,7 @@ def _longest_in_dictionary(encoded: pq.ParquetFile, group: int, leaf: int) -> in
                 values.field(values.type.num_fields - 1) if pa.types.is_struct(values.type) else values.values
             )
         if not pa.types.is_dictionary(values.type):
-            return MAX_ROW_CHARACTERS // 2
+            return _UNKNOWN_VALUE_BYTES
         if len(values.dictionary):
             return pc.max(pc.binary_length(values.dictionary)).as_py()
         encoded.reader.set_batch_size(rows := min(2 * rows, _MOST_ROWS))
