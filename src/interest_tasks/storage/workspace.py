@@ -238,13 +238,13 @@ class Workspace:
                 try:
                     with threads.within(self.settings.task_memory), self.explaining_losses():
                         facts = json.loads(json.dumps(write(written, *args, **kwargs), default=str))
+                    if self.read(ERASURE_MARK) != mark:
+                        continue
+                    files = self._store(written, folder)
                 except Exception:
-                    # An erasure replaces files while they are being read.
+                    # An erasure replaces files while they are being read, and deletes half-written ones.
                     if self.read(ERASURE_MARK) == mark:
                         raise
-                if self.read(ERASURE_MARK) != mark:
-                    continue
-                files = self._store(written, folder)
             if self.read(ERASURE_MARK) == mark:
                 break
             self.delete(folder)

@@ -1,5 +1,6 @@
 """Erasure on hand-made commits, where each race can be staged exactly."""
 
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -137,14 +138,14 @@ def test_a_task_that_read_before_the_erasure_starts_again(ws):
 
 
 def test_a_task_that_starts_and_ends_in_the_middle_of_a_pass_is_cleaned(ws, monkeypatch):
-    source, copies, without = commit(ws, "source", ROWS), [], scrub._without
+    source, copies, without = commit(ws, "source", ROWS), [], scrub._write_without
 
-    def copy_first(file, doomed):
+    def copy_first(*arguments):
         if not copies:
             copies.append(commit(ws, "copy", read(ws, source)))
-        return without(file, doomed)
+        return without(*arguments)
 
-    monkeypatch.setattr(scrub, "_without", copy_first)
+    monkeypatch.setattr(scrub, "_write_without", copy_first)
     erase(ws, ["ann"])
     assert users(ws, copies[0]) == ["bob", "cy"]
 
@@ -157,15 +158,14 @@ def test_erasures_at_once_do_not_undo_each_other(ws):
 
 
 def test_a_full_disk_loses_nothing_and_a_rerun_finishes(ws, monkeypatch):
-    manifest, write_bytes = commit(ws, "rows", ROWS), Path.write_bytes
+    manifest = commit(ws, "rows", ROWS)
 
-    def full(path, data):
-        if "data/rows" in str(path):
-            raise OSError("No space left on device")
-        write_bytes(path, data)
+    def full(source, target):
+        target.write_bytes(source.read_bytes()[:20])
+        raise OSError("No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(Path, "write_bytes", full)
+        patch.setattr(shutil, "move", full)
         erase(ws, ["ann"])
     assert read(ws, manifest) == ROWS
     erase(ws, ["ann"])
