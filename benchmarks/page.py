@@ -17,6 +17,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from datetime import date, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 from urllib.parse import urlencode
 
@@ -124,7 +125,8 @@ def time_pages(ws: Workspace) -> None:
     from plugins.audiences_page import access, runs
     from plugins.audiences_page.app import app
 
-    app.dependency_overrides[access.viewer] = lambda: access.Visitor("benchmark", seller=True, operator=True)
+    operator = SimpleNamespace(name="benchmark", seller=True, curator=True, exporter=True, operator=True)
+    app.dependency_overrides[access.viewer] = lambda: operator
     three = "(topic0 OR topic7 in the last 14 days) AND NOT topic1"
     ten = " OR ".join(f"(topic{n} AND NOT topic{n + 1})" for n in range(0, 10, 2))
     builder: dict[str, dict] = {
