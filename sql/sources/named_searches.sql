@@ -23,7 +23,7 @@ owned AS (
         ON unplaced.search_id = any_user.search_id
 )
 
-SELECT
+SELECT  -- noqa: AM04
     owned.* EXCLUDE (users) REPLACE (coalesce(owned.ts, named.ts) AS ts),
     CASE
         WHEN owned.user_id IS NULL AND owned.users > 1 THEN $several

@@ -20,8 +20,9 @@ earlier_counts AS (
         min(earlier.ts) AS earlier_first,
         max(earlier.ts) AS earlier_last,
         count(*) FILTER (earlier.ts >= meeting.first_shared) AS earlier_from_shared,
-        count(*) FILTER (earlier.ts >= $start::TIMESTAMP AND earlier.ts < coalesce(meeting.first_shared, 'infinity'))
-            AS earlier_before_shared
+        count(*) FILTER (
+            earlier.ts >= $start::TIMESTAMP AND earlier.ts < coalesce(meeting.first_shared, 'infinity')
+        ) AS earlier_before_shared
     FROM earlier
     CROSS JOIN meeting
 ),

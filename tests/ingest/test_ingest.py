@@ -211,6 +211,12 @@ def test_a_growing_file_delivers_a_day_once_it_has_most_of_its_hours(site):
     assert arrived(site.searches(*rows, *hours(2, 8)).ws, march(2))
 
 
+def test_a_flood_does_not_make_the_next_day_look_missing(site):
+    flood = [f"bot{number},2026-03-02 23:59:01,a" for number in range(2500)]
+    assert arrived(site.searches(*hours(1), *hours(2), *flood, *hours(3)).ws, march(3))
+    assert Log.read(site.load().ws).days[-1] == march(3)
+
+
 def test_a_small_day_in_its_own_file_has_arrived_and_is_left_to_the_gate(site):
     site.searches(*hours(1), file="2026-03-01.csv").searches(at(2, 0, "only"), file="2026-03-02.csv")
     assert arrived(site.ws, march(2))

@@ -36,7 +36,7 @@ def test_ad_events_find_their_searches_in_whatever_order_they_come(site):
 
 
 def test_a_corrected_search_takes_its_ad_events_with_it(site):
-    show(search(site, FIRST, SECOND)).load()
+    show(search(site, FIRST, SECOND), select="FROM raw").load()
     assert shown(search(site, FIRST.replace("ann", "amy"), SECOND).load()) == [("amy", *ANN[1:]), BOB]
 
 

@@ -83,7 +83,7 @@ def note_dropped(ws: Workspace, name: str, file: SourceFile, facts: Facts) -> No
 
 def settle(ws: Workspace, con: Connection, version: Manifest, history: list[Manifest]) -> None:
     """Let go of the earlier versions that are wholly replaced, and say how many rows the others keep."""
-    kept = []
+    kept: list[Piece] = []
     for older in (older for older in history if older.key != version.key):
         if standing := file_versions.standing(ws, older, version):
             kept += standing.values()

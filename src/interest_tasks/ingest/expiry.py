@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import asdict, replace
 from datetime import UTC, date, datetime, timedelta
 
-from interest_tasks.ingest import file_versions
+from interest_tasks.ingest import file_versions, log_end
+from interest_tasks.ingest.file_versions import Pieces
 from interest_tasks.storage.workspace import Manifest, Workspace
 
 
@@ -15,6 +16,12 @@ def first_kept_day(ws: Workspace, today: date) -> date | None:
         return None
     # Rows may be dated a little ahead of the clock.
     return min(today, datetime.now(UTC).date()) - timedelta(days - 1)
+
+
+def horizon(ws: Workspace, pieces: dict[date, Pieces]) -> date:
+    """The oldest day that ingest may load, going by all that has been read."""
+    today = log_end.today(file_versions.totals(pieces, "searches"))
+    return (today and first_kept_day(ws, today)) or date.min
 
 
 def remove_before(ws: Workspace, first_kept: date) -> list[date]:

@@ -128,7 +128,7 @@ def dropped(ws: Workspace) -> dict[str, set[str]]:
 
 def digests_of(piece: Facts) -> set[str]:
     """A piece's own digest, and that of a dropped piece that it `was` before its file was read again."""
-    return {piece["digest"], piece.get("was", piece["digest"])}
+    return {piece[name] for name in ("digest", "was") if name in piece}
 
 
 def pieces_by_day(ws: Workspace) -> dict[date, Pieces]:

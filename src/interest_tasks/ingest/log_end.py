@@ -24,19 +24,21 @@ def today(searches: Mapping[date, Facts]) -> date | None:
         return None
     last = counted[-1]
     is_unfinished = searches[last].get("spilt") or last >= datetime.now(UTC).date()
-    if (
-        is_unfinished
-        and last - _DAY in counted
-        and stops_short(searches[last], searches[last - _DAY], _BARELY_BEGUN)
-    ):
+    if is_unfinished and last - _DAY in counted and stops_short(searches, last, _BARELY_BEGUN):
         return last - _DAY
     return last
 
 
-def stops_short(day: Facts, before: Facts, share: float) -> bool:
-    """Whether a day's rows end within this share of the hours of the day before, or are only a trace."""
-    ends_early = _hours(day["last"]) < share * _hours(before["last"])
-    return (ends_early and day["rows"] < before["rows"]) or day["rows"] < share / 10 * before["rows"]
+def stops_short(days: Mapping[date, Facts], day: date, share: float) -> bool:
+    """Whether a day's rows end within this share of a usual day's hours, or are only a trace of its rows."""
+    # The middle one of the three days before, so that a flood on one of them is not the measure.
+    recent = [days[day - back * _DAY] for back in (1, 2, 3) if day - back * _DAY in days]
+    if not recent:
+        return False
+    usual_rows = median_low(facts["rows"] for facts in recent)
+    usual_hours = median_low(_hours(facts["last"]) for facts in recent)
+    ends_early = _hours(days[day]["last"]) < share * usual_hours
+    return days[day]["rows"] < (usual_rows if ends_early else share / 10 * usual_rows)
 
 
 def _hours(moment: str) -> float:

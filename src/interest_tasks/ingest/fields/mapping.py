@@ -15,7 +15,7 @@ from interest_tasks.ingest.fields import consent
 from interest_tasks.ingest.fields.columns import count_known, holder, match_columns, plain
 from interest_tasks.ingest.formats.reading import open_table
 from interest_tasks.ingest.formats.table import Table, gathered
-from interest_tasks.ingest.schema import FIELDS, REQUIRED, literal, view_select
+from interest_tasks.ingest.schema import FIELDS, REQUIRED, literal, required, view_select
 from interest_tasks.settings.logs import Columns, Source
 from interest_tasks.storage.database import Connection, sql
 
@@ -126,7 +126,7 @@ def _select_fields(
         select = "FROM raw"
     view_select(con, "selected", select)
     types = _types(con, "selected")
-    if missing := [field for field in REQUIRED[name] if field not in types]:
+    if missing := [field for field in required(name, "search_id" in types) if field not in types]:
         raise UserError(f"the setting sources.{name}.select gives no column called {missing[0]}.")
     own = (field for field in (*FIELDS[name], "consent") if field in types)
     texts = {field: _as_text(field, types[field]) for field in own}

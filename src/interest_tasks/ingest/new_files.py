@@ -1,0 +1,139 @@
+"""Decide which of the sources' files must be read, and read them side by side."""
+
+import fcntl
+import logging
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from interest_tasks.errors import UserError
+from interest_tasks.ingest import discovery, expiry, file_versions, inputs, workers
+from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.schema import CATALOGS
+from interest_tasks.storage.workspace import Manifest, Workspace, fingerprint
+
+log = logging.getLogger(__name__)
+
+_DAY = timedelta(days=1)
+
+
+class _Reading(NamedTuple):
+    """The arguments of `read_file`."""
+
+    name: str
+    file: SourceFile
+    again: str | None = None
+
+
+def read_range(ws: Workspace, first: date, last: date) -> list[str]:
+    """Read what is new, and return what went wrong for these days."""
+    near, gone_from = {}, {}
+    for name, source in file_versions.sources(ws).items():
+        found, known = discovery.find(source.path, ws.location), file_versions.versions(ws, name)
+        if not found and not known:
+            raise discovery.nothing_found(name, source.path)
+        if not found:
+            log.warning("No file matches sources.%s.path any more. What was loaded stays.", name)
+        present = {file.name for file in found}
+        if known.keys() - present:
+            gone_from[name] = present
+        # A file cut at local midnight also holds rows of the UTC day before or after its own.
+        near[name] = [
+            f
+            for f in found
+            if not f.day or name in CATALOGS or (f.day + _DAY >= first and f.day - _DAY <= last)
+        ]
+    failures = []
+    for file, failure in read_new(ws, near):
+        if first <= (file.named_day or first) <= last:
+            failures.append(failure)
+        else:
+            log.warning("%s", failure)
+    for name, present in gone_from.items():
+        _unlist_moved(ws, name, present)
+    return failures
+
+
+def read_new(ws: Workspace, files: dict[str, list[SourceFile]]) -> list[tuple[SourceFile, str]]:
+    """Read each source's new and changed files, the searches' first.
+
+    An unchanged file is read again if it has days that are no longer expired, or names searches that changed.
+    """
+    failures: list[tuple[SourceFile, str]] = []
+
+    def read(wanted: list[_Reading]) -> None:
+        results = workers.each(ws, _read_one, wanted)
+        failures.extend((one.file, failure) for one, failure in zip(wanted, results, strict=True) if failure)
+
+    for name, found in files.items():
+        source, known = file_versions.sources(ws)[name], file_versions.versions(ws, name)
+        histories = [(file, known.get(file.name, [])) for file in found]
+        read(
+            [
+                _Reading(name, file)
+                for file, past in histories
+                if not file_versions.is_read(file, source, past)
+            ]
+        )
+        unchanged = [
+            (file, past[-1]) for file, past in histories if file_versions.is_read(file, source, past)
+        ]
+        if any(version.facts.keys() & {"expired", "named_searches"} for _, version in unchanged):
+            pieces = file_versions.pieces_by_day(ws)
+            first_kept = expiry.horizon(ws, pieces)
+            read(
+                [
+                    _Reading(name, file, version.folder)
+                    for file, version in unchanged
+                    if expiry.is_due_back(version, first_kept)
+                    or inputs.have_named_searches_changed(version, pieces)
+                ]
+            )
+    return failures
+
+
+def _read_one(ws: Workspace, reading: _Reading) -> str | None:
+    from interest_tasks.ingest.load_file import read_file  # DuckDB and Arrow load only when there is work.
+
+    try:
+        with _alone(ws, reading.name, reading.file):
+            read_file(ws, *reading)
+    except UserError as error:
+        return f"Cannot load {reading.file.name}: {error}"
+    return None
+
+
+@contextmanager
+def _alone(ws: Workspace, name: str, file: SourceFile) -> Iterator[None]:
+    """Spare this machine's tasks from all reading one large file at once. Results do not depend on it."""
+    slot = fingerprint([ws.location, name, file.name])[:2]
+    folder = Path(tempfile.gettempdir(), f"interest-tasks-reading-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    with (folder / slot).open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _unlist_moved(ws: Workspace, name: str, present: set[str]) -> None:
+    """Let go of a file that is now read under another name, so that a correction there replaces its rows."""
+    known = file_versions.versions(ws, name)
+    by_shape = defaultdict(list)
+    for file in present & known.keys():
+        by_shape[_shape(known[file][-1])].append(known[file][-1])
+    for file, (old, *later) in known.items():
+        is_whole = old.facts["days"] and not later and not old.lost
+        if file not in present and is_whole and (alike := by_shape.get(_shape(old))):
+            from interest_tasks.ingest.pieces import digest_now
+
+            digests = [digest_now(ws, old, day) for day in old.facts["days"]]
+            if any(digests == [piece["digest"] for piece in new.facts["days"].values()] for new in alike):
+                file_versions.unlist(ws, old)
+
+
+def _shape(version: Manifest) -> tuple[tuple[int, str, str], ...]:
+    return tuple((piece["rows"], piece["first"], piece["last"]) for piece in version.facts["days"].values())
