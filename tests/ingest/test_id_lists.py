@@ -93,7 +93,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 
 def test_ids_are_taken_as_ingest_stores_them():
-    assert as_stored(["12.0", " 12", "007", "", "null", "1.20"]) == ["007", "1.20", "12"]
+    assert as_stored(["12.0", " 12", "007", "", "null", "1.20"]).to_pylist() == ["007", "1.20", "12"]
 
 
 def test_an_id_that_a_spreadsheet_rounded_is_refused_as_it_would_erase_no_one():

@@ -48,17 +48,21 @@ def parse_ids(content: str | bytes, where: str, ws: Workspace | None = None) -> 
         fs.rm_file(path)
 
 
-def as_stored(user_ids: Iterable[str]) -> list[str]:
-    """Each id once, as ingest would store it: a data frame's `12.0` is the user `12`."""
+def as_stored(user_ids: Iterable[str]) -> pa.Array:
+    """Each id once and in order, as ingest would store it: a data frame's `12.0` is the user `12`."""
+    return _tidied(pa.chunked_array([pa.array(user_ids, pa.string())]))
+
+
+def _tidied(given: pa.ChunkedArray) -> pa.Array:
+    """In Arrow, as two million ids take several times the memory in Python."""
+    given = pc.utf8_trim_whitespace(given)
     with connect() as con:
         values.attach(con)
-        con.register("given", pa.table({"id": pa.array([one.strip() for one in user_ids], pa.string())}))
-        found = con.execute("SELECT DISTINCT as_id(id), is_rounded(id) FROM given ORDER BY 1").fetchall()
-    if any(rounded for _, rounded in found):
-        raise UserError(
-            "A spreadsheet has rounded some of the ids, as in 1.84E+19. Export them again, as text."
-        )
-    return [one for one, _ in found if one]
+        if pc.any(values.are_rounded(con, given)).as_py():
+            raise UserError(
+                "A spreadsheet has rounded some of the ids, as in 1.84E+19. Export them again, as text."
+            )
+        return values.ids(con, given).unique().drop_null().sort()
 
 
 def unguarded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -81,8 +85,8 @@ def _read(file: SourceFile, ws: Workspace | None) -> list[str]:
                 raise UserError(f"they could be in {' or '.join(found)}. Call the right column user_id.")
             if not found and table.names and not _is_delimited(table):
                 raise UserError(f"it has no column of user ids. {_FORMS}")
-            ids = _column(table, found[0], _NOT_ONE_ID) if found else []
-            if len(table.names) > 1 and found and found[0] in ids:
+            ids = _column(table, found[0], _NOT_ONE_ID) if found else pa.chunked_array([], pa.string())
+            if len(table.names) > 1 and found and pc.any(pc.equal(ids, found[0])).as_py():
                 # As in `v1,customer`: the first row was taken for a header.
                 raise UserError(f"it has several columns and no header. {_FORMS}")
         if table.names and not found:
@@ -94,7 +98,7 @@ def _read(file: SourceFile, ws: Workspace | None) -> list[str]:
         is_encoding = isinstance(error.__context__, UnicodeError)
         reason = "it is not UTF-8 text. Save it as UTF-8." if is_encoding else error
         raise UserError(f"Cannot read the ids in {file.name}: {reason}") from None
-    return as_stored(ids)
+    return _tidied(ids).to_pylist()
 
 
 def _id_columns(names: Sequence[str], stated: str | None) -> list[str]:
@@ -109,7 +113,7 @@ def _is_delimited(table: Table) -> bool:
     return not table.types and not table.is_open_ended
 
 
-def _column(table: Table, name: str, doubtful: str) -> list[str]:
+def _column(table: Table, name: str, doubtful: str) -> pa.ChunkedArray:
     with connect() as con:
         rows = con.from_arrow(table.stream([name]).read_all()).select("c0::VARCHAR, line").to_arrow_table()
     ids = rows[0]
@@ -121,4 +125,4 @@ def _column(table: Table, name: str, doubtful: str) -> list[str]:
         log.warning("%s row(s) of the list have no %s", f"{empty:,}", name)
     if _is_delimited(table):
         ids = unguarded(ids)
-    return ids.drop_null().to_pylist()
+    return ids.drop_null()

@@ -28,12 +28,11 @@ def erase(ws: Workspace, user_ids: Iterable[str], dry_run: bool = False) -> dict
     ids = as_stored(user_ids)
     if not 0 < len(ids) <= MAX_USERS:
         raise UserError(f"Give from 1 to {MAX_USERS:,} user ids to forget at once, not {len(ids):,}.")
-    wanted = pa.array(ids, pa.string())
     if dry_run:
-        found, removals = scrub.find(ws, _rows_of(wanted)), 0
+        found, removals = scrub.find(ws, _rows_of(ids)), 0
     else:
-        suppression.add(ws, ids)
-        found, removals = remove(ws, wanted, _rows_of(wanted))
+        suppression.add(ws, (one.as_py() for one in ids))
+        found, removals = remove(ws, ids, _rows_of(ids))
         erase_restored(ws)
     counts = {
         "requested": len(ids),

@@ -6,6 +6,7 @@ Paths, manifests and row order stay as they are, so plans that are running remai
 
 import logging
 import secrets
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -41,6 +42,7 @@ class Rule:
 class Found:
     rows: int
     users: pa.Array
+    """Less those already met in this pass, so that memory does not grow with the number of files."""
 
 
 def one_of(users: pa.Array, wanted: pa.Array) -> pa.Array:
@@ -100,6 +102,13 @@ def _paths(ws: Workspace, rule: Rule) -> list[str]:
 
 def _visit(ws: Workspace, rule: Rule, paths: list[str], rewrite: bool) -> list[Found | None]:
     """What each file held, or None where it is not whole."""
+    met = [pa.array([], pa.string())]
+    turn = threading.Lock()
+
+    def newly_met(users: pa.Array) -> pa.Array:
+        with turn:
+            met.append(users.filter(pc.invert(one_of(users, pa.chunked_array(met)))))
+            return met[-1]
 
     def visit(path: str) -> Found | None:
         opener = pa.OSFile if ws.is_local else ws.fs.open
@@ -114,7 +123,7 @@ def _visit(ws: Workspace, rule: Rule, paths: list[str], rewrite: bool) -> list[F
                     _write_without(file, doomed, folder / "kept")
                     ws.put(path, folder / "kept")
                 _change_mark(ws)  # A task that was reading this file may fail, and must see why.
-            return Found(int(doomed.sum()), users)
+            return Found(int(doomed.sum()), newly_met(users) if len(users) else users)
         return Found(0, pa.array([]))  # Pruned since it was listed.
 
     return threads.each(visit, paths, min(threads.FEW, threads.affordable(ws.settings.task_memory)))
@@ -129,7 +138,7 @@ def _search(file: pq.ParquetFile, rule: Rule) -> tuple[np.ndarray, pa.Array]:
             matched = rule.matches(batch).fill_null(False)
             flags.append(matched.to_numpy(zero_copy_only=False))
             users.append(batch["user_id"].filter(matched).cast(pa.string()).unique())
-    return np.concatenate(flags), pa.concat_arrays(users)
+    return np.concatenate(flags), pa.chunked_array(users).unique()
 
 
 def _write_without(file: pq.ParquetFile, doomed: np.ndarray, target: Path) -> None:
