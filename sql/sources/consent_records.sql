@@ -1,6 +1,6 @@
 -- One row a row of `holders`, in order: its columns as one JSON object, in lower case.
--- `context` is cut down to its consent, so that few records differ. If it is not JSON, and so may hide a
--- refusal, it gets Segment's record for "nothing allowed".
+-- `context` is cut down to its consent, so that few records differ. If its JSON is broken, and so may
+-- hide a refusal, it gets Segment's record for "nothing allowed".
 WITH whole AS (
     SELECT lower(to_json(holders)) AS record FROM holders
 ),
@@ -15,7 +15,7 @@ split AS (
 SELECT
     json_merge_patch(record, json_object(
         'context',
-        CASE WHEN contains(context, 'consent') THEN coalesce(
+        CASE WHEN prefix(context, '{') AND contains(context, 'consent') THEN coalesce(
             try(json_object(
                 'consent', context -> 'consent',
                 'consentmanagement', coalesce(context -> 'consentmanagement', context -> 'consent_management')

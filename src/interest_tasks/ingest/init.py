@@ -125,7 +125,7 @@ def _look(workspace: str, name: str, source: Source) -> Preview:
                     columns, rows, _ = _sample(con, file, name, settled)
                 refuse_if_mostly_rejected(_counts(rows), name, source)
             except UserError as error:
-                how = " With init, give a setting as --set KEY=VALUE." if "sources." in str(error) else ""
+                how = "\nWith init, give a setting as --set KEY=VALUE." if "sources." in str(error) else ""
                 raise UserError(f"Cannot read {file.name}: {error}{how}") from None
             if rows:
                 break

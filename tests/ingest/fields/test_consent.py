@@ -106,7 +106,7 @@ def test_init_asks_for_the_category_once_for_all_sources(tmp_path):
     shown = segment("yes", C4=True) | {"event": "Promotion Viewed", "properties": {"promotion_id": "p"}}
     (tmp_path / "a").write_text("\n".join(json_lines([segment("yes", C4=True), shown])))
     paths = dict.fromkeys(("searches", "impressions"), str(tmp_path / "a"))
-    with pytest.raises(UserError, match=r"consent_category.*--set"):
+    with pytest.raises(UserError, match=r"(?s)consent_category.*--set"):
         init(tmp_path / "ws", paths, "segment")
     ws, _ = init(tmp_path / "ws", paths, "segment", ["sources.searches.consent_category=C4"])
     assert ws.settings.sources.impressions.consent_category == "C4"

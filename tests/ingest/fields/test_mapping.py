@@ -140,8 +140,10 @@ def test_a_key_of_a_map_or_of_json_text_is_reached_with_a_dot(site, as_map):
 
 
 def test_a_file_of_mixed_events_is_shown_a_select_that_works(site):
-    events = [{"who": "u", "ts": T, "data": data} for data in ({"url": "/"}, {"q": "jars"}, {"url": "/a"})]
-    site.put("searches/a", list(map(json.dumps, events)), columns={"user_id": "who", "query": "data.q"})
+    events = [
+        {"user_id": "u", "ts": T, "data": data} for data in ({"url": "/"}, {"q": "jars"}, {"url": "/a"})
+    ]
+    site.put("searches/a", list(map(json.dumps, events)))
     with pytest.raises(UserError, match=r"sources\.searches\.select") as error:
         site.load()
     site.settings["sources"]["searches"] |= {

@@ -361,3 +361,8 @@ def test_access_denied_is_not_called_damage(site, monkeypatch, denial, content):
     monkeypatch.setattr(LocalFileOpener, "read", read)
     with pytest.raises(UserError, match="access to it is denied"):
         site.load()
+
+
+def test_a_warehouses_null_mark_leaves_a_quoted_files_backslashes_alone(site):
+    rows = [rf'ann,{T1},"c:\temp ""x""",\N', "", rf"bob,{T2},\N,\N", rf"bob,{T3},jars,Bergen"]
+    assert site.searches(*rows, header="user_id,ts,query,city").load().queries() == [r'c:\temp "x"', "jars"]

@@ -85,6 +85,8 @@ def match_columns(table: Table, source: str, columns: Columns) -> dict[str, list
         # A folder called date=2026-03-14 or page=2 says how files were cut, not when a search was made.
         if not found and (stated or field not in ("ts", "page")):
             found = _choices(names, source, field, columns)
+        if not found and stated is None and field in needed:
+            found = _nested_choices(own, source, field)
         if not found and isinstance(stated, str) and holder(stated, names):
             found = [[stated]]
         if len(found) > 1:
@@ -129,6 +131,13 @@ def _choices(names: Sequence[str], source: str, field: str, columns: Columns) ->
         if best := [name for name in names if plain(name) in group]:
             return [[*_date_beside(name, names), name] for name in best]
     return []
+
+
+def _nested_choices(names: Sequence[str], source: str, field: str) -> list[list[str]]:
+    """By their last part, as `properties.query`."""
+    ends = [name.rpartition(".")[2] for name in names]
+    best = {choice[-1] for choice in _choices(ends, source, field, Columns())}
+    return [[name] for name, end in zip(names, ends, strict=True) if end in best]
 
 
 def _date_beside(name: str, names: Sequence[str]) -> list[str]:

@@ -28,7 +28,7 @@ _NO = ("false", "f", "no", "0", "0.0", "denied")
 _NESTS = ("context", "privacy_info")
 _PREFERENCES = "contextconsentcategorypreferences"
 _ALLOWED, _DENIED = (f"contextconsentmanagement{kind}consentids" for kind in ("allowed", "denied"))
-_STORAGE = ("privacyinfoadsstorage", "privacyinfoanalyticsstorage")
+_SWITCHES = ("contextconsent", "privacyinfoadsstorage", "privacyinfoanalyticsstorage")
 
 
 def advertising_categories(source: Source) -> list[str]:
@@ -57,7 +57,7 @@ def recorded(shared: Connection, table: Table, name: str, source: Source) -> Ite
         if choices:
             names_advertising[bool(answers)] += rows
             offered.update(choices)
-        if any(str(values.get(one)).lower() in _NO for one in _STORAGE):
+        if any(str(values.get(one)).lower() in _NO for one in _SWITCHES):
             return False
         return all(answers) if answers else otherwise and (bool(source.consent_category) or not choices)
 

@@ -20,7 +20,7 @@ from interest_tasks.settings.logs import Columns, Source
 from interest_tasks.storage.database import Connection, sql
 
 _ALL_FIELDS = [*Columns.model_fields, "consent"]
-_PREVIEW_BYTES = 2**16
+_PREVIEW_BYTES = 2**12
 _SELECTED_ROWS = 4_096
 _SELECTED_CATALOG_ROWS = 32
 _LONGEST_EVENT_FIELD = 2_001

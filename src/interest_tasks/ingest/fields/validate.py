@@ -62,7 +62,7 @@ def checked(
             f"{tally['empty']:,} of its {tally['rows']:,} rows have an empty query. If "
             f"{found.columns['query'][0]} is the wrong column, correct the setting sources.{name}.columns.query. "
             f"If the file holds other events too, pick the searches with the setting sources.{name}.select, in "
-            f"place of any columns: {select_of(found.table, found.columns)}"
+            f"place of any columns:\n{select_of(found.table, found.columns)}"
         )
     if found.table.rows and not tally["rows"] and not preview:
         log.warning("%s gives no %s. %s", file.name, name, presets.why_no_rows(name, source))

@@ -17,7 +17,7 @@ from interest_tasks.ingest.formats.table import CUT_SHORT, Block, Table, numbere
 MAX_LINES_A_ROW = 50
 _NULL = "\\N"
 """What MySQL, PostgreSQL, Hive and Snowflake write for a missing value."""
-_ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "0": "", "N": _NULL}
+_ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "\\": "\\", '"': '"', "\n": "\n"}
 
 
 def open_delimited(dialect: Dialect, blocks: Iterator[Block], broken: list[tuple[int, str]]) -> Table:
@@ -133,7 +133,7 @@ def _rows(lines: list[str], dialect: Dialect) -> Iterator[tuple[int, list[str]]]
             if not found and '\\"' in lines[index]:  # Spark and MySQL escape a quote mark with a backslash.
                 found = _quoted_row([lines[index].replace('\\"', '""')], dialect)
             cells, used = found or (cells, used)
-        if "\\" in lines[index] and (dialect.escaped or len(cells) != len(dialect.names)):
+        if "\\" in lines[index].replace(_NULL, "") and (dialect.escaped or len(cells) != len(dialect.names)):
             cells, used = _escaped_row(lines[index : index + MAX_LINES_A_ROW], dialect) or (cells, used)
         yield index, cells
         index += used
@@ -141,19 +141,19 @@ def _rows(lines: list[str], dialect: Dialect) -> Iterator[tuple[int, list[str]]]
 
 def _escaped_row(lines: list[str], dialect: Dialect) -> tuple[list[str], int] | None:
     """The row with its backslashes read as escapes, if that gives it the header's number of cells."""
-    cells, is_quoted = [""], False
+    cells, is_quoted, escapes = [""], False, _ESCAPES | {dialect.delimiter: dialect.delimiter}
     for used, line in enumerate(lines, 1):
-        for escaped, character in re.findall(r"(?s)\\(.)|(.)", f"{line}\n"):
-            if escaped:
-                cells[-1] += _ESCAPES.get(escaped, escaped)
-            elif character == '"' and dialect.quoted and (is_quoted or not cells[-1]):
+        for token in re.findall(r"(?s)\\.|.", f"{line}\n"):
+            if len(token) == 2:
+                cells[-1] += escapes.get(token[1], token)
+            elif token == '"' and dialect.quoted and (is_quoted or not cells[-1]):
                 is_quoted = not is_quoted
-            elif character == "\n":
+            elif token == "\n":
                 return (cells, used) if len(cells) == len(dialect.names) else None
-            elif character == dialect.delimiter and not is_quoted:
+            elif token == dialect.delimiter and not is_quoted:
                 cells.append("")
             else:
-                cells[-1] += character
+                cells[-1] += token
     return None
 
 

@@ -40,6 +40,7 @@ def sniff(head: str, source: Source, known: Callable[[Sequence[str]], int]) -> D
     wrapped = all(map(_WRAPPED.fullmatch, top_lines)) and any(
         one in "".join(top_lines[:1]) for one in delimiters
     )
+    wrapped &= len(source.header or ()) != 1
     if wrapped:
         lines = unwrapped(head).split("\n")
     if header := source.header:
@@ -102,4 +103,6 @@ def _shows_escapes(lines: list[str], delimiter: str, width: int) -> bool:
     def misfits(found: list[str]) -> int:
         return sum(row.count(delimiter) != width - 1 for row in found if row)
 
-    return misfits(rows) < misfits(lines) or (has_null and misfits(rows) == misfits(lines))
+    # Beside quoted fields, `\N` alone shows nothing: they need no escapes.
+    is_dump = has_null and delimiter == "\t" and '""' not in text
+    return misfits(rows) < misfits(lines) or (is_dump and misfits(rows) == misfits(lines))
