@@ -42,7 +42,7 @@ def _stream(rows: duckdb.DuckDBPyRelation, path: str, kind: Format) -> None:
         cells = (_as_text(position, name) for position, name in enumerate(rows.columns, 1))
         rows.select(*cells).write_csv(path, header=True)
     else:
-        lines = rows.query("exported_row", "SELECT to_json(exported_row) FROM exported_row")
+        lines = rows.set_alias("exported_row").select("to_json(exported_row)")
         lines.write_csv(path, header=False, quotechar="", escapechar="")
 
 

@@ -89,7 +89,8 @@ def sent_from(ws: Workspace, place: Workspace) -> list[str]:
     except FileNotFoundError:
         return []
     found = []
-    for name in (entry["name"].rstrip("/").rpartition("/")[2] for entry in entries):
+    folders = (entry["name"].rstrip("/") for entry in entries if entry["type"] != "file")
+    for name in (folder.rpartition("/")[2] for folder in folders):
         # What we may not read, such as `lost+found`, is someone else's.
         with suppress(PermissionError, NotADirectoryError):
             if SegmentFolder(place, name).receipt().get("sender") == _sender(ws):

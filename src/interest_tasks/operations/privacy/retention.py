@@ -3,16 +3,15 @@
 import logging
 from collections.abc import Callable
 from datetime import date
-from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from interest_tasks.ingest import expiry, file_versions
-from interest_tasks.storage import scratch
+from interest_tasks.ingest.schema import scan, view_select
+from interest_tasks.operations.privacy import erasure, scrub
+from interest_tasks.storage import database, scratch
 from interest_tasks.storage.workspace import Workspace
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from interest_tasks.operations.privacy.scrub import Rule
 
 log = logging.getLogger(__name__)
 
@@ -23,10 +22,6 @@ def expire(ws: Workspace) -> dict[str, int]:
     What goes is worked out from the days that stay, so it does not matter what an earlier run, whole or
     killed, has already deleted.
     """
-    import pyarrow.compute as pc
-
-    from interest_tasks.operations.privacy import erasure, scrub
-
     scratch.sweep()
     erasure.erase_restored(ws)
     today = file_versions.today(file_versions.by_day(ws, "days"))
@@ -46,12 +41,8 @@ def expire(ws: Workspace) -> dict[str, int]:
     return {"days": len(days), "users": len(gone)}
 
 
-def _expired_rows(first: date, has_left: Callable[["pa.Array"], "pa.Array"]) -> "Rule":
+def _expired_rows(first: date, has_left: Callable[[pa.Array], pa.Array]) -> scrub.Rule:
     """A row with a time, such as a search in a theme, goes by that time. Any other goes with its user."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    from interest_tasks.operations.privacy.scrub import Rule
 
     def matches(batch: pa.RecordBatch) -> pa.Array:
         for name in ("ts", "day"):
@@ -59,13 +50,10 @@ def _expired_rows(first: date, has_left: Callable[["pa.Array"], "pa.Array"]) -> 
                 return pc.less(batch[name].cast(pa.date32()), first)
         return has_left(batch["user_id"])
 
-    return Rule(("user_id", "ts", "day"), matches)
+    return scrub.Rule(("user_id", "ts", "day"), matches)
 
 
-def _users_since(ws: Workspace, first: date) -> "pa.Array":
-    from interest_tasks.ingest.schema import scan, view_select
-    from interest_tasks.storage import database
-
+def _users_since(ws: Workspace, first: date) -> pa.Array:
     kept = (manifest for day, manifest in file_versions.by_day(ws, "days").items() if day >= first)
     urls = [ws.url(manifest, name) for manifest in kept for name in manifest.files]
     with database.connect(ws) as con:
