@@ -37,11 +37,17 @@ def dpmi(ws: Workspace, plan_name: str) -> Manifest:
 def _count_pairs(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
     with database.connect(ws) as con:
         plan.history.attach(con, shard, plan.shards)
-        searches = con.table("people_searches").select("user_id, session_id, query").to_arrow_table()
+        searches = (
+            con.table("people_searches")
+            .select("user_id, session_id, ts::DATE AS day, query")
+            .to_arrow_table()
+        )
         tokens = tokenise(searches["query"], plan.settings.language)
         users, sessions = (
             searches[name].combine_chunks().dictionary_encode() for name in ("user_id", "session_id")
         )
+        days = searches["day"].cast(pa.int32()).to_numpy()
+        word_days = _latest(tokens.word_ids, np.repeat(days, np.diff(tokens.offsets)), len(tokens.words))
         del searches
 
         # Ids are this shard's own. The cap keeps a session's shortest terms, as all shards agree on those.
@@ -66,8 +72,9 @@ def _count_pairs(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
     ids = np.arange(len(terms), dtype=np.int32)
     term_rows = {"id": ids, "term": terms.take(order), "uses": uses, "pairings": pairings}
     word_rows = {"term": terms.take(tokens.term_of_word), "word": pa.array(tokens.words, pa.string())}
-    _write_used(out / "terms.parquet", term_rows, user_words @ word_terms, users.dictionary)
-    _write_used(out / "spellings.parquet", word_rows, user_words, users.dictionary)
+    term_days = _latest(term_of_word, word_days, len(terms))
+    _write_used(out / "terms.parquet", term_rows, user_words @ word_terms, users.dictionary, term_days)
+    _write_used(out / "spellings.parquet", word_rows, user_words, users.dictionary, word_days)
     log.info("Shard %d: %d sessions hold %d terms and %d pairs", shard, len(sizes), len(terms), pairs)
     return {
         "terms": len(terms),
@@ -82,13 +89,22 @@ def _by(owner: pa.DictionaryArray, rows: sparse.csr_array) -> sparse.csr_array:
     return ragged.grouping(owner.indices.to_numpy(), len(owner.dictionary)) @ rows
 
 
-def _write_used(target: Path, columns: Facts, used: sparse.csr_array, user_ids: pa.Array) -> None:
+def _latest(groups: np.ndarray, days: np.ndarray, size: int) -> np.ndarray:
+    latest = np.zeros(size, np.int32)
+    np.maximum.at(latest, groups, days)
+    return latest
+
+
+def _write_used(
+    target: Path, columns: Facts, used: sparse.csr_array, user_ids: pa.Array, last_days: np.ndarray
+) -> None:
     """Store a row for each column of `used`, which is users x words, with how many people used it."""
     typed = used.tocsc()
     people = np.diff(typed.indptr)
-    # A word that one person used is theirs, so that forgetting them removes it.
+    # A word that one person used is stored as their row, so that it goes when they or its last day do.
     owner = user_ids.take(pa.array(typed.indices[typed.indptr[:-1]], mask=people > 1))
-    database.write_table(target, pa.table({**columns, "users": people, "user_id": owner}))
+    day = pa.array(last_days, pa.date32(), mask=people > 1)
+    database.write_table(target, pa.table({**columns, "users": people, "user_id": owner, "day": day}))
 
 
 def _dpmi(out: Path, ws: Workspace, plan: Plan) -> Facts:
