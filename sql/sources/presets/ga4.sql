@@ -45,8 +45,10 @@ SELECT
     concat_ws(', ', campaign, as_id(item.item_name), as_id(item.item_category)) AS keywords
 FROM promotions
 -- A site that sends `search` also has the results page recorded a moment later. The two are one search.
-QUALIFY $source <> 'searches' OR event_name = 'search' OR NOT bool_or(event_name = 'search') OVER (
-    PARTITION BY user_pseudo_id, lower(trim(texts[list_position(names, 'search_term')]))
-    ORDER BY try_cast(event_timestamp AS BIGINT) / 1e6 RANGE BETWEEN 30 PRECEDING AND 5 FOLLOWING
-)
+QUALIFY
+    $source <> 'searches' OR event_name = 'search' OR NOT bool_or(event_name = 'search')
+        OVER (
+            PARTITION BY user_pseudo_id, lower(trim(texts[list_position(names, 'search_term')]))
+            ORDER BY try_cast(event_timestamp AS BIGINT) / 1e6 RANGE BETWEEN 30 PRECEDING AND 5 FOLLOWING
+        )
 ORDER BY line

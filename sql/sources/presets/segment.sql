@@ -5,7 +5,8 @@ SELECT
     consent,
     coalesce(nullif("timestamp", ''), original_timestamp) AS ts,
     coalesce(as_id(anonymous_id), user_id) AS user_id,
-    coalesce(try(if(json_type(properties, 'query') = 'OBJECT', NULL, properties ->> 'query')), query) AS query,
+    coalesce(try(if(json_type(properties, 'query') = 'OBJECT', NULL, properties ->> 'query')), query)
+        AS query,
     coalesce(try(context ->> '$.location.city'), context_location_city) AS location,
     coalesce(try(properties ->> 'promotion_id'), promotion_id) AS ad_id,
     coalesce(try(properties ->> 'position'), position) AS position,

@@ -19,17 +19,17 @@ WITH events AS (
             nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_click_1_0_0, ''),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_consent_preferences_1_0_0, '')
         ) AS payload,
-        coalesce(as_id(domain_userid), as_id(user_id), try(json_extract_string(
-            coalesce(
-                nullif(contexts_com_snowplowanalytics_snowplow_client_session_1, '') ->> 0,
-                nullif(contexts_com_snowplowanalytics_snowplow_client_session_1_0_2, '') ->> 0,
-                nullif(contexts_com_snowplowanalytics_snowplow_client_session_1_0_1, '') ->> 0,
-                list_filter(
-                    json_extract(contexts, '$.data[*]'), lambda c: contains(c ->> 'schema', '/client_session/')
-                )[1] ->> 'data'
-            ),
-            ['userId', 'user_id']
-        ).list_any_value())) AS person
+        try(coalesce(
+            nullif(contexts_com_snowplowanalytics_snowplow_client_session_1, '') ->> 0,
+            nullif(contexts_com_snowplowanalytics_snowplow_client_session_1_0_2, '') ->> 0,
+            nullif(contexts_com_snowplowanalytics_snowplow_client_session_1_0_1, '') ->> 0,
+            [
+                c ->> 'data' FOR c IN json_extract(contexts, '$.data[*]')
+                IF contains(c ->> 'schema', '/client_session/')
+            ][1]
+        )) AS app,
+        coalesce(as_id(domain_userid), as_id(user_id), try(coalesce(app ->> 'userId', app ->> 'user_id')))
+            AS person
     FROM raw
     WHERE
         event_name = 'consent_preferences'
@@ -46,10 +46,11 @@ choices AS (
         *,
         try(coalesce(payload ->> 'eventType', payload ->> 'event_type')) AS choice,
         try((payload ->> '$.consentScopes[*]') || (payload ->> '$.consent_scopes[*]')) AS scopes,
+        [regexp_replace(lower(s), '[^\pL\pN]', '', 'g') FOR s IN scopes] AS plain_scopes,
         CASE
             WHEN event_name <> 'consent_preferences' OR choice = 'pending' THEN NULL
             WHEN choice IN ('allow_selected', 'implicit_consent')
-                THEN list_has_any([regexp_replace(lower(s), '[^\pL\pN]', '', 'g') FOR s IN scopes], $advertising)
+                THEN list_has_any(plain_scopes, $advertising)
             ELSE coalesce(choice = 'allow_all', FALSE)
         END AS allows
     FROM events
@@ -63,7 +64,7 @@ SELECT
     try(array_to_string(payload ->> '$.terms[*]', ' ')) AS query,
     try(coalesce(payload ->> 'bannerId', payload ->> 'banner_id')) AS ad_id,
     -- Neither the choice in force at the time, nor the user's last in the file, may be a refusal.
-    row_consent IS DISTINCT FROM 'false'
+    coalesce(row_consent <> 'false', TRUE)
     AND coalesce(last_value(allows IGNORE NULLS) OVER (PARTITION BY person ORDER BY ts), TRUE)
     AND coalesce(arg_max(allows, ts) OVER (PARTITION BY person), TRUE) AS consent
 FROM choices

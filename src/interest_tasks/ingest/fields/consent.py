@@ -25,7 +25,6 @@ _ADVERTISING = (
 _ROWS_THAT_SHOW_A_TYPO = 100
 _YES = ("true", "t", "yes", "1", "1.0", "granted")
 _NO = ("false", "f", "no", "0", "0.0", "denied")
-_NESTS = ("context", "privacy_info")
 _PREFERENCES = "contextconsentcategorypreferences"
 _ALLOWED, _DENIED = (f"contextconsentmanagement{kind}consentids" for kind in ("allowed", "denied"))
 _SWITCHES = ("contextconsent", "privacyinfoadsstorage", "privacyinfoanalyticsstorage")
@@ -43,9 +42,7 @@ def recorded(shared: Connection, table: Table, name: str, source: Source) -> Ite
     A row whose categories leave out advertising has no consent. If most are so, the site has its own name
     for that category, and the file is refused.
     """
-    holders = [one for one in table.outer_names if _holds_consent(plain(one))]
-    if table.is_open_ended:
-        holders += [one for one in _NESTS if plain(one) not in map(plain, holders)]
+    holders = _holders(table)
     advertising = advertising_categories(source)
     names_advertising: Counter[bool] = Counter()
     offered: set[str] = set()
@@ -85,8 +82,21 @@ def recorded(shared: Connection, table: Table, name: str, source: Source) -> Ite
         )
 
 
-def _holds_consent(name: str) -> bool:
-    return name == "context" or name.startswith(("contextconsent", "privacyinfo"))
+def _holders(table: Table) -> list[str]:
+    """The columns that may hold consent. In JSON, they may first appear after the rows that were sampled."""
+    names = table.outer_names
+    if table.is_open_ended:
+        names += [one for one in ("context", "privacy_info") if plain(one) not in map(plain, names)]
+    holders = []
+    for name in names:
+        if plain(name) == "context" and name in table.groups:  # The rest of a context is large.
+            inner = [one for one in table.names if one.rpartition(".")[0] == name]
+            if table.is_open_ended:
+                inner += [f"{name}.consent", f"{name}.consentManagement"]
+            holders += [one for one in dict.fromkeys(inner) if plain(one).startswith("contextconsent")]
+        elif plain(name) == "context" or plain(name).startswith(("contextconsent", "privacyinfo")):
+            holders.append(name)
+    return holders
 
 
 def _flattened(path: str, value: Any) -> Iterator[tuple[str, Any]]:
