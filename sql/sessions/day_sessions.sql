@@ -4,7 +4,7 @@ SELECT
     session_id,
     min(hash(user_id)) AS visitor,
     sum(hash(query) >> 32)::BIGINT AS script,
-    min(hash(query)) AS one_query,
+    hash(min(query)) AS one_query,
     min(ts) AS started_at,
     count(*) AS searches,
     bool_or(open_on IS NOT NULL) AS is_open,

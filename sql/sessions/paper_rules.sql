@@ -34,6 +34,7 @@ paced AS (
 bursts AS (
     SELECT
         session_id,
+        ts,
         allowed,
         count(*) OVER (PARTITION BY session_id) AS queries,
         bool_or(ends_burst) OVER (
@@ -104,12 +105,15 @@ reuses AS (
 )
 
 SELECT
-    session_id,
+    bursts.session_id,
     'burst' AS bot_rule
 FROM bursts
-WHERE in_burst
-GROUP BY session_id
-HAVING count(*) >= least(min(queries), 2 * (min(allowed) + 1))
+INNER JOIN day_sessions ON bursts.session_id = day_sessions.session_id
+WHERE bursts.in_burst
+GROUP BY bursts.session_id
+HAVING
+    count(*) >= 2 * (min(bursts.allowed) + 1)
+    OR (count(*) = min(bursts.queries) AND min(bursts.ts) = min(day_sessions.started_at))
 UNION ALL
 SELECT
     session_id,

@@ -42,6 +42,7 @@ def test_paging_reloading_and_reopened_tabs_are_no_burst(site):
 
 def test_a_burst_among_other_searches_must_be_twice_the_size(site):
     site.searches(*burst("a", [-60, *range(15)]), *burst("b", [-60, *range(16)]))
+    site.searches(f"c,{at(1)},q0", *burst("c", [-60, *range(9)]), file="b.csv")
     assert robots(site) == [("b", "burst")]
 
 
@@ -160,7 +161,7 @@ def test_a_run_and_the_status_say_when_robots_are_an_unusual_share(site, caplog)
     site.searches(*crowd()).load()
     assert "unusual" not in caplog.text + status(site.ws)["Robots"]
     site.searches(*crowd(), *(f"scraper,{at(1 + 120 * n)},item {n}" for n in range(320))).load()
-    for said in (caplog.text,):
+    for said in (caplog.text, status(site.ws)["Robots"]):
         assert "unusual share of the searches on 1 day(s), up to 80% on 2026-03-01" in said
 
 

@@ -61,7 +61,7 @@ def window(day: date) -> list[date]:
 def of_sessions(ws: Workspace, day: date, days: Mapping[date, Manifest]) -> dict[str, object]:
     read = {str(one): days[one].facts for one in window(day) if one in days}
     return {
-        "stage": 1,
+        "stage": 2,
         "settings": ws.settings.sessions.model_dump(),
         "days": {
             one: {name: facts["digest"] for name, facts in found.items()} for one, found in read.items()
@@ -70,7 +70,7 @@ def of_sessions(ws: Workspace, day: date, days: Mapping[date, Manifest]) -> dict
 
 
 def of_robots(ws: Workspace, sessions: Manifest) -> object:
-    return {"stage": 1, "settings": ws.settings.robots.model_dump(), "sessions": sessions.fingerprint}
+    return {"stage": 2, "settings": ws.settings.robots.model_dump(), "sessions": sessions.fingerprint}
 
 
 def stale_days(ws: Workspace) -> list[date]:

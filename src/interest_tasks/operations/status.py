@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from itertools import groupby
 
 from interest_tasks.operations import versions
-from interest_tasks.sessions.health import day_health
+from interest_tasks.sessions.health import day_health, unusual_robots
 from interest_tasks.storage import pointers
 from interest_tasks.storage.workspace import Workspace
 
@@ -33,6 +33,7 @@ def _log(ws: Workspace) -> dict[str, str]:
     first, last = days[0].day, days[-1].day
     searched = {health.day for health in days if health.searches}
     every_day = (first + timedelta(n) for n in range((last - first).days + 1))
+    robots = f"{total('robot_sessions'):,} of {total('sessions'):,} sessions"
     return {
         "Days loaded": f"{len(days)}, from {first} to {last}",
         "Missing": spans(day for day in every_day if day not in searched),
@@ -42,7 +43,7 @@ def _log(ws: Workspace) -> dict[str, str]:
         "Left out": ", ".join(
             f"{total(count):,} {count}" for count in ("rejected", "duplicates", "suppressed")
         ),
-        "Robots": f"{total('robot_sessions'):,} of {total('sessions'):,} sessions",
+        "Robots": ". ".join(filter(None, [robots, unusual_robots(days)])),
     }
 
 
