@@ -2,6 +2,7 @@
 
 import json
 import logging
+import posixpath
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -67,7 +68,7 @@ class SegmentFolder:
         self.place.delete(*others)
 
     def write_receipt(self, ws: Workspace, number: int) -> None:
-        receipt = {"number": number, "sender": _sender(ws)}
+        receipt = {"number": number, "sender": _sender(ws, self.place)}
         if receipt != self.receipt():
             self.place.write_json(f"{self.segment_id}/{RECEIPT}", receipt)
 
@@ -93,12 +94,14 @@ def sent_from(ws: Workspace, place: Workspace) -> list[str]:
     for name in (folder.rpartition("/")[2] for folder in folders):
         # What we may not read, such as `lost+found`, is someone else's.
         with suppress(PermissionError, NotADirectoryError):
-            if SegmentFolder(place, name).receipt().get("sender") == _sender(ws):
+            if SegmentFolder(place, name).receipt().get("sender") == _sender(ws, place):
                 found.append(name)
     return found
 
 
-def _sender(ws: Workspace) -> str:
-    """The same for a backup that is restored in place, but not for a copy or for another log's workspace."""
+def _sender(ws: Workspace, place: Workspace) -> str:
+    """The same for a restored backup, also after the whole project has moved, but not for another workspace."""
     searches = ws.settings.sources.searches
-    return fingerprint([ws.location, searches and searches.path])
+    return fingerprint(
+        [posixpath.relpath(f"/{ws.location}", f"/{place.location}"), searches and searches.path]
+    )
