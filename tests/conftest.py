@@ -9,6 +9,7 @@ from interest_tasks.storage.workspace import Workspace
 from tests.site import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.register_profile("long", deadline=None, max_examples=40, stateful_step_count=40, database=None)
 settings.load_profile("seeded")
 
 

@@ -1,0 +1,80 @@
+"""What the docs say that a workspace holds, in sets and lists. It shares no code with the product."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+UNDATED = "late.csv"
+BULK = 40
+"""A day with fewer rows holds only strays."""
+
+
+@dataclass
+class Model:
+    read: dict = field(default_factory=dict)
+    """Each file's content when it was last read."""
+    loaded: dict = field(default_factory=dict)
+    """Each file's rows in the workspace."""
+    dropped_files: set = field(default_factory=set)
+    dropped_days: dict = field(default_factory=dict)
+    """For each day, every file's rows of it as they were when it was dropped."""
+    forgotten: set = field(default_factory=set)
+    retention: int | None = None
+    kept_from: date = date.min
+    """Earlier rows have been past retention at some time, so they may be missing."""
+    edits: set = field(default_factory=set)
+    saved: dict = field(default_factory=dict)
+    """Each segment's labels, of which a member has any."""
+    held: bool = False
+
+    def ingest(self, files):
+        for name, rows in files.items():
+            if rows != self.read.get(name):
+                earlier = self.loaded.get(name, ()) if name == UNDATED else ()
+                self.loaded[name] = {row for row in earlier if row.ts < min(rows).ts} | set(rows)
+                self.read[name] = rows
+                self.dropped_files.discard(name)
+        self.kept_from = max(self.kept_from, self.first_kept())
+
+    def drop_file(self, name, rows):
+        self.loaded[name], self.read[name] = set(), rows
+        self.dropped_files.add(name)
+
+    def restore_file(self, name):
+        self.dropped_files.remove(name)
+        del self.read[name]
+
+    def drop_day(self, day):
+        self.dropped_days.setdefault(day, []).extend(_on(day, rows) for rows in self.loaded.values())
+
+    def rows(self):
+        return {
+            row
+            for rows in self.loaded.values()
+            for day in {row.ts.date() for row in rows}
+            if _on(day, rows) not in self.dropped_days.get(day, ())
+            for row in _on(day, rows)
+            if row.user_id not in self.forgotten
+        }
+
+    def full_days(self):
+        counts = Counter(row.ts.date() for row in self.rows())
+        return sorted(day for day, count in counts.items() if count >= BULK)
+
+    def first_kept(self):
+        return self.full_days()[-1] - timedelta(self.retention - 1) if self.retention else date.min
+
+
+def sessions(rows):
+    """Each session's user, start and number of searches."""
+    found, last = [], None
+    for row in sorted(rows, key=lambda row: (row.user_id, row.ts)):
+        if not last or last.user_id != row.user_id or row.ts - last.ts > timedelta(minutes=30):
+            found.append([row.user_id, row.ts, 0])
+        found[-1][2] += 1
+        last = row
+    return set(map(tuple, found))
+
+
+def _on(day, rows):
+    return {row for row in rows if row.ts.date() == day}
