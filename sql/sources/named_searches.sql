@@ -23,8 +23,8 @@ owned AS (
         ON unplaced.search_id = any_user.search_id
 )
 
-SELECT  -- noqa: AM04
-    owned.* EXCLUDE (users) REPLACE (coalesce(owned.ts, named.ts) AS ts),
+SELECT
+    owned.* EXCLUDE (users) REPLACE (coalesce(owned.ts, named.ts) AS ts),  -- noqa: AM04
     CASE
         WHEN owned.user_id IS NULL AND owned.users > 1 THEN $several
         WHEN named.ts IS NULL THEN $unknown
