@@ -20,6 +20,7 @@ Finished stages are not done twice, so any task is safe to clear.
 """
 
 import logging
+from typing import Any
 
 from airflow.sdk import Param, chain, get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
@@ -77,7 +78,7 @@ with wiring.define(
             get_current_context()["ti"].xcom_push("version", version)  # For this run's Audiences tab.
             log.info("%s", promote(ws, version, wiring.params()["force"]))
 
-    models = choose_models()
+    models: Any = choose_models()
     planned = models >> plan()
     name = wiring.name_of(planned)
     chain(

@@ -17,7 +17,7 @@ def promote(ws: Workspace, version: str, force: bool = False) -> Outcome:
     live = current.facts if current else None
     aside = None
     if live is None or live["version"] != version:
-        aside = live and _why_aside(ws, facts, live, bool(pointer and pointer.held), force)
+        aside = _why_aside(ws, facts, live, bool(pointer and pointer.held), force) if live else None
         if aside is None:
             faults = _pass_gate(ws, facts, None if force else live, report)
             if pointers.model(ws, CLICKS) != pointer:  # A rollback or another run came in between.

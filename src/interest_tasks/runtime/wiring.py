@@ -1,6 +1,8 @@
 """What all DAGs share: defaults, assets, form fields, and the way from a task to its stage function."""
 
+import logging
 import os
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
@@ -14,6 +16,8 @@ from interest_tasks.errors import UserError
 
 if TYPE_CHECKING:
     from interest_tasks.storage.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 SECTION = "interest_tasks"
 """Our section of Airflow's configuration. Parsing a DAG never waits for, or fails on, the workspace."""
@@ -42,11 +46,12 @@ class FailOnUserError(RetryPolicy):
     def evaluate(
         self, exception: BaseException, try_number: int, max_tries: int, context: Any = None
     ) -> RetryDecision:
-        return (
-            RetryDecision.fail(str(exception))
-            if isinstance(exception, UserError)
-            else RetryDecision.default()
-        )
+        if not isinstance(exception, UserError):
+            return RetryDecision.default()
+        # Airflow has logged the traceback and opened a folded group, and its own line runs off the screen.
+        log.info("::endgroup::")
+        log.error("%s", textwrap.fill(str(exception), 90, break_long_words=False, break_on_hyphens=False))
+        return RetryDecision.fail(str(exception))
 
 
 def day_param(title: str, description: str) -> Param:
