@@ -7,7 +7,6 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,6 +18,7 @@ import psutil
 from interest_tasks.errors import UserError
 from interest_tasks.resources import ROOT
 from interest_tasks.runtime.home import AIRFLOW, Home, loopback
+from interest_tasks.storage import scratch
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Airflow:
     home: Home
     port: int
     scratch: str
-    """The tasks' temporary folder. It holds users' rows, and a task that is stopped cannot clear it."""
+    """The tasks' temporary folder. It goes when Airflow stops, which kills the tasks' own watchers too."""
     processes: dict[str, subprocess.Popen] = field(default_factory=dict)
     started: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}")
 
@@ -93,8 +93,8 @@ class Airflow:
 def running(home: Home, port: int) -> Iterator[Airflow]:
     """An Airflow that is ready for use. No process of it outlives the block."""
     log.info("Starting Airflow")
-    with home.claim(), tempfile.TemporaryDirectory(prefix="interest-tasks-") as scratch:
-        airflow = Airflow(home, port, scratch)
+    with home.claim(), scratch.folder() as temporary:
+        airflow = Airflow(home, port, str(temporary))
         if is_listening(port):
             raise UserError(f"Port {port} is in use. Choose another with --port.")
         try:

@@ -60,9 +60,12 @@ def _claimed(path: Path) -> Iterator[None]:
 
 @cache
 def _watched_prefix(pid: int, parent: str) -> str:
-    """How the names of this process's folders start. The first call sweeps, and starts their watcher."""
+    """How the names of this process's folders start. The first call sweeps, and starts their watcher.
+
+    `pid` is only part of the cache's key, so that a forked process gets a watcher of its own.
+    """
     sweep()
-    prefix = f"{_PREFIX}{pid}-{secrets.token_hex(4)}-"
+    prefix = f"{_PREFIX}{secrets.token_hex(5)}"
     watched, _held_until_exit = os.pipe()
     subprocess.run(
         ["/bin/sh", "-c", _WATCHER, "interest-tasks-watcher", f"{parent}/{prefix}"],

@@ -60,6 +60,7 @@ def attach(ws: Workspace, con: "Connection") -> bool:
     import duckdb
     import numpy as np
     import pyarrow as pa
+    from duckdb.func import PythonUDFType
 
     _refuse_lost(ws)
     key = _key(ws)
@@ -74,7 +75,7 @@ def attach(ws: Workspace, con: "Connection") -> bool:
 
     with suppress(duckdb.InvalidInputException):
         con.remove_function("is_listed")
-    con.create_function("is_listed", is_listed, ["BLOB"], "BOOLEAN", type="arrow")
+    con.create_function("is_listed", is_listed, ["BLOB"], "BOOLEAN", type=PythonUDFType.ARROW)
     con.execute("SET VARIABLE suppression_key = $key", {"key": key})
     con.execute(
         "CREATE OR REPLACE MACRO is_suppressed(id) AS id IS NOT NULL "
