@@ -153,8 +153,12 @@ class Sequences(RuleBasedStateMachine):
     @rule(edit=st.sampled_from(sorted(EDITS)))
     def edit_a_label_or_undo_it(self, edit):
         words = ("undo", *edit) if edit in self.model.edits else (*edit, *EDITS[edit])
-        self.project.run("labels", *words)
         self.model.edits ^= {edit}
+        try:
+            self.project.run("labels", *words)
+        except UserError as error:  # A dropped file may have left a day empty.
+            assert "The gate stopped" in str(error)
+            self.build()
         self.labels_follow_the_edits()
         self.exports_are_the_members()
 
