@@ -36,9 +36,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, models: list[str]) -> Facts:
                 files[name] = ws.url(manifest, f"{name}.parquet")
                 if name == ABLATION:
                     continue
-                counts = database.query(
-                    con, "click_evaluation/outcomes", predictions=files[name]
-                ).fetchnumpy()
+                counts = database.query(con, "clicks/evaluate/outcomes", predictions=files[name]).fetchnumpy()
                 rows.append(
                     {"model": name} | measures.measure(**counts, threshold=chosen["threshold"]) | chosen
                 )
@@ -69,7 +67,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, models: list[str]) -> Facts:
 
 def _compare(con: Connection, files: dict[str, str], first: str, second: str) -> Facts:
     pair = [files[first], files[second]]
-    gaps = database.query(con, "click_evaluation/loss_gaps", predictions=pair, first=first).fetchnumpy()
+    gaps = database.query(con, "clicks/evaluate/loss_gaps", predictions=pair, first=first).fetchnumpy()
     return {"model": first, "over": second} | measures.significance(gaps["searches"], gaps["gain"])
 
 

@@ -90,7 +90,7 @@ def _splice(con: Connection, given: list[Search], user_id: str, covered_days: li
     )
     for view in ("searches", "impressions"):
         days = {"days": covered_days} if view == "searches" else {}
-        database.create_table(con, f"live_{view}", f"click_features/live_{view}", user_id=user_id, **days)
+        database.create_table(con, f"live_{view}", f"clicks/live/{view}", user_id=user_id, **days)
     for view in ("searches", "impressions"):
         con.table(f"live_{view}").create_view(f"people_{view}")
 

@@ -70,8 +70,8 @@ def extract(changes="", stand_ins=False):
     with database.connect() as con:
         con.execute(LOG + changes)
         searches.load(con, DAYS, "en")
-        database.create_table(con, "daily_counts", "click_features/daily_counts")
-        database.create_table(con, "running_counts", "click_features/running_counts")
+        database.create_table(con, "daily_counts", "clicks/context/daily_counts")
+        database.create_table(con, "running_counts", "clicks/context/running_counts")
         con.execute("CREATE TABLE chosen AS FROM searches")
         rows = Extractor(topics(), 0.25, stand_ins, "en").extract(con).to_pylist()
     return {row["search_id"]: {name: row[name] for name in FEATURES} for row in rows}

@@ -46,13 +46,13 @@ def _write(folder: Path, ws: Workspace, plan: Plan) -> Facts:
         facts = _gather(con, plan)
         _require_clicks(plan, facts["windows"])
         attach(ws, con, plan, ["interests"])
-        database.write_parquet(con, folder / "running_counts.parquet", "click_features/running_counts")
-        database.write_parquet(con, folder / "sites.parquet", "click_features/sites")
+        database.write_parquet(con, folder / "running_counts.parquet", "clicks/context/running_counts")
+        database.write_parquet(con, folder / "sites.parquet", "clicks/context/sites")
         database.write_parquet(
-            con, folder / "vocabulary.parquet", "click_features/vocabulary", size=VOCABULARY
+            con, folder / "vocabulary.parquet", "clicks/context/vocabulary", size=VOCABULARY
         )
         database.view_parquet(con, "vocabulary", [str(folder / "vocabulary.parquet")])
-        absent = database.query(con, "click_features/lacking").df().iloc[0]
+        absent = database.query(con, "clicks/context/lacking").df().iloc[0]
         # Row numbers start again in each shard.
         in_order = "row_number() OVER (ORDER BY user_id, ts, search_id)"
         con.execute(f"CREATE TABLE chosen AS SELECT * REPLACE ({in_order} AS search) FROM training")
@@ -68,7 +68,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan) -> Facts:
 def _gather(con: Connection, plan: Plan) -> Facts:
     """Read the log a shard at a time into `daily_counts` and `training`, and describe it."""
     selects = {
-        "daily_counts": database.sql("click_features/daily_counts"),
+        "daily_counts": database.sql("clicks/context/daily_counts"),
         "training": "SELECT * FROM windows WHERE part = 'train' AND sampled",
     }
     sizes, by_ads = [], []
@@ -76,8 +76,8 @@ def _gather(con: Connection, plan: Plan) -> Facts:
         searches.load_shard(con, plan, shard)
         for table, select in selects.items():
             con.execute(f"INSERT INTO {table} {select}" if shard else f"CREATE TABLE {table} AS {select}")
-        sizes.append(database.query(con, "click_evaluation/window_sizes", test_from=plan.test_from).df())
-        by_ads.append(database.query(con, "click_evaluation/clicks_by_ads").df())
+        sizes.append(database.query(con, "clicks/context/window_sizes", test_from=plan.test_from).df())
+        by_ads.append(database.query(con, "clicks/context/clicks_by_ads").df())
         log.info("Counted clicks in shard %d of %d", shard + 1, plan.shards)
     return {
         "windows": pd.concat(sizes).groupby("part").sum().astype(int).to_dict("index"),

@@ -44,9 +44,11 @@ class Extractor:
         The connection needs `searches.load` and `context.attach`.
         """
         tables = [
-            database.query(con, "click_features/session_features").to_arrow_table(),
-            database.query(con, "click_features/history_features", base_rate=self.base_rate).to_arrow_table(),
-            database.query(con, "click_features/interest_features").to_arrow_table(),
+            database.query(con, "clicks/features/session_features").to_arrow_table(),
+            database.query(
+                con, "clicks/features/history_features", base_rate=self.base_rate
+            ).to_arrow_table(),
+            database.query(con, "clicks/features/interest_features").to_arrow_table(),
         ]
         columns = {name: _compact(name, table[name]) for table in tables for name in table.column_names}
         return pa.table(

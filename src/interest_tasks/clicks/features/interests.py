@@ -75,7 +75,7 @@ def _copy(ws: Workspace, con: Connection, fitted: interest_plans.Plan, as_of: da
         words += [(label_id, term, weight, False) for label_id, weight in weights.items()]
     rows = pd.DataFrame(words, columns=["label_id", "terms", "weight", "is_keyword"])
     con.register("label_words", rows.assign(label=rows["label_id"].map(labels)))
-    con.execute(f"INSERT INTO label_keys {database.sql('click_features/label_keys')}", {"as_of": as_of})
+    con.execute(f"INSERT INTO label_keys {database.sql('clicks/interests/label_keys')}", {"as_of": as_of})
     profile.attach(ws, con, fitted)
     con.execute(
         "INSERT INTO user_labels SELECT ?, user_id, label_id, score, member, lasting FROM scores", [as_of]

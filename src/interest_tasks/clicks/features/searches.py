@@ -13,8 +13,8 @@ from interest_tasks.text.tokens import tokenise
 def load(con: Connection, days: list[date], language: str) -> None:
     """Make `searches` and `keys` from the log's views."""
     _tokenise(con, "query_texts", "SELECT DISTINCT query FROM people_searches", language)
-    database.create_table(con, "searches", "click_features/searches", days=days)
-    database.create_table(con, "keys", "click_features/keys")
+    database.create_table(con, "searches", "clicks/features/searches", days=days)
+    database.create_table(con, "keys", "clicks/features/keys")
 
 
 def load_shard(con: Connection, plan: Plan, shard: int) -> None:
@@ -24,7 +24,7 @@ def load_shard(con: Connection, plan: Plan, shard: int) -> None:
     database.create_table(
         con,
         "windows",
-        "click_features/windows",
+        "clicks/features/windows",
         validation_from=plan.validation_from,
         test_from=plan.test_from,
         gap_minutes=plan.settings.sessions.gap_minutes,
@@ -38,8 +38,8 @@ def topic_inputs(con: Connection, language: str, stand_ins: bool) -> tuple[pa.Ta
     keywords = "SELECT DISTINCT keywords FROM ads WHERE ad_id IN (SELECT unnest(known_clicks) FROM chosen)"
     _tokenise(con, "ad_texts", keywords, language)
     return (
-        database.query(con, "click_features/topic_inputs").to_arrow_table(),
-        database.query(con, "click_features/clicked_ads", stand_ins=stand_ins).to_arrow_table(),
+        database.query(con, "clicks/features/topic_inputs").to_arrow_table(),
+        database.query(con, "clicks/features/clicked_ads", stand_ins=stand_ins).to_arrow_table(),
     )
 
 
@@ -50,4 +50,4 @@ def _tokenise(con: Connection, table: str, select: str, language: str) -> None:
         tokens.offsets, pa.array(tokens.terms, pa.string()).take(tokens.ids)
     )
     con.register("tokenised", pa.table({"text": texts, "words": words}))
-    database.create_table(con, table, "click_features/texts")
+    database.create_table(con, table, "clicks/features/texts")
