@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from interest_tasks.ingest.schema import literal, view_select
 from interest_tasks.storage import pointers
 from interest_tasks.storage.pointers import CLICKS
+from interest_tasks.storage.scans import literal, view_select
 from interest_tasks.storage.workspace import Manifest, Workspace
 
 if TYPE_CHECKING:

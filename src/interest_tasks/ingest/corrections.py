@@ -8,9 +8,9 @@ from typing import NamedTuple
 from interest_tasks.ingest import file_versions, pieces
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.file_versions import END, START, Piece, Span
-from interest_tasks.ingest.schema import scan, view_select
 from interest_tasks.storage import database
 from interest_tasks.storage.database import Connection
+from interest_tasks.storage.scans import scan, view_select
 from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)

@@ -10,8 +10,9 @@ from interest_tasks.ingest import file_versions, inputs, workers
 from interest_tasks.ingest.digests import summarise
 from interest_tasks.ingest.file_versions import Piece, Pieces
 from interest_tasks.ingest.pieces import select
-from interest_tasks.ingest.schema import FIELDS, scan, view_select
+from interest_tasks.ingest.schema import FIELDS
 from interest_tasks.storage.database import write_parquet
+from interest_tasks.storage.scans import scan, view_select
 from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)

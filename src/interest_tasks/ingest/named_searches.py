@@ -12,9 +12,9 @@ import pyarrow as pa
 from interest_tasks.ingest import file_versions, inputs, pieces
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.fields import rejects
-from interest_tasks.ingest.schema import view_select
 from interest_tasks.storage import database
 from interest_tasks.storage.database import Connection
+from interest_tasks.storage.scans import view_select
 from interest_tasks.storage.workspace import Facts, Workspace
 
 _DAY = timedelta(days=1)

@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 from interest_tasks import threads
 from interest_tasks.ingest.digests import summarise
 from interest_tasks.ingest.file_versions import Piece, Span
-from interest_tasks.ingest.schema import literal, scan
 from interest_tasks.ingest.spool import Spool
 from interest_tasks.storage import database
+from interest_tasks.storage.scans import literal, scan
 from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 _THIN_SHARE = 0.01

@@ -5,9 +5,10 @@ from datetime import date
 from pathlib import Path
 
 from interest_tasks.ingest import inputs, workers
-from interest_tasks.ingest.schema import EVENTS, ROBOTS, SESSION_FILES, scan, view_select
+from interest_tasks.ingest.schema import EVENTS, ROBOTS, SESSION_FILES
 from interest_tasks.settings.sessions import Robots
 from interest_tasks.storage.database import Connection, create_table, query, write_parquet
+from interest_tasks.storage.scans import scan, view_select
 from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)

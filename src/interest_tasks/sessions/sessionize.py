@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from interest_tasks.ingest import inputs, workers
-from interest_tasks.ingest.schema import EVENTS, FIELDS, SESSION_FILES, scan, view_select
+from interest_tasks.ingest.schema import EVENTS, FIELDS, SESSION_FILES
 from interest_tasks.sessions.snapshot import BUCKETS, shard_filter
 from interest_tasks.storage.database import ROW_GROUP, Connection, create_table, parquet_writer, query
+from interest_tasks.storage.scans import scan, view_select
 from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 # A day with more rows than these allow is placed a share of its users at a time.

@@ -9,9 +9,10 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 from interest_tasks.ingest import file_versions
-from interest_tasks.ingest.schema import CATALOGS, FIELDS, ROBOTS, SESSION_FILES, literal, scan, view_select
+from interest_tasks.ingest.schema import CATALOGS, FIELDS, ROBOTS, SESSION_FILES
 from interest_tasks.sessions import health
 from interest_tasks.storage import suppression
+from interest_tasks.storage.scans import literal, scan, view_select
 from interest_tasks.storage.workspace import Workspace, fingerprint
 
 if TYPE_CHECKING:

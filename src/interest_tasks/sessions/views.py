@@ -1,8 +1,9 @@
 """The public views of the log, robots included."""
 
-from interest_tasks.ingest.schema import REJECTS, scan, view_select
+from interest_tasks.ingest.schema import REJECTS
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage.database import Connection, create_view
+from interest_tasks.storage.scans import scan, view_select
 from interest_tasks.storage.workspace import Workspace
 
 

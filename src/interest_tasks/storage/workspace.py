@@ -6,7 +6,6 @@ manifests/<key>.json                what a stage last committed under <key>
 data/<key>/<fingerprint>-<nonce>/   that commit's files; readers open only what a manifest lists
 """
 
-import hashlib
 import json
 import os
 import re
@@ -18,6 +17,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self
 
@@ -27,6 +27,7 @@ from fsspec.implementations.local import LocalFileSystem
 from interest_tasks import settings
 from interest_tasks.errors import UserError
 from interest_tasks.storage import damage, permissions, scratch
+from interest_tasks.storage.artifacts import LOST, Artifact, F, Manifest, fingerprint, to_json
 
 FORMAT = 2
 ERASURE_MARK = "privacy/erasure-mark"
@@ -34,30 +35,8 @@ ERASURE_MARK = "privacy/erasure-mark"
 WRITE_CHECKS: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("write_checks", default=())
 """Called before each write and delete, to raise if this task has lost a lock that it took."""
 
-_LOST = "lost"
-
 Facts = dict[str, Any]
 P = ParamSpec("P")
-
-
-def fingerprint(inputs: object) -> str:
-    return hashlib.sha256(json.dumps(inputs, sort_keys=True, default=str).encode()).hexdigest()[:16]
-
-
-@dataclass(frozen=True)
-class Manifest:
-    key: str
-    fingerprint: str
-    folder: str
-    files: list[str]
-    facts: Facts
-    """Counts and names. Never a user id or a query: erasure rewrites Parquet files only."""
-    written_at: float
-
-    @property
-    def lost(self) -> bool:
-        """One of its files has been deleted. Its fingerprint then matches no inputs, so a rerun rebuilds it."""
-        return self.fingerprint == _LOST
 
 
 @dataclass(frozen=True)
@@ -170,27 +149,35 @@ class Workspace:
         return None if data is None else self._parsed(path, data, parse)
 
     def write_json(self, path: str, value: object) -> None:
-        self.write(path, json.dumps(value, default=str).encode())
+        self.write(path, to_json(value).encode())
 
-    def manifest(self, key: str) -> Manifest | None:
-        found = self.read_json(f"manifests/{key}.json", _as_manifest)
+    def manifest(self, artifact: Artifact[F] | str) -> Manifest[F] | None:
+        found = self._read_manifest(artifact)
         return found and self._checked([found], found.folder)[0]
 
-    def require(self, key: str) -> Manifest:
+    def require(self, artifact: Artifact[F] | str) -> Manifest[F]:
         """The manifest of a stage that must already have run. Its files are not looked for."""
-        found = self.read_json(f"manifests/{key}.json", _as_manifest)
+        found = self._read_manifest(artifact)
         if found is None:
-            raise UserError(f"{key} is not in the workspace: it never ran, or was pruned. Start a new run.")
+            raise UserError(
+                f"{_key(artifact)} is not in the workspace: it never ran, or was pruned. Start a new run."
+            )
         return found
 
-    def manifests(self, prefix: str = "") -> list[Manifest]:
-        """Every manifest in the folder `prefix`, in key order."""
-        paths = [p for p in self.fs.find(f"{self.root}/manifests/{prefix}") if p.endswith(".json")]
+    def manifests(self, artifact: Artifact[F] | str = "") -> list[Manifest[F]]:
+        """Every manifest that fits the artifact's blanks, in key order. Given a folder, all in it, untyped."""
+        prefix = artifact if isinstance(artifact, str) else artifact.folder
+        top = f"{self.root}/manifests/"
+        paths = [path for path in self.fs.find(top + prefix) if path.endswith(".json")]
+        if isinstance(artifact, Artifact):
+            paths = [path for path in paths if artifact.blanks(path[len(top) : -len(".json")]) is not None]
         texts = self.fs.cat_ranges(paths, None, None, on_error="return") if paths else []
         found = []
         for path, text in zip(paths, texts, strict=True):
             if isinstance(text, bytes):
-                found.append(self._parsed(path.removeprefix(f"{self.root}/"), text, _as_manifest))
+                found.append(
+                    self._parsed(path.removeprefix(f"{self.root}/"), text, partial(_parse, artifact))
+                )
             elif not isinstance(text, FileNotFoundError):
                 raise text
         return self._checked(sorted(found, key=lambda manifest: manifest.key), f"data/{prefix}")
@@ -212,20 +199,20 @@ class Workspace:
 
     def commit(
         self,
-        key: str,
+        artifact: Artifact[F] | str,
         inputs: object,
-        write: Callable[Concatenate[Path, P], Facts],
+        write: Callable[Concatenate[Path, P], F],
         /,
         *args: P.args,
         **kwargs: P.kwargs,
-    ) -> Manifest:
-        """Make `key` hold what `write(folder, *args)` puts in an empty folder, unless it already does.
+    ) -> Manifest[F]:
+        """Make the artifact hold what `write(folder, *args)` puts in an empty folder, unless it already does.
 
         `inputs` is everything that the result depends on: the stage's version, its settings and the
         fingerprints of what it reads. The manifest is written last, so a crash changes nothing.
         """
-        digest = fingerprint(inputs)
-        existing = self.manifest(key)
+        key, digest = _key(artifact), fingerprint(inputs)
+        existing = self.manifest(artifact)
         if existing and existing.fingerprint == digest:
             return existing
         from interest_tasks import threads  # Slow to import, and not needed until there is work.
@@ -237,7 +224,7 @@ class Workspace:
             with scratch.folder() as written:
                 try:
                     with threads.within(self.settings.task_memory), self.explaining_losses():
-                        facts = json.loads(json.dumps(write(written, *args, **kwargs), default=str))
+                        facts = json.loads(to_json(write(written, *args, **kwargs)))
                     if self.read(ERASURE_MARK) != mark:
                         continue
                     files = self._store(written, folder)
@@ -248,13 +235,14 @@ class Workspace:
             if self.read(ERASURE_MARK) == mark:
                 break
             self.delete(folder)
-        manifest = Manifest(key, digest, folder, files, facts, time.time())
-        self.write_json(f"manifests/{key}.json", asdict(manifest))
+        stored = asdict(Manifest(key, digest, folder, files, facts, time.time()))
+        manifest = _parse(artifact, stored)
+        self.write_json(f"manifests/{key}.json", stored)
         return manifest
 
-    def record(self, key: str, inputs: object, facts: Facts) -> Manifest:
+    def record(self, artifact: Artifact[F] | str, inputs: object, facts: F) -> Manifest[F]:
         """Commit facts alone, with no files."""
-        return self.commit(key, inputs, lambda _: facts)
+        return self.commit(artifact, inputs, lambda _: facts)
 
     def remove(self, prefix: str) -> None:
         """Delete the commit with this key, and every commit in the folder of that name."""
@@ -295,6 +283,9 @@ class Workspace:
             draft.replace(target)
         return target
 
+    def _read_manifest(self, artifact: Artifact[F] | str) -> Manifest[F] | None:
+        return self.read_json(f"manifests/{_key(artifact)}.json", partial(_parse, artifact))
+
     def _parsed(self, path: str, data: bytes, parse: Callable[[Any], Any]) -> Any:
         try:
             return parse(json.loads(data))
@@ -313,7 +304,7 @@ class Workspace:
         return [
             manifest
             if all(f"{self.root}/{manifest.folder}/{name}" in present for name in manifest.files)
-            else replace(manifest, fingerprint=_LOST)
+            else replace(manifest, fingerprint=LOST)
             for manifest in manifests
         ]
 
@@ -342,7 +333,13 @@ class Workspace:
             time.sleep(0.05)
 
 
-def _as_manifest(stored: dict[str, Any]) -> Manifest:
+def _key(artifact: Artifact | str) -> str:
+    return artifact if isinstance(artifact, str) else artifact.key
+
+
+def _parse(artifact: Artifact | str, stored: dict[str, Any]) -> Manifest:
+    if isinstance(artifact, Artifact):
+        stored = stored | {"facts": artifact.facts.model_validate(stored["facts"])}
     return Manifest(**stored)
 
 

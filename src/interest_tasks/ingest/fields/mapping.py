@@ -15,9 +15,10 @@ from interest_tasks.ingest.fields import consent
 from interest_tasks.ingest.fields.columns import count_known, holder, match_columns, plain
 from interest_tasks.ingest.formats.reading import open_table
 from interest_tasks.ingest.formats.table import Table, gathered
-from interest_tasks.ingest.schema import FIELDS, REQUIRED, literal, required, view_select
+from interest_tasks.ingest.schema import FIELDS, REQUIRED, required
 from interest_tasks.settings.logs import Columns, Source
 from interest_tasks.storage.database import Connection, sql
+from interest_tasks.storage.scans import literal, view_select
 
 _ALL_FIELDS = [*Columns.model_fields, "consent"]
 _PREVIEW_BYTES = 2**12

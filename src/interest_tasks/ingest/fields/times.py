@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest.schema import literal
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage.database import Connection, query
+from interest_tasks.storage.scans import literal
 
 AMBIGUOUS = "day and month not stated"
 """The reason given for a time such as 03/04/2026, in sql/sources/times.sql."""

@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from interest_tasks.ingest.schema import literal
 from interest_tasks.storage.database import Connection
+from interest_tasks.storage.scans import literal
 
 PLACEHOLDERS = (
     *("", "-", "null", "(null)", "\\n", "none", "(none)", "nil", "nan", "na", "n/a", "#n/a", "<na>"),

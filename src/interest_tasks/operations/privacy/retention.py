@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from interest_tasks.ingest import expiry, file_versions
-from interest_tasks.ingest.schema import scan, view_select
 from interest_tasks.operations.privacy import erasure, scrub
 from interest_tasks.storage import database, scratch
+from interest_tasks.storage.scans import scan, view_select
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)

@@ -1,0 +1,44 @@
+"""The one place that composes SQL text: what a file in `sql/` cannot say, such as a list of files to read."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from interest_tasks.storage.database import Connection
+
+_NOT_TEXT = {
+    "ts": "TIMESTAMP",
+    "clicked_at": "TIMESTAMP",
+    "open_on": "DATE",
+    "page": "INTEGER",
+    "position": "INTEGER",
+    "bucket": "SMALLINT",
+    "session_id": "BIGINT",
+    "line": "BIGINT",
+    "clicked": "BOOLEAN",
+    "all_day": "BOOLEAN",
+}
+
+
+def literal(value: object) -> str:
+    """A value as SQL text, for views, which cannot take bound parameters."""
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def literals(values: Iterable[object]) -> str:
+    """A list of values as SQL text."""
+    return f"[{', '.join(map(literal, values))}]"
+
+
+def scan(urls: Sequence[str], columns: Sequence[str]) -> str:
+    """A SELECT of these columns from Parquet files. With no file, it has their types and no rows."""
+    if not urls:
+        nulls = ", ".join(f'NULL::{_NOT_TEXT.get(name, "VARCHAR")} AS "{name}"' for name in columns)
+        return f"SELECT * FROM (SELECT {nulls} LIMIT 0)"
+    names = ", ".join(f'"{name}"' for name in columns)
+    return f"SELECT {names} FROM read_parquet({literals(urls)}, hive_partitioning = false)"
+
+
+def view_select(con: "Connection", name: str, select: str) -> None:
+    """Name a SELECT that is given as text. `database.create_view` does so for a SQL file."""
+    con.execute(f"CREATE OR REPLACE VIEW {name} AS {select}")
