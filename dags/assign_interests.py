@@ -14,8 +14,8 @@ come during a run are gathered into one further run. With no model yet, it is sk
 from airflow.sdk import AssetTriggeredTimetable, chain, task
 from airflow.sdk.exceptions import AirflowSkipException
 
+from interest_tasks import pipeline
 from interest_tasks.runtime import wiring
-from interest_tasks.runtime.wiring import sharded, stage
 
 with wiring.define(
     "assign_interests",
@@ -26,31 +26,26 @@ with wiring.define(
 
     @task
     def plan() -> list[int]:
-        """Calls `interest_tasks.interests.plan.plan_assignment`, which pins what the later tasks read."""
-        from interest_tasks.interests.plan import plan_assignment
-        from interest_tasks.sessions.refresh import refresh_sessions
+        """Calls `interest_tasks.pipeline.plan_assignment`, which pins what the later tasks read."""
         from interest_tasks.storage import pointers
 
         with wiring.workspace() as ws:
             if pointers.model(ws) is None:
                 raise AirflowSkipException("There is no model yet. Trigger build_interests.")
-            refresh_sessions(ws)  # A failed or overlapping ingest_logs run may have left a day half done.
-            planned = plan_assignment(ws)
-        return wiring.announce(planned.name, planned.shards)
+            return wiring.announce(pipeline.plan_assignment(ws))
 
     @task
     def publish(plan: str) -> None:
-        """Calls `interest_tasks.operations.release.release`. If it publishes nothing, nothing is exported."""
-        from interest_tasks.operations.release import release
+        """Calls `interest_tasks.operations.release.publish`. If it publishes nothing, nothing is exported."""
+        from interest_tasks.operations import release
 
         with wiring.workspace() as ws:
-            if not release(ws, plan, wiring.params()["force"]):
+            if not release.publish(ws, plan, wiring.params()["force"]):
                 raise AirflowSkipException("A newer version or a newer log came first.")
 
     planned = plan()
     chain(
-        sharded("interests.themes.cluster.cluster", planned),
-        sharded("interests.profiles.profile.profile", planned),
+        *wiring.tasks(pipeline.APPLY, planned),
         publish(wiring.name_of(planned)),
-        stage("audiences.export.exports.export_saved")(),
+        wiring.as_task(pipeline.EXPORT)(),
     )

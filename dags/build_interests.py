@@ -29,8 +29,8 @@ from datetime import datetime, timedelta
 
 from airflow.sdk import AssetAlias, Param, chain, get_current_context, task
 
+from interest_tasks import pipeline
 from interest_tasks.runtime import log_tasks, wiring
-from interest_tasks.runtime.wiring import sharded, stage
 
 log = logging.getLogger(__name__)
 
@@ -76,40 +76,25 @@ with wiring.define(
 
     @task(trigger_rule="none_failed")
     def plan(logical_date: datetime | None = None) -> list[int]:
-        """Calls `interest_tasks.interests.plan.plan_build`, which pins what the later tasks read."""
-        from interest_tasks.interests.plan import plan_build, plan_relabel
-
+        """Calls `interest_tasks.pipeline.plan_build`, which pins what the later tasks read."""
         params = wiring.params()
         until = wiring.day(params["until"])
         if logical_date and wiring.run_type() == "backfill":
             until = logical_date.date() - timedelta(1)
         method = None if params["method"] == "setting" else params["method"]
         with wiring.workspace(holdout_days=params["holdout_days"], method=method) as ws:
-            planned = plan_relabel(ws) if params["relabel"] else plan_build(ws, until)
-        return wiring.announce(planned.name, planned.shards)
+            return wiring.announce(pipeline.plan_build(ws, until, params["relabel"]))
 
     @task(outlets=[IF_LIVE])
     def evaluate(plan: str) -> None:
-        """Calls `interest_tasks.evaluation.evaluate.evaluate`, and then `promote`."""
-        from interest_tasks.evaluation.evaluate import evaluate
-        from interest_tasks.operations.release import promote
+        """Calls `interest_tasks.pipeline.evaluate_build`, which judges the model and may put it live."""
         from interest_tasks.runtime.approval import review
 
         with wiring.workspace() as ws:
-            evaluate(ws, plan)
-            outcome = promote(ws, plan, wiring.params()["force"], approve=review)
+            outcome = pipeline.evaluate_build(ws, plan, wiring.params()["force"], approve=review)
         log.info("%s", outcome)
         if outcome.is_live:
             get_current_context()["outlet_events"][IF_LIVE].add(wiring.MODEL)
 
     planned = log_tasks.after_ingest(ingest()) >> plan()
-    name = wiring.name_of(planned)
-    chain(
-        sharded("interests.terms.count_pairs.count_pairs", planned),
-        stage("interests.terms.count_pairs.dpmi")(name),
-        sharded("interests.themes.cluster.cluster", planned),
-        stage("interests.labels.labels.labels")(name),
-        stage("interests.profiles.train.train")(name),
-        sharded("interests.profiles.profile.profile", planned),
-        evaluate(name),
-    )
+    chain(*wiring.tasks(pipeline.LEARN, planned), evaluate(wiring.name_of(planned)))

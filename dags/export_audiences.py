@@ -9,8 +9,9 @@ Its log names each audience that could not be exported, and why. The others went
 the Audiences page, and trigger this again.
 """
 
-# Airflow reads only the files that hold its name, as this line does.
+# Keep this comment: DAG discovery skips any file that lacks the word "airflow".
+from interest_tasks import pipeline
 from interest_tasks.runtime import wiring
 
 with wiring.define("export_audiences", __doc__, schedule=None) as dag:
-    wiring.stage("audiences.export.exports.export_saved")()
+    wiring.as_task(pipeline.EXPORT)()

@@ -25,8 +25,8 @@ from typing import Any
 from airflow.sdk import Param, chain, get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
+from interest_tasks import pipeline
 from interest_tasks.runtime import wiring
-from interest_tasks.runtime.wiring import sharded, stage
 
 log = logging.getLogger(__name__)
 
@@ -58,35 +58,26 @@ with wiring.define(
 
     @task
     def plan() -> list[int]:
-        """Calls `interest_tasks.clicks.plan.plan_clicks`, which pins what the later tasks read."""
-        from interest_tasks.clicks.plan import plan_clicks
-        from interest_tasks.sessions.refresh import refresh_sessions
-
+        """Calls `interest_tasks.pipeline.plan_clicks`, which pins what the later tasks read."""
         with wiring.workspace(holdout_days=wiring.params()["holdout_days"]) as ws:
-            refresh_sessions(ws)  # A failed ingest_logs run may have left a day half done.
-            planned = plan_clicks(ws)
-        return wiring.announce(planned.name, planned.shards)
+            return wiring.announce(pipeline.plan_clicks(ws))
 
     @task
     def evaluate(plan: str, models: list[str]) -> None:
-        """Calls `interest_tasks.clicks.evaluate.evaluate`, and then `promote`."""
-        from interest_tasks.clicks.evaluate import evaluate
-        from interest_tasks.operations.click_release import promote
+        """Calls `interest_tasks.pipeline.evaluate_clicks`, which judges the models and may put them live."""
+        from interest_tasks.clicks.plan import Plan
 
         with wiring.workspace() as ws:
-            version = evaluate(ws, plan, models).facts["version"]
-            get_current_context()["ti"].xcom_push("version", version)  # For this run's Audiences tab.
-            log.info("%s", promote(ws, version, wiring.params()["force"]))
+            # This run's Audiences tab finds the report by it, even if the gate stops the version.
+            get_current_context()["ti"].xcom_push("version", Plan.open(ws, plan).version(models))
+            log.info("%s", pipeline.evaluate_clicks(ws, plan, models, wiring.params()["force"]))
 
     models: Any = choose_models()
     planned = models >> plan()
     name = wiring.name_of(planned)
+    train = wiring.as_task(pipeline.TRAIN_CLICKS, map_index_template="{{ task.op_kwargs.part }}")
     chain(
-        stage("clicks.features.interests.interests")(name),
-        stage("clicks.features.context.context")(name),
-        sharded("clicks.features.features.features", planned),
-        stage("clicks.train.train", map_index_template="{{ task.op_kwargs.part }}")
-        .partial(plan=name)
-        .expand(part=models),
+        *wiring.tasks(pipeline.CLICK_INPUTS + pipeline.CLICK_FEATURES, planned),
+        train.partial(plan=name).expand(part=models),
         evaluate(name, models),
     )

@@ -1,7 +1,7 @@
 """The label classifier, against scikit-learn on all rows, judged on users that neither has seen."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -33,7 +33,7 @@ def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
     vocabulary = Vocabulary(ws, plan)
     groups = [encode(label.keys, vocabulary.index) for label in read_labels(ws, plan.version)]
     uncapped = plan.settings.labels.model_copy(update={"max_training_searches": plan.history.searches})
-    everyone = replace(plan, settings=plan.settings.model_copy(update={"labels": uncapped}))
+    everyone = plan.model_copy(update={"settings": plan.settings.model_copy(update={"labels": uncapped})})
     histories = Sample.read(ws, everyone, len(vocabulary)).histories
 
     order = np.random.default_rng(0).permutation(histories.users)

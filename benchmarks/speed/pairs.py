@@ -12,7 +12,7 @@ from benchmarks.peers import spark_pairs
 from benchmarks.speed.row import Row
 from interest_tasks.interests.fit import each_shard
 from interest_tasks.interests.plan import Plan, plan_build
-from interest_tasks.interests.terms import count_pairs
+from interest_tasks.interests.terms import count_pairs, dpmi
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.sessions.refresh import refresh
 from interest_tasks.storage import database
@@ -48,7 +48,7 @@ def _ours(ws: Workspace) -> None:
     refresh(ws)
     plan = plan_build(ws)
     each_shard(count_pairs.count_pairs, ws, plan)
-    count_pairs.dpmi(ws, plan.name)
+    dpmi.dpmi(ws, plan.name)
 
 
 def _differences(ws: Workspace, plan: Plan, scratch: Path) -> tuple[int, int]:

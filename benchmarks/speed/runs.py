@@ -11,7 +11,7 @@ from benchmarks.harness import measure
 from benchmarks.speed.row import Row
 from interest_tasks import pipeline
 from interest_tasks.interests.fit import each_shard
-from interest_tasks.interests.plan import Plan, plans
+from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import profile
 from interest_tasks.interests.themes import cluster
 from interest_tasks.sessions.refresh import refresh
@@ -75,7 +75,7 @@ def _one_more_day(ws: Workspace) -> None:
 
 
 def _profile_afresh(ws: Workspace, plan: Plan) -> None:
-    for other in plans(ws):
+    for other in Plan.stored(ws):
         ws.remove(f"profiles/{other.name}")
     ws.remove(f"corpora/{plan.corpus}/themes")
     each_shard(cluster.cluster, ws, plan)

@@ -9,7 +9,7 @@ from interest_tasks.audiences.browse.catalogue import details as label_details
 from interest_tasks.audiences.browse.catalogue import labels
 from interest_tasks.audiences.browse.estimates import estimate
 from interest_tasks.audiences.browse.explanations import explain
-from interest_tasks.audiences.curation import Change, curate, preview
+from interest_tasks.audiences.curation import Change, preview
 from interest_tasks.audiences.define.definitions import save
 from interest_tasks.audiences.define.lookalikes import lookalike
 from interest_tasks.audiences.define.saved import audiences as saved_audiences
@@ -19,6 +19,7 @@ from interest_tasks.audiences.export.exports import export_saved
 from interest_tasks.audiences.export.members import members
 from interest_tasks.clicks.live import click_probability
 from interest_tasks.errors import UserError
+from interest_tasks.pipeline import curate
 from interest_tasks.storage.workspace import Workspace
 
 

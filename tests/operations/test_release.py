@@ -4,15 +4,15 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from interest_tasks import pipeline
+from interest_tasks import pipeline, stages
 from interest_tasks.cli import app
 from interest_tasks.errors import UserError
 from interest_tasks.evaluation.evaluate import evaluate
 from interest_tasks.ingest import ingest
 from interest_tasks.interests import fit
-from interest_tasks.interests.plan import Plan, plan_build, plans
+from interest_tasks.interests.plan import Plan, plan_build
 from interest_tasks.operations import versions
-from interest_tasks.operations.release import promote, release
+from interest_tasks.operations.release import promote, publish
 from interest_tasks.sessions.refresh import refresh
 from interest_tasks.storage import pointers
 from tests.operations.outcome import published
@@ -51,11 +51,11 @@ def test_correcting_the_files_lets_a_new_run_by_but_not_the_one_that_read_the_ba
     refresh(ws)
     with pytest.raises(UserError, match="collapsed"):
         pipeline.assign(ws)
-    stopped = plans(ws)[-1]
+    stopped = Plan.stored(ws)[-1]
     site.deliver()
     refresh(ws)
     with pytest.raises(UserError, match="collapsed"):
-        release(ws, stopped.name)
+        publish(ws, stopped.name)
     assert pipeline.assign(ws).name == pointers.publication(ws)
 
 
@@ -109,7 +109,7 @@ def test_a_slow_run_does_not_replace_a_newer_one(site):
     pipeline.run(ws)
     newer = live(ws)
     assert not promote(ws, old_version).is_live
-    assert not release(ws, old_publication)
+    assert not publish(ws, old_publication)
     assert live(ws) == newer
 
 
@@ -145,7 +145,7 @@ def test_pruning_deletes_old_versions_but_not_the_stages_that_kept_ones_share(si
         ws.write("labels.toml", f'[rename]\ncycling = "{name}"'.encode())
         pipeline.relabel(ws)
         pipeline.assign(ws)
-    assert first not in {plan.version for plan in plans(ws)}
+    assert first not in {plan.version for plan in Plan.stored(ws)}
     assert [path for path in ws.fs.find(ws.root) if first in path] == []
     assert ws.manifests("corpora") == themes
     command(site, "rollback")
@@ -173,7 +173,7 @@ def test_a_build_that_was_under_way_does_not_undo_a_label_edit_though_it_read_mo
     refresh(ws)
     slow = plan_build(ws)
     edited = rename_cycling(ws, "bikes")
-    fit.learn(ws, slow)
+    stages.run(fit.LEARN, ws, slow)
     evaluate(ws, slow.name)
     assert not promote(ws, slow.name).is_live
     assert pointers.require_version(ws) == edited
@@ -188,7 +188,7 @@ def test_a_repeated_task_of_an_old_run_does_not_undo_a_correction_of_the_same_da
     site.deliver()
     refresh(ws)
     corrected = pipeline.assign(ws).name
-    assert not release(ws, old_publication)
+    assert not publish(ws, old_publication)
     rebuilt = pipeline.build(ws).version
     assert not promote(ws, old_version).is_live
     assert live(ws) == (rebuilt, corrected)
@@ -246,7 +246,7 @@ def test_approval_is_asked_last_against_the_live_version_and_only_if_the_build_w
     site.deliver()
     refresh(ws)
     newer = plan_build(ws)
-    fit.learn(ws, newer)
+    stages.run(fit.LEARN, ws, newer)
     evaluate(ws, newer.name)
     with pytest.raises(UserError, match="The gate stopped"):
         promote(site.open("operations.size_factor=1.0001"), newer.name, approve=reject)

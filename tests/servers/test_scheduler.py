@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from interest_tasks import pipeline
-from interest_tasks.interests.plan import Plan, plans
+from interest_tasks.interests.plan import Plan
 from interest_tasks.runtime import demo
 from interest_tasks.runtime.client import run_path
 from interest_tasks.sessions.health import day_health
@@ -193,7 +193,7 @@ def test_a_backfilled_build_is_of_its_own_week_and_never_current(site, approved)
     )
     site.airflow.finish(*site.airflow.runs("build_interests", run_type="backfill"))
     assert site.airflow.runs("assign_interests") == earlier
-    assert [plan.until for plan in plans(site.ws) if plan.historic] == [due - timedelta(1)]
+    assert [plan.until for plan in Plan.stored(site.ws) if plan.historic] == [due - timedelta(1)]
     assert pointers.model(site.ws) == before
 
 
@@ -203,7 +203,7 @@ def test_a_one_off_from_the_form_asks_no_one_starts_nothing_and_shows_its_own_re
     airflow.finish(run)
     assert "did not go live" in airflow.log(airflow.task_in_state(run, "evaluate", "success"))
     assert (pointers.model(site.ws), airflow.runs("assign_interests")) == (before, earlier)
-    [paper] = [plan.version for plan in plans(site.ws) if plan.settings.method == "paper"]
+    [paper] = [plan.version for plan in Plan.stored(site.ws) if plan.settings.method == "paper"]
     tab = airflow.request("GET", "/audiences/runs/build_interests", params={"run_id": run["dag_run_id"]})
     assert tab.headers["location"].endswith(f"/reports/evaluation?version={paper}")
 

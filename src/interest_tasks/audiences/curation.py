@@ -50,7 +50,7 @@ def preview(ws: Workspace, change: Change) -> Effect:
     from interest_tasks.interests.labels import labels
 
     before = read_labels(ws, pointers.require_version(ws))
-    choice = labels.preview(ws, edits.parse(_edited(ws, change)))
+    choice = labels.preview(ws, edits.parse(_edited(ws, change)), saved.kept_label_ids(ws))
     asked = {names.fold(name) for name in (change.label, *change.others)}
     for name, reason in choice.refused.items():
         if names.fold(name) in asked and not change.undo:
@@ -69,22 +69,6 @@ def record(ws: Workspace, change: Change) -> Effect | None:
     # The change is made to the file as it is now, so that what another editor has just written stays.
     with lock.held(ws, "labels"):
         ws.write(edits.FILE, _edited(ws, change).encode())
-    return effect
-
-
-def curate(ws: Workspace, change: Change) -> Effect | None:
-    """Write the change and publish it in this process, without a full rebuild."""
-    from interest_tasks import pipeline
-
-    effect = record(ws, change)
-    if effect is None:
-        return None
-    try:
-        if aside := pipeline.relabel(ws).aside:
-            raise UserError(f"The current model stays: {aside}")
-        pipeline.assign(ws)
-    except UserError as error:
-        raise UserError(f"The edit was written to {edits.FILE}, and is kept. {error}") from None
     return effect
 
 

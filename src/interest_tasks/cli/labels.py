@@ -161,9 +161,10 @@ def _curate(
     later: bool,
     undo: bool = False,
 ) -> None:
+    from interest_tasks import pipeline
     from interest_tasks.audiences import curation
 
-    step = curation.preview if dry_run else curation.record if later else curation.curate
+    step = curation.preview if dry_run else curation.record if later else pipeline.curate
     effect = step(ws, curation.Change(action, label, tuple(others), undo))
     if effect:
         rows: list[list] = [

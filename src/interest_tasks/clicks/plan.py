@@ -1,18 +1,17 @@
-"""A plan pins the log, windows and settings of one training run, so that its tasks agree."""
+"""The plan of one training run of the click models: its windows, samples and settings."""
 
 import difflib
 import logging
-from dataclasses import dataclass
 from datetime import date, timedelta
 from importlib.metadata import version
-from typing import Self
+from typing import Any
 
+from interest_tasks import plans
 from interest_tasks.clicks.feature_list import ENSEMBLE_SIZES
 from interest_tasks.errors import UserError
-from interest_tasks.sessions.snapshot import Log
-from interest_tasks.settings import Settings
+from interest_tasks.settings.pinned import ClickSettings
 from interest_tasks.storage import suppression
-from interest_tasks.storage.workspace import Facts, Workspace, fingerprint
+from interest_tasks.storage.workspace import Workspace, fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -33,34 +32,19 @@ BYTES_A_SEARCH = 16_000
 BYTES_A_TRAINING_SEARCH = 9_000
 """The peak memory of the hungriest model, validation included, on top of the libraries'."""
 LIBRARY_BYTES = 400_000_000
-PINNED = {"language", "holdout_days", "method", "sessions", "themes", "labels", "clicks"}
 
 
-@dataclass(frozen=True)
-class Plan:
-    name: str
+class Plan(plans.StoredPlan):
+    FOLDER = "clicks/plans"
+
     days: list[date]
     """The days that every source covers. On another day, no click does not mean that there was none."""
     validation_from: date
     test_from: date
     train_share: float
     validation_share: float
-    shards: int
     software: str
-    settings: Settings
-    log: Log
-
-    @classmethod
-    def open(cls, ws: Workspace, name: str) -> Self:
-        facts = ws.require(f"clicks/plans/{name}").facts
-        parsed: Facts = {
-            "days": [date.fromisoformat(day) for day in facts["days"]],
-            "validation_from": date.fromisoformat(facts["validation_from"]),
-            "test_from": date.fromisoformat(facts["test_from"]),
-            "settings": Settings(**facts["settings"]),
-            "log": Log.from_json(ws, facts["log"]),
-        }
-        return cls(**(facts | parsed))
+    settings: ClickSettings
 
     def key(self, stage: str) -> str:
         return f"clicks/runs/{self.name}/{stage}"
@@ -99,9 +83,7 @@ def model_names(text: str) -> list[str]:
 
 def plan_clicks(ws: Workspace) -> Plan:
     """Cut the log into training, validation and held-out windows, in that order of time."""
-    snapshot, settings = Log.read(ws), ws.settings
-    if not snapshot.days:
-        raise UserError("The workspace holds no searches yet. Run `interest-tasks ingest`.")
+    snapshot, settings = plans.read_log(ws), ws.settings
     days = snapshot.covered_days
     if not snapshot.has_ads or not days:
         raise UserError(
@@ -120,7 +102,7 @@ def plan_clicks(ws: Workspace) -> Plan:
     fits = max(10_000, (settings.task_memory - LIBRARY_BYTES) // BYTES_A_TRAINING_SEARCH)
     room = min(settings.clicks.max_training_searches, fits)
     train = snapshot.between(days[0], validation_from - timedelta(1)).searches
-    facts = {
+    pins: dict[str, Any] = {
         "days": days,
         "validation_from": validation_from,
         "test_from": days[-1] - timedelta(settings.holdout_days - 1),
@@ -130,12 +112,10 @@ def plan_clicks(ws: Workspace) -> Plan:
         ),
         "shards": snapshot.shards(ws, BYTES_A_SEARCH),
         "software": software(),
-        "settings": settings.model_dump(mode="json", include=PINNED),
+        "settings": ClickSettings.of(settings),
     }
-    name = f"{days[-1]}-{fingerprint([STAGES, facts, snapshot.fingerprint, suppression.digest(ws)])[:8]}"
-    facts |= {"name": name, "log": snapshot.to_json()}
-    ws.record(f"clicks/plans/{name}", facts, facts)
-    plan = Plan.open(ws, name)
+    name = f"{days[-1]}-{plans.digest(STAGES, pins, snapshot.fingerprint, suppression.digest(ws))}"
+    plan = Plan(name=name, log=snapshot, **pins).store(ws)
     log.info(
         "Planned click model %s: validation from %s, test from %s", name, validation_from, plan.test_from
     )

@@ -1,18 +1,19 @@
-"""A plan pins what a build or an assignment reads, so that its tasks agree wherever and whenever they run."""
+"""The plans of a build, of a label edit and of an assignment."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Iterable
 from datetime import date, timedelta
-from typing import Literal, Self
+from typing import Any, Literal
 
-from interest_tasks.audiences.define import saved
+from interest_tasks import plans
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
+from interest_tasks.interests.edits import Edits
 from interest_tasks.sessions import health
 from interest_tasks.sessions.snapshot import Log
-from interest_tasks.settings import Settings
+from interest_tasks.settings.pinned import InterestSettings
 from interest_tasks.storage import pointers, suppression
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace, fingerprint
+from interest_tasks.storage.workspace import Manifest, Workspace, fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +24,11 @@ BYTES_A_SEARCH = 1200
 BYTES_A_TRAINING_SEARCH = 600
 """The peak memory of `train`, for each search in the sample."""
 ShardedStage = Literal["pairs", "themes", "scores"]
-_PINNED = {"language", "holdout_days", "method", "themes", "labels", "evaluation"}
 
 
-@dataclass(frozen=True)
-class Plan:
-    name: str
+class Plan(plans.StoredPlan):
+    FOLDER = "plans"
+
     kind: Literal["build", "assignment"]
     version: str
     corpus: str
@@ -36,30 +36,14 @@ class Plan:
     until: date
     as_of: date
     """The last day of history: a build's held-out window starts after it."""
-    shards: int
     historic: bool
+    """It was built for a past date, and never goes live."""
     previous: str | None
+    """The version whose labels are favoured, so that they change little from week to week."""
     kept: list[str]
     """Ids of the labels that saved audiences use."""
-    settings: Settings
-    edits: edits.Edits
-    log: Log
-
-    @classmethod
-    def open(cls, ws: Workspace, name: str) -> Self:
-        return cls._from(ws, ws.require(f"plans/{name}"))
-
-    @classmethod
-    def _from(cls, ws: Workspace, manifest: Manifest) -> Self:
-        facts = manifest.facts
-        parsed: Facts = {
-            "until": date.fromisoformat(facts["until"]),
-            "as_of": date.fromisoformat(facts["as_of"]),
-            "settings": Settings(**facts["settings"]),
-            "edits": edits.Edits(**facts["edits"]),
-            "log": Log.from_json(ws, facts["log"]),
-        }
-        return cls(**(facts | parsed))
+    settings: InterestSettings
+    edits: Edits
 
     @property
     def holdout_days(self) -> int:
@@ -96,12 +80,9 @@ class Plan:
         return [ws.require(self.shard_key(stage, shard)) for shard in range(self.shards)]
 
 
-def plans(ws: Workspace) -> list[Plan]:
-    """Every stored plan, oldest first."""
-    return [Plan._from(ws, m) for m in sorted(ws.manifests("plans"), key=lambda m: m.written_at)]
-
-
-def plan_build(ws: Workspace, until: date | None = None, holdout_days: int | None = None) -> Plan:
+def plan_build(
+    ws: Workspace, until: date | None = None, holdout_days: int | None = None, kept: Iterable[str] = ()
+) -> Plan:
     """Plan a model of the log up to `until`, less its held-out window. With no such window it is historic."""
     whole = _read_log(ws)
     snapshot = whole.between(None, until)
@@ -124,77 +105,53 @@ def plan_build(ws: Workspace, until: date | None = None, holdout_days: int | Non
             "The sample that labels are learnt from does not fit in memory_limit. Raise that, or lower "
             f"labels.max_training_searches to {fits:,}."
         )
-    pinned = ws.settings.model_dump(mode="json", include=_PINNED)
-    corpus = [
-        STAGES,
-        history.searches_fingerprint,
-        suppression.digest(ws),
-        pinned["language"],
-        pinned["themes"],
-    ]
-    facts = {
-        "corpus": fingerprint(corpus),
-        "until": last,
-        "as_of": as_of,
-        "historic": last < whole.days[-1] or held_out == 0,
-        "settings": pinned,
-    }
-    return _plan_version(ws, facts, snapshot, history.shards(ws, BYTES_A_SEARCH))
+    pinned = InterestSettings.of(ws.settings)
+    themes = pinned.themes.model_dump(mode="json")
+    corpus = fingerprint(
+        [STAGES, history.searches_fingerprint, suppression.digest(ws), pinned.language, themes]
+    )
+    historic = last < whole.days[-1] or held_out == 0
+    pins = {"corpus": corpus, "until": last, "as_of": as_of, "historic": historic, "settings": pinned}
+    return _plan_version(ws, pins, kept, snapshot, history.shards(ws, BYTES_A_SEARCH))
 
 
-def plan_relabel(ws: Workspace) -> Plan:
+def plan_relabel(ws: Workspace, kept: Iterable[str]) -> Plan:
     """The current version with today's edits. Its terms, pairs and themes are already there."""
     base = Plan.open(ws, pointers.require_version(ws))
-    pinned = base.settings.model_dump(mode="json", include=_PINNED)
-    facts = {
-        "corpus": base.corpus,
-        "until": base.until,
-        "as_of": base.as_of,
-        "historic": False,
-        "settings": pinned | {"labels": ws.settings.labels.model_dump(mode="json")},
-    }
-    return _plan_version(ws, facts, _read_log(ws).between(None, base.until), base.shards)
+    pinned = base.settings.model_copy(update={"labels": ws.settings.labels})
+    pins = base.model_dump(include={"corpus", "until", "as_of"}) | {"historic": False, "settings": pinned}
+    return _plan_version(ws, pins, kept, _read_log(ws).between(None, base.until), base.shards)
 
 
 def plan_assignment(ws: Workspace) -> Plan:
     """Plan the current model's profiles on the log up to its latest day."""
-    facts = ws.require(f"plans/{pointers.require_version(ws)}").facts
-    snapshot = _read_log(ws)
-    today = snapshot.days[-1]
-    digest = fingerprint([STAGES, facts["version"], snapshot.fingerprint, suppression.digest(ws)])
-    changes = {
-        "kind": "assignment",
-        "until": today,
-        "as_of": today,
-        "shards": snapshot.shards(ws, BYTES_A_SEARCH),
-    }
-    return _commit(ws, facts | changes | {"name": f"{today}-a{digest[:8]}"}, snapshot)
+    build, snapshot = Plan.open(ws, pointers.require_version(ws)), _read_log(ws)
+    today, shards = snapshot.days[-1], snapshot.shards(ws, BYTES_A_SEARCH)
+    name = f"{today}-a{plans.digest(STAGES, build.version, snapshot.fingerprint, suppression.digest(ws))}"
+    own = {"name": name, "kind": "assignment", "until": today, "as_of": today, "shards": shards}
+    return _store(ws, build.model_copy(update=own | {"log": snapshot}))
 
 
-def _plan_version(ws: Workspace, facts: Facts, snapshot: Log, shards: int) -> Plan:
-    facts = facts | {"edits": edits.read(ws).model_dump(), "kept": sorted(saved.kept_label_ids(ws))}
-    name = f"{facts['until']}-{fingerprint([facts, snapshot.fingerprint])[:8]}"
+def _plan_version(
+    ws: Workspace, pins: dict[str, Any], kept: Iterable[str], snapshot: Log, shards: int
+) -> Plan:
+    """`pins` are the fields that decide the version's name: the same ones give the same version."""
+    pins = pins | {"edits": edits.read(ws), "kept": sorted(kept)}
+    name = f"{pins['until']}-{plans.digest(pins, snapshot.fingerprint)}"
     pointer = pointers.model(ws)
     # A version that learnt from later days would leak them into this one's choice of labels.
-    inherits = pointer and Plan.open(ws, pointer.version).as_of <= facts["as_of"]
+    inherits = pointer and Plan.open(ws, pointer.version).as_of <= pins["as_of"]
     previous = pointer.version if pointer and inherits else None
-    identity = {"name": name, "kind": "build", "version": name, "shards": shards, "previous": previous}
-    return _commit(ws, facts | identity, snapshot)
+    plan = Plan(name=name, kind="build", version=name, shards=shards, previous=previous, log=snapshot, **pins)
+    return _store(ws, plan)
 
 
-def _commit(ws: Workspace, facts: Facts, snapshot: Log) -> Plan:
-    key = f"plans/{facts['name']}"
-    existing = ws.manifest(key)
-    # A plan never changes, but the same days may since have been stored again under other paths.
-    facts = (existing.facts if existing else facts) | {"log": snapshot.to_json()}
-    plan = Plan._from(ws, ws.record(key, facts["log"], facts))
+def _store(ws: Workspace, plan: Plan) -> Plan:
+    plan = plan.store(ws)
     log.info("Planned %s %s: history to %s, in %d shard(s)", plan.kind, plan.name, plan.as_of, plan.shards)
     return plan
 
 
 def _read_log(ws: Workspace) -> Log:
-    health.shared_users(ws)
-    snapshot = Log.read(ws)
-    if not snapshot.days:
-        raise UserError("The workspace holds no searches yet. Run `interest-tasks ingest`.")
-    return snapshot
+    health.shared_users(ws)  # Raises if the sources' user ids do not match each other.
+    return plans.read_log(ws)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from interest_tasks.audiences.rankings.publish import publish
+from interest_tasks.audiences.rankings.publish import write_rankings
 from interest_tasks.interests import edits
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import profile
@@ -41,7 +41,7 @@ def promote(ws: Workspace, plan_name: str, force: bool = False, approve: Approva
     return Outcome(plan.version, report, aside)
 
 
-def release(ws: Workspace, plan_name: str, force: bool = False) -> bool:
+def publish(ws: Workspace, plan_name: str, force: bool = False) -> bool:
     """Publish an assignment. Return whether it is now the current publication."""
     plan = Plan.open(ws, plan_name)
     if _is_stale(ws, plan):
@@ -52,7 +52,7 @@ def release(ws: Workspace, plan_name: str, force: bool = False) -> bool:
         advice = admission.how_to_force("assign", "assign_interests")
         chosen = live.version != plan.version and _was_chosen(ws, plan)
         admission.accept(ws, INTERESTS, _pass_gate(ws, plan, live, force, advice, compare_sizes=not chosen))
-    publish(ws, plan.name)
+    write_rankings(ws, plan.name)
     if _is_stale(ws, plan):  # Publishing takes a while, and another run may have finished meanwhile.
         return False
     pointers.set_publication(ws, plan.name)

@@ -58,9 +58,9 @@ def release_hold(ws: Workspace, kind: Kind = INTERESTS) -> str:
 
 def prune(ws: Workspace) -> list[str]:
     """Delete old builds and assignments, and return their names."""
-    from interest_tasks.interests.plan import plans  # Slow to import, and `status` reads this module.
+    from interest_tasks.interests.plan import Plan  # Slow to import, and `status` reads this module.
 
-    limits, stored = ws.settings.operations, plans(ws)
+    limits, stored = ws.settings.operations, Plan.stored(ws)
     builds = [plan for plan in stored if plan.kind == "build"]
     names = {
         pointers.publication(ws),

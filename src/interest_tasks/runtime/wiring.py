@@ -3,7 +3,7 @@
 import logging
 import os
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from pkgutil import resolve_name
@@ -13,8 +13,10 @@ from airflow.sdk import DAG, Asset, CronTriggerTimetable, Param, conf, get_curre
 from airflow.sdk.definitions.retry_policy import RetryDecision, RetryPolicy
 
 from interest_tasks.errors import UserError
+from interest_tasks.stages import Stage
 
 if TYPE_CHECKING:
+    from interest_tasks.plans import StoredPlan
     from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -108,31 +110,30 @@ def workspace(**overrides: object) -> Iterator["Workspace"]:
         yield ws
 
 
-def stage(path: str, **options: Any) -> Any:
-    """A task that calls `interest_tasks.<path>(ws[, plan[, part]])`, and has that function's name.
-
-    The function is imported only when the task runs: its libraries are slow to load, and start threads.
-    """
+def as_task(stage: Stage, **options: Any) -> Any:
+    """A task that calls `stage(ws[, plan[, part]])`, and has the name of the stage's function."""
 
     def run(plan: str | None = None, part: Any = None) -> None:
         with workspace() as ws:
-            resolve_name(f"interest_tasks.{path}")(
-                ws, *(given for given in (plan, part) if given is not None)
-            )
+            stage(ws, *(given for given in (plan, part) if given is not None))
 
-    return task(task_id=path.rpartition(".")[2], doc_md=f"Calls `interest_tasks.{path}`.", **options)(run)
+    doc = f"Calls `interest_tasks.{stage.path}`."
+    return task(task_id=stage.path.rpartition(".")[2], doc_md=doc, **options)(run)
 
 
-def sharded(path: str, plan: Any) -> Any:
-    """A stage for each shard of the plan. `plan` is a task that returns `announce(...)`."""
-    return stage(path).partial(plan=name_of(plan)).expand(part=plan)
+def tasks(stages: Iterable[Stage], plan: Any) -> list[Any]:
+    """A task for each stage, mapped over shards if the stage is. `plan` is a task that returns `announce(...)`."""
+    name = name_of(plan)
+    return [
+        as_task(s).partial(plan=name).expand(part=plan) if s.sharded else as_task(s)(name) for s in stages
+    ]
 
 
 def name_of(plan: Any) -> Any:
     return plan["name"]
 
 
-def announce(name: str, shards: int) -> list[int]:
+def announce(plan: "StoredPlan") -> list[int]:
     """Hand a plan to the tasks after it. Airflow can map only over what a task returns."""
-    get_current_context()["ti"].xcom_push("name", name)
-    return list(range(shards))
+    get_current_context()["ti"].xcom_push("name", plan.name)
+    return list(range(plan.shards))

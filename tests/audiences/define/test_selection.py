@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from interest_tasks.audiences.define import selection
 from interest_tasks.audiences.define.expressions import Group, Not, Term, parse, render
-from interest_tasks.audiences.define.selection import Population, Ranking
+from interest_tasks.audiences.rankings.population import Population, Ranking
 from tests.audiences.clauses import clauses
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 from interest_tasks.audiences.define import traits
-from interest_tasks.audiences.define.selection import Population, Ranking
+from interest_tasks.audiences.rankings.population import Population, Ranking
 
 USERS = 20_000
 RNG = np.random.default_rng(1)

@@ -11,11 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from interest_tasks import ragged
+from interest_tasks import ragged, stages
 from interest_tasks.interests import fit
 from interest_tasks.interests.plan import plan_build
-from interest_tasks.interests.terms import count_pairs
-from interest_tasks.interests.terms.dpmi import Similarity, least_count
+from interest_tasks.interests.terms.similarity import Similarity, least_count
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.interests.themes import cluster, clustering
 from interest_tasks.sessions.refresh import refresh
@@ -136,8 +135,7 @@ def learn_pairs(folder, sessions, *overrides):
     ws = create(folder / "w", {"searches": folder / "log.csv"}, *overrides)
     refresh(ws)
     plan = plan_build(ws, holdout_days=0)
-    fit.each_shard(count_pairs.count_pairs, ws, plan)
-    count_pairs.dpmi(ws, plan.name)
+    stages.run(fit.LEARN[:2], ws, plan)
     return ws, plan
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from interest_tasks.audiences.define import expressions, names, saved, selection
 from interest_tasks.audiences.define.expressions import Clause
 from interest_tasks.audiences.define.saved import Saved
-from interest_tasks.audiences.define.selection import Population
 from interest_tasks.audiences.rankings import publication
+from interest_tasks.audiences.rankings.population import Population
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.errors import UserError
 from interest_tasks.storage.workspace import Workspace

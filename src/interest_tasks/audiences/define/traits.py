@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from interest_tasks.audiences.define import selection
-from interest_tasks.audiences.define.selection import Population
+from interest_tasks.audiences.rankings.population import Population
 
 MAX_TRAITS = 30
 MIN_SEEDS_A_TRAIT = 5

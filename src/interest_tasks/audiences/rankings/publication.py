@@ -15,8 +15,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from interest_tasks.audiences.define.selection import Population, Ranking
 from interest_tasks.audiences.rankings import publish
+from interest_tasks.audiences.rankings.population import Population, Ranking
 from interest_tasks.errors import UserError
 from interest_tasks.evaluation import evaluate
 from interest_tasks.interests.label import Label

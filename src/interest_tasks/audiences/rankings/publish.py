@@ -7,7 +7,7 @@ import logging
 from datetime import date, timedelta
 from pathlib import Path
 
-from interest_tasks.audiences.define.selection import NEVER
+from interest_tasks.audiences.rankings.population import NEVER
 from interest_tasks.evaluation import outcomes
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import profile
@@ -22,8 +22,8 @@ RANKING = {"depth": 3, "shortest": 1000}
 """The size control reaches three times a label's members, and in a small label a thousand users."""
 
 
-def publish(ws: Workspace, plan_name: str) -> Manifest:
-    """Publish an assignment, and once for each model version its backtest, on which lift is measured."""
+def write_rankings(ws: Workspace, plan_name: str) -> Manifest:
+    """Rank an assignment's users, and once for each model version its backtest, on which lift is measured."""
     plan = Plan.open(ws, plan_name)
     build = Plan.open(ws, plan.version)
     ws.commit(backtest_key(build.name), _inputs(ws, build), _publish_backtest, ws, build)
@@ -67,18 +67,18 @@ def write_members(folder: Path, con: Connection, as_of: date, search_days: int) 
     ad_days = con.execute("SELECT count(DISTINCT ts::DATE) FROM people_impressions").fetchall()[0][0]
     days = {"search_days": search_days, "impression_days": max(ad_days, 1)}
     users = database.write_parquet(con, folder / "users.parquet", "audiences/users", **days)
-    return _write_rankings(folder, con, as_of) | {"users": users, "has_ads": ad_days > 0}
+    return _write_ranked_pairs(folder, con, as_of) | {"users": users, "has_ads": ad_days > 0}
 
 
 def write_backtest(folder: Path, con: Connection, as_of: date) -> Facts:
     """From the views `users`, `scores`, `label_outcomes` and `campaign_outcomes`."""
     users = database.write_parquet(con, folder / "users.parquet", "audiences/backtest_users")
-    facts = _write_rankings(folder, con, as_of)
+    facts = _write_ranked_pairs(folder, con, as_of)
     shown = database.write_parquet(con, folder / "outcomes.parquet", "audiences/outcomes")
     return facts | {"users": users, "outcomes": shown}
 
 
-def _write_rankings(folder: Path, con: Connection, as_of: date) -> Facts:
+def _write_ranked_pairs(folder: Path, con: Connection, as_of: date) -> Facts:
     database.view_parquet(con, "numbered_users", [str(folder / "users.parquet")])
     target = folder / "rankings.parquet"
     pairs = database.write_parquet(

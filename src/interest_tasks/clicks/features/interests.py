@@ -11,8 +11,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from interest_tasks.clicks.plan import PINNED, Plan
+from interest_tasks import stages
+from interest_tasks.audiences.define import saved
+from interest_tasks.clicks.plan import Plan
 from interest_tasks.errors import UserError
+from interest_tasks.interests import fit
 from interest_tasks.interests import plan as interest_plans
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.profiles import profile
@@ -36,8 +39,7 @@ def interests(ws: Workspace, name: str) -> Manifest:
 def _write(folder: Path, ws: Workspace, plan: Plan) -> Facts:
     # A fit would run its shards side by side, as if it had the machine. Here it has one task's share.
     alone = {"memory_limit": ws.settings.task_memory, "concurrent_tasks": 1}
-    pinned = {name: getattr(plan.settings, name) for name in PINNED}
-    ws = replace(ws, settings=ws.settings.model_copy(update=alone | pinned))
+    ws = replace(ws, settings=ws.settings.model_copy(update=alone | dict(plan.settings)))
     first, last = plan.window("train")
     cuts = sorted({first + (last - first) // 3, last}) if plan.settings.clicks.interests else []
     with database.connect(ws) as con:
@@ -50,17 +52,15 @@ def _write(folder: Path, ws: Workspace, plan: Plan) -> Facts:
 
 
 def _add_fit(ws: Workspace, con: Connection, as_of: date) -> int:
-    from interest_tasks.interests import fit  # Slow to import, and scoring never needs it.
-
-    fitted, labels = interest_plans.plan_build(ws, as_of, holdout_days=0), 0
+    fitted, labels = interest_plans.plan_build(ws, as_of, holdout_days=0, kept=saved.kept_label_ids(ws)), 0
     try:
-        fit.learn(ws, fitted)
+        stages.run(fit.LEARN, ws, fitted)
     except UserError as error:
         log.info("Going on without interests up to %s. %s", as_of, str(error).partition(". ")[0])
     else:
         labels = _copy(ws, con, fitted, as_of)
     # What the features need is now copied, so the fit goes, less the stages that a build shares with it.
-    others = [other for other in interest_plans.plans(ws) if other.name != fitted.name]
+    others = [other for other in interest_plans.Plan.stored(ws) if other.name != fitted.name]
     for prefix in fitted.prefixes:
         if not any(prefix in other.prefixes for other in others):
             ws.remove(prefix)

@@ -14,7 +14,7 @@ from interest_tasks.interests.labels.candidates import Cutoffs, terms_in
 from interest_tasks.interests.labels.contexts import Contexts
 from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.word_usage import Survey
-from interest_tasks.settings import Settings
+from interest_tasks.settings.pinned import InterestSettings
 
 RELATED = 0.1
 
@@ -30,7 +30,7 @@ class Choice:
 
 
 def choose(
-    survey: Survey, settings: Settings, edits: Edits, previous: list[Label], kept: list[str]
+    survey: Survey, settings: InterestSettings, edits: Edits, previous: list[Label], kept: list[str]
 ) -> Choice:
     """`kept` are the ids of labels that saved audiences use: they stay while anyone still types them."""
     cutoffs = Cutoffs.scaled(survey.histories, survey.share, settings.labels)

@@ -2,12 +2,12 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
-from interest_tasks.audiences.define import saved
 from interest_tasks.errors import UserError
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.label import Label
@@ -28,11 +28,11 @@ def labels(ws: Workspace, plan_name: str) -> Manifest:
     return ws.commit(f"models/{plan.version}/labels", plan.version, _labels, ws, plan)
 
 
-def preview(ws: Workspace, edits: Edits) -> Choice:
+def preview(ws: Workspace, edits: Edits, kept: Sequence[str] = ()) -> Choice:
     """What the current version's labels would be with these edits. Nothing is stored."""
     plan = Plan.open(ws, pointers.require_version(ws))
     settings = plan.settings.model_copy(update={"labels": ws.settings.labels})
-    return choose(_survey(ws, plan), settings, edits, read_labels(ws, plan.version), saved.kept_label_ids(ws))
+    return choose(_survey(ws, plan), settings, edits, read_labels(ws, plan.version), list(kept))
 
 
 def _labels(out: Path, ws: Workspace, plan: Plan) -> Facts:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from interest_tasks.interests.plan import Plan
-from interest_tasks.interests.terms.dpmi import Similarity
+from interest_tasks.interests.terms.similarity import Similarity
 from interest_tasks.storage import database
 from interest_tasks.storage.workspace import Workspace
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from interest_tasks import ragged
-from interest_tasks.interests.plan import Plan, plans
+from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.interests.themes import clustering
 from interest_tasks.storage import database
@@ -92,7 +92,7 @@ def _earlier(ws: Workspace, plan: Plan, shard: int) -> list[Manifest]:
     if plan.kind == "build":
         return []
     # Not the latest plan's: after a label edit that is a build, which stops before the held-out window.
-    for other in sorted(plans(ws), key=lambda other: other.as_of)[::-1]:
+    for other in sorted(Plan.stored(ws), key=lambda other: other.as_of)[::-1]:
         if other.corpus == plan.corpus and other.name != plan.name:
             first = max(0, shard * other.shards // plan.shards - (other.shards != plan.shards))
             last = shard if other.shards == plan.shards else (shard + 1) * other.shards // plan.shards + 1

@@ -9,7 +9,7 @@ from numba import njit
 from scipy import sparse
 
 from interest_tasks import ragged, threads
-from interest_tasks.interests.terms.dpmi import Similarity
+from interest_tasks.interests.terms.similarity import Similarity
 
 Model = tuple[Similarity, np.ndarray]
 """With its commonest terms' part as a dense matrix."""
