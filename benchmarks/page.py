@@ -14,21 +14,22 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import asdict
 from datetime import date, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 from urllib.parse import urlencode
 
+from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, BacktestFacts, MemberFacts
 from interest_tasks.audiences.define import definitions, lookalikes
 from interest_tasks.audiences.export import exports, members
 from interest_tasks.audiences.rankings import publish
+from interest_tasks.interests.artifacts import LABELS, LabelFacts
 from interest_tasks.interests.label import Label, label_id
 from interest_tasks.storage import database, pointers
 from interest_tasks.storage.workspace import Facts, Workspace
 
-LABELS = 500
+LABEL_COUNT = 500
 TODAY = date(2026, 3, 1)
 VERSION = "random"
 REPEATS = 9
@@ -65,17 +66,17 @@ FROM labels, range(1, 50) AS t (n)
 
 def make_workspace(folder: Path, users: int) -> Workspace:
     ws = Workspace.create(folder / "workspace", "audiences.export_to = '../exports'")
-    names = [f"topic{place}" for place in range(LABELS)]
+    names = [f"topic{place}" for place in range(LABEL_COUNT)]
     ids = [label_id(name) for name in names]
-    words = [[f"word{place}x{n}" for n in range(10)] for place in range(LABELS)]
+    words = [[f"word{place}x{n}" for n in range(10)] for place in range(LABEL_COUNT)]
     table = [
         Label(ids[n], name, [name], [name], description=words[n], related=ids[:5])
         for n, name in enumerate(names)
     ]
 
-    def write_labels(out: Path) -> Facts:
+    def write_labels(out: Path) -> LabelFacts:
         (out / "pointers.json").write_text("{}")
-        return {"table": list(map(asdict, table)), "language": "en", "cutoffs": {}, "refused": {}, "cut": {}}
+        return LabelFacts(table=table, language="en", cutoffs={}, refused={}, cut={})
 
     def write_evaluation(out: Path) -> Facts:
         for view in ("label_evaluation", "coverage", "coverage_by_activity"):
@@ -83,11 +84,11 @@ def make_workspace(folder: Path, users: int) -> Workspace:
         con.sql(CURVES).write_parquet(str(out / "curves.parquet"))
         return {"verdict": "lift"}
 
-    def write_backtest(out: Path) -> Facts:
-        return publish.write_backtest(out, con, TODAY - timedelta(14)) | {"until": TODAY, "sizes": {}}
+    def write_backtest(out: Path) -> BacktestFacts:
+        return publish.write_backtest(out, con, TODAY - timedelta(14), TODAY, {})
 
-    def write_members(out: Path) -> Facts:
-        return publish.write_members(out, con, TODAY, 28) | {"version": VERSION, "active_days": 30}
+    def write_members(out: Path) -> MemberFacts:
+        return publish.write_members(out, con, VERSION, TODAY, 28, 30)
 
     with database.connect(ws) as con, tempfile.TemporaryDirectory() as scratch:
         con.execute("SET VARIABLE users = $1", [users]).execute("SET VARIABLE today = $1", [TODAY])
@@ -100,12 +101,12 @@ def make_workspace(folder: Path, users: int) -> Workspace:
             con.table(view).order("user_id").write_parquet(f"{scratch}/{view}.parquet")
         for stored in Path(scratch).iterdir():
             database.view_parquet(con, stored.stem, [str(stored)])
-        ws.commit(f"models/{VERSION}/labels", 0, write_labels)
+        ws.commit(LABELS.at(VERSION), 0, write_labels)
         ws.commit(f"models/{VERSION}/evaluate", 0, write_evaluation)
-        once("Publish, every day", lambda: ws.commit(publish.members_key("today"), 0, write_members))
+        once("Publish, every day", lambda: ws.commit(MEMBERS.at("today"), 0, write_members))
         once(
             "Publish the backtest, once a model",
-            lambda: ws.commit(publish.backtest_key(VERSION), 0, write_backtest),
+            lambda: ws.commit(BACKTEST.at(VERSION), 0, write_backtest),
         )
     pointers.set_publication(ws, "today")
     for n in range(20):

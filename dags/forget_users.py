@@ -61,7 +61,7 @@ with wiring.define(
             else:
                 raise UserError(f"Name a file of user ids in the form, or put the ids in {VARIABLE}.")
             counts = erasure.erase(ws, user_ids, params["dry_run"])
-        get_current_context()["ti"].update_dagrun_note(erasure.summary(counts, params["dry_run"]))
+        get_current_context()["ti"].update_dagrun_note(counts.summary(params["dry_run"]))
         # Ids that were added meanwhile wait for the next run.
         if pasted and not params["dry_run"] and Variable.get(VARIABLE, None) == pasted:
             Variable.delete(VARIABLE)

@@ -6,6 +6,7 @@ import pytest
 
 from interest_tasks import pipeline
 from interest_tasks.errors import UserError
+from interest_tasks.interests.artifacts import THEMES
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import Plan, plan_build
 from interest_tasks.interests.profiles import profile
@@ -111,14 +112,14 @@ def test_one_more_day_clusters_only_its_users_and_equals_clustering_them_all(sea
     searches.to_csv(tmp_path / "searches.csv", index=False)
     refresh(ws)
     plan = pipeline.assign(ws)
-    [stored] = plan.shard_manifests(ws, "themes")
-    assert stored.facts["unchanged"] > stored.facts["users"] / 2
+    [stored] = plan.shard_manifests(ws, THEMES)
+    assert stored.facts.unchanged > stored.facts.users / 2
     expected = [table(ws, view) for view in ("themes", "affinities")]
 
     for manifest in ws.manifests():
         if "/themes/" in manifest.key or manifest.key.startswith(f"profiles/{plan.name}"):
             ws.remove(manifest.key)
-    assert cluster.cluster(ws, plan.name, 0).facts["unchanged"] == 0
+    assert cluster.cluster(ws, plan.name, 0).facts.unchanged == 0
     cluster.cluster(ws, plan.version, 0)
     profile.profile(ws, plan.name, 0)
     assert [table(ws, view) for view in ("themes", "affinities")] == expected

@@ -29,7 +29,7 @@ EQUAL = 0.98
 def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
     """The peers fit `share` of the labels. Ours samples users and negatives, as it does in a build."""
     plan = plan_build(ws)
-    cutoffs = labels.labels(ws, plan.name).facts["cutoffs"]
+    cutoffs = labels.labels(ws, plan.name).facts.cutoffs
     vocabulary = Vocabulary(ws, plan)
     groups = [encode(label.keys, vocabulary.index) for label in read_labels(ws, plan.version)]
     uncapped = plan.settings.labels.model_copy(update={"max_training_searches": plan.history.searches})

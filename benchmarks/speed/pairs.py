@@ -10,11 +10,12 @@ import pyarrow.parquet as pq
 from benchmarks.harness import measure
 from benchmarks.peers import spark_pairs
 from benchmarks.speed.row import Row
-from interest_tasks.interests.fit import each_shard
+from interest_tasks.interests.artifacts import DPMI
 from interest_tasks.interests.plan import Plan, plan_build
 from interest_tasks.interests.terms import count_pairs, dpmi
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.sessions.refresh import refresh
+from interest_tasks.stages import each_shard
 from interest_tasks.storage import database
 from interest_tasks.storage.workspace import Workspace
 
@@ -59,5 +60,5 @@ def _differences(ws: Workspace, plan: Plan, scratch: Path) -> tuple[int, int]:
         con.register("their_terms", pa.table({"their_id": np.arange(len(ids)), "id": ids}))
         con.table("their_terms").filter(f"id < {len(vocabulary)}").create_view("their_ids")
         con.read_parquet(f"{scratch}/pairs/*.parquet").create_view("their_pairs")
-        least = ws.require(plan.dpmi_key).facts["min_pair_sessions"]
+        least = ws.require(DPMI.at(plan.corpus)).facts.min_pair_sessions
         return con.execute(_DIFFERENCES, {"least": least}).fetchall()[0]

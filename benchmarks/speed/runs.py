@@ -10,11 +10,12 @@ import pyarrow.parquet
 from benchmarks.harness import measure
 from benchmarks.speed.row import Row
 from interest_tasks import pipeline
-from interest_tasks.interests.fit import each_shard
+from interest_tasks.interests.artifacts import THEMES
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import profile
 from interest_tasks.interests.themes import cluster
 from interest_tasks.sessions.refresh import refresh
+from interest_tasks.stages import each_shard
 from interest_tasks.storage import database, pointers
 from interest_tasks.storage.workspace import Workspace
 
@@ -54,8 +55,8 @@ def compare(ws: Workspace, peers: list[Row], last_day: list[Path]) -> list[Row]:
         path.rename(path.parent / path.name.replace("_", "/"))
     daily = measure(_one_more_day, ws).seconds
     plan = Plan.open(ws, str(pointers.publication(ws)))
-    counts = [shard.facts for shard in plan.shard_manifests(ws, "themes")]
-    active = 1 - sum(facts["unchanged"] for facts in counts) / sum(facts["users"] for facts in counts)
+    counts = [shard.facts for shard in plan.shard_manifests(ws, THEMES)]
+    active = 1 - sum(facts.unchanged for facts in counts) / sum(facts.users for facts in counts)
     incremental = _scores(ws, plan)
     _profile_afresh(ws, plan)
     same = _scores(ws, plan) == incremental

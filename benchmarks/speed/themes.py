@@ -12,10 +12,11 @@ from benchmarks.harness import measure
 from benchmarks.peers import scipy_themes
 from benchmarks.speed.row import Row
 from interest_tasks import ragged
-from interest_tasks.interests.fit import each_shard
+from interest_tasks.interests.artifacts import THEMES
 from interest_tasks.interests.plan import plan_build
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.interests.themes import cluster, clustering
+from interest_tasks.stages import each_shard
 from interest_tasks.storage import database
 from interest_tasks.storage.workspace import Workspace
 from interest_tasks.text.tokens import tokenise
@@ -37,7 +38,7 @@ def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
     stage = measure(each_shard, cluster.cluster, ws, plan).seconds
     limits, vocabulary = plan.settings.themes, Vocabulary(ws, plan)
     with database.connect(ws) as con:
-        shards = plan.shard_manifests(ws, "themes")
+        shards = plan.shard_manifests(ws, THEMES)
         database.view_parquet(con, "themes", [ws.url(shard, "themes.parquet") for shard in shards])
         options = {"thousandths": share * 1000, "most": limits.max_queries}
         queries = con.sql(_QUERIES, params=options).to_arrow_table()
@@ -58,7 +59,7 @@ def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
     our_themes = np.split(clustering.cluster(bounds, tokens.offsets, ids, *model), bounds[1:-1])
     ours = time.perf_counter() - start
 
-    everyone = sum(shard.facts["users"] for shard in shards)
+    everyone = sum(shard.facts.users for shard in shards)
     checked = list(zip(our_themes, found, strict=True))[:2000]
     agreement = np.mean([adjusted_rand_score(a, b) for a, b in checked])
     scaled = f" (timed on {len(users):,} of {everyone:,} users, and scaled)" if len(users) < everyone else ""

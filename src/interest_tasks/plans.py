@@ -1,45 +1,57 @@
 """A plan pins what a run reads, so that its tasks agree wherever and whenever they run."""
 
-from typing import ClassVar, Self
+from dataclasses import replace
+from typing import Annotated, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, InstanceOf
+from pydantic import BeforeValidator, PlainSerializer
 from pydantic_core import to_jsonable_python
 
 from interest_tasks.errors import UserError
 from interest_tasks.sessions.snapshot import Log
-from interest_tasks.storage.workspace import Manifest, Workspace, fingerprint
+from interest_tasks.storage.artifacts import Artifact, Facts, fingerprint
+from interest_tasks.storage.workspace import Workspace
+
+_StoredLog = Annotated[
+    Log,
+    PlainSerializer(Log.to_json),
+    BeforeValidator(lambda log: log | {"location": ""} if isinstance(log, dict) else log),
+]
+"""Stored without the workspace's location, so that a workspace can be moved."""
 
 
-class StoredPlan(BaseModel):
+class StoredPlan(Facts):
     """The fields of a subclass are all that is stored. Tasks pass each other only the name."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
-    FOLDER: ClassVar[str]
+    KEY: ClassVar[str]
 
     name: str
-    log: InstanceOf[Log]
+    log: _StoredLog
     shards: int
 
     @classmethod
+    def artifact(cls) -> Artifact[Self]:
+        return Artifact(cls.KEY, cls)
+
+    @classmethod
     def open(cls, ws: Workspace, name: str) -> Self:
-        return cls._parse(ws, ws.require(f"{cls.FOLDER}/{name}"))
+        return ws.require(cls.artifact().at(name)).facts._located(ws)
 
     @classmethod
     def stored(cls, ws: Workspace) -> list[Self]:
         """Oldest first."""
-        return [cls._parse(ws, m) for m in sorted(ws.manifests(cls.FOLDER), key=lambda m: m.written_at)]
+        return [
+            m.facts._located(ws) for m in sorted(ws.manifests(cls.artifact()), key=lambda m: m.written_at)
+        ]
 
     def store(self, ws: Workspace) -> Self:
         """An earlier plan of this name stays as it is, except for the log's paths, which a reload changes."""
-        key, log = f"{self.FOLDER}/{self.name}", self.log.to_json()
-        first = self.open(ws, self.name) if ws.manifest(key) else self
-        return self._parse(
-            ws, ws.record(key, log, first.model_dump(mode="json", exclude={"log"}) | {"log": log})
-        )
+        artifact = self.artifact().at(self.name)
+        earlier = ws.manifest(artifact)
+        plan = earlier.facts.model_copy(update={"log": self.log}) if earlier else self
+        return ws.record(artifact, self.log.to_json(), plan).facts._located(ws)
 
-    @classmethod
-    def _parse(cls, ws: Workspace, manifest: Manifest) -> Self:
-        return cls.model_validate(manifest.facts | {"log": Log.from_json(ws, manifest.facts["log"])})
+    def _located(self, ws: Workspace) -> Self:
+        return self.model_copy(update={"log": replace(self.log, location=ws.location)})
 
 
 def digest(*pinned: object) -> str:

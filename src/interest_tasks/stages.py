@@ -1,6 +1,6 @@
 """Stages as data, so that a command and a DAG run the same list of them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pkgutil import resolve_name
@@ -24,10 +24,14 @@ class Stage:
 
 def run(stages: Iterable[Stage], ws: "Workspace", plan: "StoredPlan") -> None:
     """Run them in order, in this process. `runtime.wiring.tasks` does the same on Airflow."""
-    from interest_tasks import threads
-
     for stage in stages:
         if stage.sharded:
-            threads.each(partial(stage, ws, plan.name), range(plan.shards), ws.settings.concurrent_tasks)
+            each_shard(stage, ws, plan)
         else:
             stage(ws, plan.name)
+
+
+def each_shard(stage: Callable[["Workspace", str, int], object], ws: "Workspace", plan: "StoredPlan") -> None:
+    from interest_tasks import threads
+
+    threads.each(partial(stage, ws, plan.name), range(plan.shards), ws.settings.concurrent_tasks)

@@ -34,9 +34,9 @@ def attach(ws: Workspace, con: Connection) -> None:
         latest = Plan.open(ws, published) if published else build
         _attach_profiles(ws, con, latest, "published")
         for view in ("labels", "themes", "affinities", "profiles"):
-            con.execute(f"CREATE VIEW {view} AS FROM published.{view}")
+            con.table(f"published.{view}").create_view(view)
         for view in ("affinities", "profiles"):
-            con.execute(f"CREATE VIEW backtest_{view} AS FROM backtest.{view}")
+            con.table(f"backtest.{view}").create_view(f"backtest_{view}")
 
 
 @contextmanager
@@ -75,8 +75,6 @@ def _attach_profiles(ws: Workspace, con: Connection, plan: Plan, schema: str) ->
         for rank, label in enumerate(Model.open(ws, plan.version).labels, 1)
     ]
     con.from_arrow(pa.Table.from_pylist(rows).drop_columns("keys")).create("labels")
-    for view in ("themes", "affinities"):
+    for view in ("themes", "affinities", "profiles"):
         database.create_view(con, view, f"views/{view}")
-    con.execute(
-        "CREATE VIEW profiles AS SELECT * EXCLUDE (member) FROM affinities WHERE member; SET schema = 'main'"
-    )
+    con.execute("SET schema = 'main'")

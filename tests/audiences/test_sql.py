@@ -22,7 +22,7 @@ def test_users_are_the_active_ones_with_weekly_averages(con):
         users=("user_id, active, recent_searches", "('a', true, 8), ('b', true, 2), ('gone', false, 0)"),
         people_impressions=("user_id", "('a'), ('a'), ('a'), ('stranger')"),
     )
-    rows = database.query(con, "audiences/users", search_days=28, impression_days=7).fetchall()
+    rows = database.query(con, "audiences/rankings/users", search_days=28, impression_days=7).fetchall()
     assert [row[1] for row in rows] == [0, 1]
     assert sorted((row[0], *row[3:]) for row in rows) == [("a", 2, 3), ("b", 0.5, 0)]
 
@@ -41,7 +41,9 @@ def test_a_ranking_is_cut_at_a_multiple_of_its_members_and_leaves_out_the_inacti
             ('a', 'M', 0.1, false, DATE '2026-01-10')""",
         ),
     )
-    found = database.query(con, "audiences/rankings", today=date(2026, 1, 10), never=999, depth=2, shortest=1)
+    found = database.query(
+        con, "audiences/rankings/rankings", today=date(2026, 1, 10), never=999, depth=2, shortest=1
+    )
     expected = [("L", "c", True, 3), ("L", "b", False, 999), ("M", "a", False, 0)]
     assert found.select("label_id, user_id, member, age").fetchall() == expected
 
@@ -56,10 +58,14 @@ def test_the_backtest_counts_newcomers_and_keeps_labels_and_campaigns_apart(con)
         ),
         campaign_outcomes=("user_id, campaign, impressions, clicks", "('old', 'L', 9, 9)"),
     )
-    database.create_table(con, "numbered_users", "audiences/backtest_users")
+    database.create_table(con, "numbered_users", "audiences/rankings/backtest_users")
     numbered = {user: (number, active) for user, number, active in con.table("numbered_users").fetchall()}
     assert {user: active for user, (_, active) in numbered.items()} == {"old": True, "new": False}
-    found = database.query(con, "audiences/outcomes").select("kind, target, user_number, clicks").fetchall()
+    found = (
+        database.query(con, "audiences/rankings/outcomes")
+        .select("kind, target, user_number, clicks")
+        .fetchall()
+    )
     old, new = numbered["old"][0], numbered["new"][0]
     assert found == [
         ("campaign", "L", old, 9),
@@ -84,14 +90,14 @@ def test_changes_compare_the_members_with_what_was_sent(con, min_size, full, exp
         listed=("user_id", "('b'), ('stray')"),
         members=("user_id", "('b'), ('c')"),
     )
-    found = database.query(con, "audiences/changes", min_size=min_size, resend=full, repeat=full)
+    found = database.query(con, "audiences/export/changes", min_size=min_size, resend=full, repeat=full)
     assert found.fetchall() == list(expected.items())
 
 
 def test_those_who_remain_are_neither_leaving_nor_suppressed(con):
     given(con, sent=("user_id", "('a'), ('b'), ('c')"), leaving=("user_id", "('a'), ('z')"))
     con.execute("CREATE MACRO is_suppressed(id) AS id = 'c'")
-    assert database.query(con, "audiences/remaining").fetchall() == [("b",)]
+    assert database.query(con, "audiences/export/remaining").fetchall() == [("b",)]
 
 
 def test_members_are_the_chosen_users_less_the_suppressed(con):
@@ -101,5 +107,5 @@ def test_members_are_the_chosen_users_less_the_suppressed(con):
         chosen=("user_number", "(1), (2)"),
     )
     con.execute("CREATE MACRO is_suppressed(id) AS id = 'c'")
-    found = database.query(con, "audiences/members", segment_id="s", control_share=0.0, control=False)
+    found = database.query(con, "audiences/export/members", segment_id="s", control_share=0.0, control=False)
     assert found.fetchall() == [("b",)]

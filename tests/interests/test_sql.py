@@ -19,13 +19,13 @@ def run():
 
 def test_a_pair_counts_the_sessions_that_hold_both(run):
     held = "(1, 7), (1, 8), (1, 9), (2, 8), (2, 7), (3, 9)"
-    found = run("terms/count_pairs", session_terms=("session, term", held))
+    found = run("interests/terms/count_pairs", session_terms=("session, term", held))
     assert sorted(found) == [(7, 8, 2), (7, 9, 1), (8, 9, 1)]
 
 
 def test_the_vocabulary_holds_only_terms_and_spellings_of_two_people(run):
     found = run(
-        "terms/vocabulary",
+        "interests/terms/vocabulary",
         shard_terms=(
             "term, users, uses, pairings",
             "('dvd', 1, 2, 3), ('dvd', 2, 2, 1), ('own', 1, 9, 9), ('la', 2, 5, 0)",
@@ -46,13 +46,18 @@ SEARCHES = (
 
 
 def test_history_is_in_one_order_and_skips_unchanged_users(run):
-    found = run("terms/history", people_searches=SEARCHES, unchanged=("user_id", "('c')"))
+    found = run("interests/themes/searches", people_searches=SEARCHES, unchanged=("user_id", "('c')"))
     assert [(user, query) for user, _, _, query in found] == [("a", "x"), ("b", "y"), ("b", "z")]
 
 
-def test_a_signature_changes_with_its_own_history_only(run):
-    before = set(run("terms/signatures", people_searches=SEARCHES))
-    after = set(run("terms/signatures", people_searches=(SEARCHES[0], SEARCHES[1].replace("'z'", "'w'"))))
+def test_a_digest_changes_with_its_own_history_only(run):
+    before = set(run("interests/themes/history_digests", people_searches=SEARCHES))
+    after = set(
+        run(
+            "interests/themes/history_digests",
+            people_searches=(SEARCHES[0], SEARCHES[1].replace("'z'", "'w'")),
+        )
+    )
     assert sorted(user for user, *_ in before & after) == ["a", "c"]
 
 
@@ -66,7 +71,7 @@ THEMED = (
 def test_a_query_is_one_row_of_the_themes(run):
     assert run("views/themes", themed_searches=THEMED) == [("a", 0, "tent")]
     days = [date(2026, 3, 1), date(2026, 3, 5)]
-    assert run("profiles/user_themes", themed_searches=THEMED) == [("a", 0, "tent", [0, 1], days)]
+    assert run("interests/profiles/user_themes", themed_searches=THEMED) == [("a", 0, "tent", [0, 1], days)]
 
 
 def test_views_show_names_in_place_of_ids(run):

@@ -1,6 +1,8 @@
 import pytest
 
 from interest_tasks.errors import UserError
+from interest_tasks.interests.artifacts import LABELS, LabelFacts
+from interest_tasks.interests.label import Label
 from interest_tasks.storage.workspace import Workspace
 
 VERSIONS = {
@@ -30,11 +32,12 @@ def review(tmp_path, monkeypatch, questions):
     monkeypatch.setattr(approval, "request_input", reject)
     ws = Workspace.create(tmp_path / "workspace", "[operations]\napproval = true")
     for version, labels in VERSIONS.items():
-        table = [
-            {"label_id": name, "label": name, "keywords": [], "keys": [], "aliases": merged}
-            for name, merged in labels.items()
-        ]
-        ws.record(f"models/{version}/labels", version, {"table": table})
+        table = [Label(name, name, [], [], aliases=merged) for name, merged in labels.items()]
+        ws.record(
+            LABELS.at(version),
+            version,
+            LabelFacts(table=table, language="en", refused={}, cutoffs={}, cut={}),
+        )
     return lambda version, live: approval.review(ws, version, live)
 
 

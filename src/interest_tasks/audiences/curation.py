@@ -11,6 +11,7 @@ from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.model import read_labels
+from interest_tasks.interests.plan import Plan
 from interest_tasks.storage import lock, pointers
 from interest_tasks.storage.workspace import Workspace
 
@@ -79,7 +80,7 @@ def changes(ws: Workspace) -> list[Change]:
 
 def pending(ws: Workspace) -> list[Change]:
     """The edits that the published labels do not have yet."""
-    live = _listed(edits.Edits(**ws.require(f"plans/{publication.load(ws).version}").facts["edits"]))
+    live = _listed(Plan.open(ws, publication.load(ws).version).edits)
     return [change for change in changes(ws) if change not in live]
 
 

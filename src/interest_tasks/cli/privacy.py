@@ -25,7 +25,7 @@ def forget(
 
     ws = open_workspace(workspace, overrides)
     counts = erasure.erase(ws, [*(user_ids or []), *(id_lists.read_ids(file, ws) if file else [])], dry_run)
-    typer.secho(erasure.summary(counts, dry_run), fg=None if counts["found"] else "yellow")
+    typer.secho(counts.summary(dry_run), fg=None if counts.found else "yellow")
 
 
 @app.command()

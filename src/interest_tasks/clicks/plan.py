@@ -11,11 +11,12 @@ from interest_tasks.clicks.feature_list import ENSEMBLE_SIZES
 from interest_tasks.errors import UserError
 from interest_tasks.settings.pinned import ClickSettings
 from interest_tasks.storage import suppression
-from interest_tasks.storage.workspace import Workspace, fingerprint
+from interest_tasks.storage.artifacts import fingerprint
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-STAGES = 2
+STAGES = 3
 """The version of the stages that follow a plan. Raise it when any of them would give another result."""
 FORMAT = 1
 """Raise it when a feature changes its meaning, or a saved model its fields: old ones then need retraining."""
@@ -35,7 +36,7 @@ LIBRARY_BYTES = 400_000_000
 
 
 class Plan(plans.StoredPlan):
-    FOLDER = "clicks/plans"
+    KEY = "clicks/plans/{}"
 
     days: list[date]
     """The days that every source covers. On another day, no click does not mean that there was none."""

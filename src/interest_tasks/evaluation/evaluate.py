@@ -57,7 +57,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, model: Model, window: Manife
         "changes": previous and _label_changes(Model.open(ws, previous), model) | {"since": previous},
         "keywords": {"top": len(keywords), "missing": len(missing), "withheld": len(missing) - len(listed)},
     }
-    page = report.render(facts, model.facts, tables | {"missing_keywords": listed})
+    page = report.render(facts, dict(model.facts), tables | {"missing_keywords": listed})
     (folder / "report.html").write_text(page, encoding="utf-8")
     return facts
 

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from interest_tasks.interests.artifacts import LABELS, LabelFacts
 from interest_tasks.interests.label import Label
-from interest_tasks.storage.workspace import Facts, Workspace
+from interest_tasks.storage.workspace import Workspace
 
 if TYPE_CHECKING:
     import numpy as np
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 def read_labels(ws: Workspace, version: str) -> list[Label]:
     """In rank order."""
-    return [Label(**stored) for stored in ws.require(f"models/{version}/labels").facts["table"]]
+    return ws.require(LABELS.at(version)).facts.table
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,12 @@ class Model:
     version: str
     language: str
     labels: list[Label]
-    facts: Facts
-    """The cut-offs used, what the caps cut, and the advertisers' labels that were refused."""
+    facts: LabelFacts
 
     @classmethod
     def open(cls, ws: Workspace, version: str) -> Self:
-        chosen = ws.require(f"models/{version}/labels").facts
-        facts = {key: chosen[key] for key in ("cutoffs", "refused", "cut")}
-        return cls(ws, version, chosen["language"], read_labels(ws, version), facts)
+        chosen = ws.require(LABELS.at(version)).facts
+        return cls(ws, version, chosen.language, chosen.table, chosen)
 
     def match(self, texts: "Texts") -> "sparse.csr_array":
         """Texts x labels: true where the text holds one of the label's keywords."""
@@ -62,5 +61,5 @@ class Model:
     def pointers(self) -> dict[str, dict[str, float]]:
         return self._stored("pointers.json")
 
-    def _stored(self, name: str) -> Facts:
-        return self.ws.read_json(f"{self.ws.require(f'models/{self.version}/labels').folder}/{name}")
+    def _stored(self, name: str) -> Any:
+        return self.ws.read_json(f"{self.ws.require(LABELS.at(self.version)).folder}/{name}")

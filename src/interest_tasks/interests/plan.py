@@ -8,12 +8,14 @@ from typing import Any, Literal
 from interest_tasks import plans
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
+from interest_tasks.interests.artifacts import SCORES
 from interest_tasks.interests.edits import Edits
 from interest_tasks.sessions import health
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.settings.pinned import InterestSettings
 from interest_tasks.storage import pointers, suppression
-from interest_tasks.storage.workspace import Manifest, Workspace, fingerprint
+from interest_tasks.storage.artifacts import Artifact, F, Manifest, fingerprint
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +25,10 @@ BYTES_A_SEARCH = 1200
 """The peak memory of the hungriest sharded stage, for each search in its shard."""
 BYTES_A_TRAINING_SEARCH = 600
 """The peak memory of `train`, for each search in the sample."""
-ShardedStage = Literal["pairs", "themes", "scores"]
 
 
 class Plan(plans.StoredPlan):
-    FOLDER = "plans"
+    KEY = "plans/{}"
 
     kind: Literal["build", "assignment"]
     version: str
@@ -61,23 +62,21 @@ class Plan(plans.StoredPlan):
 
     @property
     def prefixes(self) -> list[str]:
-        """The parts of the workspace that this plan needs."""
-        own = [f"{folder}/{self.name}" for folder in ("plans", "profiles", "publications")]
-        return [*own, f"models/{self.version}", f"corpora/{self.corpus}"]
+        """The parts of the workspace that this plan needs. The plan itself comes last."""
+        results = [f"profiles/{self.name}", f"publications/{self.name}", f"models/{self.version}"]
+        return [*results, f"corpora/{self.corpus}", self.KEY.format(self.name)]
 
-    @property
-    def dpmi_key(self) -> str:
-        return f"corpora/{self.corpus}/dpmi"
-
-    def shard_key(self, stage: ShardedStage, shard: int) -> str:
+    def shard(self, artifact: Artifact[F], shard: int) -> Artifact[F]:
+        """A build's pairs and themes are stored with its corpus, and all else with the plan."""
         if not 0 <= shard < self.shards:
             raise ValueError(f"{self.name} has no shard {shard}")
-        shared = self.kind == "build" and stage != "scores"
-        folder = f"corpora/{self.corpus}" if shared else f"profiles/{self.name}"
-        return f"{folder}/{stage}/{shard}-of-{self.shards}"
+        shared = self.kind == "build" and artifact is not SCORES
+        return artifact.at(
+            f"corpora/{self.corpus}" if shared else f"profiles/{self.name}", shard, self.shards
+        )
 
-    def shard_manifests(self, ws: Workspace, stage: ShardedStage) -> list[Manifest]:
-        return [ws.require(self.shard_key(stage, shard)) for shard in range(self.shards)]
+    def shard_manifests(self, ws: Workspace, artifact: Artifact[F]) -> list[Manifest[F]]:
+        return [ws.require(self.shard(artifact, shard)) for shard in range(self.shards)]
 
 
 def plan_build(

@@ -10,11 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from interest_tasks import ragged, threads
+from interest_tasks.interests.artifacts import THEMES
 from interest_tasks.interests.histories import COLUMNS, Histories
 from interest_tasks.interests.plan import Plan
 from interest_tasks.sessions.snapshot import BUCKETS, shard_filter
 from interest_tasks.storage import database
-from interest_tasks.storage.workspace import Manifest, Workspace
+from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.workspace import Workspace
 
 MAX_USER_SEARCHES = 10_000
 """Only a user's latest searches are learnt from, so that no one fills the sample."""
@@ -33,7 +35,7 @@ class Sample:
         buckets = min(BUCKETS, math.ceil(BUCKETS * wanted))
         shards = [
             m
-            for at, m in enumerate(plan.shard_manifests(ws, "themes"))
+            for at, m in enumerate(plan.shard_manifests(ws, THEMES))
             if shard_filter(at, plan.shards)[0] < buckets
         ]
         pieces = threads.each(partial(_read_shard, ws, buckets, [*COLUMNS, *extra]), shards, threads.FEW)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from itertools import groupby
 
+from interest_tasks.interests.plan import Plan
 from interest_tasks.operations import versions
 from interest_tasks.sessions.health import day_health, unusual_robots
 from interest_tasks.storage import pointers
@@ -54,8 +55,8 @@ def _live(ws: Workspace) -> dict[str, str]:
     current, earlier, aside, report = _versions(ws, pointers.INTERESTS, pointer)
     publication = "nothing. Run `interest-tasks assign`."
     if published:
-        plan = ws.require(f"plans/{published}").facts
-        publication = f"version {plan['version']}, on the log up to {plan['until']}"
+        plan = Plan.open(ws, published)
+        publication = f"version {plan.version}, on the log up to {plan.until}"
     return {
         "Current version": current,
         "Published": publication,

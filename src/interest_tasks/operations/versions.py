@@ -3,6 +3,7 @@
 import logging
 
 from interest_tasks.errors import UserError
+from interest_tasks.interests.plan import Plan
 from interest_tasks.storage import pointers
 from interest_tasks.storage.pointers import INTERESTS, Kind
 from interest_tasks.storage.workspace import Workspace
@@ -58,8 +59,6 @@ def release_hold(ws: Workspace, kind: Kind = INTERESTS) -> str:
 
 def prune(ws: Workspace) -> list[str]:
     """Delete old builds and assignments, and return their names."""
-    from interest_tasks.interests.plan import Plan  # Slow to import, and `status` reads this module.
-
     limits, stored = ws.settings.operations, Plan.stored(ws)
     builds = [plan for plan in stored if plan.kind == "build"]
     names = {
@@ -74,8 +73,9 @@ def prune(ws: Workspace) -> list[str]:
     old = [plan for plan in stored if plan.name not in names]
     for plan in old:
         # The plan itself goes last: if this is cut short, the next pruning still finds what is left.
-        for prefix in sorted(set(plan.prefixes) - needed, key=lambda prefix: prefix.startswith("plans/")):
-            ws.remove(prefix)
+        for prefix in plan.prefixes:
+            if prefix not in needed:
+                ws.remove(prefix)
     folders = ws.collect_garbage()
     if old or folders:
         log.info("Pruned %d old build(s) and assignment(s), and %d unused folder(s)", len(old), folders)

@@ -212,7 +212,7 @@ def test_removals_follow_a_project_that_is_moved_or_copied(
     user, *others = sorted(project.members())
     old, project.folder = project.folder, relocate(project.folder, tmp_path / "new")
     before = contents(old)
-    assert erase(project.open(export_to), [user])["removals"] == 1
+    assert erase(project.open(export_to), [user]).removals == 1
     assert users_in(project.folder / "exports/riders/000002-add.csv") == set()
     assert project.load() == set(others)
     assert contents(old) == before

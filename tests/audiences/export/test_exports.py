@@ -135,7 +135,7 @@ def test_a_forgotten_user_gets_a_last_removal_and_is_not_sent_again(ws):
     it.save(ws, "Riders", "cycling", size=110)
     it.export_saved(ws)
     user, *others = sorted(targeted(ws))
-    assert erasure.erase(Workspace.open(ws.root), [user])["removals"] == 1
+    assert erasure.erase(Workspace.open(ws.root), [user]).removals == 1
     assert targeted(ws) == set(others)
     it.export_saved(ws)
     assert user not in targeted(ws)

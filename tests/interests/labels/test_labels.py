@@ -6,6 +6,7 @@ import pytest
 from interest_tasks import pipeline
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
+from interest_tasks.interests.artifacts import THEMES
 from interest_tasks.interests.labels import labels
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
@@ -120,8 +121,8 @@ def test_an_added_label_has_members_without_clustering_again(workspace):
     corpora = workspace.manifests("corpora")
     workspace.write(edits.FILE, b'[add]\n"two wheels" = ["bike", "motorcycle"]')
     pipeline.relabel(workspace)
-    shards = pipeline.assign(workspace).shard_manifests(workspace, "themes")
-    assert all(shard.facts["unchanged"] == shard.facts["users"] for shard in shards)
+    shards = pipeline.assign(workspace).shard_manifests(workspace, THEMES)
+    assert all(shard.facts.unchanged == shard.facts.users for shard in shards)
     assert rows(workspace, "SELECT users > 50 FROM labels WHERE label = 'two wheels'") == [(True,)]
     assert workspace.manifests("corpora") == corpora
 

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from interest_tasks import ragged, stages
 from interest_tasks.interests import fit
+from interest_tasks.interests.artifacts import DPMI
 from interest_tasks.interests.plan import plan_build
 from interest_tasks.interests.terms.similarity import Similarity, least_count
 from interest_tasks.interests.terms.vocabulary import Vocabulary
@@ -161,7 +162,7 @@ def test_stored_dpmi_is_the_papers_formula_summed_over_shards(tmp_path, seed):
 def test_a_long_session_is_cut_and_counted(tmp_path):
     ws, plan = learn_pairs(tmp_path, [["tent", "peg", "sleeping"]] * 2, "themes.max_session_terms=2")
     assert Vocabulary(ws, plan).pairs()["sessions"].to_pylist() == [2]
-    assert ws.require(plan.dpmi_key).facts["cut"]["long_sessions"] == 2
+    assert ws.require(DPMI.at(plan.corpus)).facts.cut["long_sessions"] == 2
 
 
 def test_a_log_without_any_pair_still_has_themes(tmp_path):

@@ -16,7 +16,7 @@ from interest_tasks.audiences.define import definitions
 from interest_tasks.audiences.export import exports
 from interest_tasks.cli import app
 from interest_tasks.ingest import load_file
-from interest_tasks.operations.privacy.erasure import erase
+from interest_tasks.operations.privacy.erasure import Erased, erase
 from interest_tasks.pipeline import train_click_model
 from interest_tasks.sessions.refresh import refresh
 from interest_tasks.sessions.snapshot import Log
@@ -104,11 +104,11 @@ def test_a_forgotten_user_is_in_no_byte_even_after_a_full_backfill(world, traces
 def test_a_last_removal_is_sent_and_no_one_else_is_touched(world):
     before = exported(world, "members")
     assert USER in before
-    assert erase(world.ws, [USER])["removals"] == 1
+    assert erase(world.ws, [USER]).removals == 1
     assert exported(world, "000002-remove") == {USER}
     assert exported(world, "members") == before - {USER}
 
-    assert erase(world.ws, [USER]) == {"requested": 1, "found": 0, "rows": 0, "files": 0, "removals": 0}
+    assert erase(world.ws, [USER]) == Erased(requested=1, found=0, rows=0, files=0, removals=0)
     exports.export_saved(world.ws)
     assert exported(world, "members") == before - {USER}
 
@@ -172,7 +172,7 @@ def test_a_running_build_finishes_without_them(world, traces, monkeypatch, stage
 
     monkeypatch.setattr(Workspace, "_store", store_then_erase)
     pipeline.run(Workspace.open(world.ws.root, ["holdout_days=3"]))
-    assert counts[0]["found"] == 1
+    assert counts[0].found == 1
     assert traces(world.ws.root, *SECRETS) == []
 
 

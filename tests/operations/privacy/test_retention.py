@@ -58,21 +58,21 @@ def test_every_day_is_kept_by_default(ws):
 def test_one_search_with_a_wrong_clock_expires_nothing(ws, tmp_path):
     (tmp_path / "log/searches/stray.csv").write_text("user_id,ts,query\nu,2026-09-01 00:00:00,tent\n")
     refresh(ws)
-    assert expire(keeping(ws, 30)) == {"days": 0, "users": 0}
+    assert expire(keeping(ws, 30)) == (0, 0)
 
 
 def test_an_empty_workspace_has_nothing_to_expire(ws):
-    assert expire(keeping(ws, 1)) == {"days": 0, "users": 0}
+    assert expire(keeping(ws, 1)) == (0, 0)
 
 
 def test_expired_searches_and_users_are_gone_and_stay_gone(ws, traces):
     pipeline.run(ws)
     ws = keeping(ws, 6)
-    assert expire(ws)["days"] == 2
+    assert expire(ws).days == 2
     expired = ("u-left-early", "cycling longago", "cycling beforemidnight")
     assert traces(ws.root, *expired) == []
     assert traces(ws.root, "cycling aftermidnight")
-    assert expire(ws) == {"days": 0, "users": 0}
+    assert expire(ws) == (0, 0)
 
     ws.write("labels.toml", b'add.roses = ["rose"]')
     pipeline.relabel(ws)
@@ -101,7 +101,7 @@ def test_expiry_needs_nothing_from_the_days_that_have_already_gone(ws, traces, m
             expire(ws)
     else:
         expiry.remove_before(ws, FIRST_KEPT)
-    assert expire(ws)["users"] >= 1
+    assert expire(ws).users >= 1
     assert traces(ws.root, "u-left-early", "cycling longago", "cycling beforemidnight") == []
     assert not any("u-left-early" in path.read_text() for path in lists)
     assert any("u-stayed" in path.read_text() for path in lists)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from interest_tasks.errors import UserError
 from interest_tasks.operations.privacy import scrub
-from interest_tasks.operations.privacy.erasure import erase
+from interest_tasks.operations.privacy.erasure import Erased, erase
 from interest_tasks.storage.workspace import Workspace
 
 ROWS = pa.table({"user_id": ["ann", "bob", "ann", "cy"], "query": ["hers", "his", "hers too", "theirs"]})
@@ -51,7 +51,7 @@ def test_every_other_row_stays_in_its_place(tmp_path_factory, column, forgotten)
     kept = [row for row in table.to_pylist() if row["user_id"] not in forgotten]
     assert read(ws, manifest).to_pylist() == kept
     assert read(ws, manifest).schema == table.schema
-    assert (counts["found"], counts["rows"]) == (len(forgotten & set(column)), len(column) - len(kept))
+    assert (counts.found, counts.rows) == (len(forgotten & set(column)), len(column) - len(kept))
     assert ws.manifest("rows") == manifest
 
 
@@ -59,7 +59,7 @@ def test_a_dry_run_counts_and_changes_nothing(ws):
     commit(ws, "rows", ROWS)
     before = {path: ws.fs.cat_file(path) for path in ws.fs.find(ws.root)}
     counts = erase(ws, ["ann", " ann ", "nobody"], dry_run=True)
-    assert counts == {"requested": 2, "found": 1, "rows": 2, "files": 1, "removals": 0}
+    assert counts == Erased(requested=2, found=1, rows=2, files=1, removals=0)
     assert {path: ws.fs.cat_file(path) for path in ws.fs.find(ws.root)} == before
 
 
@@ -71,7 +71,7 @@ def test_no_id_is_refused(ws):
 def test_a_hundred_thousand_ids_go_in_one_pass(ws):
     manifest = commit(ws, "rows", ROWS)
     counts = erase(ws, ["ann", *map(str, range(99_999))])
-    assert (counts["requested"], counts["files"]) == (100_000, 1)
+    assert (counts.requested, counts.files) == (100_000, 1)
     assert users(ws, manifest) == ["bob", "cy"]
 
 

@@ -72,8 +72,7 @@ def details(ws: Workspace, label: str) -> Details:
     ages = ranking.ages[: ranking.members]
     with database.connect(ws) as con:
         database.view_parquet(con, "curves", [ws.url(published.evaluated, "curves.parquet")])
-        statement = "SELECT users, precision, base_rate FROM curves WHERE label_id = $1 ORDER BY users"
-        curve = con.execute(statement, [found.label_id]).fetchnumpy()
+        curve = database.query(con, "audiences/browse/curve", label_id=found.label_id).fetchnumpy()
     related = [published.labels[label_id] for label_id in found.related if label_id in published.labels]
     return Details(
         listing=_listing(published, found),

@@ -74,7 +74,7 @@ def estimate(
         active_users=published.population.size,
         clauses=clauses,
         weekly_searches=float(searches),
-        weekly_impressions=float(impressions) if published.today.facts["has_ads"] else None,
+        weekly_impressions=float(impressions) if published.today.facts.has_ads else None,
         lift=_lift(published, definition, limit, campaign),
         window=published.window,
         as_of=published.as_of,
@@ -87,13 +87,13 @@ def _lift(published: Publication, definition: Definition, limit: float, campaign
     if campaign is not None:
         if campaign not in published.campaigns:
             raise UserError(f"No ad of the campaign “{campaign}” was shown in the held-out window.")
-        ads, shown = f"campaign {campaign}", published.outcomes("campaign", [campaign])
-    elif positive and published.held_out.facts["outcomes"]:
+        ads, outcomes = f"campaign {campaign}", published.outcomes("campaign", [campaign])
+    elif positive and published.held_out.facts.outcomes:
         ads = "ads for " + ", ".join(published.labels[label_id].label for label_id in positive)
-        shown = published.outcomes("label", positive)
+        outcomes = published.outcomes("label", positive)
     else:
         return None
-    users, impressions, clicks = shown
+    users, impressions, clicks = outcomes
     inside = np.flatnonzero(definition.depths(published.backtest).take(users) <= limit)
     everyone = intervals.Tally.of(impressions, clicks)
     audience = intervals.Tally.of(impressions[inside], clicks[inside])

@@ -55,14 +55,9 @@ def explain(ws: Workspace, user_id: str) -> Explanation:
     with database.connect(ws) as con:
         profile.attach(ws, con, Plan.open(ws, published.plan_name))
         published.attach_users(con)
-        scores, searches, numbers = (
-            con.execute(statement, [user_id]).fetchall()
-            for statement in (
-                "SELECT label_id, score, member, last_seen FROM scores WHERE user_id = $1",
-                "SELECT theme_id, query, days FROM user_themes WHERE user_id = $1 ORDER BY -len(days), query",
-                "SELECT user_number FROM published_users WHERE user_id = $1",
-            )
-        )
+        scores = database.query(con, "audiences/browse/user_scores", user_id=user_id).fetchall()
+        searches = database.query(con, "audiences/browse/user_queries", user_id=user_id).fetchall()
+        numbers = database.query(con, "audiences/browse/user_number", user_id=user_id).fetchall()
     if not searches:
         raise UserError(
             f"That user has no searches up to {published.as_of}, or only a robot's, or was forgotten. "
@@ -94,8 +89,7 @@ def any_member(ws: Workspace, label: str) -> str:
     with database.connect(ws) as con:
         published.attach_users(con)
         number = int(members[secrets.randbelow(len(members))])
-        statement = "SELECT user_id FROM published_users WHERE user_number = $1"
-        return con.execute(statement, [number]).fetchall()[0][0]
+        return database.query(con, "audiences/browse/user_id", user_number=number).fetchall()[0][0]
 
 
 def _theme(published: Publication, held: set[str], queries: list[tuple[str, list[date]]]) -> Theme:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from interest_tasks.audiences.artifacts import Delivery
 from interest_tasks.audiences.define import definitions, saved
 from interest_tasks.audiences.define.saved import Saved
 from interest_tasks.audiences.export import deliveries
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.errors import UserError
-from interest_tasks.storage.workspace import Facts, Workspace
+from interest_tasks.storage.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,8 @@ class Entry:
     audience: Saved
     definition: str
     users: int | None
-    exported: Facts | None
-    """The facts of its last delivery."""
+    exported: Delivery | None
+    """Its last delivery."""
     problem: str | None = None
 
 

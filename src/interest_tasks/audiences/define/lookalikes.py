@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 
 from interest_tasks.audiences.define import traits
@@ -42,8 +41,7 @@ def lookalike(ws: Workspace, user_ids: Iterable[str], size: int | None = None) -
     with database.connect(ws) as con:
         published.attach_users(con)
         con.register("given", pa.table({"user_id": pa.array(list(given), pa.string())}))
-        matches = con.execute("SELECT user_number FROM published_users SEMI JOIN given USING (user_id)")
-        seeds = np.sort(matches.fetchnumpy()["user_number"])
+        seeds = database.query(con, "audiences/define/seed_numbers").fetchnumpy()["user_number"]
     if len(seeds) < MIN_SEEDS:
         raise UserError(
             f"Fewer than {MIN_SEEDS} of the {len(given):,} ids are active users, which is too few to learn "

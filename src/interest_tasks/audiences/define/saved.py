@@ -5,7 +5,8 @@ import re
 from dataclasses import asdict, dataclass
 
 from interest_tasks.errors import UserError
-from interest_tasks.storage.workspace import Workspace, fingerprint
+from interest_tasks.storage.artifacts import fingerprint
+from interest_tasks.storage.workspace import Workspace
 
 FOLDER = "audiences"
 MAX_NAME = 80

@@ -11,6 +11,7 @@ from functools import partial
 import duckdb
 import pyarrow as pa
 
+from interest_tasks.audiences.artifacts import DELIVERY, Delivery, Route
 from interest_tasks.audiences.define import definitions, saved
 from interest_tasks.audiences.export import (
     deliveries,
@@ -23,7 +24,7 @@ from interest_tasks.audiences.export import (
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.errors import UserError
 from interest_tasks.storage import database, lock, suppression
-from interest_tasks.storage.workspace import Facts, Workspace
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -60,8 +61,8 @@ def export_saved(ws: Workspace) -> dict[str, int]:
                     _withdraw(ws, segment_id, _NO_ONE, route)
                     raise
                 select = partial(members.select, published, definition, segment_id, audience.control_share)
-                source, facts = [published.today.folder, audience], route | {"as_of": published.as_of}
-                sizes[segment_id] = deliveries.advance(ws, segment_id, source, select, facts)["size"]
+                source = [published.today.folder, audience]
+                sizes[segment_id] = deliveries.advance(ws, segment_id, source, select, route).size
         if any(sizes.values()):
             suppression_copy.update(ws, place)
     for segment_id in (name for name, size in sizes.items() if not size):
@@ -87,14 +88,14 @@ def withdraw(ws: Workspace, user_ids: pa.Array) -> tuple[int, dict[str, Exceptio
             with _noting(failures, "the destination"):
                 segments.update(segment_folder.sent_from(ws, files.destination(ws)))
         for segment_id in sorted(segments):
-            before = recorded[segment_id].facts if segment_id in recorded else {}
+            before = recorded[segment_id].facts if segment_id in recorded else None
             with _noting(failures, segment_id):
                 route = routes.last_used(ws, segment_id, before) if before else routes.configured(ws)
-                place = files.destination(ws, route["export_to"])
+                place = files.destination(ws, route.export_to)
                 suppression_copy.recover(ws, place)
-                facts = _withdraw(ws, segment_id, user_ids, route)
-                removed += facts["removed"] if facts["number"] > before.get("number", 0) else 0
-                if facts["number"]:
+                sent = _withdraw(ws, segment_id, user_ids, route)
+                removed += sent.removed if sent.number > (before.number if before else 0) else 0
+                if sent.number:
                     suppression_copy.update(ws, place)
     return removed, failures
 
@@ -115,16 +116,15 @@ def _noting(failures: dict[str, Exception], segment_id: str) -> Iterator[None]:
         log.debug("%s was not exported", segment_id, exc_info=True)
 
 
-def _withdraw(ws: Workspace, segment_id: str, user_ids: pa.Array, route: Facts) -> Facts:
+def _withdraw(ws: Workspace, segment_id: str, user_ids: pa.Array, route: Route) -> Delivery:
     def others(con: database.Connection) -> duckdb.DuckDBPyRelation:
         suppression.attach(ws, con)
         con.register("leaving", pa.table({"user_id": user_ids}))
-        return database.query(con, "audiences/remaining")
+        return database.query(con, "audiences/export/remaining")
 
-    last = ws.manifest(f"exports/{segment_id}")
-    facts = route | {"as_of": last and last.facts.get("as_of")}
-    return deliveries.advance(ws, segment_id, ["withdraw", last and last.folder], others, facts)
+    last = ws.manifest(DELIVERY.at(segment_id))
+    return deliveries.advance(ws, segment_id, ["withdraw", last and last.folder], others, route)
 
 
 def _nobody(con: database.Connection) -> duckdb.DuckDBPyRelation:
-    return con.sql("SELECT user_id FROM sent WHERE false")
+    return con.table("sent").limit(0)

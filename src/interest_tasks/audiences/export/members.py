@@ -49,4 +49,4 @@ def select(
     published.attach_users(con)
     con.register("chosen", pa.table({"user_number": definition.users(published.population)}))
     group = {"segment_id": segment_id, "control_share": control_share, "control": control}
-    return database.query(con, "audiences/members", **group)
+    return database.query(con, "audiences/export/members", **group)

@@ -4,37 +4,44 @@ import posixpath
 from contextlib import suppress
 
 from interest_tasks import settings
+from interest_tasks.audiences.artifacts import Route
 from interest_tasks.audiences.export import files
 from interest_tasks.audiences.export.segment_folder import SegmentFolder
 from interest_tasks.errors import UserError
-from interest_tasks.storage.workspace import Facts, Workspace, locate
+from interest_tasks.settings.audiences import Format
+from interest_tasks.storage.workspace import Workspace, locate
 
 
-def configured(ws: Workspace) -> Facts:
-    return {"export_to": ws.settings.audiences.export_to, "format": ws.settings.audiences.export_format}
+def configured(ws: Workspace) -> Route:
+    return _route(ws, ws.settings.audiences.export_to, ws.settings.audiences.export_format)
 
 
-def last_used(ws: Workspace, segment_id: str, last: Facts) -> Facts:
+def last_used(ws: Workspace, segment_id: str, last: Route) -> Route:
     """The route of a segment's last delivery, which the settings may no longer give, or only `--set` did.
 
     The workspace may have been moved or copied since. Then the old folder must be left alone.
     """
-    now, then = ws.settings.audiences.export_to, last.get("export_to")  # Format 1 did not record it.
-    if then and (files.is_relative(then) or last["workspace"] == ws.location):
+    now, then = ws.settings.audiences.export_to, last.export_to
+    if then and (files.is_relative(then) or last.workspace == ws.location):
         places, otherwise = [then], now or then
     elif now:
         places, otherwise = [], now
     else:
         # Only a full path is known. If the folder came along with the workspace, it is beside it.
-        beside = f"../{posixpath.basename(last['destination'])}"
-        places, otherwise = [beside] if _is_copy(ws, last) else [beside, last["destination"]], None
+        beside = f"../{posixpath.basename(last.destination)}"
+        places, otherwise = [beside] if _is_copy(ws, last) else [beside, last.destination], None
     export_to = next((place for place in places if _holds(ws, place, segment_id)), otherwise)
     if not export_to:
         raise UserError(
-            f"It was exported to {last['destination']}, but that folder or this workspace has since been "
+            f"It was exported to {last.destination}, but that folder or this workspace has since been "
             "moved or copied. Say where its exports are now, with the setting audiences.export_to."
         )
-    return {"export_to": export_to, "format": last["format"]}
+    return _route(ws, export_to, last.format)
+
+
+def _route(ws: Workspace, export_to: str | None, kind: Format) -> Route:
+    destination = files.destination(ws, export_to).location
+    return Route(format=kind, export_to=export_to, destination=destination, workspace=ws.location)
 
 
 def _holds(ws: Workspace, export_to: str, segment_id: str) -> bool:
@@ -43,9 +50,9 @@ def _holds(ws: Workspace, export_to: str, segment_id: str) -> bool:
     return False
 
 
-def _is_copy(ws: Workspace, last: Facts) -> bool:
+def _is_copy(ws: Workspace, last: Route) -> bool:
     """Whether the workspace that sent the delivery is still where it was."""
-    if "workspace" not in last:
+    if last.workspace is None:
         return False
-    fs, root = locate(last["workspace"])
+    fs, root = locate(last.workspace)
     return fs.exists(f"{root}/{settings.FILE}")

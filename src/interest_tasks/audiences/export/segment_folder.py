@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from interest_tasks.audiences.export import files
 from interest_tasks.settings.audiences import Format
-from interest_tasks.storage.workspace import Workspace, fingerprint
+from interest_tasks.storage.artifacts import fingerprint
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,8 @@ from pathlib import PurePosixPath
 
 from interest_tasks.errors import UserError
 from interest_tasks.storage import suppression
-from interest_tasks.storage.workspace import Workspace, fingerprint
+from interest_tasks.storage.artifacts import fingerprint
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 

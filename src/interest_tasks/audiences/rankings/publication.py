@@ -15,14 +15,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from interest_tasks.audiences.rankings import publish
+from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, BacktestFacts, MemberFacts
 from interest_tasks.audiences.rankings.population import Population, Ranking
 from interest_tasks.errors import UserError
 from interest_tasks.evaluation import evaluate
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.model import Model
 from interest_tasks.storage import database, pointers
-from interest_tasks.storage.workspace import ERASURE_MARK, Manifest, Workspace
+from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
 
 
 class NothingPublished(UserError):
@@ -36,29 +37,23 @@ class NothingPublished(UserError):
 class Publication:
     ws: Workspace
     plan_name: str
-    today: Manifest
-    held_out: Manifest
+    today: Manifest[MemberFacts]
+    held_out: Manifest[BacktestFacts]
     counts: dict[str, int] = field(default_factory=dict)
     """The sizes of saved audiences, once they have been worked out."""
 
     @property
     def version(self) -> str:
-        return self.today.facts["version"]
+        return self.today.facts.version
 
     @property
     def as_of(self) -> date:
-        return date.fromisoformat(self.today.facts["as_of"])
-
-    @property
-    def active_days(self) -> int:
-        """A user is active who searched in this many days up to `as_of`."""
-        return self.today.facts["active_days"]
+        return self.today.facts.as_of
 
     @property
     def window(self) -> tuple[date, date]:
         """The first and last held-out day."""
-        history_end, last = (date.fromisoformat(self.held_out.facts[key]) for key in ("as_of", "until"))
-        return history_end + timedelta(1), last
+        return self.held_out.facts.as_of + timedelta(1), self.held_out.facts.until
 
     @cached_property
     def model(self) -> Model:
@@ -89,7 +84,7 @@ class Publication:
 
         Sizes alone would show nearly every label growing, since a longer history makes more members.
         """
-        before = {label_id: size for label_id, size in self.held_out.facts["sizes"].items() if size}
+        before = {label_id: size for label_id, size in self.held_out.facts.sizes.items() if size}
         now = {label_id: self.population.ranking(label_id).members for label_id in before}
         growth = sum(now.values()) / sum(before.values()) if any(now.values()) else 1
         return {label_id: now[label_id] / size / growth for label_id, size in before.items()}
@@ -99,7 +94,7 @@ class Publication:
         """Two rows: each user's searches a week, and their impressions a week."""
         columns = ["weekly_searches", "weekly_impressions"]
         users = _read(self.ws, self.today, "users.parquet", ["user_number", *columns])
-        weekly = np.zeros((2, self.today.facts["users"]), np.float32)
+        weekly = np.zeros((2, self.today.facts.users), np.float32)
         weekly[:, users["user_number"].to_numpy()] = [users[column].to_numpy() for column in columns]
         return weekly
 
@@ -128,18 +123,18 @@ class Publication:
 
     @cached_property
     def campaigns(self) -> list[str]:
-        shown = _read(self.ws, self.held_out, "outcomes.parquet", ["target"], [("kind", "=", "campaign")])
-        return sorted(shown["target"].combine_chunks().unique().to_pylist())
+        rows = _read(self.ws, self.held_out, "outcomes.parquet", ["target"], [("kind", "=", "campaign")])
+        return sorted(rows["target"].combine_chunks().unique().to_pylist())
 
     def outcomes(self, kind: Literal["label", "campaign"], targets: Sequence[str]) -> np.ndarray:
         """Three rows: the backtest users who saw an ad of any of these, their impressions and clicks."""
-        impressions, clicks = np.zeros((2, self.held_out.facts["users"]), np.int32)
+        impressions, clicks = np.zeros((2, self.held_out.facts.users), np.int32)
         for target in targets:
             users, *counts = self._outcomes_of(kind, target)
             impressions[users] += counts[0]
             clicks[users] += counts[1]
-        shown = np.flatnonzero(impressions > 0)
-        return np.array([shown, impressions[shown], clicks[shown]])
+        reached = np.flatnonzero(impressions > 0)
+        return np.array([reached, impressions[reached], clicks[reached]])
 
     def attach_users(self, con: database.Connection) -> None:
         """Create the view `published_users`, which turns numbers into ids and back."""
@@ -147,12 +142,12 @@ class Publication:
 
     @cached_property
     def _outcomes_of(self) -> Callable[[str, str], np.ndarray]:
-        # A builder's edits keep asking for the same few, and all of them could outweigh the rankings.
+        # Each edit on the page asks for the same few again. Caching all could take more memory than the rankings.
         return lru_cache(maxsize=100)(partial(_read_outcomes, self.ws, self.held_out))
 
-    def _read_population(self, manifest: Manifest) -> Population:
+    def _read_population(self, manifest: Manifest[MemberFacts] | Manifest[BacktestFacts]) -> Population:
         users = _read(self.ws, manifest, "users.parquet", ["user_number", "active"])
-        active = np.zeros(manifest.facts["users"], bool)
+        active = np.zeros(manifest.facts.users, bool)
         active[users["user_number"].to_numpy()] = users["active"].to_numpy()
 
         pairs = _read(self.ws, manifest, "rankings.parquet", ["label_id", "user_number", "age", "member"])
@@ -190,8 +185,8 @@ def load(ws: Workspace) -> Publication:
     if name is None:
         raise NothingPublished
     mark = ws.read(ERASURE_MARK)
-    today = ws.require(publish.members_key(name))
-    held_out = ws.require(publish.backtest_key(today.facts["version"]))
+    today = ws.require(MEMBERS.at(name))
+    held_out = ws.require(BACKTEST.at(today.facts.version))
     key = (ws.location, today.folder, held_out.folder, mark)
     with _lock:
         if key not in _latest:

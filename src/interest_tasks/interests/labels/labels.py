@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from interest_tasks.errors import UserError
+from interest_tasks.interests.artifacts import DPMI, LABELS, THEMES, LabelFacts
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.labels.choose import Choice, choose
@@ -18,14 +19,15 @@ from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.storage import pointers
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
-def labels(ws: Workspace, plan_name: str) -> Manifest:
+def labels(ws: Workspace, plan_name: str) -> Manifest[LabelFacts]:
     plan = Plan.open(ws, plan_name)
-    return ws.commit(f"models/{plan.version}/labels", plan.version, _labels, ws, plan)
+    return ws.commit(LABELS.at(plan.version), plan.version, _labels, ws, plan)
 
 
 def preview(ws: Workspace, edits: Edits, kept: Sequence[str] = ()) -> Choice:
@@ -35,7 +37,7 @@ def preview(ws: Workspace, edits: Edits, kept: Sequence[str] = ()) -> Choice:
     return choose(_survey(ws, plan), settings, edits, read_labels(ws, plan.version), list(kept))
 
 
-def _labels(out: Path, ws: Workspace, plan: Plan) -> Facts:
+def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
     survey = _survey(ws, plan)
     previous = read_labels(ws, plan.previous) if plan.previous else []
     choice = choose(survey, plan.settings, plan.edits, _inherited(ws, plan, previous), plan.kept)
@@ -51,18 +53,17 @@ def _labels(out: Path, ws: Workspace, plan: Plan) -> Facts:
     for name, reason in choice.refused.items():
         log.warning("No label %r. %s", name, reason)
 
-    corpus = ws.require(plan.dpmi_key).facts
-    unclustered = sum(m.facts["unclustered_queries"] for m in plan.shard_manifests(ws, "themes"))
+    corpus = ws.require(DPMI.at(plan.corpus)).facts
+    unclustered = sum(m.facts.unclustered_queries for m in plan.shard_manifests(ws, THEMES))
     log.info("%d labels, from the themes of %d users", len(choice.labels), survey.histories.users)
-    return {
-        "table": [asdict(label) for label in choice.labels],
-        "labels": [label.label for label in choice.labels],
-        "refused": choice.refused,
-        "language": plan.settings.language,
-        "cutoffs": asdict(choice.cutoffs) | {"min_pair_sessions": corpus["min_pair_sessions"]},
-        "cut": corpus["cut"]
-        | {"unclustered_queries": unclustered, "users_not_sampled": corpus["users"] - survey.histories.users},
-    }
+    not_sampled = corpus.users - survey.histories.users
+    return LabelFacts(
+        table=choice.labels,
+        refused=choice.refused,
+        language=plan.settings.language,
+        cutoffs=asdict(choice.cutoffs) | {"min_pair_sessions": corpus.min_pair_sessions},
+        cut=corpus.cut | {"unclustered_queries": unclustered, "users_not_sampled": not_sampled},
+    )
 
 
 def _inherited(ws: Workspace, plan: Plan, previous: list[Label]) -> list[Label]:

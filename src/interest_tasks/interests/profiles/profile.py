@@ -11,49 +11,51 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from interest_tasks import threads
+from interest_tasks.interests.artifacts import DPMI, SCORES, THEMES, ScoreFacts
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import Plan
 from interest_tasks.storage import database
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 TABLES = ("scores", "users", "keyword_counts")
 
 
-def profile(ws: Workspace, plan_name: str, shard: int) -> Manifest:
+def profile(ws: Workspace, plan_name: str, shard: int) -> Manifest[ScoreFacts]:
     plan = Plan.open(ws, plan_name)
-    return ws.commit(plan.shard_key("scores", shard), plan.name, _profile, ws, plan, shard)
+    return ws.commit(plan.shard(SCORES, shard), plan.name, _profile, ws, plan, shard)
 
 
 def attach(ws: Workspace, con: database.Connection, plan: Plan) -> None:
     """Show a plan's shards as the views `scores`, `users`, `keyword_counts` and `user_themes`."""
-    shards = plan.shard_manifests(ws, "scores")
+    shards = plan.shard_manifests(ws, SCORES)
     for table in TABLES:
         database.view_parquet(con, table, [ws.url(shard, f"{table}.parquet") for shard in shards])
-    themes = [ws.url(shard, "themes.parquet") for shard in plan.shard_manifests(ws, "themes")]
+    themes = [ws.url(shard, "themes.parquet") for shard in plan.shard_manifests(ws, THEMES)]
     database.view_parquet(con, "themed_searches", themes)
-    database.create_view(con, "user_themes", "profiles/user_themes")
+    database.create_view(con, "user_themes", "interests/profiles/user_themes")
 
 
 def sizes(ws: Workspace, plan: Plan) -> dict[str, int]:
     """Each label's number of members, by id."""
     total: Counter[str] = Counter()
-    for shard in plan.shard_manifests(ws, "scores"):
-        total.update(shard.facts["members"])
+    for shard in plan.shard_manifests(ws, SCORES):
+        total.update(shard.facts.members)
     return dict(total)
 
 
-def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
+def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> ScoreFacts:
     # Readers of profiles, the web page among them, do not wait for SciPy.
     from interest_tasks.interests.histories import COLUMNS, Histories
     from interest_tasks.interests.profiles import membership, train
     from interest_tasks.interests.terms.vocabulary import Vocabulary
 
     vocabulary, labels = Vocabulary(ws, plan), read_labels(ws, plan.version)
-    themes = database.read_parquet(ws, ws.require(plan.shard_key("themes", shard)), "themes.parquet", COLUMNS)
+    themes = database.read_parquet(ws, ws.require(plan.shard(THEMES, shard)), "themes.parquet", COLUMNS)
     blocks = Histories.of(themes, len(vocabulary)).blocks(len(labels))
-    runners = membership.runners_up(ws.require(plan.dpmi_key).facts["users"])
+    runners = membership.runners_up(ws.require(DPMI.at(plan.corpus)).facts.users)
     scorer = train.load(ws, plan, vocabulary)
     work = partial(membership.tables, scorer, labels, plan.today, plan.settings.labels.active_days, runners)
     members, users, active = np.zeros(len(labels), int), 0, 0
@@ -74,4 +76,4 @@ def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
         "Shard %d: %d users, %d of them active, hold %d memberships", shard, users, active, members.sum()
     )
     counts = {label.label_id: int(count) for label, count in zip(labels, members, strict=True)}
-    return {"users": users, "active_users": active, "members": counts}
+    return ScoreFacts(users=users, active_users=active, members=counts)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from interest_tasks.interests.artifacts import LABELS, WEIGHTS
 from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.labels.candidates import Synopses
 from interest_tasks.interests.model import read_labels
@@ -18,18 +19,19 @@ from interest_tasks.interests.profiles.scoring import Parts, Scorer, Thresholds
 from interest_tasks.interests.profiles.tastes import Tastes
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.artifacts import Facts, Manifest
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
 def train(ws: Workspace, plan_name: str) -> Manifest:
     plan = Plan.open(ws, plan_name)
-    return ws.commit(f"models/{plan.version}/train", plan.version, _train, ws, plan)
+    return ws.commit(WEIGHTS.at(plan.version), plan.version, _train, ws, plan)
 
 
 def load(ws: Workspace, plan: Plan, vocabulary: Vocabulary) -> Scorer:
-    manifest = ws.require(f"models/{plan.version}/train")
+    manifest = ws.require(WEIGHTS.at(plan.version))
     parts: dict = {}
     with np.load(ws.local_path(manifest, "weights.npz")) as arrays:
         kinds: tuple[Any, ...] = (Classifier, Thresholds, Tastes, Traits, Affinity)
@@ -42,8 +44,8 @@ def load(ws: Workspace, plan: Plan, vocabulary: Vocabulary) -> Scorer:
 
 def _train(out: Path, ws: Workspace, plan: Plan) -> Facts:
     vocabulary = Vocabulary(ws, plan)
-    chosen = ws.require(f"models/{plan.version}/labels")
-    labels, cutoffs = read_labels(ws, plan.version), chosen.facts["cutoffs"]
+    chosen = ws.require(LABELS.at(plan.version))
+    labels, cutoffs = read_labels(ws, plan.version), chosen.facts.cutoffs
     groups = [encode(label.keys, vocabulary.index) for label in labels]
     histories = Sample.read(ws, plan, len(vocabulary)).histories
 
@@ -72,4 +74,4 @@ def _train(out: Path, ws: Workspace, plan: Plan) -> Facts:
     }
     np.savez(out / "weights.npz", **arrays)
     log.info("Trained %d labels on %d features", len(labels), len(parts.classifier.features))
-    return {"features": len(parts.classifier.features)}
+    return Facts()

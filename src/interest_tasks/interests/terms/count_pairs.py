@@ -9,28 +9,26 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from interest_tasks import ragged
+from interest_tasks.interests.artifacts import PAIRS, PairFacts
 from interest_tasks.interests.plan import Plan
 from interest_tasks.storage import database
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.workspace import Workspace
 from interest_tasks.text.tokens import tokenise
 
 log = logging.getLogger(__name__)
 
 
-def count_pairs(ws: Workspace, plan_name: str, shard: int) -> Manifest:
+def count_pairs(ws: Workspace, plan_name: str, shard: int) -> Manifest[PairFacts]:
     """Count one shard's terms, and the sessions that hold each pair of them."""
     plan = Plan.open(ws, plan_name)
-    return ws.commit(plan.shard_key("pairs", shard), plan.corpus, _count_pairs, ws, plan, shard)
+    return ws.commit(plan.shard(PAIRS, shard), plan.corpus, _count_pairs, ws, plan, shard)
 
 
-def _count_pairs(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
+def _count_pairs(out: Path, ws: Workspace, plan: Plan, shard: int) -> PairFacts:
     with database.connect(ws) as con:
         plan.history.attach(con, shard, plan.shards)
-        searches = (
-            con.table("people_searches")
-            .select("user_id, session_id, ts::DATE AS day, query")
-            .to_arrow_table()
-        )
+        searches = database.query(con, "interests/terms/searches").to_arrow_table()
         tokens = tokenise(searches["query"], plan.settings.language)
         users, sessions = (
             searches[name].combine_chunks().dictionary_encode() for name in ("user_id", "session_id")
@@ -39,7 +37,8 @@ def _count_pairs(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
         word_days = _latest(tokens.word_ids, np.repeat(days, np.diff(tokens.offsets)), len(tokens.words))
         del searches
 
-        # Ids are this shard's own. The cap keeps a session's shortest terms, as all shards agree on those.
+        # Term ids are this shard's own, in order of length and then text. A session over the cap keeps its
+        # lowest ids, so it keeps the same terms in whichever shard it falls.
         terms = pa.array(tokens.terms, pa.string())
         order = np.argsort(pc.utf8_length(terms).take(by_text := pc.sort_indices(terms)), kind="stable")
         order = by_text.to_numpy()[order]
@@ -53,7 +52,7 @@ def _count_pairs(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
         kept = np.arange(held.nnz, dtype=np.int32) - held.indptr[session] < sizes[session]
         session, term = session[kept], held.indices[kept]
         con.register("session_terms", pa.table({"session": session, "term": term}))
-        pairs = database.write_parquet(con, out / "pairs.parquet", "terms/count_pairs")
+        pairs = database.write_parquet(con, out / "pairs.parquet", "interests/terms/count_pairs")
 
     pairings = np.bincount(term, sizes[session] - 1, len(terms)).astype(np.int64)
     user_words = _by(users, words)
@@ -65,13 +64,14 @@ def _count_pairs(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
     _write_used(out / "terms.parquet", term_rows, user_words @ word_terms, users.dictionary, term_days)
     _write_used(out / "spellings.parquet", word_rows, user_words, users.dictionary, word_days)
     log.info("Shard %d: %d sessions hold %d terms and %d pairs", shard, len(sizes), len(terms), pairs)
-    return {
-        "terms": len(terms),
-        "pairs": pairs,
-        "total": int(pairings.sum()),
-        "users": len(users.dictionary),
-        "long_sessions": int((np.diff(held.indptr) > sizes).sum()),
-    }
+    long_sessions = int((np.diff(held.indptr) > sizes).sum())
+    return PairFacts(
+        terms=len(terms),
+        pairs=pairs,
+        total=int(pairings.sum()),
+        users=len(users.dictionary),
+        long_sessions=long_sessions,
+    )
 
 
 def _by(owner: pa.DictionaryArray, rows: sparse.csr_array) -> sparse.csr_array:
@@ -85,12 +85,16 @@ def _latest(groups: np.ndarray, days: np.ndarray, size: int) -> np.ndarray:
 
 
 def _write_used(
-    target: Path, columns: Facts, used: sparse.csr_array, user_ids: pa.Array, last_days: np.ndarray
+    target: Path,
+    columns: dict[str, object],
+    used: sparse.csr_array,
+    user_ids: pa.Array,
+    last_days: np.ndarray,
 ) -> None:
     """Store a row for each column of `used`, which is users x words, with how many people used it."""
     typed = used.tocsc()
     people = np.diff(typed.indptr)
-    # A word that one person used is stored as their row, so that it goes when they or its last day do.
+    # A word that only one person used carries their id and its last day, so erasure and retention delete it.
     owner = user_ids.take(pa.array(typed.indices[typed.indptr[:-1]], mask=people > 1))
     day = pa.array(last_days, pa.date32(), mask=people > 1)
     database.write_table(target, pa.table({**columns, "users": people, "user_id": owner, "day": day}))

@@ -10,10 +10,12 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from interest_tasks import ragged
+from interest_tasks.interests.artifacts import DPMI, PAIRS, DpmiFacts, PairFacts
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.terms import similarity
 from interest_tasks.storage import database
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -22,24 +24,24 @@ BYTES_A_PAIR = 80
 """Peak memory while the shards' counts are summed."""
 
 
-def dpmi(ws: Workspace, plan_name: str) -> Manifest:
+def dpmi(ws: Workspace, plan_name: str) -> Manifest[DpmiFacts]:
     """Sum the shards' counts into a vocabulary and a dPMI for each pair."""
     plan = Plan.open(ws, plan_name)
-    return ws.commit(plan.dpmi_key, plan.corpus, _dpmi, ws, plan)
+    return ws.commit(DPMI.at(plan.corpus), plan.corpus, _dpmi, ws, plan)
 
 
-def _dpmi(out: Path, ws: Workspace, plan: Plan) -> Facts:
-    shards = plan.shard_manifests(ws, "pairs")
-    sums = {key: sum(shard.facts[key] for shard in shards) for key in shards[0].facts}
+def _dpmi(out: Path, ws: Workspace, plan: Plan) -> DpmiFacts:
+    shards = plan.shard_manifests(ws, PAIRS)
+    total, pairs = sum(s.facts.total for s in shards), sum(s.facts.pairs for s in shards)
     with database.connect(ws) as con:
         for name in ("terms", "spellings"):
             database.view_parquet(con, f"shard_{name}", [ws.url(s, f"{name}.parquet") for s in shards])
-        vocabulary = database.query(con, "terms/vocabulary").to_arrow_table()
+        vocabulary = database.query(con, "interests/terms/vocabulary").to_arrow_table()
     size, pairings = len(vocabulary), vocabulary["pairings"].to_numpy()
-    own = similarity.own_dpmi(pairings, sums["total"])
+    own = similarity.own_dpmi(pairings, total)
     database.write_table(out / "vocabulary.parquet", vocabulary.append_column("own_dpmi", [own[:-1]]))
 
-    parts = max(1, math.ceil(sums["pairs"] * BYTES_A_PAIR / ws.settings.task_memory))
+    parts = max(1, math.ceil(pairs * BYTES_A_PAIR / ws.settings.task_memory))
     renumberings = [_renumbering(ws, shard, vocabulary["term"]) for shard in shards]
     kept, least, seen = sparse.csr_array((size, size), dtype=np.int32), 1, 0
     for part in range(parts):
@@ -55,31 +57,31 @@ def _dpmi(out: Path, ws: Workspace, plan: Plan) -> Facts:
         kept.eliminate_zeros()
 
     rarer, commoner = ragged.owners(kept.indptr), kept.indices.astype(np.int32)
-    scores = similarity.dpmi(kept.data, pairings[rarer], pairings[commoner], sums["total"])
+    scores = similarity.dpmi(kept.data, pairings[rarer], pairings[commoner], total)
     table = pa.table({"rarer": rarer, "commoner": commoner, "sessions": kept.data, "dpmi": scores})
     with pa.ipc.new_file(str(out / "dpmi.arrow"), table.schema) as file:
         file.write_table(table)
     log.info("%d terms, and %d pairs seen in at least %d session(s)", size, kept.nnz, least)
-    return {
-        "terms": size,
-        "pairs": kept.nnz,
-        "users": sums["users"],
-        "unknown_dpmi": float(own[-1]),
-        "min_pair_sessions": least,
-        "cut": {"rare_pairs": seen - kept.nnz, "long_sessions": sums["long_sessions"]},
-    }
+    return DpmiFacts(
+        terms=size,
+        pairs=kept.nnz,
+        users=sum(s.facts.users for s in shards),
+        unknown_dpmi=float(own[-1]),
+        min_pair_sessions=least,
+        cut={"rare_pairs": seen - kept.nnz, "long_sessions": sum(s.facts.long_sessions for s in shards)},
+    )
 
 
-def _renumbering(ws: Workspace, shard: Manifest, vocabulary: pa.ChunkedArray) -> np.ndarray:
+def _renumbering(ws: Workspace, shard: Manifest[PairFacts], vocabulary: pa.ChunkedArray) -> np.ndarray:
     """The vocabulary's id for each of a shard's ids, or -1."""
     terms = database.read_parquet(ws, shard, "terms.parquet", ["id", "term"])
-    ids = np.full(shard.facts["terms"], -1, np.int32)
+    ids = np.full(shard.facts.terms, -1, np.int32)
     ids[terms["id"].to_numpy()] = pc.index_in(terms["term"], vocabulary).fill_null(-1).to_numpy()
     return ids
 
 
 def _read_part(
-    ws: Workspace, shard: Manifest, ids: np.ndarray, part: int, parts: int
+    ws: Workspace, shard: Manifest[PairFacts], ids: np.ndarray, part: int, parts: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     pairs = database.read_parquet(ws, shard, "pairs.parquet")
     a, b = ids[pairs["term_a"].to_numpy()], ids[pairs["term_b"].to_numpy()]

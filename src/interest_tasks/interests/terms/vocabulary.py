@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from interest_tasks.interests.artifacts import DPMI
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.terms.similarity import Similarity
 from interest_tasks.storage import database
@@ -21,7 +22,9 @@ class Vocabulary:
     @cached_property
     def table(self) -> pa.Table:
         """Term, spelling and users. A term's id is its row."""
-        return database.read_parquet(self.ws, self.ws.require(self.plan.dpmi_key), "vocabulary.parquet")
+        return database.read_parquet(
+            self.ws, self.ws.require(DPMI.at(self.plan.corpus)), "vocabulary.parquet"
+        )
 
     def __len__(self) -> int:
         return len(self.table)
@@ -45,12 +48,12 @@ class Vocabulary:
 
     def pairs(self) -> pa.Table:
         """Memory-mapped, so that a machine's tasks share one copy."""
-        path = self.ws.local_path(self.ws.require(self.plan.dpmi_key), "dpmi.arrow")
+        path = self.ws.local_path(self.ws.require(DPMI.at(self.plan.corpus)), "dpmi.arrow")
         return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
 
     def similarity(self) -> Similarity:
         pairs = self.pairs()
         offsets = np.searchsorted(pairs["rarer"].to_numpy(), np.arange(len(self) + 1, dtype=np.int32))
-        unknown = np.float32(self.ws.require(self.plan.dpmi_key).facts["unknown_dpmi"])
+        unknown = np.float32(self.ws.require(DPMI.at(self.plan.corpus)).facts.unknown_dpmi)
         own = np.append(self.table["own_dpmi"].to_numpy(), unknown)
         return Similarity(offsets, pairs["commoner"].to_numpy(), pairs["dpmi"].to_numpy(), own)

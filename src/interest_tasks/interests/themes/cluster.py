@@ -8,15 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from interest_tasks import ragged
+from interest_tasks.interests.artifacts import THEMES, ThemeFacts
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.interests.themes import clustering
 from interest_tasks.storage import database
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.workspace import Workspace
 from interest_tasks.text.tokens import tokenise
 
 log = logging.getLogger(__name__)
 
+_DIGESTS = "signatures.parquet"
 SCHEMA = pa.schema(
     {
         "user_id": pa.string(),
@@ -30,23 +33,23 @@ SCHEMA = pa.schema(
 )
 
 
-def cluster(ws: Workspace, plan_name: str, shard: int) -> Manifest:
+def cluster(ws: Workspace, plan_name: str, shard: int) -> Manifest[ThemeFacts]:
     """Cluster the users whose history has changed since an earlier plan, and copy the others' themes."""
     plan = Plan.open(ws, plan_name)
-    return ws.commit(plan.shard_key("themes", shard), plan.corpus, _cluster, ws, plan, shard)
+    return ws.commit(plan.shard(THEMES, shard), plan.corpus, _cluster, ws, plan, shard)
 
 
-def _cluster(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
+def _cluster(out: Path, ws: Workspace, plan: Plan, shard: int) -> ThemeFacts:
     earlier = _earlier(ws, plan, shard)
     with database.connect(ws) as con:
         plan.history.attach(con, shard, plan.shards)
-        users = database.write_parquet(con, out / "signatures.parquet", "terms/signatures")
-        now = con.read_parquet(str(out / "signatures.parquet"))
-        before = [con.read_parquet(ws.url(m, "signatures.parquet")) for m in earlier]
-        reusable = [now.intersect(signatures).to_arrow_table() for signatures in before]
+        users = database.write_parquet(con, out / _DIGESTS, "interests/themes/history_digests")
+        now = con.read_parquet(str(out / _DIGESTS))
+        before = [con.read_parquet(ws.url(m, _DIGESTS)) for m in earlier]
+        reusable = [now.intersect(digests).to_arrow_table() for digests in before]
         unchanged = pa.concat_tables(reusable or [now.limit(0).to_arrow_table()])
         con.register("unchanged", unchanged)
-        searches = database.query(con, "terms/history").to_arrow_table()
+        searches = database.query(con, "interests/themes/searches").to_arrow_table()
 
     found, capped = find_themes(searches, Vocabulary(ws, plan), plan)
     del searches
@@ -60,7 +63,7 @@ def _cluster(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
     log.info(
         "Shard %d: clustered %d users, and %d were unchanged", shard, users - len(unchanged), len(unchanged)
     )
-    return {"users": users, "unchanged": len(unchanged), "unclustered_queries": capped}
+    return ThemeFacts(users=users, unchanged=len(unchanged), unclustered_queries=capped)
 
 
 def find_themes(searches: pa.Table, vocabulary: Vocabulary, plan: Plan) -> tuple[pa.Table, int]:
@@ -87,7 +90,7 @@ def find_themes(searches: pa.Table, vocabulary: Vocabulary, plan: Plan) -> tuple
     return table, int(np.maximum(np.diff(users) - limits.max_queries, 0).sum())
 
 
-def _earlier(ws: Workspace, plan: Plan, shard: int) -> list[Manifest]:
+def _earlier(ws: Workspace, plan: Plan, shard: int) -> list[Manifest[ThemeFacts]]:
     """The themes of the longest history made with the same dPMI, in the shards that can hold this shard's users."""
     if plan.kind == "build":
         return []
@@ -96,7 +99,7 @@ def _earlier(ws: Workspace, plan: Plan, shard: int) -> list[Manifest]:
         if other.corpus == plan.corpus and other.name != plan.name:
             first = max(0, shard * other.shards // plan.shards - (other.shards != plan.shards))
             last = shard if other.shards == plan.shards else (shard + 1) * other.shards // plan.shards + 1
-            keys = (other.shard_key("themes", s) for s in range(first, min(last + 1, other.shards)))
+            keys = (other.shard(THEMES, s) for s in range(first, min(last + 1, other.shards)))
             found = [manifest for key in keys if (manifest := ws.manifest(key)) and not manifest.lost]
             if found:
                 return found

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
+from interest_tasks.audiences.artifacts import DELIVERY
 from interest_tasks.audiences.export import exports
 from interest_tasks.audiences.export.suppression_copy import RECOVERED
 from interest_tasks.errors import UserError
@@ -19,11 +20,32 @@ log = logging.getLogger(__name__)
 MAX_USERS = 2_000_000
 
 
-def erase(ws: Workspace, user_ids: Iterable[str], dry_run: bool = False) -> dict[str, int]:
+@dataclass(frozen=True)
+class Erased:
+    requested: int
+    found: int
+    """How many of the requested ids had rows."""
+    rows: int
+    files: int
+    removals: int
+    """Sent to the destinations of exported audiences."""
+
+    def summary(self, dry_run: bool) -> str:
+        """For whoever asked for it. It holds no id."""
+        parts = [f"{self.found:,} of {self.requested:,} id(s) matched." if self.found else "No one matched."]
+        if absent := self.requested - self.found:
+            parts.append(f"{absent:,} id(s) had no rows here. If they should, check them against the log's.")
+        if dry_run:
+            parts.append("This was a dry run, which changed nothing.")
+        else:
+            parts.append(f"Suppressed {self.requested:,} id(s), and sent {self.removals:,} removal(s).")
+        return " ".join(parts)
+
+
+def erase(ws: Workspace, user_ids: Iterable[str], dry_run: bool = False) -> Erased:
     """Suppress these users and delete their rows. Safe to repeat, and complete only once it returns.
 
-    Counts the ids `requested`, the users `found`, their `rows` and `files`, and the `removals` sent. An id
-    that is not found is suppressed all the same, which is how to opt someone out before their first search.
+    An id that is not found is suppressed all the same, which opts someone out before their first search.
     """
     ids = as_stored(user_ids)
     if not 0 < len(ids) <= MAX_USERS:
@@ -34,32 +56,11 @@ def erase(ws: Workspace, user_ids: Iterable[str], dry_run: bool = False) -> dict
         suppression.add(ws, (one.as_py() for one in ids))
         found, removals = remove(ws, ids, _rows_of(ids))
         erase_restored(ws)
-    counts = {
-        "requested": len(ids),
-        "found": len(users_in(found)),
-        "rows": sum(file.rows for file in found),
-        "files": len(found),
-        "removals": removals,
-    }
-    verb, numbers = "Would erase" if dry_run else "Erased", (counts["found"], len(ids), counts["rows"])
+    counts = Erased(len(ids), len(users_in(found)), sum(file.rows for file in found), len(found), removals)
+    verb, numbers = "Would erase" if dry_run else "Erased", (counts.found, len(ids), counts.rows)
     level = logging.INFO if found else logging.WARNING
     log.log(level, "%s %d of %d user(s): %d rows in %d files", verb, *numbers, len(found))
     return counts
-
-
-def summary(counts: dict[str, int], dry_run: bool) -> str:
-    """What `erase` did, for whoever asked for it. It holds no id."""
-    requested, found = counts["requested"], counts["found"]
-    parts = [f"{found:,} of {requested:,} id(s) matched." if found else "No one matched."]
-    if found < requested:
-        parts.append(
-            f"{requested - found:,} id(s) had no rows here. If they should, check them against the log's."
-        )
-    if dry_run:
-        parts.append("This was a dry run, which changed nothing.")
-    else:
-        parts.append(f"Suppressed {requested:,} id(s), and sent {counts['removals']:,} removal(s).")
-    return " ".join(parts)
 
 
 def remove(ws: Workspace, users: pa.Array, rule: scrub.Rule) -> tuple[list[scrub.Found], int]:
@@ -68,10 +69,10 @@ def remove(ws: Workspace, users: pa.Array, rule: scrub.Rule) -> tuple[list[scrub
         try:
             removals, failures = exports.withdraw(ws, users)
         except Exception:
-            scrub.remove(ws, replace(rule, spared=("exports",)))
+            scrub.remove(ws, replace(rule, spared=(DELIVERY.folder,)))
             raise
-        # Only the record of a segment that failed waits: without it they would stay targeted for ever.
-        found = scrub.remove(ws, replace(rule, spared=tuple(f"exports/{name}" for name in failures)))
+        # A segment that failed keeps its record of members: the next try needs it to know whom to remove.
+        found = scrub.remove(ws, replace(rule, spared=tuple(DELIVERY.at(name).key for name in failures)))
     if failures:
         log.error("The last removals were not all sent, so this is not complete. Run it again.")
         raise exports.combined(failures)

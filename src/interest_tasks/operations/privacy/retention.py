@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from datetime import date
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,8 +17,14 @@ from interest_tasks.storage.workspace import Workspace
 log = logging.getLogger(__name__)
 
 
-def expire(ws: Workspace) -> dict[str, int]:
-    """Delete the days that are past retention, and count the `days` and the `users` with no later row.
+class Expired(NamedTuple):
+    days: int
+    users: int
+    """Those with no later row."""
+
+
+def expire(ws: Workspace) -> Expired:
+    """Delete the days that are past retention.
 
     What goes is worked out from the days that stay, so it does not matter what an earlier run, whole or
     killed, has already deleted.
@@ -27,7 +34,7 @@ def expire(ws: Workspace) -> dict[str, int]:
     today = file_versions.today(file_versions.by_day(ws, "days"))
     first = today and expiry.first_kept_day(ws, today)
     if not first:
-        return {"days": 0, "users": 0}
+        return Expired(0, 0)
     staying = _users_since(ws, first)
     found = scrub.find(ws, _expired_rows(first, lambda users: pc.invert(scrub.one_of(users, staying))))
     gone = erasure.users_in(found)
@@ -38,7 +45,7 @@ def expire(ws: Workspace) -> dict[str, int]:
     if found:
         erasure.remove(ws, gone, _expired_rows(first, lambda users: scrub.one_of(users, gone)))
     log.info("Expired %d day(s) before %s, and %d user(s) with no later row", len(days), first, len(gone))
-    return {"days": len(days), "users": len(gone)}
+    return Expired(len(days), len(gone))
 
 
 def _expired_rows(first: date, has_left: Callable[[pa.Array], pa.Array]) -> scrub.Rule:

@@ -4,6 +4,6 @@ SELECT
     user_id,
     bucket,
     (sum(md5_number_lower(concat_ws(' ', session_id, epoch_us(ts), query))) % 9223372036854775807)::BIGINT
-        AS signature
+        AS digest
 FROM people_searches
 GROUP BY user_id, bucket

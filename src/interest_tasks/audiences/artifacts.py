@@ -1,0 +1,52 @@
+"""What publishing and exporting commit."""
+
+from datetime import date
+
+from interest_tasks.settings.audiences import Format
+from interest_tasks.storage.artifacts import Artifact, Facts
+
+
+class RankingFacts(Facts):
+    as_of: date
+    users: int
+    pairs: int
+
+
+class MemberFacts(RankingFacts):
+    version: str
+    active_days: int
+    """A user is active who searched in this many days up to `as_of`."""
+    has_ads: bool
+
+
+class BacktestFacts(RankingFacts):
+    until: date
+    """The last held-out day."""
+    outcomes: int
+    sizes: dict[str, int]
+    """Members by label id."""
+
+
+class Route(Facts):
+    """Where a segment goes, and in which format. What may be None was not recorded in format 1."""
+
+    format: Format
+    export_to: str | None = None
+    """As the setting gave it, so perhaps relative to the workspace."""
+    destination: str
+    workspace: str | None = None
+    """Like `destination`, a full path at the time of sending."""
+
+
+class Delivery(Route):
+    number: int = 0
+    size: int = 0
+    added: int = 0
+    removed: int = 0
+    full: bool | None = None
+    """Whether it adds every member again. None in format 1, and before the first delivery."""
+
+
+MEMBERS = Artifact("publications/{}/members", MemberFacts)
+BACKTEST = Artifact("publications/{}/backtest", BacktestFacts)
+DELIVERY = Artifact("exports/{}", Delivery)

@@ -1,0 +1,57 @@
+"""What the interest model's stages commit. `Plan.shard` fills in the keys of the sharded ones."""
+
+from interest_tasks.interests.label import Label
+from interest_tasks.storage.artifacts import Artifact, Facts
+
+
+class PairFacts(Facts):
+    terms: int
+    pairs: int
+    total: int
+    """Pairs counted once for each session and each order: the N of the dPMI."""
+    users: int
+    long_sessions: int
+    """Sessions with more terms than `themes.max_session_terms`."""
+
+
+class DpmiFacts(Facts):
+    terms: int
+    pairs: int
+    users: int
+    unknown_dpmi: float
+    """The dPMI with itself of a term that is not in the vocabulary."""
+    min_pair_sessions: int
+    cut: dict[str, int]
+    """How much each cap left out, for the report."""
+
+
+class ThemeFacts(Facts):
+    users: int
+    unchanged: int
+    """Users whose themes were copied from an earlier plan."""
+    unclustered_queries: int
+
+
+class LabelFacts(Facts):
+    table: list[Label]
+    """In rank order."""
+    language: str
+    refused: dict[str, str]
+    """Labels that were asked for and not made, with the reason."""
+    cutoffs: dict[str, int]
+    cut: dict[str, int]
+
+
+class ScoreFacts(Facts):
+    users: int
+    active_users: int
+    members: dict[str, int]
+    """By label id."""
+
+
+PAIRS = Artifact("{}/pairs/{}-of-{}", PairFacts)
+DPMI = Artifact("corpora/{}/dpmi", DpmiFacts)
+THEMES = Artifact("{}/themes/{}-of-{}", ThemeFacts)
+LABELS = Artifact("models/{}/labels", LabelFacts)
+WEIGHTS = Artifact("models/{}/train", Facts)
+SCORES = Artifact("{}/scores/{}-of-{}", ScoreFacts)
