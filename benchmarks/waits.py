@@ -14,7 +14,7 @@ from contextlib import chdir
 from datetime import datetime
 from pathlib import Path
 
-from interest_tasks.audiences.browse import catalogue
+from interest_tasks.audiences.browse import listings
 from interest_tasks.audiences.define import definitions
 from interest_tasks.audiences.define.expressions import quote
 from interest_tasks.audiences.export import members
@@ -114,7 +114,7 @@ def _prepare(ws: Workspace, dag_id: str) -> None:
 
 
 def _largest_labels(ws: Workspace) -> list[str]:
-    return [quote(found.label) for found in sorted(catalogue.labels(ws), key=lambda found: -found.users)]
+    return [quote(found.label) for found in sorted(listings.labels(ws), key=lambda found: -found.users)]
 
 
 def _time_command(command: str, workspace: str = "first") -> float:

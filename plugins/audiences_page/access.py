@@ -29,7 +29,7 @@ class Visitor:
 
     @cached_property
     def seller(self) -> bool:
-        """Saves audiences, which that DAG then exports. Every other change needs this too."""
+        """May save audiences, which `assign_interests` exports. Every other change needs this role too."""
         return self.may_trigger(GUARD_DAG)
 
     @cached_property

@@ -5,10 +5,11 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from interest_tasks.audiences.browse import catalogue
-from interest_tasks.audiences.browse.catalogue import Listing
+from interest_tasks.audiences.browse import listings
+from interest_tasks.audiences.browse.listings import Listing
 from interest_tasks.audiences.export import files
 from interest_tasks.audiences.rankings import publication
+from interest_tasks.interests.label_names import fold
 
 from .pages import PageDep
 
@@ -19,8 +20,10 @@ _ORDERS: dict[Order, Callable[[Listing], float | str]] = {
     "merit": lambda _: 0,
     "size": lambda listing: -listing.users,
     "trend": lambda listing: -(listing.trend or 0),
-    "lift": lambda listing: -listing.lift.low if listing.lift else 1,  # By what is proven, not by luck.
-    "name": lambda listing: listing.label.casefold(),
+    "lift": lambda listing: (
+        -listing.lift.low if listing.lift else 1
+    ),  # The interval's low end, so luck does not lead.
+    "name": lambda listing: fold(listing.label),
 }
 
 
@@ -29,22 +32,24 @@ def browse(page: PageDep, search: str = "", kind: str = "", order: Order = "meri
     published = publication.load(page.ws)
     found = [
         listing
-        for listing in catalogue.labels(page.ws, search)
+        for listing in listings.labels(page.ws, search)
         if kind in ("", listing.kind, "lasting" if listing.lasting else "passing")
     ]
-    shown = {"labels": sorted(found, key=_ORDERS[order]), "search": search, "kind": kind, "order": order}
-    return page.render("labels.html", published=published, **shown)
+    found.sort(key=_ORDERS[order])
+    return page.render(
+        "labels.html", published=published, labels=found, search=search, kind=kind, order=order
+    )
 
 
 @router.get("/labels.csv")
 def download(page: PageDep) -> Response:
-    return page.download("labels.csv", files.encode(catalogue.table(catalogue.labels(page.ws)), "csv"))
+    return page.download("labels.csv", files.encode(listings.table(listings.labels(page.ws)), "csv"))
 
 
 @router.get("/labels/{label_id}")
 def label(page: PageDep, label_id: str) -> Response:
     from interest_tasks.evaluation.report import reach_chart  # Only this page needs matplotlib.
 
-    details = catalogue.details(page.ws, label_id)
+    details = listings.details(page.ws, label_id)
     chart = reach_chart(**details.curve) if len(details.curve["users"]) else None
     return page.render("label.html", published=publication.load(page.ws), details=details, chart=chart)

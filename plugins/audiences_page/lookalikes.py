@@ -8,7 +8,7 @@ from interest_tasks.audiences.rankings import publication
 from interest_tasks.ingest import id_lists
 
 from .pages import PageDep
-from .saved import Naming
+from .saved_audiences import Naming
 
 router = APIRouter()
 

@@ -19,6 +19,7 @@ from interest_tasks.storage.workspace import Workspace
 from .access import Visitor, VisitorDep
 
 TEMPLATES = html.environment(Path(__file__).parent / "templates")
+# Where a lift goes on a bar, in percent: a log scale from half to four times.
 TEMPLATES.filters["place"] = lambda ratio: round(100 * math.log(2 * min(max(ratio, 0.5), 4), 8), 1)
 
 # Scripts can read Airflow's login, so a query that slipped past escaping must still be unable to run.

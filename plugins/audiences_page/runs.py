@@ -23,7 +23,7 @@ class Run:
 
 
 def start(visitor: Visitor, dag_id: str, **conf: object) -> None:
-    visitor.require_trigger(dag_id)  # `trigger_dag` itself asks no one.
+    visitor.require_trigger(dag_id)  # `trigger_dag` checks no permission.
     try:
         trigger_dag(
             dag_id, conf=conf, triggered_by=DagRunTriggeredByType.UI, triggering_user_name=visitor.name

@@ -5,10 +5,10 @@
 import pyarrow as pa
 
 from interest_tasks import views
-from interest_tasks.audiences.browse.catalogue import details as label_details
-from interest_tasks.audiences.browse.catalogue import labels
 from interest_tasks.audiences.browse.estimates import estimate
 from interest_tasks.audiences.browse.explanations import explain
+from interest_tasks.audiences.browse.listings import details as label_details
+from interest_tasks.audiences.browse.listings import labels
 from interest_tasks.audiences.curation import Change, preview
 from interest_tasks.audiences.define.definitions import save
 from interest_tasks.audiences.define.lookalikes import lookalike

@@ -109,3 +109,48 @@ def test_members_are_the_chosen_users_less_the_suppressed(con):
     con.execute("CREATE MACRO is_suppressed(id) AS id = 'c'")
     found = database.query(con, "audiences/export/members", segment_id="s", control_share=0.0, control=False)
     assert found.fetchall() == [("b",)]
+
+
+def test_ad_days_are_counted_once_each(con):
+    times = "(TIMESTAMP '2026-01-05 01:00'), ('2026-01-05 23:59'), ('2026-01-09 00:00')"
+    given(con, people_impressions=("ts", times))
+    assert database.query(con, "audiences/rankings/ad_days").fetchall() == [(2,)]
+
+
+def test_ids_and_numbers_lead_to_each_other_for_published_users_only(con):
+    given(
+        con,
+        published_users=("user_id, user_number", "('a', 2), ('b', 0), ('c', 1)"),
+        given=("user_id", "('a'), ('b'), ('stranger')"),
+    )
+    assert database.query(con, "audiences/define/seed_numbers").fetchall() == [(0,), (2,)]
+    assert database.query(con, "audiences/browse/user_id", user_number=1).fetchall() == [("c",)]
+    assert database.query(con, "audiences/browse/user_number", user_id="a").fetchall() == [(2,)]
+    assert database.query(con, "audiences/browse/user_number", user_id="stranger").fetchall() == []
+
+
+def test_a_curve_is_one_labels_from_small_to_large(con):
+    given(
+        con,
+        curves=("label_id, users, precision, base_rate", "('L', 20, 4, 1), ('M', 5, 9, 2), ('L', 10, 6, 1)"),
+    )
+    assert database.query(con, "audiences/browse/curve", label_id="L").fetchall() == [(10, 6, 1), (20, 4, 1)]
+
+
+def test_an_explanation_reads_one_users_rows_with_the_most_repeated_query_first(con):
+    given(
+        con,
+        scores=(
+            "user_id, label_id, score, member, last_seen",
+            "('a', 'L', 1, true, NULL), ('b', 'M', 1, true, NULL)",
+        ),
+        user_themes=(
+            "user_id, theme_id, query, days",
+            "('a', 0, 'pegs', [1]), ('a', 0, 'tent', [1, 2]), ('a', 1, 'golf', [3]), ('b', 0, 'chess', [1])",
+        ),
+    )
+    assert database.query(con, "audiences/browse/user_scores", user_id="a").fetchall() == [
+        ("L", 1, True, None)
+    ]
+    queries = database.query(con, "audiences/browse/user_queries", user_id="a").fetchall()
+    assert queries == [(0, "tent", [1, 2]), (1, "golf", [3]), (0, "pegs", [1])]

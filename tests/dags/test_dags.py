@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 
 import pytest
 
+from interest_tasks import pipeline
 from interest_tasks.resources import ROOT
 
 # In a process of its own: importing Airflow takes over logging, and reads its configuration once.
@@ -72,6 +73,19 @@ def test_the_function_that_a_task_names_exists(parsed):
     paths = set(re.findall(r"`(interest_tasks\.[\w.]+)`", docs))
     assert len(paths) > 15
     assert all(callable(resolve_name(path)) for path in paths)
+
+
+def test_a_stage_has_a_module_of_its_tasks_name():
+    stages = (
+        *pipeline.LEARN,
+        *pipeline.APPLY,
+        *pipeline.CLICK_INPUTS,
+        *pipeline.CLICK_FEATURES,
+        pipeline.TRAIN_CLICKS,
+    )
+    for stage in stages:
+        *_, module, function = stage.path.split(".")
+        assert module == function
 
 
 def test_a_build_maps_its_heavy_stages_and_ends_with_evaluate(parsed):

@@ -45,6 +45,11 @@ SEARCHES = (
 )
 
 
+def test_pairs_are_counted_from_each_searchs_session_day_and_query(run):
+    found = run("interests/terms/searches", people_searches=SEARCHES)
+    assert found[1:3] == [("b", 1, date(2026, 3, 1), "y"), ("a", 2, date(2026, 3, 2), "x")]
+
+
 def test_history_is_in_one_order_and_skips_unchanged_users(run):
     found = run("interests/themes/searches", people_searches=SEARCHES, unchanged=("user_id", "('c')"))
     assert [(user, query) for user, _, _, query in found] == [("a", "x"), ("b", "y"), ("b", "z")]
@@ -72,6 +77,12 @@ def test_a_query_is_one_row_of_the_themes(run):
     assert run("views/themes", themed_searches=THEMED) == [("a", 0, "tent")]
     days = [date(2026, 3, 1), date(2026, 3, 5)]
     assert run("interests/profiles/user_themes", themed_searches=THEMED) == [("a", 0, "tent", [0, 1], days)]
+
+
+def test_profiles_leave_out_the_runners_up(run):
+    columns = "user_id, label, score, label_id, member, last_seen, lasting"
+    rows = "('a', 'golf', 2, 'L1', true, NULL, true), ('a', 'chess', 1, 'L2', false, NULL, true)"
+    assert run("views/profiles", affinities=(columns, rows)) == [("a", "golf", 2, "L1", None, True)]
 
 
 def test_views_show_names_in_place_of_ids(run):

@@ -8,8 +8,9 @@ import tomlkit
 from interest_tasks.audiences.define import names, saved
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.errors import UserError
-from interest_tasks.interests import edits
+from interest_tasks.interests import edits, label_names
 from interest_tasks.interests.label import Label
+from interest_tasks.interests.label_names import fold
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import Plan
 from interest_tasks.storage import lock, pointers
@@ -52,11 +53,11 @@ def preview(ws: Workspace, change: Change) -> Effect:
 
     before = read_labels(ws, pointers.require_version(ws))
     choice = labels.preview(ws, edits.parse(_edited(ws, change)), saved.kept_label_ids(ws))
-    asked = {names.fold(name) for name in (change.label, *change.others)}
+    asked = {fold(name) for name in (change.label, *change.others)}
     for name, reason in choice.refused.items():
-        if names.fold(name) in asked and not change.undo:
+        if fold(name) in asked and not change.undo:
             raise UserError(f"“{name}” cannot be a label. {reason}")
-    spellings = [names.fold(label.label) for label in choice.labels]
+    spellings = [fold(label.label) for label in choice.labels]
     if taken := [name for name in sorted(asked) if spellings.count(name) > 1]:
         raise UserError(f"There is already a label “{taken[0]}”. Choose another name, or merge the two.")
     if not choice.labels:
@@ -121,7 +122,7 @@ def _edited(ws: Workspace, change: Change) -> str:
 
 
 def _as_filed(ws: Workspace, found: edits.Edits, change: Change) -> Change:
-    """The change with each label under its first name, which a later renaming cannot take away."""
+    """The change with each label under its original name, so that the edit survives a later renaming."""
     if not all(name.strip() and name.isprintable() for name in (change.label, *change.others)):
         raise UserError("A label or keyword must be one line of text.")
     if (change.action == "merge" and not change.others) or (
@@ -129,16 +130,16 @@ def _as_filed(ws: Workspace, found: edits.Edits, change: Change) -> Change:
     ):
         raise UserError("Merging needs the labels to merge in, and renaming needs one new name.")
     pointer = pointers.model(ws)
-    first_names = {names.fold(new): old for old, new in found.rename.items()}
-    waiting = {names.fold(name): name for name in found.add} | first_names
+    first_names = {fold(new): old for old, new in found.rename.items()}
+    waiting = {fold(name): name for name in found.add} | first_names
 
     def filed(name: str) -> str:
-        if pointer and names.fold(name) not in waiting:
+        if pointer and fold(name) not in waiting:
             name = names.find(read_labels(ws, pointer.version), name).label
-        return waiting.get(names.fold(name), name.strip())
+        return waiting.get(fold(name), name.strip())
 
     if change.action == "add":
-        return replace(change, label=waiting.get(names.fold(change.label), change.label.strip()))
+        return replace(change, label=waiting.get(fold(change.label), change.label.strip()))
     others = tuple(map(filed, change.others)) if change.action == "merge" else change.others
     if change.action == "merge" and filed(change.label) in others:
         raise UserError("A label cannot be merged into itself. Name two different ones.")
@@ -149,17 +150,11 @@ def _as_filed(ws: Workspace, found: edits.Edits, change: Change) -> Change:
 
 
 def _require_free(new: str, label: str, found: edits.Edits, published: list[str], language: str) -> None:
-    """Edits go by name in any inflection, so those meant for the name's other holder would hit this label."""
-    from interest_tasks.text.tokens import keys_of
-
-    def keys(texts: list[str]) -> set[str]:
-        return {key or text.casefold() for text, key in zip(texts, keys_of(texts, language), strict=True)}
-
-    filed = [
-        *found.add,
-        *(name for e in _listed(found) if e.action != "add" for name in (e.label, *e.others)),
-    ]
-    if keys([new]) <= keys([*published, *filed]) - keys([label, found.rename.get(label, label)]):
+    """Refuse a name that another label has in any inflection: edits meant for that one would also hit this one."""
+    edited = [name for e in _listed(found) if e.action != "add" for name in (e.label, *e.others)]
+    taken = {label_names.key(name, language) for name in (*published, *found.add, *edited)}
+    own = {label_names.key(name, language) for name in (label, found.rename.get(label, label))}
+    if label_names.key(new, language) in taken - own:
         raise UserError(
             f"There is already a label “{new}”, in this or another form, published or in {edits.FILE}. "
             "Choose another name, or merge this label into that one."
@@ -188,7 +183,7 @@ def _make(document: tomlkit.TOMLDocument, found: edits.Edits, change: Change) ->
 
 def _forget(document: tomlkit.TOMLDocument, action: str, label: str) -> bool:
     section = document.get(action, [])
-    entries = [name for name in section if names.fold(name) == names.fold(label)]
+    entries = [name for name in section if fold(name) == fold(label)]
     for name in entries:
         del section[section.index(name) if action == "drop" else name]
     return bool(entries)

@@ -104,13 +104,13 @@ def list_saved(workspace: WorkspaceOption, overrides: SetOption = None) -> None:
     """List the saved audiences, and what was last exported of each."""
     from interest_tasks.audiences.browse import overview
 
-    rows = [
+    rows: list[list] = [
         [
             e.audience.segment_id,
             e.audience.name,
             e.definition,
             e.users,
-            e.exported.size if e.exported else None,
+            e.exported and e.exported.size,
             e.problem,
         ]
         for e in overview.entries(open_workspace(workspace, overrides))

@@ -92,9 +92,9 @@ def sql(
         if output:
             files.write_rows(ws, rows, output)
             return
-        shown = rows.limit(MAX_PRINTED_ROWS + 1).fetchall()
-        print_table(rows.columns, [list(row) for row in shown[:MAX_PRINTED_ROWS]])
-    if len(shown) > MAX_PRINTED_ROWS:
+        first = rows.limit(MAX_PRINTED_ROWS + 1).fetchall()
+        print_table(rows.columns, [list(row) for row in first[:MAX_PRINTED_ROWS]])
+    if len(first) > MAX_PRINTED_ROWS:
         typer.echo(f"Only the first {MAX_PRINTED_ROWS} rows are shown. --output writes them all.", err=True)
 
 

@@ -29,14 +29,14 @@ def list_labels(
     overrides: SetOption = None,
 ) -> None:
     """List the published labels, best first, with size, trend and lift in click-through rate."""
-    from interest_tasks.audiences.browse import catalogue
+    from interest_tasks.audiences.browse import listings
     from interest_tasks.audiences.export import files
     from interest_tasks.reports.html import count, lift
 
     ws = open_workspace(workspace, overrides)
-    found = catalogue.labels(ws, search)
+    found = listings.labels(ws, search)
     if output:
-        files.write(ws, catalogue.table(found), output)
+        files.write(ws, listings.table(found), output)
         print(f"Wrote {len(found):,} labels to {output}")
     elif not found:
         print("No label matches. Try a broader word, or make one with `interest-tasks labels add`.")
@@ -53,10 +53,10 @@ def list_labels(
 @app.command()
 def show(label: str, workspace: WorkspaceOption, overrides: SetOption = None) -> None:
     """Show one label's terms, related labels and overlaps."""
-    from interest_tasks.audiences.browse import catalogue
+    from interest_tasks.audiences.browse import listings
 
     ws = open_workspace(workspace, overrides)
-    found = catalogue.details(ws, label)
+    found = listings.details(ws, label)
     rows: list[list[object]] = [
         ["Id", found.listing.label_id],
         ["Users", f"{found.listing.users:,}, of whom {found.recent[7]:,} were seen in the last 7 days"],

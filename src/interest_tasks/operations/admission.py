@@ -1,4 +1,4 @@
-"""What a build, an assignment and a click model all meet on their way to going live."""
+"""The checks that a build, an assignment and a click model all pass before they go live."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from interest_tasks.storage.workspace import Workspace
 log = logging.getLogger(__name__)
 
 EVENING = "18:00"
-SHOWN_FINDINGS = 5
+MAX_FINDINGS = 5
 MEND_THE_LOG = (
     "Correct the files and ingest them again, or take them out with `interest-tasks ingest --drop`, "
     "and start a new run."
@@ -44,7 +44,7 @@ def held(kind: pointers.Kind, version: str) -> str:
 
 
 def is_overtaken(ws: Workspace, read: Log, live: Log) -> bool:
-    """Whether the live result's log is nearer to today's than the log that a slow or repeated run read."""
+    """Whether the live result was made from a newer log than `read`, which a slow or repeated run used."""
     stored, until, live_until = Log.read(ws), read.days[-1], live.days[-1]
     if until != live_until:
         return until < live_until and stored.days[-1] > until  # Later days may have been dropped.
@@ -52,7 +52,7 @@ def is_overtaken(ws: Workspace, read: Log, live: Log) -> bool:
 
 
 def new_faults(ws: Workspace, kind: pointers.Kind, read: Log) -> tuple[list[str], set[str]]:
-    """The log's faults that no one has let by, in words, and the keys with which to `accept` all its faults.
+    """Messages for the log's faults that no one has accepted, and the keys of all its faults, for `accept`.
 
     What was accepted for the audiences holds for click models too, but not the other way round.
     """
@@ -74,8 +74,8 @@ def enforce(name: str, findings: list[str], protected: str | None, advice: str) 
     """Stop `name` from replacing `protected` if the gate found anything. With none to protect, only warn."""
     if not findings:
         return
-    more = f"; and {len(findings) - SHOWN_FINDINGS} more" if len(findings) > SHOWN_FINDINGS else ""
-    why = "; ".join(findings[:SHOWN_FINDINGS]) + more
+    more = f"; and {len(findings) - MAX_FINDINGS} more" if len(findings) > MAX_FINDINGS else ""
+    why = "; ".join(findings[:MAX_FINDINGS]) + more
     if protected:
         raise UserError(f"The gate stopped {name}, and {protected} stays live: {why}. {advice}")
     log.warning("The gate lets %s by, although %s.", name, why)
@@ -86,7 +86,7 @@ def how_to_force(command: str, dag_id: str) -> str:
 
 
 def _faults(ws: Workspace, read: Log) -> list[gate.Fault]:
-    """In the stored days, and in the searches that the run read: those may have been corrected since."""
+    """The faults of the days as stored now, and as the run read them: they may have been corrected since."""
     until = read.days[-1]
     as_read = [
         DayHealth(day.day, day.searches, 0, 0, 0, 0, 0, 0, 0, False, day.covered) for day in read.stored

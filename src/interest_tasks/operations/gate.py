@@ -64,7 +64,7 @@ def _usual_range(rows: Mapping[date, int], day: date) -> tuple[float, float]:
 
 
 def unaccepted(faults: Sequence[Fault], accepted: set[str]) -> list[Fault]:
-    """Those that no one has let by. A fault that carries on from an accepted day is the new normal."""
+    """Those that no one has accepted. A fault on the day after the same accepted fault is accepted too."""
     accepted = set(accepted)
     for fault in faults:
         if fault.key(days_before=1) in accepted:

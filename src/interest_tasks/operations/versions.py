@@ -20,7 +20,7 @@ def history(ws: Workspace, kind: Kind = INTERESTS) -> list[str]:
 
 
 def kept(ws: Workspace, kind: Kind = INTERESTS) -> list[str]:
-    """The current version and those to roll back to, which no row of failed builds may push out."""
+    """The current version and those to roll back to. Pruning keeps them, however many builds have failed since."""
     pointer = pointers.model(ws, kind)
     return history(ws, kind)[-ws.settings.operations.keep_versions :] + ([pointer.version] if pointer else [])
 

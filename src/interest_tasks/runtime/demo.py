@@ -71,14 +71,14 @@ def run(airflow: Airflow) -> None:
 
 
 def _save_audiences(ws: Workspace) -> None:
-    from interest_tasks.audiences.browse import catalogue
+    from interest_tasks.audiences.browse import listings
     from interest_tasks.audiences.define import definitions, saved
     from interest_tasks.audiences.define.expressions import quote
 
     if saved.audiences(ws):
         return
     large = [
-        listing for listing in catalogue.labels(ws) if listing.users >= 1.5 * ws.settings.audiences.min_size
+        listing for listing in listings.labels(ws) if listing.users >= 1.5 * ws.settings.audiences.min_size
     ]
     first, second, third = (listing.label for listing in large[:3])
     definitions.save(ws, f"{first.title()} fans", f"{quote(first)} AND NOT {quote(second)}")

@@ -35,7 +35,7 @@ class Airflow:
     home: Home
     port: int
     scratch: str
-    """The tasks' temporary folder. It goes when Airflow stops, which kills the tasks' own watchers too."""
+    """The tasks' temporary folder. We delete it: stopping Airflow also kills the processes that would."""
     processes: dict[str, subprocess.Popen] = field(default_factory=dict)
     started: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}")
 

@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from interest_tasks.audiences.define import definitions, names, selection
+from interest_tasks.audiences.define import definitions, names, set_algebra
 from interest_tasks.audiences.define.definitions import Audience, Definition
 from interest_tasks.audiences.define.expressions import Clause
 from interest_tasks.audiences.rankings import publication
@@ -63,7 +63,7 @@ def estimate(
         clauses[names.spell(published, clause)] = int(np.count_nonzero(depth <= 1))
 
     depth = definition.depths(published.population, count)
-    chosen, limit = selection.cut(depth, definition.size)
+    chosen, limit = set_algebra.cut(depth, definition.size)
     searches, impressions = published.weekly.take(np.flatnonzero(chosen), axis=1).sum(axis=1, dtype=float)
     return Estimate(
         expression=definition.spell(published),

@@ -5,7 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
-from interest_tasks.audiences.define import expressions, names, saved, selection
+from interest_tasks.audiences.define import expressions, names, saved, set_algebra
 from interest_tasks.audiences.define.expressions import Clause
 from interest_tasks.audiences.define.saved import Saved
 from interest_tasks.audiences.rankings import publication
@@ -38,14 +38,14 @@ class Definition:
         terms = expressions.terms(self.rule)
         return list(dict.fromkeys(term.label for term, positive in terms if positive or not positive_only))
 
-    def depths(self, population: Population, seen: selection.Watcher | None = None) -> np.ndarray:
+    def depths(self, population: Population, seen: set_algebra.Watcher | None = None) -> np.ndarray:
         if isinstance(self.rule, dict):
-            return selection.blended_depths(self.rule, population)
-        return selection.depths(self.rule, population, seen)
+            return set_algebra.blended_depths(self.rule, population)
+        return set_algebra.depths(self.rule, population, seen)
 
     def users(self, population: Population) -> np.ndarray:
         """The numbers of the users that it selects."""
-        return np.flatnonzero(selection.cut(self.depths(population), self.size)[0])
+        return np.flatnonzero(set_algebra.cut(self.depths(population), self.size)[0])
 
     def spell(self, published: Publication) -> str:
         if isinstance(self.rule, dict):
@@ -58,7 +58,7 @@ Audience = str | Saved | Definition
 
 
 def define(published: Publication, audience: Audience, size: int | None = None) -> Definition:
-    """In today's ids, following merges. A label that is gone is an error, never nobody.
+    """In today's ids, following merges. A label that is gone raises an error, rather than selecting no one.
 
     A `size` overrides the audience's own.
     """
@@ -103,7 +103,7 @@ def save(
 ) -> Saved:
     """Save an expression, or a lookalike's definition, so that it is exported every day.
 
-    With no `control_share`, a replacement keeps its control group, who would otherwise be targeted.
+    With no `control_share`, a replacement keeps the old share, so that its control group stays untargeted.
     """
     published = publication.load(ws)
     definition = define(published, audience, size)
@@ -115,6 +115,6 @@ def save(
     if control_share is None:
         earlier = saved.find(ws, name)
         control_share = earlier.control_share if earlier else 0
-    size = definition.size and int(definition.size)  # NumPy's numbers are no JSON.
+    size = definition.size and int(definition.size)  # JSON cannot hold a NumPy integer.
     record = Saved(name.strip(), labels, text, weights, size, float(control_share))
     return saved.write(ws, record, replace=replace)

@@ -1,7 +1,6 @@
 """From what someone typed to a published label."""
 
 import difflib
-import unicodedata
 from collections.abc import Sequence
 
 from interest_tasks.audiences.define import expressions
@@ -9,10 +8,7 @@ from interest_tasks.audiences.define.expressions import Clause, ExpressionError,
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.errors import UserError
 from interest_tasks.interests.label import Label
-
-
-def fold(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+from interest_tasks.interests.label_names import fold
 
 
 def index(ranked: Sequence[Label]) -> dict[str, Label]:

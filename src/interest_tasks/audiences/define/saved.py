@@ -37,7 +37,7 @@ class Saved:
 
 
 def segment_id(name: str) -> str:
-    """The audience's id in file names and at the ad server. The id of an id is itself."""
+    """The audience's id in file names and at the ad server. Given a segment id, it returns that id."""
     slug = "-".join(re.findall("[a-z0-9]+", name.lower()))
     return (
         slug if slug and name.isascii() else f"{slug[:60].rstrip('-') or 'audience'}-{fingerprint(name)[:8]}"

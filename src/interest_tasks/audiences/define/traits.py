@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from interest_tasks.audiences.define import selection
+from interest_tasks.audiences.define import set_algebra
 from interest_tasks.audiences.rankings.population import Population
 
 MAX_TRAITS = 30
 MIN_SEEDS_A_TRAIT = 5
-"""A trait of fewer would be chance, and would tell on the few who have it."""
+"""A label that fewer seeds hold may be chance, and would reveal something about those few people."""
 MIN_Z = 3.1
 """One label in a thousand passes this by luck."""
 MIN_WEIGHT = 0.05
@@ -59,7 +59,7 @@ def held_out_recall(seeds: np.ndarray, population: Population, size: int) -> flo
     recalled = 0
     for fold in range(FOLDS):
         learnt = weights(traits(seeds[folds != fold], population))
-        chosen, _ = selection.cut(selection.blended_depths(learnt, population), size)
+        chosen, _ = set_algebra.cut(set_algebra.blended_depths(learnt, population), size)
         recalled += int(np.count_nonzero(chosen[seeds[folds == fold]]))
     return recalled / len(seeds)
 

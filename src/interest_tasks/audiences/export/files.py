@@ -23,7 +23,7 @@ FORMATS: tuple[Format, ...] = get_args(Format)
 
 _NUMBER = r"[+\-][\d.]+(e[+\-]?\d+)?"
 _ID = r"[+\-][\w+/=.\-]*"
-"""A negative or base64 id calls nothing, and must reach the ad server unchanged."""
+"""A negative or base64 id starts like a formula but can run nothing, and must reach the ad server unchanged."""
 
 
 def _format_of(name: str) -> Format:

@@ -18,7 +18,7 @@ from interest_tasks.storage.workspace import Workspace
 log = logging.getLogger(__name__)
 
 RECEIPT = ".delivery"
-"""Holds the last number, since consumers delete the deliveries that they have loaded, and who sent it."""
+"""Holds the last delivery's number and its sender. The files cannot tell: consumers delete what they load."""
 _NUMBERED = re.compile(r"(\d{6,})-(add|remove)\.\w+")
 
 
@@ -101,7 +101,7 @@ def sent_from(ws: Workspace, place: Workspace) -> list[str]:
 
 
 def _sender(ws: Workspace, place: Workspace) -> str:
-    """The same for a restored backup, also after the whole project has moved, but not for another workspace."""
+    """Identifies a workspace to a destination. It stays the same after a restore, or a move of both together."""
     searches = ws.settings.sources.searches
     return fingerprint(
         [posixpath.relpath(f"/{ws.location}", f"/{place.location}"), searches and searches.path]

@@ -18,7 +18,7 @@ from interest_tasks.storage.workspace import Workspace
 log = logging.getLogger(__name__)
 
 RECOVERED = "privacy/recovered"
-"""Is there from when lost parts of the list are put back until those users' rows have been erased again."""
+"""A marker: lost parts of the list were put back, and those users' rows must still be erased again."""
 
 
 def update(ws: Workspace, place: Workspace) -> None:
@@ -42,7 +42,7 @@ def recover(ws: Workspace, place: Workspace) -> None:
 
 
 def _folder(ws: Workspace) -> str:
-    """Each key has its own, as workspaces may share a destination."""
+    """Each hashing key has its own folder, as workspaces may share a destination."""
     return f".suppressed/{suppression.key_id(ws)[:16]}"
 
 

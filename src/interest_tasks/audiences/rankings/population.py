@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 NEVER = np.iinfo(np.int16).max
-"""The age of evidence that has no date, which no recency admits."""
+"""The age given to evidence that has no date, so that "in the last N days" never selects it."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ NOBODY = Ranking(np.empty(0, np.int32), np.empty(0, np.int16), 0)
 @dataclass(frozen=True)
 class Population:
     active: np.ndarray
-    """Who NOT is taken against. An erased user leaves a False here."""
+    """Whether each user searched lately. NOT selects only among these. An erased user is False."""
     rankings: Mapping[str, Ranking]
 
     @cached_property

@@ -1,11 +1,11 @@
 """The analyst's edits and advertisers' labels, applied to the candidates. No edit can publish a sensitive word."""
 
+from interest_tasks.interests import label_names
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.keywords import Keyword, encode
 from interest_tasks.interests.labels import sensitive
 from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.word_usage import Survey
-from interest_tasks.text.tokens import keys_of
 
 MIN_PEOPLE = 5
 """No term is shown, and no label is made, that fewer people used."""
@@ -30,7 +30,7 @@ class Editor:
         self.dropped = {self.original(name) for name in edits.drop}
 
     def key(self, name: str) -> str:
-        return keys_of([name], self.survey.language)[0] or name.casefold()
+        return label_names.key(name, self.survey.language)
 
     def original(self, name: str) -> str:
         return self.originals.get(self.key(name), self.key(name))

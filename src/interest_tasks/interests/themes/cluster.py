@@ -94,7 +94,7 @@ def _earlier(ws: Workspace, plan: Plan, shard: int) -> list[Manifest[ThemeFacts]
     """The themes of the longest history made with the same dPMI, in the shards that can hold this shard's users."""
     if plan.kind == "build":
         return []
-    # Not the latest plan's: after a label edit that is a build, which stops before the held-out window.
+    # By last day, not by age: after a label edit the newest plan is a build, which lacks the held-out days.
     for other in sorted(Plan.stored(ws), key=lambda other: other.as_of)[::-1]:
         if other.corpus == plan.corpus and other.name != plan.name:
             first = max(0, shard * other.shards // plan.shards - (other.shards != plan.shards))

@@ -12,7 +12,7 @@ from interest_tasks import ragged, threads
 from interest_tasks.interests.terms.similarity import Similarity
 
 Model = tuple[Similarity, np.ndarray]
-"""With its commonest terms' part as a dense matrix."""
+"""The dPMI matrix, and a dense copy of its part for the commonest terms."""
 
 MAX_QUERY_TERMS = 32
 """Later terms of a query are ignored."""

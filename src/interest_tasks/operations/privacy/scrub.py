@@ -42,7 +42,7 @@ class Rule:
 class Found:
     rows: int
     users: pa.Array
-    """Less those already met in this pass, so that memory does not grow with the number of files."""
+    """Only those that no other file of this pass has reported, so that memory does not grow with the files."""
 
 
 def one_of(users: pa.Array, wanted: pa.Array) -> pa.Array:

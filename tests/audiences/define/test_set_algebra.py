@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from interest_tasks.audiences.define import selection
+from interest_tasks.audiences.define import set_algebra
 from interest_tasks.audiences.define.expressions import Group, Not, Term, parse, render
 from interest_tasks.audiences.rankings.population import Population, Ranking
 from tests.audiences.clauses import clauses
@@ -33,14 +33,14 @@ def plain_sets(clause, population):
 
 
 def chosen(text, population, size=None):
-    return set(np.flatnonzero(selection.cut(selection.depths(parse(text), population), size)[0]))
+    return set(np.flatnonzero(set_algebra.cut(set_algebra.depths(parse(text), population), size)[0]))
 
 
 @given(clauses(st.sampled_from("abcd")), populations())
 def test_expressions_and_each_of_their_clauses_agree_with_set_algebra(clause, population):
     assert chosen(render(clause), population) == plain_sets(clause, population)
     seen = {}
-    selection.depths(
+    set_algebra.depths(
         clause, population, lambda part, depth: seen.update({part: set(np.flatnonzero(depth <= 1))})
     )
     assert seen == {part: plain_sets(part, population) for part in seen}

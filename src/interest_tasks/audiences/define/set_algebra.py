@@ -19,7 +19,7 @@ Watcher = Callable[[Clause, np.ndarray], object]
 
 
 def depths(clause: Clause, population: Population, seen: Watcher | None = None) -> np.ndarray:
-    """Every user's depth: infinite if no size would admit them. `seen` is shown each clause's result."""
+    """Every user's depth: infinite if no size would admit them. `seen` is called with each clause's depths."""
     match clause:
         case Term(label, days):
             ranking = population.ranking(label)

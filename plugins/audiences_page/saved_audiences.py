@@ -33,8 +33,8 @@ class Draft(Naming):
 @router.get("/saved")
 def listing(page: PageDep) -> Response:
     publication.load(page.ws)
-    shown = {"entries": overview.entries(page.ws), "run": runs.unsettled(EXPORT_DAG)}
-    return page.render("saved.html", settings=page.ws.settings.audiences, **shown)
+    context = {"entries": overview.entries(page.ws), "run": runs.unsettled(EXPORT_DAG)}
+    return page.render("saved.html", settings=page.ws.settings.audiences, **context)
 
 
 @router.post("/saved")
@@ -55,21 +55,17 @@ def save(page: PageDep, draft: Draft) -> Response:
 def card(page: PageDep, segment_id: str) -> Response:
     audience = saved.read(page.ws, segment_id)
     entry = overview.entry(page.ws, audience)
+    settings = page.ws.settings.audiences
     estimate = None if entry.problem else estimates.estimate(page.ws, audience)
-    shown = {
-        "audience": audience,
-        "entry": entry,
-        "estimate": estimate,
-        "settings": page.ws.settings.audiences,
-    }
-    return page.render("audience.html", published=publication.load(page.ws), **shown)
+    context = {"audience": audience, "entry": entry, "estimate": estimate}
+    return page.render("audience.html", published=publication.load(page.ws), settings=settings, **context)
 
 
 @router.get("/saved/{segment_id}/card.html")
 def download_card(page: PageDep, segment_id: str) -> Response:
     audience = saved.read(page.ws, segment_id)
-    shown = {"audience": audience, "estimate": estimates.estimate(page.ws, audience)}
-    text = page.text("card_file.html", published=publication.load(page.ws), **shown)
+    context = {"audience": audience, "estimate": estimates.estimate(page.ws, audience)}
+    text = page.text("card_file.html", published=publication.load(page.ws), **context)
     return page.download(f"{audience.segment_id}.html", text)
 
 

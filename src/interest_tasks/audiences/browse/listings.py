@@ -11,6 +11,7 @@ from interest_tasks.audiences.rankings import publication
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.evaluation import intervals
 from interest_tasks.interests.label import Label
+from interest_tasks.interests.label_names import fold
 from interest_tasks.storage import database
 from interest_tasks.storage.workspace import Workspace
 
@@ -57,7 +58,7 @@ def labels(ws: Workspace, search: str = "") -> list[Listing]:
     """Every published label in order of merit, or those that match `search`, the best match first."""
     published = publication.load(ws)
     found = list(published.labels.values())
-    if typed := names.fold(search)[:100]:
+    if typed := fold(search)[:100]:
         pointed = published.model.labels_for(typed)
         ranks = {x.label_id: max(_match(x, typed), pointed.get(x.label_id, 0)) for x in found}
         found = sorted((label for label in found if ranks[label.label_id]), key=lambda x: -ranks[x.label_id])
@@ -127,7 +128,7 @@ def _overlaps(published: Publication, label: Label) -> list[Overlap]:
 def _match(label: Label, typed: str) -> float:
     """Higher for the name than for a keyword, and for an early term than for a late one. 0 is no match."""
     best = 0.0
-    for place, text in enumerate(map(names.fold, (label.label, *label.keywords, *label.description))):
+    for place, text in enumerate(map(fold, (label.label, *label.keywords, *label.description))):
         weight = 1 / (place + 1)
         if text == typed:
             best = max(best, 1 + weight)
