@@ -85,7 +85,7 @@ class Home:
         return closing(sqlite3.connect(self.folder / "airflow.db", timeout=60, isolation_level=None))
 
     def environment(self, port: int = 8080) -> dict[str, str]:
-        """This process's variables and our options, without those of any other Airflow that this shell is set up for."""
+        """This process's variables and our options, less those meant for any other Airflow."""
         keys = _secrets(
             self.folder / "secrets.json",
             {
