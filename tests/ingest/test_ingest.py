@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import expiry
+from interest_tasks.ingest.files import expiry
 from interest_tasks.ingest.ingest import arrived, drop, ingest, restore
 from interest_tasks.sessions.filter_bots import filter_bots
 from interest_tasks.sessions.health import day_health

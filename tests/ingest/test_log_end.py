@@ -2,7 +2,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from interest_tasks.ingest.log_end import today
+from interest_tasks.ingest.log_end import DayTotal, today
 
 START = date(2025, 1, 1)
 
@@ -29,5 +29,5 @@ def month(rows):
 )
 def test_the_last_day_is_the_last_that_carries_the_log_on(rows, last):
     days = {START + timedelta(n): count for n, count in rows.items()}
-    facts = {day: {"rows": count, "last": f"{day} 23:00:00"} for day, count in days.items()}
+    facts = {day: DayTotal(count, f"{day} 23:00:00") for day, count in days.items()}
     assert today(facts) == START + timedelta(last)

@@ -1,4 +1,4 @@
-"""Rows logged while a query is typed: sql/sessions/keystrokes.sql on literal rows."""
+"""Rows logged while a query is typed: sql/sessions/sessionize/keystrokes.sql on literal rows."""
 
 from datetime import datetime, timedelta
 

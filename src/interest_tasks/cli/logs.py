@@ -8,6 +8,7 @@ import typer
 
 from interest_tasks.cli.options import SetOption, WorkspaceOption, date_option, open_workspace, print_table
 from interest_tasks.errors import UserError
+from interest_tasks.ingest.sources import KINDS
 
 if TYPE_CHECKING:
     from interest_tasks.ingest.init import Preview
@@ -41,13 +42,7 @@ def init(
     from interest_tasks.ingest import init
     from interest_tasks.settings import FILE
 
-    paths = {
-        "searches": searches,
-        "impressions": impressions,
-        "clicks": clicks,
-        "ads": ads,
-        "categories": categories,
-    }
+    paths = {name: context.params[name] for name in KINDS}
     if context.args or any(len(given or ()) > 1 for given in paths.values()):
         raise UserError("Each source takes one path. For several files, give a folder or a glob in quotes.")
     ws, previews = init.init(

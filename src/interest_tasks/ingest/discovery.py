@@ -18,7 +18,8 @@ from fsspec.utils import glob_translate
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import lake_tables
-from interest_tasks.storage.workspace import fingerprint, locate
+from interest_tasks.storage.artifacts import fingerprint
+from interest_tasks.storage.folder import locate
 
 _DATE = re.compile(r"\{date(?::([^}]+))?\}")
 _WILDCARD = re.compile(r"[*?]|\{date")

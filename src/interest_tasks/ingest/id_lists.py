@@ -19,7 +19,8 @@ from interest_tasks.ingest.formats.reading import open_table
 from interest_tasks.ingest.formats.table import Table
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage.database import connect
-from interest_tasks.storage.workspace import Workspace, locate
+from interest_tasks.storage.folder import locate
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 

@@ -1,16 +1,26 @@
 """Bring the workspace's days up to date with the sources' files, or take a bad file or day out."""
 
 import logging
-from datetime import date, timedelta
+from datetime import date
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import discovery, expiry, file_versions, inputs, log_end, new_files, workers
-from interest_tasks.ingest.schema import CATALOGS, EVENTS
-from interest_tasks.storage.workspace import Workspace, fingerprint
+from interest_tasks.ingest import discovery, inputs, log_end, workers
+from interest_tasks.ingest.artifacts import (
+    DAY,
+    DROPPED_DAY,
+    FILE,
+    DroppedFacts,
+    FileFacts,
+    by_day,
+    remove_day,
+)
+from interest_tasks.ingest.files import expiry, file_versions, new_files
+from interest_tasks.ingest.sources import CATALOGS, EVENTS
+from interest_tasks.storage.artifacts import fingerprint
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-_DAY = timedelta(days=1)
 _FAILURES_SHOWN = 3
 _DELIVERED_SHARE = 0.5
 """A file that is cut at local midnight can run this far into the next UTC day without delivering it."""
@@ -59,7 +69,7 @@ def arrived(ws: Workspace, day: date) -> bool:
             )
         if day not in totals:
             return False
-        has_own_file = any(file.named_day == day for file in found[name]) and not totals[day]["spilt"]
+        has_own_file = any(file.named_day == day for file in found[name]) and not totals[day].spilt
         return has_own_file or not log_end.stops_short(totals, day, _DELIVERED_SHARE)
 
     missing = [name for name in found if not has_delivered(name)]
@@ -74,39 +84,36 @@ def drop(ws: Workspace, date_or_file: date | str) -> None:
     if day is None:
         _drop_file(ws, str(date_or_file))
     elif pieces := file_versions.pieces_by_day(ws).get(day):
-        before = ws.manifest(f"dropped/{day}")
-        digests = [piece.facts["digest"] for found in pieces.values() for piece in found]
-        facts = {"digests": sorted({*digests, *(before.facts["digests"] if before else ())})}
-        ws.record(f"dropped/{day}", facts, facts)
-    elif not ws.manifest(f"dropped/{day}"):
+        before = ws.manifest(DROPPED_DAY.at(day))
+        digests = [piece.facts.digest for found in pieces.values() for piece in found]
+        facts = DroppedFacts(digests=sorted({*digests, *(before.facts.digests if before else ())}))
+        ws.record(DROPPED_DAY.at(day), facts, facts)
+    elif not ws.manifest(DROPPED_DAY.at(day)):
         raise UserError(f"Nothing is loaded for {day}. `interest-tasks status` shows the days that are.")
     if day:
-        file_versions.remove_day(ws, day)
+        remove_day(ws, day)
     _assemble(ws, day or date.min, day or date.max)
 
 
 def restore(ws: Workspace, date_or_file: date | str) -> None:
     """Undo a drop. The next ingest brings the rows back."""
     day = _as_day(date_or_file)
-    dropped = (
-        [ws.manifest(f"dropped/{day}")]
-        if day
-        else [
-            version
-            for version in ws.manifests("files")
-            if version.facts["reading"] == file_versions.DROPPED
-            and discovery.is_called(version.facts["file"], str(date_or_file), ws.location)
+    if day:
+        keys = [manifest.key] if (manifest := ws.manifest(DROPPED_DAY.at(day))) else []
+    else:
+        dropped = (one for one in ws.manifests(FILE) if one.facts.reading == file_versions.DROPPED)
+        keys = [
+            one.key for one in dropped if discovery.is_called(one.facts.file, str(date_or_file), ws.location)
         ]
-    )
-    if not any(dropped):
+    if not keys:
         raise UserError(f"{date_or_file} was not dropped.")
-    for manifest in filter(None, dropped):
-        ws.remove(manifest.key)
+    for key in keys:
+        ws.remove(key)
 
 
 def _assemble(ws: Workspace, first: date, last: date) -> list[date]:
     # Listed before the pieces, so that a day which another task adds meanwhile is not taken as emptied.
-    assembled = file_versions.by_day(ws, "days")
+    assembled = by_day(ws, DAY)
     pieces = file_versions.pieces_by_day(ws)
     first_kept = expiry.horizon(ws, pieces)
     changed = [
@@ -125,7 +132,7 @@ def _assemble(ws: Workspace, first: date, last: date) -> list[date]:
     first = max(first, first_kept)
     for day in assembled.keys() - pieces.keys():
         if first <= day <= last:
-            file_versions.remove_day(ws, day)
+            remove_day(ws, day)
     days = [day for day in pieces if first <= day <= last]
     stale = [(day, pieces[day]) for day in changed if first <= day <= last]
     catalogs = [name for name in file_versions.sources(ws, CATALOGS) if inputs.is_catalog_stale(ws, name)]
@@ -139,18 +146,14 @@ def _assemble(ws: Workspace, first: date, last: date) -> list[date]:
 
 
 def _was_read(ws: Workspace, name: str, day: date) -> bool:
-    return any(
-        history[-1].facts.get("day") == str(day) for history in file_versions.versions(ws, name).values()
-    )
+    return any(history[-1].facts.day == day for history in file_versions.versions(ws, name).values())
 
 
 def _drop_file(ws: Workspace, given: str) -> None:
     """Replace every version of the file with an empty one, which stands until the file changes."""
     matches: dict[tuple[str, str], str] = {}
     for name, source in file_versions.sources(ws).items():
-        stamps = {
-            file: history[-1].facts["stamp"] for file, history in file_versions.versions(ws, name).items()
-        }
+        stamps = {file: history[-1].facts.stamp for file, history in file_versions.versions(ws, name).items()}
         stamps |= {file.name: file.stamp for file in discovery.find(source.path, ws.location)}
         matches |= {
             (name, file): stamps[file] for file in stamps if discovery.is_called(file, given, ws.location)
@@ -161,9 +164,10 @@ def _drop_file(ws: Workspace, given: str) -> None:
     if len(files) > 1:
         raise UserError(f"{given} could be {files[0]} or {files[1]}. Give the whole path.")
     for (name, file), stamp in matches.items():
-        history = ws.manifests(file_versions.key_of(name, file))
-        facts = {**file_versions.NOTHING, "file": file, "stamp": stamp, "reading": file_versions.DROPPED}
-        ws.record(file_versions.key_of(name, file, file_versions.number_of(history) + 1), facts, facts)
+        history = ws.manifests(file_versions.versions_of(name, file))
+        nothing: dict = {"rows": 0, "skipped": 0, "suppressed": 0, "rejected": 0, "days": {}, "span": None}
+        facts = FileFacts(file=file, stamp=stamp, reading=file_versions.DROPPED, **nothing)
+        ws.record(file_versions.numbered(name, file, history), facts, facts)
         for version in history:
             ws.remove(version.key)
 

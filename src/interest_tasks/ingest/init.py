@@ -12,16 +12,22 @@ from tomlkit.items import Table
 
 from interest_tasks import settings
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import discovery, file_versions, presets
+from interest_tasks.ingest import discovery
+from interest_tasks.ingest.artifacts import (
+    RowCounts,
+)
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.fields.columns import holder
 from interest_tasks.ingest.fields.rejects import refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format
 from interest_tasks.ingest.fields.values import attach as attach_macros
-from interest_tasks.ingest.schema import EVENTS, FIELDS, REQUIRED
+from interest_tasks.ingest.files import file_versions
+from interest_tasks.ingest.formats import presets
+from interest_tasks.ingest.sources import EVENTS, KINDS
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage.database import Connection, connect
-from interest_tasks.storage.workspace import Facts, Workspace, locate
+from interest_tasks.storage.folder import locate
+from interest_tasks.storage.workspace import Workspace
 
 _SAMPLE_ROWS = 2_000
 _SHOWN_ROWS = 3
@@ -54,7 +60,7 @@ def init(
     given = settings.load(tomlkit.dumps({"sources": sources}), overrides).model_dump(exclude_unset=True)
     previews = []
     for name, values in given["sources"].items():
-        if name not in FIELDS:
+        if name not in KINDS:
             continue
         # A site has one set of consent categories, so it need only be named once.
         if category := given["sources"].get("searches", {}).get("consent_category"):
@@ -105,7 +111,7 @@ def _needs(workspace: str, name: str, values: dict[str, Any], preset: str) -> bo
         return False
 
     return name == "searches" or (
-        name != "categories" and (has_rows({**values, "preset": preset}) or not has_rows(values))
+        KINDS[name].in_presets and (has_rows({**values, "preset": preset}) or not has_rows(values))
     )
 
 
@@ -129,7 +135,9 @@ def _look(workspace: str, name: str, source: Source) -> Preview:
                 raise UserError(f"Cannot read {file.name}: {error}{how}") from None
             if rows:
                 break
-    shown = [{field: row[field] for field in FIELDS[name]} for row in rows if not row["reason"]][:_SHOWN_ROWS]
+    shown = [{field: row[field] for field in KINDS[name].fields} for row in rows if not row["reason"]][
+        :_SHOWN_ROWS
+    ]
     why = presets.why_no_rows(name, source) if has_other_rows and not rows else ""
     if not shown and any(row["reason"] == "suppressed" for row in rows):
         why = f"No user in the first rows gave consent. Check the setting sources.{name}.consent_category."
@@ -152,14 +160,14 @@ def _sample(
     return columns, rows, mapped.table.rows
 
 
-def _counts(rows: list[dict]) -> Facts:
+def _counts(rows: list[dict]) -> RowCounts:
     rejected = [row for row in rows if row["reason"] not in (None, "suppressed")]
-    return {
-        "rows": len(rows),
-        "rejected": len(rejected),
-        "reasons": dict(Counter(row["reason"] for row in rejected).most_common()),
-        "first_lines": {row["reason"]: row["line"] for row in reversed(rejected)},
-    }
+    return RowCounts(
+        rows=len(rows),
+        rejected=len(rejected),
+        reasons=dict(Counter(row["reason"] for row in rejected).most_common()),
+        first_lines={row["reason"]: row["line"] for row in reversed(rejected)},
+    )
 
 
 def _settings_text(given: dict[str, Any], previews: list[Preview]) -> str:
@@ -180,7 +188,7 @@ def _settings_text(given: dict[str, Any], previews: list[Preview]) -> str:
             )
     document.update({key: value for key, value in given.items() if key != "sources"})
     sources = tomlkit.table(is_super_table=True)
-    sources.update({key: value for key, value in given["sources"].items() if key not in FIELDS})
+    sources.update({key: value for key, value in given["sources"].items() if key not in KINDS})
     for preview in previews:
         sources[preview.source] = _source_table(given["sources"][preview.source], preview)
     document["sources"] = sources
@@ -197,11 +205,11 @@ def _source_table(values: dict[str, Any], preview: Preview) -> Table:
         columns.add(tomlkit.comment("The files' column for each field."))
         found = {field: own[0] if len(own) == 1 else own for field, own in preview.columns.items()}
         # A stated column must be in every file, so those that a log can do without are left to be found.
-        vital = (*REQUIRED[preview.source], "clicked")
+        vital = (*KINDS[preview.source].required, "clicked")
         stated = {field: own for field, own in found.items() if own != field and field in vital}
         stated |= values.get("columns", {})
         columns.update(stated)
-        for field in FIELDS[preview.source]:
+        for field in KINDS[preview.source].fields:
             if field not in stated:
                 columns.add(
                     tomlkit.comment(

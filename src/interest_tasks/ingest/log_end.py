@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
 from itertools import pairwise
 from statistics import median_high, median_low
-
-from interest_tasks.storage.workspace import Facts
+from typing import NamedTuple
 
 _DAY = timedelta(days=1)
 _PAUSE = timedelta(days=7)
@@ -17,28 +16,36 @@ _MANY_ROWS = 100
 _BARELY_BEGUN = 0.1
 
 
-def today(searches: Mapping[date, Facts]) -> date | None:
-    """The log's last day, given the `rows`, the `last` time and the flag `spilt` of each day's searches."""
-    counted = _counted_days({day: facts["rows"] for day, facts in searches.items() if facts["rows"]})
+class DayTotal(NamedTuple):
+    rows: int
+    last: str
+    """The time of the last row."""
+    spilt: bool = False
+    """Every row comes from a file that is mostly about the day before."""
+
+
+def today(searches: Mapping[date, DayTotal]) -> date | None:
+    """The log's last day of searches. A day that has barely begun does not count yet."""
+    counted = _counted_days({day: facts.rows for day, facts in searches.items() if facts.rows})
     if not counted:
         return None
     last = counted[-1]
-    is_unfinished = searches[last].get("spilt") or last >= datetime.now(UTC).date()
+    is_unfinished = searches[last].spilt or last >= datetime.now(UTC).date()
     if is_unfinished and last - _DAY in counted and stops_short(searches, last, _BARELY_BEGUN):
         return last - _DAY
     return last
 
 
-def stops_short(days: Mapping[date, Facts], day: date, share: float) -> bool:
+def stops_short(days: Mapping[date, DayTotal], day: date, share: float) -> bool:
     """Whether a day's rows end within this share of a usual day's hours, or are only a trace of its rows."""
     # The middle one of the three days before, so that a flood on one of them is not the measure.
     recent = [days[day - back * _DAY] for back in (1, 2, 3) if day - back * _DAY in days]
     if not recent:
         return False
-    usual_rows = median_low(facts["rows"] for facts in recent)
-    usual_hours = median_low(_hours(facts["last"]) for facts in recent)
-    ends_early = _hours(days[day]["last"]) < share * usual_hours
-    return days[day]["rows"] < (usual_rows if ends_early else share / 10 * usual_rows)
+    usual_rows = median_low(facts.rows for facts in recent)
+    usual_hours = median_low(_hours(facts.last) for facts in recent)
+    ends_early = _hours(days[day].last) < share * usual_hours
+    return days[day].rows < (usual_rows if ends_early else share / 10 * usual_rows)
 
 
 def _hours(moment: str) -> float:
@@ -46,7 +53,7 @@ def _hours(moment: str) -> float:
 
 
 def _counted_days(rows: Mapping[date, int]) -> list[date]:
-    """The days that carry the log on. Those after a gap wait until there is enough of them to believe."""
+    """The days that belong to the log. Days after a gap count only once they have too many rows to be strays."""
     counted: list[date] = []
     waiting: list[date] = []
     for day in sorted(rows):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 
 from interest_tasks.errors import UserError
+from interest_tasks.ingest.artifacts import DAY, DROPPED_DAY, FILE, by_day
 from interest_tasks.operations import gate
 from interest_tasks.sessions.health import DayHealth, day_health
 from interest_tasks.sessions.snapshot import Log
@@ -99,18 +100,19 @@ def _faults(ws: Workspace, read: Log) -> list[gate.Fault]:
     # What the run read, and clicked impressions, are counted on the day on which their session closes.
     # So a flood just before midnight shows in those counts on the next day too.
     flooded = {f.day for f in in_stored if f.kind == "flooded" and f.source != "clicks"}
-    dropped = {date.fromisoformat(m.key.removeprefix("dropped/")) for m in ws.manifests("dropped")}
+    dropped = set(by_day(ws, DROPPED_DAY))
     excused = {"flooded": {day + timedelta(1) for day in flooded} - flooded, "empty": dropped}
     return [fault for _, fault in sorted(faults.items()) if fault.day not in excused.get(fault.kind, ())]
 
 
 def _is_filling(ws: Workspace, day: date) -> bool:
     """Whether the day's searches stop early because it is today, or because files are not cut at midnight."""
-    stored = ws.manifest(f"days/{day}")
-    if stored is None or stored.facts.get("searches", {}).get("last", "")[11:] >= EVENING:
+    stored = ws.manifest(DAY.at(day))
+    searches = stored.facts.get("searches") if stored else None
+    if stored is None or (searches and (searches.last or "")[11:] >= EVENING):
         return False
     spills = (
-        {str(day - timedelta(1)), str(day)} <= file.facts["days"].keys()
-        for file in ws.manifests("files/searches")
+        {str(day - timedelta(1)), str(day)} <= file.facts.days.keys()
+        for file in ws.manifests(FILE.at("searches"))
     )
     return day >= datetime.now(UTC).date() or any(spills)

@@ -8,9 +8,20 @@ from datetime import date, datetime, timedelta
 from statistics import median
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import file_versions, inputs
-from interest_tasks.ingest.schema import EVENTS
-from interest_tasks.storage.workspace import Manifest, Workspace
+from interest_tasks.ingest.artifacts import (
+    DAY,
+    FILE,
+    StoredDay,
+    by_day,
+)
+from interest_tasks.ingest.files import file_versions
+from interest_tasks.ingest.sources import AD_EVENTS, EVENTS
+from interest_tasks.sessions.artifacts import (
+    ROBOTS,
+    SESSIONS,
+    stale_days,
+)
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -40,27 +51,27 @@ class DayHealth:
 
 
 def day_health(ws: Workspace) -> list[DayHealth]:
-    days, robots = file_versions.by_day(ws, "days"), file_versions.by_day(ws, "robots")
-    stale, covered, refused = set(inputs.stale_days(ws)), covered_days(ws, days), _refused_by_day(ws)
+    days, robots = by_day(ws, DAY), by_day(ws, ROBOTS)
+    stale, covered, refused = set(stale_days(ws)), covered_days(ws, days), _refused_by_day(ws)
     found = []
     for day, manifest in days.items():
-        rows = Counter({name: facts["rows"] for name, facts in manifest.facts.items()})
-        sessions = stored_counts(robots[day], day + _DAY not in robots) if day in robots else Counter()
-        by_robots = sessions["robot_searches"]
+        rows = Counter({name: facts.rows for name, facts in manifest.facts.items()})
+        sessions = robots[day].facts.counts(day + _DAY not in robots) if day in robots else []
+        by_robots = sum(one.robot_searches for one in sessions)
         found.append(
             DayHealth(
                 day,
                 searches=rows["searches"],
                 impressions=rows["impressions"],
-                clicks=rows["clicks"] or sessions["clicks"],
-                duplicates=sum(facts["duplicates"] for facts in manifest.facts.values()),
+                clicks=rows["clicks"] or sum(one.clicks for one in sessions),
+                duplicates=sum(facts.duplicates for facts in manifest.facts.values()),
                 suppressed=refused[str(day)]["suppressed"],
                 rejected=refused[str(day)]["rejected"],
-                sessions=sessions["sessions"],
-                robot_sessions=sessions["robot_sessions"],
+                sessions=sum(one.sessions for one in sessions),
+                robot_sessions=sum(one.robot_sessions for one in sessions),
                 stale=day in stale,
                 covered=day in covered,
-                robot_share=by_robots / max(by_robots + sessions["people_searches"], 1),
+                robot_share=by_robots / max(by_robots + sum(one.people_searches for one in sessions), 1),
                 robot_searches=by_robots,
             )
         )
@@ -92,32 +103,20 @@ def warn_of_robots(ws: Workspace, days: Collection[date]) -> None:
         log.warning(warning)
 
 
-def stored_counts(robots: Manifest, trailing: bool) -> Counter[str]:
-    """A day's session counts. Sessions open at its end count too if no next day has taken them over."""
-    counts: Counter[str] = Counter()
-    for state in ("closed", "open") if trailing else ("closed",):
-        counts.update({name: value for name, value in robots.facts[state].items() if name != "digest"})
-    return counts
-
-
-def covered_days(ws: Workspace, days: Mapping[date, Manifest]) -> set[date]:
+def covered_days(ws: Workspace, days: Mapping[date, StoredDay]) -> set[date]:
     """The days on which every source has rows, and none starts late or stops early beside the searches."""
     spans = {
-        (name, day): (
-            datetime.fromisoformat(facts["first"]),
-            datetime.fromisoformat(facts["last"]),
-            facts["rows"],
-        )
+        (name, day): (datetime.fromisoformat(facts.first), datetime.fromisoformat(facts.last), facts.rows)
         for day, manifest in days.items()
         for name, facts in manifest.facts.items()
-        if facts["rows"]
+        if facts.first and facts.last
     }
 
     def covers(name: str, day: date) -> bool:
         if (name, day) not in spans or ("searches", day) not in spans:
             return False
         (first, last, rows), searches = spans[name, day], spans["searches", day]
-        # A sparse source is often silent for hours. Twenty mean gaps of silence are no accident.
+        # A sparse source is often silent for hours. Only twenty times its mean gap counts as a stop.
         silence = max(timedelta(hours=1), 20 * _DAY / rows)
         before, after = spans.get((name, day - _DAY)), spans.get((name, day + _DAY))
         starts = first - searches[0] <= silence or (before is not None and first - before[1] < _DAY)
@@ -132,11 +131,9 @@ def shared_users(ws: Workspace) -> dict[str, float]:
 
     Raises a UserError if it is near zero: the sources then use different kinds of id.
     """
-    sessions, shares = file_versions.by_day(ws, "sessions").values(), {}
-    for name in file_versions.sources(ws, EVENTS[1:]):
-        counts = [
-            day.facts["shared_users"][name] for day in sessions if name in day.facts.get("shared_users", ())
-        ]
+    sessions, shares = by_day(ws, SESSIONS).values(), {}
+    for name in file_versions.sources(ws, AD_EVENTS):
+        counts = [day.facts.shared_users[name] for day in sessions if name in day.facts.shared_users]
         users, searchers = sum(count[0] for count in counts), sum(count[1] for count in counts)
         if users:
             shares[name] = searchers / users
@@ -151,18 +148,16 @@ def shared_users(ws: Workspace) -> dict[str, float]:
 
 
 def _user_column(ws: Workspace, name: str) -> str:
-    names = (
-        version.facts.get("user_column") for version in ws.manifests(f"files/{name}") if version.facts["rows"]
-    )
+    names = (version.facts.user_column for version in ws.manifests(FILE.at(name)) if version.facts.rows)
     return f"column {next(names, 'user_id')}"
 
 
 def _refused_by_day(ws: Workspace) -> dict[str, Counter[str]]:
     refused: dict[str, Counter[str]] = defaultdict(Counter)
     for name in file_versions.sources(ws, EVENTS):
-        for version in ws.manifests(f"files/{name}"):
+        for version in ws.manifests(FILE.at(name)):
             facts = version.facts
-            rows = Counter({day: piece["rows"] for day, piece in facts["days"].items()})
+            rows = Counter({day: piece.rows for day, piece in facts.days.items()})
             for day, _ in rows.most_common(1):
-                refused[day].update(suppressed=facts["suppressed"], rejected=facts["rejected"])
+                refused[day].update(suppressed=facts.suppressed, rejected=facts.rejected)
     return refused

@@ -6,8 +6,8 @@ from datetime import date
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import workers
 from interest_tasks.ingest.ingest import ingest
-from interest_tasks.ingest.inputs import stale_days
 from interest_tasks.sessions import health
+from interest_tasks.sessions.artifacts import stale_days
 from interest_tasks.storage.workspace import Workspace
 
 __all__ = ["refresh", "refresh_sessions", "stale_days"]

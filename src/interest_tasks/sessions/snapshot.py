@@ -8,12 +8,23 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
-from interest_tasks.ingest import file_versions
-from interest_tasks.ingest.schema import CATALOGS, FIELDS, ROBOTS, SESSION_FILES
+from interest_tasks.ingest.artifacts import (
+    CATALOG,
+    DAY,
+    by_day,
+)
+from interest_tasks.ingest.files import file_versions
+from interest_tasks.ingest.sources import CATALOGS, KINDS
 from interest_tasks.sessions import health
+from interest_tasks.sessions.artifacts import (
+    COLUMNS,
+    ROBOTS,
+    SESSIONS,
+)
 from interest_tasks.storage import suppression
+from interest_tasks.storage.artifacts import fingerprint, to_json
 from interest_tasks.storage.scans import literal, scan, view_select
-from interest_tasks.storage.workspace import Workspace, fingerprint
+from interest_tasks.storage.workspace import Workspace
 
 if TYPE_CHECKING:
     from interest_tasks.storage.database import Connection
@@ -51,7 +62,7 @@ class Log:
     @classmethod
     def read(cls, ws: Workspace, every_day: bool = False) -> Self:
         """The log up to its last day with searches, or with `every_day`, also later days of ads alone."""
-        days, sessions, robots = (file_versions.by_day(ws, stage) for stage in ("days", "sessions", "robots"))
+        days, sessions, robots = by_day(ws, DAY), by_day(ws, SESSIONS), by_day(ws, ROBOTS)
         ready = sorted(days.keys() & sessions.keys() & robots.keys())
         last = (
             max(ready, default=None) if every_day else file_versions.today({day: days[day] for day in ready})
@@ -66,42 +77,29 @@ class Log:
                 for manifest in (sessions[day], robots[day])
                 for file in manifest.files
             }
-            marked = [state["digest"] for _, state in sorted(robots[day].facts.items())]
+            counts, covers = robots[day].facts.counts(trailing), day in covered
+            searches = sum(one.people_searches for one in counts)
+            of_searches = [day, trailing, sessions[day].facts.searches_from, [one.digest for one in counts]]
+            of_all = [trailing, covers, sessions[day].fingerprint, robots[day].fingerprint]
             stored.append(
-                Day(
-                    day,
-                    urls,
-                    trailing,
-                    day in covered,
-                    health.stored_counts(robots[day], trailing)["people_searches"],
-                    fingerprint(
-                        [day, trailing, sessions[day].facts["searches_from"], marked[: 1 + trailing]]
-                    ),
-                    fingerprint(
-                        [trailing, day in covered, sessions[day].fingerprint, robots[day].fingerprint]
-                    ),
-                )
+                Day(day, urls, trailing, covers, searches, fingerprint(of_searches), fingerprint(of_all))
             )
         catalogs = {
             name: found
             for name in file_versions.sources(ws, CATALOGS)
-            if (found := ws.manifest(f"catalogs/{name}"))
+            if (found := ws.manifest(CATALOG.at(name)))
         }
         return cls(
             ws.location,
             tuple(stored),
-            {
-                name: f"{found.folder}/{name}.parquet"
-                for name, found in catalogs.items()
-                if found.facts["rows"]
-            },
-            fingerprint({name: found.facts["digest"] for name, found in catalogs.items()}),
+            {name: f"{found.folder}/{name}.parquet" for name, found in catalogs.items() if found.facts.rows},
+            fingerprint({name: found.facts.digest for name, found in catalogs.items()}),
             suppression.digest(ws),
         )
 
     def to_json(self) -> dict[str, Any]:
         kept = {name: value for name, value in asdict(self).items() if name != "location"}
-        return json.loads(json.dumps(kept, default=str))
+        return json.loads(to_json(kept))
 
     @classmethod
     def from_json(cls, ws: Workspace, value: dict[str, Any]) -> Self:
@@ -123,11 +121,11 @@ class Log:
 
     @property
     def searches(self) -> int:
-        """By people."""
+        """How many people made, leaving out robots."""
         return sum(day.searches for day in self.stored)
 
     def shards(self, ws: Workspace, bytes_a_search: int) -> int:
-        """How many it takes for a stage with this appetite to fit in a task's memory."""
+        """How many shards it takes for a stage that needs this much memory a search to fit in a task's memory."""
         per_shard = min(ws.settings.task_memory // bytes_a_search, ws.settings.max_shard_searches)
         return min(BUCKETS, max(1, math.ceil(self.searches / per_shard)))
 
@@ -149,7 +147,7 @@ class Log:
         """Create the views `people_searches`, `people_impressions`, `ads` and `categories`."""
         first, last = shard_filter(shard, shards)
         for name in ("searches", "impressions"):
-            columns = ", ".join(f'"{c}"' for c in SESSION_FILES[name] if c not in ("open_on", "all_day"))
+            columns = ", ".join(f'"{c}"' for c in COLUMNS[name] if c not in ("open_on", "all_day"))
             view_select(
                 con,
                 f"people_{name}",
@@ -157,13 +155,13 @@ class Log:
                 f"USING (session_id) WHERE bucket BETWEEN {first} AND {last}",
             )
         for name in CATALOGS:
-            view_select(con, name, self._scan([self.catalogs.get(name)], FIELDS[name]))
+            view_select(con, name, self._scan([self.catalogs.get(name)], KINDS[name].fields))
 
     def select(self, name: str) -> str:
-        """A SELECT of the stored `robots`, or of one of the `SESSION_FILES`, each row once."""
+        """A SELECT of one of the files in `COLUMNS` over all days. A session that spans midnight comes once."""
         urls = [day.urls.get(name) for day in self.stored]
         trailing = "".join(f" OR open_on = {literal(day.day)}" for day in self.stored if day.trailing)
-        return f"{self._scan(urls, SESSION_FILES.get(name, ROBOTS))} WHERE open_on IS NULL{trailing}"
+        return f"{self._scan(urls, COLUMNS[name])} WHERE open_on IS NULL{trailing}"
 
     def _scan(self, urls: Iterable[str | None], columns: tuple[str, ...]) -> str:
         return scan([posixpath.join(self.location, url) for url in urls if url], columns)

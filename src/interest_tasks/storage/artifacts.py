@@ -4,17 +4,19 @@ Each package declares its own in an `artifacts.py` that is quick to import:
 
     DAY = Artifact("days/{}", DayFacts)
     ws.commit(DAY.at(day), inputs, write)      # `write` returns a DayFacts
-    ws.require(DAY.at(day)).facts.searches     # and readers get one back
+    ws.require(DAY.at(day)).facts              # and readers get one back
     ws.manifests(DAY)                          # every day
 """
 
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Annotated, Any, Generic, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from typing_extensions import TypeVar
 
 F = TypeVar("F", default=Any)
@@ -24,6 +26,7 @@ Omittable = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
 """A fact that is left out of the stored JSON when it is None."""
 LOST = "lost"
 """Stands for the fingerprint of a commit that has lost a file. It matches no inputs, so a rerun rebuilds it."""
+_validator: Callable[[Any], TypeAdapter] = cache(TypeAdapter)
 
 
 class Facts(BaseModel):
@@ -58,6 +61,7 @@ class Artifact(Generic[F]):
     pattern: str
     """The key, with `{}` for each part that varies, such as a day or a shard. A part holds no `/`."""
     facts: type[F]
+    """A `Facts` class, or a dict of them."""
     parts: tuple[str, ...] = ()
 
     def at(self, *parts: object) -> Self:
@@ -72,6 +76,10 @@ class Artifact(Generic[F]):
     def folder(self) -> str:
         """The folder that holds every commit which fits the blanks that are left."""
         return self._around_blanks()[0].rpartition("/")[0]
+
+    @property
+    def validator(self) -> TypeAdapter[F]:
+        return _validator(self.facts)
 
     def blanks(self, key: str) -> tuple[str, ...] | None:
         """What `key` has in the blanks that are left, or None if it is the key of something else."""

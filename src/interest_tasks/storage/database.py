@@ -1,6 +1,6 @@
 """In-memory DuckDB over a workspace's Parquet files, and the queries under `sql/`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 from interest_tasks import threads
 from interest_tasks.resources import ROOT
 from interest_tasks.storage import scratch
-from interest_tasks.storage.workspace import Manifest, Workspace
+from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.workspace import Workspace
 
 Connection = duckdb.DuckDBPyConnection
 ROW_GROUP = 32_768
@@ -63,6 +64,12 @@ def query(con: Connection, name: str, **params: object) -> duckdb.DuckDBPyRelati
 def create_table(con: Connection, table: str, name: str, **params: object) -> None:
     """Keep a SQL file's rows for later queries."""
     con.execute(f"CREATE OR REPLACE TEMP TABLE {table} AS {sql(name)}", params)
+
+
+def copy_rows(con: Connection, table: str, rows: Iterable[pa.RecordBatch]) -> None:
+    """Keep a stream of rows, which can be read only once, for several queries."""
+    con.register(f"{table}_stream", rows)
+    con.execute(f"CREATE OR REPLACE TEMP TABLE {table} AS FROM {table}_stream")
 
 
 def create_view(con: Connection, view: str, name: str) -> None:

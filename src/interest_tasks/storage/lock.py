@@ -11,7 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from interest_tasks.storage.workspace import WRITE_CHECKS, Workspace, fingerprint
+from interest_tasks.storage.artifacts import fingerprint
+from interest_tasks.storage.folder import WRITE_CHECKS
+from interest_tasks.storage.workspace import Workspace
 
 PATIENCE = 20.0
 """Seconds without a heartbeat after which the holder is taken for dead, by the waiter's own clock."""

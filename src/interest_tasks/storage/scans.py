@@ -30,13 +30,21 @@ def literals(values: Iterable[object]) -> str:
     return f"[{', '.join(map(literal, values))}]"
 
 
+def quoted(column: str) -> str:
+    return '"' + column.replace('"', '""') + '"'
+
+
 def scan(urls: Sequence[str], columns: Sequence[str]) -> str:
     """A SELECT of these columns from Parquet files. With no file, it has their types and no rows."""
     if not urls:
         nulls = ", ".join(f'NULL::{_NOT_TEXT.get(name, "VARCHAR")} AS "{name}"' for name in columns)
         return f"SELECT * FROM (SELECT {nulls} LIMIT 0)"
-    names = ", ".join(f'"{name}"' for name in columns)
-    return f"SELECT {names} FROM read_parquet({literals(urls)}, hive_partitioning = false)"
+    return f"SELECT {', '.join(map(quoted, columns))} FROM read_parquet({literals(urls)}, hive_partitioning = false)"
+
+
+def pick(columns: Iterable[str], select: str) -> str:
+    """A SELECT of only these columns of another."""
+    return f"SELECT {', '.join(map(quoted, columns))} FROM ({select})"
 
 
 def view_select(con: "Connection", name: str, select: str) -> None:

@@ -17,7 +17,8 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from interest_tasks.errors import UserError
-from interest_tasks.storage.workspace import Workspace, fingerprint
+from interest_tasks.storage.artifacts import fingerprint
+from interest_tasks.storage.workspace import Workspace
 
 if TYPE_CHECKING:
     import numpy as np

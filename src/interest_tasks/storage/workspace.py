@@ -1,48 +1,39 @@
-"""A workspace: a folder, local or on an object store, and the one function that commits to it.
+"""A workspace: a folder with settings, and the one function that commits results to it.
 
 interest-tasks.toml, labels.toml    what people edit
 format.json                         the format version
 manifests/<key>.json                what a stage last committed under <key>
-data/<key>/<fingerprint>-<nonce>/   that commit's files; readers open only what a manifest lists
+data/<key>/<fingerprint>-<random>/  that commit's files; readers open only what a manifest lists
 """
 
 import json
 import os
 import re
 import secrets
-import shutil
-import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self
 
-import fsspec
-from fsspec.implementations.local import LocalFileSystem
-
 from interest_tasks import settings
 from interest_tasks.errors import UserError
-from interest_tasks.storage import damage, permissions, scratch
+from interest_tasks.storage import damage, scratch
 from interest_tasks.storage.artifacts import LOST, Artifact, F, Manifest, fingerprint, to_json
+from interest_tasks.storage.folder import Folder, locate
 
 FORMAT = 2
 ERASURE_MARK = "privacy/erasure-mark"
 """Changed by every erasure. A commit that sees it change may have read forgotten rows, and starts again."""
-WRITE_CHECKS: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("write_checks", default=())
-"""Called before each write and delete, to raise if this task has lost a lock that it took."""
 
 Facts = dict[str, Any]
 P = ParamSpec("P")
 
 
 @dataclass(frozen=True)
-class Workspace:
-    fs: fsspec.AbstractFileSystem
-    root: str
+class Workspace(Folder):
     settings: settings.Settings
 
     @classmethod
@@ -80,66 +71,9 @@ class Workspace:
         """With no record, the oldest is assumed: upgrading twice does no harm."""
         return self.read_json("format.json", lambda stored: int(stored["format"])) or 1
 
-    @property
-    def is_local(self) -> bool:
-        return isinstance(self.fs, LocalFileSystem)
-
-    @property
-    def location(self) -> str:
-        return self.root if self.is_local else self.fs.unstrip_protocol(self.root)
-
     def url(self, manifest: Manifest, name: str) -> str:
         """Where DuckDB or fsspec finds a committed file."""
         return f"{self.location}/{manifest.folder}/{name}"
-
-    def read(self, path: str) -> bytes | None:
-        try:
-            return self.fs.cat_file(f"{self.root}/{path}")
-        except FileNotFoundError:
-            return None
-
-    def write(self, path: str, data: bytes, *, exclusive: bool = False) -> None:
-        """Replace a small file atomically. With `exclusive`, raise FileExistsError if it is there."""
-        _check_locks()
-        if self.is_local:
-            with _draft(Path(self.root, path), exclusive) as draft:
-                draft.write_bytes(data)
-        elif exclusive:
-            self._create_object(f"{self.root}/{path}", data)
-        else:
-            self.fs.pipe_file(f"{self.root}/{path}", data)
-
-    def put(self, path: str, file: Path) -> None:
-        """Replace a file of any size atomically with one from a scratch folder, which may be moved away."""
-        _check_locks()
-        if not self.is_local:
-            self.fs.put_file(str(file), f"{self.root}/{path}")
-            return
-        with _draft(Path(self.root, path)) as draft:
-            mode = draft.stat().st_mode
-            if mode & stat.S_IRWXG:  # The draft has a shared folder's group and ACL, which a move would lose.
-                shutil.copyfile(file, draft)
-            else:
-                file.chmod(mode)
-                shutil.move(file, draft)
-
-    def delete(self, *paths: str) -> None:
-        """Delete these files and folders, if they are there. Raise OSError if the store keeps any file.
-
-        A bulk delete on S3 reports no error for a file that it refuses, so we look again afterwards.
-        """
-        for path in paths:
-            _check_locks()
-            target = f"{self.root}/{path}"
-            with suppress(FileNotFoundError):
-                self.fs.rm(target, recursive=True)
-            found = {} if self.is_local else self.fs.find(target, detail=True)
-            # SeaweedFS goes on listing a folder for a while after it has been emptied.
-            if kept := [name for name, entry in found.items() if entry["type"] == "file" and name[-1] != "/"]:
-                raise PermissionError(
-                    f"The store did not delete {self.fs.unstrip_protocol(kept[0])}. "
-                    "Allow this account to delete there, and run this again."
-                )
 
     def read_json(self, path: str, parse: Callable[[Any], Any] = lambda stored: stored) -> Any:
         """What `parse` makes of a JSON file, or None if there is none. A commit's file must be there."""
@@ -219,7 +153,7 @@ class Workspace:
 
         while True:
             mark = self.read(ERASURE_MARK)
-            # The nonce keeps two tasks with the same work out of each other's files.
+            # The random ending keeps two tasks with the same work out of each other's files.
             folder = f"data/{key}/{digest}-{int(time.time())}.{secrets.token_hex(4)}"
             with scratch.folder() as written:
                 try:
@@ -235,14 +169,17 @@ class Workspace:
             if self.read(ERASURE_MARK) == mark:
                 break
             self.delete(folder)
-        stored = asdict(Manifest(key, digest, folder, files, facts, time.time()))
-        manifest = _parse(artifact, stored)
-        self.write_json(f"manifests/{key}.json", stored)
+        manifest = _parse(artifact, vars(Manifest(key, digest, folder, files, facts, time.time())))
+        self.amend(manifest)
         return manifest
 
     def record(self, artifact: Artifact[F] | str, inputs: object, facts: F) -> Manifest[F]:
         """Commit facts alone, with no files."""
         return self.commit(artifact, inputs, lambda _: facts)
+
+    def amend(self, manifest: Manifest) -> None:
+        """Write a manifest over the one with its key."""
+        self.write_json(f"manifests/{manifest.key}.json", vars(manifest))
 
     def remove(self, prefix: str) -> None:
         """Delete the commit with this key, and every commit in the folder of that name."""
@@ -314,24 +251,6 @@ class Workspace:
             self.put(f"{folder}/{name}", written / name)
         return names
 
-    def _create_object(self, target: str, data: bytes) -> None:
-        """Stores differ in how they refuse an exclusive write, so after any refusal we look for the file.
-
-        If it is not there, its owner has just deleted it, or two writes collided and both must try again.
-        """
-        for tries_left in reversed(range(8)):
-            try:
-                self.fs.pipe_file(target, data, mode="create")
-                return
-            except (FileExistsError, PermissionError):
-                raise
-            except OSError as error:
-                if self.fs.exists(target):
-                    raise FileExistsError(target) from error
-                if not tries_left:
-                    raise
-            time.sleep(0.05)
-
 
 def _key(artifact: Artifact | str) -> str:
     return artifact if isinstance(artifact, str) else artifact.key
@@ -339,32 +258,5 @@ def _key(artifact: Artifact | str) -> str:
 
 def _parse(artifact: Artifact | str, stored: dict[str, Any]) -> Manifest:
     if isinstance(artifact, Artifact):
-        stored = stored | {"facts": artifact.facts.model_validate(stored["facts"])}
+        stored = stored | {"facts": artifact.validator.validate_python(stored["facts"])}
     return Manifest(**stored)
-
-
-def _check_locks() -> None:
-    for check in WRITE_CHECKS.get():
-        check()
-
-
-@contextmanager
-def _draft(target: Path, exclusive: bool = False) -> Iterator[Path]:
-    """A private file to fill, which then takes the target's place."""
-    permissions.make_folders(target.parent)
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        permissions.make_file(draft)
-        yield draft
-        (os.link if exclusive else os.replace)(draft, target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def locate(location: str | Path) -> tuple[fsspec.AbstractFileSystem, str]:
-    try:
-        # Other machines write here too, so a cached listing would be a wrong one.
-        fs, root = fsspec.core.url_to_fs(str(location), use_listings_cache=False)
-    except (ImportError, ValueError) as error:
-        raise UserError(f"Cannot open {location}: {error}") from None
-    return fs, (os.path.normpath(root) if isinstance(fs, LocalFileSystem) else root).rstrip("/")

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import file_versions
 from interest_tasks.ingest.fields import consent
+from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.init import init
 
 T = "2026-05-04T08:01:07.000Z"

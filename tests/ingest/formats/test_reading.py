@@ -18,8 +18,8 @@ import pytest
 from fsspec.implementations.local import LocalFileOpener
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import spool
 from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.files import spool
 from interest_tasks.ingest.formats import reading, table
 from interest_tasks.resources import ROOT
 from interest_tasks.sessions.health import day_health

@@ -15,7 +15,7 @@ from interest_tasks import pipeline
 from interest_tasks.audiences.define import definitions
 from interest_tasks.audiences.export import exports
 from interest_tasks.cli import app
-from interest_tasks.ingest import load_file
+from interest_tasks.ingest.files import load_file
 from interest_tasks.operations.privacy.erasure import Erased, erase
 from interest_tasks.pipeline import train_click_model
 from interest_tasks.sessions.refresh import refresh

@@ -10,8 +10,8 @@ from interest_tasks import pipeline
 from interest_tasks.audiences.define import definitions
 from interest_tasks.audiences.export import exports
 from interest_tasks.cli import app
-from interest_tasks.ingest import expiry
-from interest_tasks.ingest.expiry import first_kept_day
+from interest_tasks.ingest.files import expiry
+from interest_tasks.ingest.files.expiry import first_kept_day
 from interest_tasks.operations.privacy import scrub
 from interest_tasks.operations.privacy.retention import expire
 from interest_tasks.sessions.refresh import refresh

@@ -1,13 +1,22 @@
-from interest_tasks.ingest import file_versions
+from interest_tasks.ingest.artifacts import FILE
+from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.ingest import drop, restore
 from interest_tasks.storage.migrations import replaced_rows
 
 
 def store(ws, number, times, **facts):
     """A version as format 1 stored it, with a piece of two rows for each (first, last)."""
-    days = {first[:10]: {"rows": 2, "first": first, "last": last} for first, last in times}
+    days = {
+        first[:10]: {"rows": 2, "distinct": 2, "digest": first, "first": first, "last": last}
+        for first, last in times
+    }
     span = [times[0][0], times[-1][1]]
-    facts = {"days": days, "span": span, "bulk_from": span[0]} | facts
+    counts = {"rows": 2 * len(days), "skipped": 0, "suppressed": 0, "rejected": 0}
+    facts = (
+        {"file": "a", "stamp": str(number), "reading": "r", "days": days, "span": span, "bulk_from": span[0]}
+        | counts
+        | facts
+    )
     ws.record(f"files/searches/a/{number:08d}", number, facts)
 
 
@@ -17,11 +26,11 @@ def test_the_same_rows_stand_and_a_second_upgrade_changes_nothing(site):
     store(ws, 2, [corrected])
     store(ws, 3, [("2026-03-02 09:00", "2026-03-02 23:00")])
     replaced_rows.record(ws)
-    history = ws.manifests("files")
+    history = ws.manifests(FILE)
     standing = [file_versions.standing(ws, version, history[-1]) for version in history]
     assert [piece.replaced for days in standing for piece in days.values()] == [[corrected], [], []]
     replaced_rows.record(ws)
-    assert ws.manifests("files") == history
+    assert ws.manifests(FILE) == history
 
 
 def test_days_that_had_expired_are_noted(site):
@@ -43,3 +52,8 @@ def test_a_day_dropped_under_an_old_digest_stays_dropped_when_its_file_grows(sit
     assert site.searches(*rows, "u,2026-03-03,b").load().queries() == ["a", "b"]
     restore(ws, "2026-03-01")
     assert site.load().queries() == ["bad", "a", "b"]
+
+
+def test_a_rotated_log_outlives_the_loss_of_the_format_record(site):
+    site.searches("u,2026-03-01,a").load().searches("u,2026-03-02,b").load().ws.delete("format.json")
+    assert site.queries() == ["a", "b"]

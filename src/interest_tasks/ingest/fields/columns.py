@@ -7,7 +7,7 @@ from itertools import product
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest.formats.table import Table
-from interest_tasks.ingest.schema import FIELDS, REQUIRED, required
+from interest_tasks.ingest.sources import KINDS
 from interest_tasks.settings.logs import Columns
 
 # Best first. Two columns from the same group are a tie, which the user must settle.
@@ -47,11 +47,6 @@ _USUAL_NAMES = {
     "campaign": ("campaign", "campaignname", "campaignid"),
     "category": ("category", "categorypath", "topic", "path"),
 }
-# Better still. An ad server's files often have both times, and each is right for only one source.
-_OWN_TIMES = {
-    "impressions": "impressiontime impressiontimestamp shownat",
-    "clicks": "clicktime clicktimestamp clickedat",
-}
 _NAME = re.compile(r"[^\W\d][^\d]{0,60}\d{0,2}")
 
 
@@ -63,7 +58,7 @@ def plain(name: str) -> str:
 
 def count_known(names: Sequence[str], source: str, columns: Columns) -> int:
     """How many of a source's required fields these names could supply."""
-    return sum(bool(_choices(names, source, field, columns)) for field in REQUIRED[source])
+    return sum(bool(_choices(names, source, field, columns)) for field in KINDS[source].required)
 
 
 def usual_columns(names: Sequence[str], field: str) -> list[str]:
@@ -78,8 +73,8 @@ def match_columns(table: Table, source: str, columns: Columns) -> dict[str, list
     """
     matched, names = {}, table.value_names
     own = [name for name in names if name not in table.partitions]
-    needed = required(source, bool(_choices(names, source, "search_id", columns)))
-    for field in FIELDS[source]:
+    needed = KINDS[source].needs(bool(_choices(names, source, "search_id", columns)))
+    for field in KINDS[source].fields:
         setting, stated = f"sources.{source}.columns.{field}", getattr(columns, field)
         found = _choices(own, source, field, columns)
         # A folder called date=2026-03-14 or page=2 says how files were cut, not when a search was made.
@@ -126,7 +121,7 @@ def _choices(names: Sequence[str], source: str, field: str, columns: Columns) ->
         same = (lambda name: name) if set(wanted) <= set(names) else plain
         found = ([name for name in names if one and same(name) == same(one)] for one in wanted)
         return [list(choice) for choice in product(*found) if choice]
-    own = _OWN_TIMES.get(source, "") if field == "ts" else ""
+    own = KINDS[source].time_columns if field == "ts" else ""
     for group in map(str.split, (own, *_USUAL_NAMES[field])):
         if best := [name for name in names if plain(name) in group]:
             return [[*_date_beside(name, names), name] for name in best]

@@ -62,7 +62,7 @@ def recorded(shared: Connection, table: Table, name: str, source: Source) -> Ite
         if all(one.null_count == len(one) for one in cells.columns):
             return pa.nulls(len(cells), pa.string())
         con.register("holders", pa.table(cells))
-        records = query(con, "sources/consent_records").to_arrow_table()["record"].combine_chunks()
+        records = query(con, "ingest/consent_records").to_arrow_table()["record"].combine_chunks()
         distinct, counts = records.value_counts().flatten()
         allowed = pa.array(map(allows, distinct.to_pylist(), counts.to_pylist()), pa.bool_())
         return allowed.cast(pa.string()).take(pc.index_in(records, distinct))

@@ -9,16 +9,16 @@ import duckdb
 import pyarrow as pa
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import presets
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.fields import consent
 from interest_tasks.ingest.fields.columns import count_known, holder, match_columns, plain
+from interest_tasks.ingest.formats import presets
 from interest_tasks.ingest.formats.reading import open_table
 from interest_tasks.ingest.formats.table import Table, gathered
-from interest_tasks.ingest.schema import FIELDS, REQUIRED, required
+from interest_tasks.ingest.sources import KINDS
 from interest_tasks.settings.logs import Columns, Source
 from interest_tasks.storage.database import Connection, sql
-from interest_tasks.storage.scans import literal, view_select
+from interest_tasks.storage.scans import literal, literals, quoted, view_select
 
 _ALL_FIELDS = [*Columns.model_fields, "consent"]
 _PREVIEW_BYTES = 2**12
@@ -55,7 +55,9 @@ def mapped(
             _refuse_known_export(table, name, source)
             columns = match_columns(table, name, source.columns)
         needed = dict(columns)
-        if "user_id" in FIELDS[name] and stack.enter_context(consent.recorded(shared, table, name, source)):
+        if "user_id" in KINDS[name].fields and stack.enter_context(
+            consent.recorded(shared, table, name, source)
+        ):
             needed["consent"] = [consent.COLUMN]
         if not table.names:
             batches: Iterable[pa.RecordBatch] = ()
@@ -82,7 +84,7 @@ def _selected(
 ) -> Iterator[pa.RecordBatch]:
     try:
         con.execute(f"SET TimeZone = {literal(source.timezone)}")
-        rows = _SELECTED_ROWS if "ts" in FIELDS[name] else _SELECTED_CATALOG_ROWS
+        rows = _SELECTED_ROWS if "ts" in KINDS[name].fields else _SELECTED_CATALOG_ROWS
         yield from con.sql(_select_fields(con, table, name, source, columns)).to_arrow_reader(rows)
     except (duckdb.Error, pa.ArrowException, OSError) as error:
         if str(error).startswith(_ABOUT_THE_MACHINE):  # Arrow hands on DuckDB's errors as text alone.
@@ -127,9 +129,9 @@ def _select_fields(
         select = "FROM raw"
     view_select(con, "selected", select)
     types = _types(con, "selected")
-    if missing := [field for field in required(name, "search_id" in types) if field not in types]:
+    if missing := [field for field in KINDS[name].needs("search_id" in types) if field not in types]:
         raise UserError(f"the setting sources.{name}.select gives no column called {missing[0]}.")
-    own = (field for field in (*FIELDS[name], "consent") if field in types)
+    own = (field for field in (*KINDS[name].fields, "consent") if field in types)
     texts = {field: _as_text(field, types[field]) for field in own}
     if "ts" in texts:
         texts = {field: f"left({text}, {_LONGEST_EVENT_FIELD})" for field, text in texts.items()}
@@ -160,9 +162,9 @@ def _by_preset(
     cells = {column: [own] if own else [] for column, own in found.items()}
     _create_raw(con, table, {**cells, "consent": [], **columns})
     # A view takes no parameters.
-    categories = f"[{', '.join(map(literal, consent.advertising_categories(source)))}]"
+    categories = literals(consent.advertising_categories(source))
     return (
-        sql(f"sources/presets/{preset}").replace("$source", literal(name)).replace("$advertising", categories)
+        sql(f"ingest/presets/{preset}").replace("$source", literal(name)).replace("$advertising", categories)
     )
 
 
@@ -187,13 +189,9 @@ def _create_raw(con: Connection, table: Table, columns: dict[str, list[str]], as
         values = list(map(value, own))
         return f"date_and_time({', '.join(values)})" if len(own) == 2 else next(iter(values), "NULL::VARCHAR")
 
-    shown = [f"{cell(own)} AS {_quoted(alias)}" for alias, own in columns.items() if alias != consent.COLUMN]
+    shown = [f"{cell(own)} AS {quoted(alias)}" for alias, own in columns.items() if alias != consent.COLUMN]
     where = f"WHERE {value(consent.COLUMN)} IS DISTINCT FROM 'false'" if consent.COLUMN in columns else ""
     view_select(con, "raw", f"SELECT {', '.join(shown)}, line FROM file_rows {where}")
-
-
-def _quoted(column: str) -> str:
-    return '"' + column.replace('"', '""') + '"'
 
 
 def select_of(table: Table, columns: dict[str, list[str]]) -> str:
@@ -202,14 +200,14 @@ def select_of(table: Table, columns: dict[str, list[str]]) -> str:
     def value(column: str) -> str:
         outer = holder(column, table.outer_names)
         if not outer:
-            return _quoted(column)
-        path = "$" + "".join(f".{_quoted(key)}" for key in column.removeprefix(f"{outer}.").split("."))
-        return f"({_quoted(outer)}::JSON ->> {literal(path)})"
+            return quoted(column)
+        path = "$" + "".join(f".{quoted(key)}" for key in column.removeprefix(f"{outer}.").split("."))
+        return f"({quoted(outer)}::JSON ->> {literal(path)})"
 
     fields = {
         field: " || ' ' || ".join(map(value, own))
         for field, own in columns.items()
-        if field in REQUIRED["searches"] or own[0] in table.names
+        if field in KINDS["searches"].required or own[0] in table.names
     }
     listed = ", ".join(f"{text} AS {field}" for field, text in fields.items())
     return f"SELECT {listed}, line FROM raw WHERE {fields['query']} <> ''"

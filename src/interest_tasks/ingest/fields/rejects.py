@@ -1,9 +1,9 @@
 """Refuse a file whose rows are mostly rejected, and say which setting would mend it."""
 
 from interest_tasks.errors import UserError
+from interest_tasks.ingest.artifacts import RowCounts
 from interest_tasks.ingest.fields import times
 from interest_tasks.settings.logs import Source
-from interest_tasks.storage.workspace import Facts
 
 CROWD = "user id 0 stands for nobody"
 UNKNOWN_SEARCH = "names no known search"
@@ -25,20 +25,20 @@ _ADVICE = {
 }
 
 
-def refuse_if_mostly_rejected(facts: Facts, name: str, source: Source) -> None:
-    rejected, rows = facts["rejected"], facts["rows"]
+def refuse_if_mostly_rejected(facts: RowCounts, name: str, source: Source) -> None:
+    rejected, rows = facts.rejected, facts.rows
     # Where some users have real ids, a crowd of signed-out visitors is no sign of a bad file.
-    excused = facts["reasons"].get(CROWD, 0) if rejected < rows else 0
+    excused = facts.reasons.get(CROWD, 0) if rejected < rows else 0
     # Nor are ad events whose searches may be still to come.
-    excused += facts["reasons"].get(UNKNOWN_SEARCH, 0)
+    excused += facts.reasons.get(UNKNOWN_SEARCH, 0)
     if rejected - excused <= source.max_rejected_share * (rows - excused):
         return
-    reasons = [one for one in facts["reasons"] if one != UNKNOWN_SEARCH]
+    reasons = [one for one in facts.reasons if one != UNKNOWN_SEARCH]
     reason = next((one for one in reasons if one != CROWD), CROWD)
     advice = _ADVICE.get(reason, "Correct the file or [sources.{0}]").format(name)
     raise UserError(
         f'{rejected:,} of its {rows:,} rows are rejected, most often for "{reason}"'
-        f"{first_on(facts['first_lines'][reason])}. {advice}, or raise sources.{name}.max_rejected_share."
+        f"{first_on(facts.first_lines[reason])}. {advice}, or raise sources.{name}.max_rejected_share."
     )
 
 

@@ -15,7 +15,7 @@ from interest_tasks.storage.database import Connection, query
 from interest_tasks.storage.scans import literal
 
 AMBIGUOUS = "day and month not stated"
-"""The reason given for a time such as 03/04/2026, in sql/sources/times.sql."""
+"""The reason given for a time such as 03/04/2026, in sql/ingest/times.sql."""
 STRAY_SHARE = 0.01
 """Fewer such times than this are odd rows, not the file's format."""
 
@@ -82,7 +82,7 @@ def in_utc(
                 return pa.table({"written": texts, "ts": ts, "reason": pa.nulls(len(ts), pa.string())})
     _attach(con, name, source)
     con.register("written_times", pa.table({"text": texts}))
-    return query(con, "sources/times", day=day).to_arrow_table()
+    return query(con, "ingest/times", day=day).to_arrow_table()
 
 
 def _attach(con: Connection, name: str, source: Source) -> None:

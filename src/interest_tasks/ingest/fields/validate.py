@@ -12,15 +12,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import presets
+from interest_tasks.ingest.artifacts import (
+    RowCounts,
+)
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.fields import crowds, rejects, times, values
 from interest_tasks.ingest.fields.mapping import Mapped, mapped, select_of
-from interest_tasks.ingest.formats import partitions
-from interest_tasks.ingest.schema import EVENTS, FIELDS
+from interest_tasks.ingest.formats import partitions, presets
+from interest_tasks.ingest.sources import EVENTS, KINDS
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage.database import Connection, query
-from interest_tasks.storage.workspace import Facts
 
 log = logging.getLogger(__name__)
 
@@ -69,20 +70,20 @@ def checked(
 
 
 def settle_time_format(
-    con: Connection, files: Sequence[SourceFile], name: str, source: Source, counts: Facts
+    con: Connection, files: Sequence[SourceFile], name: str, source: Source, counts: RowCounts
 ) -> Source:
     """The source, with a `time_format` if the `counts` of a first reading show that it needs one.
 
     Reads on until some date, such as 13/04, shows which of day and month comes first.
     """
-    if counts["reasons"].get(times.AMBIGUOUS, 0) <= times.STRAY_SHARE * counts["rows"]:
+    if counts.reasons.get(times.AMBIGUOUS, 0) <= times.STRAY_SHARE * counts.rows:
         return source
     samples: list[str] = []
     for file in files:
         with checked(con, file, name, source) as found:
             for batch in found.batches:
                 con.register("checked", batch)
-                samples += [row[0] for row in query(con, "sources/unclear_dates").fetchall()]
+                samples += [row[0] for row in query(con, "ingest/unclear_dates").fetchall()]
         if proven := times.proven_format(con, samples):
             if source.time_format:
                 # The rows that did fit, such as 04/01, were read with day and month swapped.
@@ -108,7 +109,8 @@ def _events(
     day: date | None,
     crowd_ids: set[str],
 ) -> pa.Table:
-    number = "page" if "page" in FIELDS[name] else "position"
+    fields = KINDS[name].fields
+    number = "page" if "page" in fields else "position"
     when = times.in_utc(con, texts["ts"], name, source, day)
     ids = {field: values.ids(con, texts[field]) for field in ("user_id", "search_id", "ad_id")}
     none = pa.array(np.zeros(len(texts), bool))
@@ -117,7 +119,7 @@ def _events(
         "query": texts["query"],
         "location": values.ids(con, texts["location"]),
         number: values.converted(con, "as_number", texts[number]),
-        "clicked": values.converted(con, "as_flag", texts["clicked"]) if name == "impressions" else none,
+        "clicked": values.converted(con, "as_flag", texts["clicked"]) if "clicked" in fields else none,
     }
     suppressed = none
     if texts["consent"].null_count < len(texts):
@@ -126,7 +128,7 @@ def _events(
         suppressed = pc.or_(suppressed, values.converted(con, "is_suppressed", ids["user_id"]))
     latest = datetime.now(UTC).replace(tzinfo=None) + timedelta(days=2)
     # An ad event that names a search is given that search's user and time later.
-    names_a_search = none if name == "searches" else ids["search_id"].is_valid()
+    names_a_search = ids["search_id"].is_valid() if KINDS[name].names_a_search else none
     awaits_time = pc.and_(names_a_search, _is_blank(texts["ts"])) if when["ts"].null_count else none
     faults = [
         (suppressed, "suppressed"),
@@ -136,7 +138,7 @@ def _events(
         (pc.less(when["ts"], _EARLIEST), "time before 1990"),
         (pc.greater(when["ts"], latest), "time in the future"),
         (_is_blank(texts["query"]), _EMPTY_QUERY)
-        if name == "searches"
+        if "query" in fields
         else (ids["ad_id"].is_null(), "no ad id"),
         (typed["clicked"].is_null(), "clicked is neither true nor false"),
         (pc.greater(pc.utf8_length(texts["query"]), MAX_QUERY_CHARACTERS), "query too long"),
@@ -145,12 +147,13 @@ def _events(
     ]
     unread = [(pc.and_not(typed[number].is_null(), _is_blank(texts[number])), number)]
     notes = {"reason": _first(faults), "unread": _first(unread), "written_ts": when["written"]}
-    return pa.table({**{field: typed[field] for field in FIELDS[name]}, "line": texts["line"], **notes})
+    return pa.table({**{field: typed[field] for field in fields}, "line": texts["line"], **notes})
 
 
 def _catalog(con: Connection, texts: pa.Table, name: str) -> pa.Table:
     con.register("fields", texts)
-    return query(con, "sources/check_catalog", source=name, max_id=MAX_ID_BYTES).to_arrow_table()
+    con.execute("SET VARIABLE max_id_bytes = $1", [MAX_ID_BYTES])
+    return query(con, f"ingest/check_{name}").to_arrow_table()
 
 
 def _is_blank(texts: pa.ChunkedArray) -> pa.ChunkedArray:

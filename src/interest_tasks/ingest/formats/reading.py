@@ -15,9 +15,8 @@ import numpy as np
 import pyarrow as pa
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import presets
 from interest_tasks.ingest.discovery import SourceFile
-from interest_tasks.ingest.formats import delimited, json_lines, partitions
+from interest_tasks.ingest.formats import delimited, json_lines, partitions, presets
 from interest_tasks.ingest.formats.compression import unpacked
 from interest_tasks.ingest.formats.dialect import sniff
 from interest_tasks.ingest.formats.parquet import open_parquet

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from interest_tasks.ingest import expiry, file_versions
+from interest_tasks.ingest.artifacts import DAY, by_day
+from interest_tasks.ingest.files import expiry, file_versions
 from interest_tasks.operations.privacy import erasure, scrub
 from interest_tasks.storage import database, scratch
 from interest_tasks.storage.scans import scan, view_select
@@ -31,7 +32,7 @@ def expire(ws: Workspace) -> Expired:
     """
     scratch.sweep()
     erasure.erase_restored(ws)
-    today = file_versions.today(file_versions.by_day(ws, "days"))
+    today = file_versions.today(by_day(ws, DAY))
     first = today and expiry.first_kept_day(ws, today)
     if not first:
         return Expired(0, 0)
@@ -61,7 +62,7 @@ def _expired_rows(first: date, has_left: Callable[[pa.Array], pa.Array]) -> scru
 
 
 def _users_since(ws: Workspace, first: date) -> pa.Array:
-    kept = (manifest for day, manifest in file_versions.by_day(ws, "days").items() if day >= first)
+    kept = (manifest for day, manifest in by_day(ws, DAY).items() if day >= first)
     urls = [ws.url(manifest, name) for manifest in kept for name in manifest.files]
     with database.connect(ws) as con:
         view_select(con, "events", scan(urls, ["user_id"]))

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from interest_tasks.storage import pointers
+from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.pointers import CLICKS
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.workspace import Workspace
 
 _OLD_KEY = "clicks/evaluation"
 
@@ -20,7 +21,7 @@ def name_the_click_version(ws: Workspace) -> None:
     ws.remove(_OLD_KEY)
 
 
-def _copy(folder: Path, ws: Workspace, old: Manifest) -> Facts:
+def _copy(folder: Path, ws: Workspace, old: Manifest) -> dict:
     for name in old.files:
         ws.fs.get_file(f"{ws.root}/{old.folder}/{name}", str(folder / name))
     return old.facts | {"version": old.facts["plan"]}

@@ -4,10 +4,11 @@ Format 2 stores both with the file's latest version, so that the same rows stand
 """
 
 from collections import defaultdict
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import date, timedelta
 
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.workspace import Workspace
 
 
 def record(ws: Workspace) -> None:
@@ -16,6 +17,8 @@ def record(ws: Workspace) -> None:
         histories[version.key.rpartition("/")[0]].append(version)
     for history in histories.values():
         latest = history[-1]
+        if "replaces" in latest.facts:  # Upgraded already, or stored by format 2.
+            continue
         replaces = {
             str(int(old.key.rpartition("/")[2])): sorted(
                 {
@@ -27,12 +30,11 @@ def record(ws: Workspace) -> None:
             )
             for index, old in enumerate(history[:-1])
         }
-        notes = ({"replaces": replaces} if replaces else {}) | _expired(latest.facts)
-        if notes and "replaces" not in latest.facts:
-            ws.write_json(f"manifests/{latest.key}.json", asdict(replace(latest, facts=latest.facts | notes)))
+        if notes := ({"replaces": replaces} if replaces else {}) | _expired(latest.facts):
+            ws.amend(replace(latest, facts=latest.facts | notes))
 
 
-def _replaced_span(old: Facts, new: Facts, day: str) -> tuple[str, str] | None:
+def _replaced_span(old: dict, new: dict, day: str) -> tuple[str, str] | None:
     """Format 1's rule for where a new version takes over a day."""
     if not new["days"]:
         return None
@@ -45,7 +47,7 @@ def _replaced_span(old: Facts, new: Facts, day: str) -> tuple[str, str] | None:
     return (piece["first"], piece["last"]) if piece and 2 * piece["rows"] > old["days"][day]["rows"] else None
 
 
-def _expired(facts: Facts) -> Facts:
+def _expired(facts: dict) -> dict:
     """Expiry took days out of a version, but left its span as it was."""
     if not facts["span"] or facts["span"][0][:10] in facts["days"]:
         return {}

@@ -5,13 +5,20 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from interest_tasks.ingest import file_versions, pieces
+from interest_tasks.ingest.artifacts import (
+    FILE,
+    FileFacts,
+    FileVersion,
+    PieceFacts,
+    Span,
+)
 from interest_tasks.ingest.discovery import SourceFile
-from interest_tasks.ingest.file_versions import END, START, Piece, Span
+from interest_tasks.ingest.files import file_versions, pieces
+from interest_tasks.ingest.files.file_versions import END, START, Piece
 from interest_tasks.storage import database
 from interest_tasks.storage.database import Connection
 from interest_tasks.storage.scans import scan, view_select
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +28,7 @@ _STRAGGLER_SHARE = 0.25
 
 
 class _Overlap(NamedTuple):
-    """The columns of sql/sources/overlap.sql."""
+    """The columns of sql/ingest/overlap.sql."""
 
     earlier_rows: int
     earlier_first: datetime
@@ -35,19 +42,21 @@ class _Overlap(NamedTuple):
 
 
 def replaced(
-    ws: Workspace, con: Connection, folder: Path, file: SourceFile, facts: Facts, history: list[Manifest]
+    ws: Workspace,
+    con: Connection,
+    folder: Path,
+    file: SourceFile,
+    facts: FileFacts,
+    history: list[FileVersion],
 ) -> dict[str, list[Span]]:
     """By version number, the times at which earlier rows no longer count once the new version is stored.
 
     This includes what earlier corrections replaced, so the latest version alone says what stands.
     """
-    spans = {
-        number: [(first, last) for first, last in found]
-        for number, found in (history[-1].facts.get("replaces", {}) if history else {}).items()
-    }
-    is_new = not history or history[-1].facts["stamp"] != file.stamp
+    spans = {number: list(found) for number, found in history[-1].facts.replaces.items()} if history else {}
+    is_new = not history or history[-1].facts.stamp != file.stamp
     # Times that were read under other settings cannot be compared.
-    if facts["rows"] and (is_new or history[-1].facts["reading"] == facts["reading"]):
+    if facts.rows and (is_new or history[-1].facts.reading == facts.reading):
         for version in history if is_new else history[:-1]:
             own = spans.setdefault(file_versions.number(version), [])
             standing = file_versions.standing(ws, version, history[-1])
@@ -62,34 +71,37 @@ def replaced(
     }
 
 
-def note_dropped(ws: Workspace, name: str, file: SourceFile, facts: Facts) -> None:
-    """Mark the new pieces that are a dropped piece read again, though their digest is another.
+def noting_dropped(ws: Workspace, name: str, facts: FileFacts) -> dict[str, PieceFacts]:
+    """The new pieces, with `was` set on each that is a dropped piece read again under another digest.
 
     An erasure, a setting or a new release can each change a digest without any new delivery.
     """
-    dropped = {day: digests for day, digests in file_versions.dropped(ws).items() if day in facts["days"]}
-    for version in ws.manifests(f"files/{name}") if dropped else ():
-        is_same_file = (version.facts["file"], version.facts["stamp"]) == (file.name, file.stamp)
+    days = dict(facts.days)
+    dropped = {day: digests for day, digests in file_versions.dropped(ws).items() if day in days}
+    for version in ws.manifests(FILE.at(name)) if dropped else ():
+        is_same_file = (version.facts.file, version.facts.stamp) == (facts.file, facts.stamp)
         for day, digests in dropped.items():
-            old, new = version.facts["days"].get(day), facts["days"][day]
-            if old is None:
-                if is_same_file and day <= version.facts.get("expired", ""):
-                    new["was"] = min(digests)
-            elif (found := digests & file_versions.digests_of(old)) and (
-                is_same_file or pieces.digest_now(ws, version, day) == new["digest"]
-            ):
-                new["was"] = min(found)
+            if old := version.facts.days.get(day):
+                found = digests & file_versions.digests_of(old)
+                is_again = bool(found) and (
+                    is_same_file or pieces.digest_now(ws, version, day) == days[day].digest
+                )
+            else:
+                found, is_again = digests, is_same_file and day <= version.facts.expired
+            if is_again:
+                days[day] = days[day].model_copy(update={"was": min(found)})
+    return days
 
 
-def settle(ws: Workspace, con: Connection, version: Manifest, history: list[Manifest]) -> None:
-    """Let go of the earlier versions that are wholly replaced, and say how many rows the others keep."""
+def settle(ws: Workspace, con: Connection, version: FileVersion, history: list[FileVersion]) -> None:
+    """Unlist the earlier versions that are wholly replaced, and say how many rows the others keep."""
     kept: list[Piece] = []
     for older in (older for older in history if older.key != version.key):
         if standing := file_versions.standing(ws, older, version):
             kept += standing.values()
         else:
             file_versions.unlist(ws, older)
-    rows = sum(piece.facts["rows"] for piece in kept if not piece.replaced)
+    rows = sum(piece.facts.rows for piece in kept if not piece.replaced)
     if cut := [piece for piece in kept if piece.replaced]:
         rows += len(con.sql(pieces.select(cut, ["ts"])))
     if rows:
@@ -100,22 +112,24 @@ def settle(ws: Workspace, con: Connection, version: Manifest, history: list[Mani
         )
 
 
-def _start(con: Connection, folder: Path, facts: Facts, older: Manifest, standing: list[Piece]) -> str | None:
+def _start(
+    con: Connection, folder: Path, facts: FileFacts, older: FileVersion, standing: list[Piece]
+) -> str | None:
     """The time from which the new version takes over from an older one, or None if the log was rotated.
 
     That is the time of its first row, unless that row is a straggler: one that was written late, at the top
     of a rotated log or of a rolling export. Rows that both versions have show where the two really meet.
     """
-    if not facts["days"] or not standing:
+    if not facts.span or not older.facts.span or not standing:
         return None
-    start = facts["span"][0]
-    if start == older.facts["span"][0]:
+    start = facts.span[0]
+    if start == older.facts.span[0]:
         return start
-    if start > standing[-1].facts["last"]:
+    if start > standing[-1].facts.last:
         return None
     view_select(con, "earlier", pieces.select(standing, _WHO_AND_WHEN))
-    view_select(con, "later", scan([str(folder / f"{day}.parquet") for day in facts["days"]], _WHO_AND_WHEN))
-    found = _Overlap(*database.query(con, "sources/overlap", start=start).fetchall()[0])
+    view_select(con, "later", scan([str(folder / f"{day}.parquet") for day in facts.days], _WHO_AND_WHEN))
+    found = _Overlap(*database.query(con, "ingest/overlap", start=start).fetchall()[0])
     if found.first_shared is None:
         is_rewritten = 2 * min(found.later_inside, found.earlier_before_shared) > found.earlier_rows
         return start if is_rewritten and 2 * found.later_inside > found.later_rows else None
@@ -132,10 +146,13 @@ def _start(con: Connection, folder: Path, facts: Facts, older: Manifest, standin
     return found.first_shared.isoformat(" ", "microseconds")
 
 
-def _thin_days_again(facts: Facts, standing: dict[str, Piece]) -> list[Span]:
-    """The few early rows that lie before a file's span are replaced if most of them come again."""
+def _thin_days_again(facts: FileFacts, standing: dict[str, Piece]) -> list[Span]:
+    """The times of the new version's stragglers, on each day for which it brings most of the old rows again."""
     return [
-        (new["first"], new["last"])
-        for day, new in facts["days"].items()
-        if day < facts["span"][0][:10] and day in standing and 2 * new["rows"] > standing[day].facts["rows"]
+        (new.first, new.last)
+        for day, new in facts.days.items()
+        if facts.span
+        and day < facts.span[0][:10]
+        and day in standing
+        and 2 * new.rows > standing[day].facts.rows
     ]

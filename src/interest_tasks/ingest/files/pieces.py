@@ -10,12 +10,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from interest_tasks import threads
-from interest_tasks.ingest.digests import summarise
-from interest_tasks.ingest.file_versions import Piece, Span
-from interest_tasks.ingest.spool import Spool
+from interest_tasks.ingest.artifacts import (
+    FileVersion,
+    PieceFacts,
+    Span,
+    Summary,
+)
+from interest_tasks.ingest.files.digests import summarise
+from interest_tasks.ingest.files.file_versions import Piece
+from interest_tasks.ingest.files.spool import Spool
 from interest_tasks.storage import database
 from interest_tasks.storage.scans import literal, scan
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.workspace import Workspace
 
 _THIN_SHARE = 0.01
 
@@ -33,16 +39,16 @@ def add_by_day(spool: Spool, rows: pa.Table) -> None:
             spool.add(str(days[start]), rows[start:end])
 
 
-def store(folder: Path, spool: Spool, parts: list[str]) -> dict[str, Facts]:
-    """Write each part as a piece, and give each piece's facts."""
+def store(folder: Path, spool: Spool, parts: list[str]) -> dict[str, Summary]:
+    """Write each of these parts of the spool as a Parquet file, and describe it."""
     return dict(zip(parts, threads.each(partial(_store, folder, spool), parts, threads.FEW), strict=True))
 
 
-def span(days: dict[str, Facts]) -> Span:
+def span(days: dict[str, PieceFacts]) -> Span:
     """The time that a file covers. Thin days at either end are stragglers, and do not stretch it."""
-    most = max(piece["rows"] for piece in days.values())
-    full = [piece for piece in days.values() if piece["rows"] >= _THIN_SHARE * most]
-    return full[0]["first"], full[-1]["last"]
+    most = max(piece.rows for piece in days.values())
+    full = [piece for piece in days.values() if piece.rows >= _THIN_SHARE * most]
+    return full[0].first, full[-1].last
 
 
 def select(pieces: Sequence[Piece], columns: Sequence[str]) -> str:
@@ -54,13 +60,13 @@ def select(pieces: Sequence[Piece], columns: Sequence[str]) -> str:
     return " UNION ALL ".join(selects)
 
 
-def digest_now(ws: Workspace, version: Manifest, day: str) -> str:
+def digest_now(ws: Workspace, version: FileVersion, day: str) -> str:
     """The digest of a stored piece as it is now: an erasure rewrites the file but not its facts."""
     with ws.fs.open(f"{ws.root}/{version.folder}/{day}.parquet", "rb") as stored:
-        return summarise(pq.ParquetFile(stored).iter_batches())["digest"]
+        return summarise(pq.ParquetFile(stored).iter_batches()).digest
 
 
-def _store(folder: Path, spool: Spool, part: str) -> Facts:
+def _store(folder: Path, spool: Spool, part: str) -> Summary:
     with database.parquet_writer(folder / f"{part}.parquet", spool.schemas[part]) as file:
         for batch in spool.read(part):
             file.write_batch(batch, database.ROW_GROUP)

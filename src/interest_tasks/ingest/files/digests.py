@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from interest_tasks.storage.workspace import Facts
+from interest_tasks.ingest.artifacts import Summary
 
 _ROWS_AT_ONCE = 2**15
 """Few enough for the arrays to stay in the processor's cache."""
@@ -19,7 +19,7 @@ _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 _NULL = np.uint64(0x9E3779B97F4A7C15)
 
 
-def summarise(batches: Iterable[pa.RecordBatch]) -> Facts:
+def summarise(batches: Iterable[pa.RecordBatch]) -> Summary:
     """Count the `rows` and the `distinct` ones, and give a `digest` that does not depend on their order.
 
     Events also get their `first` and `last` time. Equal hashes only send rows to an exact comparison, so a
@@ -32,13 +32,13 @@ def summarise(batches: Iterable[pa.RecordBatch]) -> Facts:
             times += pc.min_max(batch["ts"]).as_py().values()
     hashes = np.concatenate(parts)
     hashes.sort()
-    return {
-        "rows": len(hashes),
-        "distinct": len(hashes) - int(np.count_nonzero(hashes[1:] == hashes[:-1])),
-        "first": min(times).isoformat(" ", "microseconds") if times else None,
-        "last": max(times).isoformat(" ", "microseconds") if times else None,
-        "digest": f"{hashes.sum():016x}",
-    }
+    return Summary(
+        rows=len(hashes),
+        distinct=len(hashes) - int(np.count_nonzero(hashes[1:] == hashes[:-1])),
+        first=min(times).isoformat(" ", "microseconds") if times else None,
+        last=max(times).isoformat(" ", "microseconds") if times else None,
+        digest=f"{hashes.sum():016x}",
+    )
 
 
 def _row_hashes(batch: pa.RecordBatch) -> np.ndarray:

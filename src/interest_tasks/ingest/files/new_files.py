@@ -12,10 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import discovery, expiry, file_versions, inputs, workers
+from interest_tasks.ingest import discovery, inputs, workers
+from interest_tasks.ingest.artifacts import (
+    FileVersion,
+)
 from interest_tasks.ingest.discovery import SourceFile
-from interest_tasks.ingest.schema import CATALOGS
-from interest_tasks.storage.workspace import Manifest, Workspace, fingerprint
+from interest_tasks.ingest.files import expiry, file_versions
+from interest_tasks.ingest.sources import CATALOGS
+from interest_tasks.storage.artifacts import fingerprint
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +88,7 @@ def read_new(ws: Workspace, files: dict[str, list[SourceFile]]) -> list[tuple[So
         unchanged = [
             (file, past[-1]) for file, past in histories if file_versions.is_read(file, source, past)
         ]
-        if any(version.facts.keys() & {"expired", "named_searches"} for _, version in unchanged):
+        if any(version.facts.expired or version.facts.named_searches for _, version in unchanged):
             pieces = file_versions.pieces_by_day(ws)
             first_kept = expiry.horizon(ws, pieces)
             read(
@@ -98,7 +103,9 @@ def read_new(ws: Workspace, files: dict[str, list[SourceFile]]) -> list[tuple[So
 
 
 def _read_one(ws: Workspace, reading: _Reading) -> str | None:
-    from interest_tasks.ingest.load_file import read_file  # DuckDB and Arrow load only when there is work.
+    from interest_tasks.ingest.files.load_file import (
+        read_file,  # DuckDB and Arrow load only when there is work.
+    )
 
     try:
         with _alone(ws, reading.name, reading.file):
@@ -120,20 +127,20 @@ def _alone(ws: Workspace, name: str, file: SourceFile) -> Iterator[None]:
 
 
 def _unlist_moved(ws: Workspace, name: str, present: set[str]) -> None:
-    """Let go of a file that is now read under another name, so that a correction there replaces its rows."""
+    """Unlist the old name of a file that was moved, so that a correction under its new name replaces its rows."""
     known = file_versions.versions(ws, name)
     by_shape = defaultdict(list)
     for file in present & known.keys():
         by_shape[_shape(known[file][-1])].append(known[file][-1])
     for file, (old, *later) in known.items():
-        is_whole = old.facts["days"] and not later and not old.lost
+        is_whole = old.facts.days and not later and not old.lost
         if file not in present and is_whole and (alike := by_shape.get(_shape(old))):
-            from interest_tasks.ingest.pieces import digest_now
+            from interest_tasks.ingest.files.pieces import digest_now
 
-            digests = [digest_now(ws, old, day) for day in old.facts["days"]]
-            if any(digests == [piece["digest"] for piece in new.facts["days"].values()] for new in alike):
+            digests = [digest_now(ws, old, day) for day in old.facts.days]
+            if any(digests == [piece.digest for piece in new.facts.days.values()] for new in alike):
                 file_versions.unlist(ws, old)
 
 
-def _shape(version: Manifest) -> tuple[tuple[int, str, str], ...]:
-    return tuple((piece["rows"], piece["first"], piece["last"]) for piece in version.facts["days"].values())
+def _shape(version: FileVersion) -> tuple[tuple[int, str, str], ...]:
+    return tuple((piece.rows, piece.first, piece.last) for piece in version.facts.days.values())

@@ -1,4 +1,4 @@
-"""What each preset's SQL file, under sql/sources/presets, reads from a file."""
+"""What each preset's SQL file, under sql/ingest/presets, reads from a file."""
 
 from interest_tasks.settings.logs import Source
 

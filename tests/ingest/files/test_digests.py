@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pyarrow as pa
 
-from interest_tasks.ingest.digests import summarise
+from interest_tasks.ingest.files.digests import summarise
 
 NOON = datetime(2026, 3, 1, 12)
 ROWS = pa.table(
@@ -17,7 +17,7 @@ ROWS = pa.table(
 
 
 def test_the_digest_of_known_rows_never_changes():
-    assert summarise(ROWS.to_batches()) == {
+    assert summarise(ROWS.to_batches()).model_dump() == {
         "rows": 3,
         "distinct": 2,
         "first": "2026-03-01 12:00:00.000000",
@@ -33,4 +33,4 @@ def test_order_and_batches_do_not_matter():
 def test_rows_that_differ_only_slightly_are_distinct():
     texts = [None, "", "\0", "a", "b", "ab", "ba", "12345678", "12345678a", "a12345678", "12345678" * 2]
     pairs = pa.record_batch({"left": [a for a in texts for _ in texts], "right": texts * len(texts)})
-    assert summarise([pairs])["distinct"] == len(texts) ** 2
+    assert summarise([pairs]).distinct == len(texts) ** 2

@@ -1,6 +1,6 @@
 from datetime import date
 
-from interest_tasks.ingest import expiry
+from interest_tasks.ingest.files import expiry
 from interest_tasks.ingest.ingest import drop, restore
 
 WEEK = [f"u{user},2026-03-0{day} 09:00:01,day{day}" for day in range(1, 8) for user in range(5)]

@@ -1,0 +1,111 @@
+"""What ingest commits. A *piece* is the rows that one version of one file has for one day."""
+# ruff: noqa: RUF012  # pydantic copies a default for each instance.
+
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+from pydantic import model_serializer
+
+from interest_tasks.storage.artifacts import Artifact, F, Facts, Manifest, Omittable
+from interest_tasks.storage.workspace import Workspace
+
+Span = tuple[str, str]
+"""Two UTC times, both included. Times and days are ISO text here, which sorts as they do."""
+
+
+class Summary(Facts):
+    rows: int
+    distinct: int
+    first: str | None
+    last: str | None
+    digest: str
+    """Of the rows' content, in any order."""
+    was: Omittable[str] = None
+    """The digest under which these rows were dropped, before their file was read again."""
+
+
+class PieceFacts(Summary):
+    first: str
+    last: str
+
+
+class NamedSearches(Facts):
+    """The days whose searches gave a file's ad events their users or times, and those searches' fingerprint."""
+
+    first: str
+    last: str
+    searches: str
+
+
+class RowCounts(Facts):
+    rows: int
+    """Accepted, rejected and suppressed."""
+    rejected: int
+    reasons: dict[str, int] = {}
+    """The rejected rows by reason, commonest first."""
+    first_lines: dict[str, int | None] = {}
+
+
+class FileFacts(RowCounts):
+    file: str
+    stamp: str
+    reading: str
+    """The fingerprint of the settings that the file was read with."""
+    day: date | None = None
+    skipped: int
+    """Rows that are other kinds of event."""
+    suppressed: int
+    days: dict[str, PieceFacts]
+    span: Span | None
+    unread: dict[str, int] = {}
+    """By field, the rows that were kept without an optional number, as it was not a number."""
+    user_column: str = "user_id"
+    replaces: dict[str, list[Span]] = {}
+    """By the number of an earlier version, the times at which its rows no longer count."""
+    named_searches: NamedSearches | None = None
+    expired: str = ""
+    """The latest day that retention has taken out of `days`."""
+
+    @model_serializer(mode="wrap")
+    def _only_what_was_given(self, dump: Callable[[Any], dict]) -> dict:
+        return {name: value for name, value in dump(self).items() if name in self.model_fields_set}
+
+
+class SourceDay(Summary):
+    duplicates: int
+    spilt: bool = False
+    """Every row comes from a file that is mostly about the day before."""
+
+
+class CatalogFacts(Facts):
+    rows: int
+    digest: str
+
+
+class DroppedFacts(Facts):
+    digests: list[str]
+
+
+FileVersion = Manifest[FileFacts]
+StoredDay = Manifest[dict[str, SourceDay]]
+
+FILE = Artifact("files/{}/{}/{}", FileFacts)
+"""By source, file and version number: a Parquet file for each piece, and the rejects."""
+DAY = Artifact("days/{}", dict[str, SourceDay])
+"""Each source's rows for a day, without duplicates."""
+CATALOG = Artifact("catalogs/{}", CatalogFacts)
+DROPPED_DAY = Artifact("dropped/{}", DroppedFacts)
+"""The pieces of a day that were taken out by hand."""
+SESSIONS_KEY, ROBOTS_KEY = "sessions/{}", "robots/{}"
+"""Later stages copy a day's rows to these, so they are deleted with the day."""
+DAILY = (Artifact(ROBOTS_KEY, object), Artifact(SESSIONS_KEY, object), Artifact(DAY.pattern, object))
+
+
+def by_day(ws: Workspace, artifact: Artifact[F]) -> dict[date, Manifest[F]]:
+    return {date.fromisoformat(found.key.rpartition("/")[2]): found for found in ws.manifests(artifact)}
+
+
+def remove_day(ws: Workspace, day: date) -> None:
+    for artifact in DAILY:
+        ws.remove(artifact.at(day).key)

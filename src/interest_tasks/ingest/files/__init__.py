@@ -1,0 +1,1 @@
+"""From each version of a source's file to its stored pieces, one for each day in it."""
