@@ -45,7 +45,7 @@ def sessions(searches: int, terms: int = 20_000) -> Rows:
 def training_rows(location: str) -> Rows:
     ws = Workspace.open(location)
     evaluation = views.latest(ws) or sys.exit("Run `interest-tasks clicks train` there first.")
-    train = features.read(ws, Plan.open(ws, evaluation.facts["plan"]), "train")
+    train = features.read(ws, Plan.open(ws, evaluation.facts.plan), "train")
     _, x = Encoder.fit(train, feature_list.names(feature_list.PAPER))
     return x, targets(train), session_starts(train)
 

@@ -11,32 +11,29 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.harness import workspace
+from interest_tasks.clicks.artifacts import EVALUATION, Evaluation
 from interest_tasks.clicks.plan import model_names
 from interest_tasks.pipeline import train_click_model
 from interest_tasks.sessions.refresh import refresh
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import DEMO
-from interest_tasks.storage.pointers import CLICKS
-from interest_tasks.storage.workspace import Facts
 
 SOURCES = ("searches", "impressions", "clicks", "ads", "categories")
 
 
-def show(facts: Facts) -> None:
+def show(facts: Evaluation) -> None:
     print(f"{'model':12} log loss    AUC     F1  predicted/actual")
-    for row in facts["models"]:
-        ratio = row["predicted_clicks"] / row["actual_clicks"]
-        print(f"{row['model']:12} {row['log_loss']:8.4f} {row['auc']:6.4f} {row['f1']:6.3f} {ratio:9.3f}")
-    ours = next(row for row in facts["models"] if row["model"] == "boosted")
-    rival = next(row for row in facts["models"] if row["model"] != "boosted")
-    saving = 1 - ours["log_loss"] / rival["log_loss"]
-    print(f"\nLog loss: {saving:.1%} below {rival['model']}'s (target: above 0%, and 25% on web2006)")
-    print(f"AUC: {ours['auc']:.4f} (target on web2006: 0.935)")
-    print(
-        f"Predicted clicks: {ours['predicted_clicks'] / ours['actual_clicks'] - 1:+.1%} (target: within 5%)"
-    )
-    if added := facts["interests"]:
-        print(f"Interests lower log loss by {added['gain']:.5f} ± {added['margin'] or 0:.5f}")
+    for row in facts.models:
+        ratio = row.predicted_clicks / row.actual_clicks
+        print(f"{row.model:12} {row.log_loss:8.4f} {row.auc:6.4f} {row.f1:6.3f} {ratio:9.3f}")
+    ours = next(row for row in facts.models if row.model == "boosted")
+    rival = next(row for row in facts.models if row.model != "boosted")
+    saving = 1 - ours.log_loss / rival.log_loss
+    print(f"\nLog loss: {saving:.1%} below {rival.model}'s (target: above 0%, and 25% on web2006)")
+    print(f"AUC: {ours.auc:.4f} (target on web2006: 0.935)")
+    print(f"Predicted clicks: {ours.predicted_clicks / ours.actual_clicks - 1:+.1%} (target: within 5%)")
+    if added := facts.interests:
+        print(f"Interests lower log loss by {added.gain:.5f} ± {added.margin or 0:.5f}")
 
 
 def main() -> None:
@@ -54,7 +51,7 @@ def main() -> None:
         ws = workspace(Path(scratch, "workspace"), sources, holdout_days=args.holdout_days)
         refresh(ws)
         version = train_click_model(ws, model_names(f"default,{args.models}")).version
-        show(CLICKS.evaluations(ws)[version].facts)
+        show(ws.require(EVALUATION.at(version)).facts)
 
 
 if __name__ == "__main__":

@@ -24,10 +24,11 @@ from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, BacktestFacts,
 from interest_tasks.audiences.define import definitions, lookalikes
 from interest_tasks.audiences.export import exports, members
 from interest_tasks.audiences.rankings import publish
+from interest_tasks.evaluation.artifacts import EVALUATION, Evaluation
 from interest_tasks.interests.artifacts import LABELS, LabelFacts
 from interest_tasks.interests.label import Label, label_id
 from interest_tasks.storage import database, pointers
-from interest_tasks.storage.workspace import Facts, Workspace
+from interest_tasks.storage.workspace import Workspace
 
 LABEL_COUNT = 500
 TODAY = date(2026, 3, 1)
@@ -55,7 +56,7 @@ FROM scores WHERE k % 8 = 0;
 CREATE VIEW people_impressions AS
 SELECT user_id, getvariable('today') - k::INT AS ts FROM users, range(5) AS t (k);
 """
-EVALUATION = """
+LABEL_ROWS = """
 SELECT label_id, 1.5e0 AS ctr_lift, 1.2e0 AS ctr_lift_low, 1.9e0 AS ctr_lift_high FROM labels
 """
 CURVES = """
@@ -78,11 +79,15 @@ def make_workspace(folder: Path, users: int) -> Workspace:
         (out / "pointers.json").write_text("{}")
         return LabelFacts(table=table, language="en", cutoffs={}, refused={}, cut={})
 
-    def write_evaluation(out: Path) -> Facts:
+    def write_evaluation(out: Path) -> Evaluation:
         for view in ("label_evaluation", "coverage", "coverage_by_activity"):
-            con.sql(EVALUATION).write_parquet(str(out / f"{view}.parquet"))
+            con.sql(LABEL_ROWS).write_parquet(str(out / f"{view}.parquet"))
         con.sql(CURVES).write_parquet(str(out / "curves.parquet"))
-        return {"verdict": "lift"}
+        counts = ("labels", "members", "members_gained", "members_lost", "users", "impressions", "clicks")
+        unread: dict = {"summary": "", "findings": {}, "paper": None, "searching": None, "coverage": {}}
+        window = {"first_day": TODAY, "last_day": TODAY, "uncovered_days": []}
+        named = {"verdict": "lift", "version": VERSION, "method": "default"}
+        return Evaluation.model_validate(dict.fromkeys(counts, 0) | unread | window | named)
 
     def write_backtest(out: Path) -> BacktestFacts:
         return publish.write_backtest(out, con, TODAY - timedelta(14), TODAY, {})
@@ -102,7 +107,7 @@ def make_workspace(folder: Path, users: int) -> Workspace:
         for stored in Path(scratch).iterdir():
             database.view_parquet(con, stored.stem, [str(stored)])
         ws.commit(LABELS.at(VERSION), 0, write_labels)
-        ws.commit(f"models/{VERSION}/evaluate", 0, write_evaluation)
+        ws.commit(EVALUATION.at(VERSION), 0, write_evaluation)
         once("Publish, every day", lambda: ws.commit(MEMBERS.at("today"), 0, write_members))
         once(
             "Publish the backtest, once a model",

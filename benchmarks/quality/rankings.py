@@ -13,6 +13,7 @@ from sklearn.metrics import average_precision_score
 from benchmarks import harness
 from interest_tasks import pipeline
 from interest_tasks.evaluation import outcomes
+from interest_tasks.evaluation.artifacts import EVALUATION, Evaluation
 from interest_tasks.interests import edits
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
@@ -49,8 +50,8 @@ class Backtest:
         )
 
     @property
-    def facts(self) -> dict:
-        return self.ws.require(f"models/{self.plan.version}/evaluate").facts
+    def facts(self) -> Evaluation:
+        return self.ws.require(EVALUATION.at(self.plan.version)).facts
 
     def frame(self, statement: str) -> pd.DataFrame:
         with database.connect(self.ws) as con:
@@ -96,8 +97,8 @@ class Backtest:
             cells = (f"{found[name]:.3f} ({found['default'] / found[name]:.3f}x)" for found in (tied, broken))
             never = _precision(scores, searched, untyped) / base_rate
             print(f"  {name:14}", *(f"{cell:22} |" for cell in cells), f"{never:.2f}x")
-        print("  coverage for 1, 2 and 5 labels:", *(f"{self.facts['coverage'][k]:.2f}" for k in "125"))
-        shares = self.facts["searching"]["precision"]
+        print("  coverage for 1, 2 and 5 labels:", *(f"{self.facts.coverage[k]:.2f}" for k in (1, 2, 5)))
+        shares = self.facts.searching.precision if self.facts.searching else {}
         print(
             "  members who searched, at equal reach:",
             *(f"{name} {share:.2%}" for name, share in shares.items()),

@@ -27,7 +27,7 @@ def compare(seed: int, scratch: Path) -> None:
             load(folder / "workspace", simulate(folder / "log", replace(scenario, seed=seed)), 14)
         )
         backtest.compare(f"Simulated, {name}, seed {seed}")
-        print(f"  verdict of the report: {backtest.facts['verdict']}")
+        print(f"  verdict of the report: {backtest.facts.verdict}")
         if scenario.clicks_follow_interests:
             against_truth(backtest, folder / "log")
 

@@ -1,4 +1,4 @@
--- One row is an ad that a user was shown on the held-out days that every source covers.
+-- One row is a user and an ad that they were shown on $days, the held-out days that every source covers.
 SELECT
     user_id,
     ad_id,

@@ -1,5 +1,5 @@
--- One row is the share of the held-out window's users with at least k labels: of them all, where
--- min_searches is NULL, and of those with min_searches or more earlier searches, up to the next row's.
+-- One row is a band of users and a number k: the share of the band's held-out users with at least k labels.
+-- A band goes by earlier searches, from `min_searches` up to the next band's. NULL is the band of all users.
 WITH profile_sizes AS (
     SELECT
         user_id,

@@ -1,5 +1,6 @@
--- One row is a member of a label's keyword audience: those who typed it in most sessions, as many as the
--- label has members. Activity breaks ties, and fills the audience up where too few typed it.
+-- One row is a member of a label's keyword audience, known by their activity rank. That audience is those who
+-- typed the label in most sessions, as many as the label has members. The more active user wins a tie, and if
+-- too few typed the label, the most active users make up the number.
 WITH candidates AS (
     SELECT
         keyword_counts.label_id,

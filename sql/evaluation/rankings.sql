@@ -1,6 +1,7 @@
--- One row is the users who tie in a label's ranking, best first, and how many of them then searched for it.
--- `audience` ranks by score, in steps of 2% in its odds, and `keyword` by the sessions that hold it.
--- `sized` is the order in which a growing audience takes in active users: members, and then runners-up.
+-- One row is a group of users who tie in one of a label's three rankings, best first, and how many of them
+-- then searched for the label. `audience` ranks by score, rounded to steps of 2% in its odds. `keyword` ranks
+-- by the number of sessions with the label's keyword. `sized` ranks active users as an audience of a chosen
+-- size takes them: members by score, and then the others by score.
 WITH levels AS NOT MATERIALIZED (
     SELECT
         user_id,

@@ -1,6 +1,6 @@
--- One row is a fold's part of a Mantel-Haenszel rate ratio with one stratum a user: clicks on the ads of
--- their own labels against clicks on other labels' ads. How much a user likes clicking cancels out.
--- Sums are in millionths, since sums of integers do not depend on their order.
+-- One row is a fold of users. Over all folds, own / other is how much more users click on the ads of their own
+-- labels than on other labels' ads. Each user is compared only with themselves (a Mantel-Haenszel rate ratio),
+-- so how much they like clicking cancels out. Sums are whole millionths, which add up alike in any order.
 WITH label_rates AS (
     SELECT
         label_id,

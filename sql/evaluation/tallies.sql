@@ -1,5 +1,5 @@
--- One row sums a label's users who share a fold and are in the same of its audiences. A user is in one fold
--- for all labels, so folds are independent even though labels share users.
+-- One row is the totals of a label's users who have the same fold, and are in or out of each of its three
+-- audiences alike. A user has the same fold for every label, so no two folds share a user.
 SELECT
     label_id,
     fold,

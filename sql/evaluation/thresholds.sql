@@ -1,4 +1,5 @@
--- One row is the audience that a label would have had with membership at a score of 0.05, 0.10 ... 0.95.
+-- One row is a label and a threshold (0.05, 0.10 ... 0.95): of the active users with at least that score, how
+-- many saw the label's ads and how many clicked one.
 WITH steps AS (
     SELECT
         label_id,

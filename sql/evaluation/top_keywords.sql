@@ -1,5 +1,5 @@
--- One row is one of the ad keywords that earned most clicks: the log's stand-in for the paper's revenue.
--- A keyword counts once one of its ads has reached five people, since some ads are made from queries.
+-- One row is one of the $top ad keywords with most clicks. (The paper ranks by revenue, which the log lacks.)
+-- Some ads' keywords are copied from a user's query, so one is listed only if five people saw an ad with it.
 WITH ad_totals AS (
     SELECT
         ad_id,

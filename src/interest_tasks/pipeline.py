@@ -140,4 +140,4 @@ def evaluate_clicks(ws: "Workspace", plan_name: str, models: list[str], force: b
     from interest_tasks.clicks.evaluate import evaluate
     from interest_tasks.operations.click_release import promote
 
-    return promote(ws, evaluate(ws, plan_name, models).facts["version"], force)
+    return promote(ws, evaluate(ws, plan_name, models).facts.version, force)

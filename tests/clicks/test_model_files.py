@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from interest_tasks.clicks import model_files
 from interest_tasks.errors import UserError
 from interest_tasks.storage.workspace import Workspace
+from tests.clicks.trained import store
 
 X = np.random.default_rng(0).random((200, 2))
 Y = X[:, 0] > 0.5
@@ -16,7 +17,7 @@ Y = X[:, 0] > 0.5
 
 def stored(folder, model):
     ws = Workspace.create(folder)
-    return ws, ws.commit("model", 0, model_files.save, {"models": [model]})
+    return ws, store(ws, {"models": [model]})
 
 
 def boosted():

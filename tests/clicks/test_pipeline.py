@@ -1,5 +1,6 @@
 import sys
 from datetime import date
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +12,15 @@ from typer.testing import CliRunner
 
 from interest_tasks.cli import app
 from interest_tasks.clicks import model_files, plan, predict, views
-from interest_tasks.clicks.features import features
+from interest_tasks.clicks.artifacts import MODEL
+from interest_tasks.clicks.features import context, features
 from interest_tasks.clicks.live import click_probability
 from interest_tasks.clicks.models import study
 from interest_tasks.errors import UserError
 from interest_tasks.pipeline import train_click_model
 from interest_tasks.storage import database
 from interest_tasks.storage.workspace import Workspace
-from tests.clicks.trained import INTERESTS, MODELS, view
+from tests.clicks.trained import INTERESTS, MODELS, store, view
 
 HELD_OUT = "2026-01-11"
 
@@ -76,7 +78,7 @@ def test_stored_days_and_live_sessions_score_as_the_evaluation_did(copy, click_l
     predict.predict(copy, model=model)
     pd.testing.assert_frame_equal(view(copy, "click_scores"), expected)
 
-    held_out = features.read(copy, plan.Plan.open(copy, views.latest(copy).facts["plan"]), "test").to_pandas()
+    held_out = features.read(copy, plan.Plan.open(copy, views.latest(copy).facts.plan), "test").to_pandas()
     last = held_out["session_clicks"].idxmax()
     session = []
     for search_id in held_out["search_id"][last + 1 - held_out["step"][last] : last + 1]:
@@ -89,30 +91,39 @@ def test_stored_days_and_live_sessions_score_as_the_evaluation_did(copy, click_l
     assert [live] == expected.query("search_id == @search_id")["probability"].tolist()
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_a_session_of_5000_searches_gets_a_probability(trained, click_log, model):
+@pytest.mark.parametrize("model", ["boosted", "crf"])
+def test_after_5000_clicks_in_a_session_another_is_likelier_than_after_none(trained, click_log, model):
     ads, times = click_log["ads"]["ad_id"], pd.date_range("2026-02-01", periods=5000, freq="5s")
-    session = [
-        {
-            "ts": ts,
-            "query": f"bike {n}",
-            "ads": [{"ad_id": ads[n % len(ads)], "position": 1, "clicked": True}],
-        }
-        for n, ts in enumerate(times)
-    ]
-    assert 0 < click_probability(trained, session, model=model) < 1
+
+    def after(clicked):
+        shown = ([{"ad_id": ad, "position": 1, "clicked": clicked}] for ad in cycle(ads))
+        session = [{"ts": ts, "query": f"bike {n}", "ads": next(shown)} for n, ts in enumerate(times)]
+        return click_probability(trained, session, model=model)
+
+    assert after(clicked=True) > after(clicked=False)
 
 
 @pytest.mark.parametrize("query", ["qzxv never seen", "", "the", "自転車'; --"])
-def test_an_unseen_query_from_an_unseen_user_gets_a_probability(trained, query):
-    assert 0 < click_probability(trained, [{"ts": "2026-02-01T10:00+02:00", "query": query}], "nobody") < 0.5
+def test_an_unseen_query_from_an_unseen_user_gets_about_the_logs_click_rate(trained, query):
+    found = click_probability(trained, [{"ts": "2026-02-01T10:00+02:00", "query": query}], "nobody")
+    assert 1 / 4 < found / views.latest(trained).facts.base_rate < 4
+
+
+def test_the_features_look_for_the_keywords_of_the_fitted_labels(trained):
+    planned = plan.plan_clicks(trained)
+    keywords = features.Extractor.open(trained, planned).lexicon.keywords
+    with database.connect(trained) as con:
+        context.attach(trained, con, planned)
+        stored = con.sql("SELECT DISTINCT key FROM label_keys WHERE is_keyword").fetchall()
+        hashed = con.execute("SELECT md5_number_lower(unnest(?))", [keywords]).fetchall()
+    assert keywords and sorted(hashed) == sorted(stored)
 
 
 @pytest.mark.parametrize(
     ("session", "message"),
     [
         ([], "empty"),
-        ([{"ts": "0001-01-01T00:00+05:00", "query": "bike"}], "no year of a search"),
+        ([{"ts": "0001-01-01T00:00+05:00", "query": "bike"}], "not a possible year"),
         ([{"query": "bike"}], r"session\[0\]\['ts'\]: Field required"),
         ([{"ts": "2026-02-02", "query": "a"}, {"ts": "2026-02-01", "query": "b"}], "out of order"),
     ],
@@ -129,7 +140,7 @@ def test_every_model_learns_and_loads_again(trained, name, tmp_path, monkeypatch
     planted = sample["term_count"].to_numpy() > 1
     sample = sample.drop_columns("clicked").append_column("clicked", [planted])
     ws, fitted = Workspace.create(tmp_path), study.fit(name, sample, sample, left_out=[])
-    outputs = model_files.load(ws, ws.commit("model", 0, model_files.save, fitted)).probabilities(sample)
+    outputs = model_files.load(ws, store(ws, fitted)).probabilities(sample)
     assert list(outputs) == ([f"{name}1", f"{name}3"] if name.endswith("_rs") else [name])
     assert roc_auc_score(planted, [*outputs.values()][-1]) > 0.9
 
@@ -162,7 +173,7 @@ def test_a_shard_with_no_user_does_no_harm(load, click_log):
     train_click_model(ws, MODELS)
     facts = views.latest(ws).facts
     assert plan.plan_clicks(ws).shards > 1
-    assert predict.predict(ws).facts["searches"] == facts["models"][0]["searches"]
+    assert predict.predict(ws).facts.searches == facts.models[0].searches
 
 
 def test_a_model_from_another_scikit_learn_asks_to_be_retrained(trained, monkeypatch):
@@ -172,7 +183,7 @@ def test_a_model_from_another_scikit_learn_asks_to_be_retrained(trained, monkeyp
 
 
 def test_a_saved_model_that_names_other_code_is_refused(copy):
-    manifest = copy.require(f"clicks/runs/{views.latest(copy).facts['plan']}/models/boosted")
+    manifest = copy.require(MODEL.at(views.latest(copy).facts.plan, "boosted"))
     skops.io.dump({"call": sys.exit}, copy.url(manifest, model_files.FILE))
     with pytest.raises(UserError, match="is not a click model"):
         predict.predict(copy)

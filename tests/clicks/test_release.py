@@ -49,7 +49,7 @@ def test_a_study_stays_aside_with_its_report_views_and_models_in_reach(copy):
     output = command(copy, "train", "--models", "guess")
     assert "did not go live, and is kept: it is a study without boosted" in output
     assert Path(output.partition("Report: ")[2].splitlines()[0]).exists()
-    assert (live(copy), predict.predict(copy).facts["model"]) == (before, "boosted")
+    assert (live(copy), predict.predict(copy).facts.model) == (before, "boosted")
     assert view(copy, "click_evaluation").equals(measures)
     study = status(copy)["  Never current"]
     for name in ("click_evaluation_by_version", "click_predictions_by_version"):
@@ -61,10 +61,10 @@ def test_a_study_stays_aside_with_its_report_views_and_models_in_reach(copy):
 def test_a_forced_study_goes_live_and_a_rollback_undoes_it_and_holds(copy):
     first = live(copy)
     assert " is live." in command(copy, "train", "--models", "guess", "--force")
-    assert predict.predict(copy).facts["model"] == "guess"
+    assert predict.predict(copy).facts.model == "guess"
     assert status(copy)["  Can roll back to"] == first
     command(copy, "rollback")
-    assert predict.predict(copy).facts["model"] == "boosted"
+    assert predict.predict(copy).facts.model == "boosted"
     assert "clicks rollback --release" in train_click_model(copy, ["guess"], force=True).aside
     assert status(copy)["Click model"].startswith(f"{first}, held")
     command(copy, "rollback", "--release")
@@ -101,8 +101,8 @@ def test_pruning_deletes_old_runs_but_studies_do_not_push_out_the_live_one(copy)
     for days in (1, 2, 3):
         ws = Workspace.open(copy.root, ["operations.keep_versions=2", f"clicks.validation_days={days}"])
         train_click_model(ws, ["guess"])
-    kept = {evaluation.facts["plan"] for evaluation in CLICKS.evaluations(copy).values()}
+    kept = {evaluation.facts.plan for evaluation in views.evaluations(copy).values()}
     assert len(kept) == 3
     assert {run.name for run in Path(copy.root, "data/clicks/runs").iterdir()} == kept
-    assert copy.manifests(f"clicks/runs/{first['plan']}/features") == []
-    assert predict.predict(copy).facts["model"] == "boosted"
+    assert copy.manifests(f"clicks/runs/{first.plan}/features") == []
+    assert predict.predict(copy).facts.model == "boosted"

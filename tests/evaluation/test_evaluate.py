@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 
 from interest_tasks import pipeline
 from interest_tasks.evaluation import evaluate
+from interest_tasks.evaluation.artifacts import EVALUATION
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import profile
@@ -18,7 +20,7 @@ from tests.workspaces import create
 
 
 def evaluation(ws):
-    manifest = ws.require(f"models/{pointers.require_version(ws)}/evaluate")
+    manifest = ws.require(EVALUATION.at(pointers.require_version(ws)))
     return manifest.facts, Path(ws.url(manifest, "report.html")).read_text(encoding="utf-8")
 
 
@@ -31,7 +33,7 @@ def build(folder, sources):
 
 def test_a_simulated_lift_is_reported_with_the_papers_figures(built):
     facts, page = evaluation(built)
-    assert facts["verdict"] == "lift"
+    assert facts.verdict == "lift"
     assert all(figure in page for figure in ("Figure 4", "Figure 5", "Figure 6"))
     assert not re.search(r"<script|src=|href=\"[^#]|\bnan\b", page)
 
@@ -57,9 +59,9 @@ def test_the_views_agree_with_a_plain_count_from_the_log(built, con):
 def test_the_report_names_no_user_and_no_sensitive_keyword(built, con):
     Plan.open(built, pointers.require_version(built)).log.attach(con)
     users = {user for (user,) in con.sql("SELECT DISTINCT user_id FROM people_searches").fetchall()}
-    facts, page = evaluation(built)
+    _, page = evaluation(built)
     words = set(re.findall(r"[\w-]+", re.sub(r"<svg.*?</svg>", "", page, flags=re.DOTALL)))
-    assert facts["keywords"]["withheld"] > 0
+    assert re.search(r"Sensitive ones \([1-9]", page)
     assert not words & (users | {"poker", "diabetes", "insulin", "glucose"})
 
 
@@ -69,8 +71,8 @@ def test_a_new_version_reports_what_changed_and_keeps_an_advertisers_text_as_tex
     workspace.write("labels.toml", b'drop = ["wedding"]\n[add]\n"<i>riders" = ["helmet"]\n"<u>" = ["zzzz"]')
     pipeline.relabel(workspace)
     facts, page = evaluation(workspace)
-    assert "wedding" in facts["changes"]["lost"] and "<i>riders" in facts["changes"]["gained"]
-    assert facts["members_lost"] >= members > 0
+    assert '"badge bad">wedding<' in page and '"badge good">&lt;i&gt;riders<' in page
+    assert facts.members_lost >= members > 0
     assert "&lt;i&gt;riders" in page and "&lt;u&gt;" in page and "<i>riders" not in page and "<u>" not in page
 
 
@@ -83,21 +85,19 @@ def test_clicks_that_ignore_interests_earn_no_claim_and_a_day_without_clicks_is_
     )
     shown.drop(columns="clicked").to_csv(sources["impressions"], index=False)
     facts, page = evaluation(build(tmp_path / "ws", sources | {"clicks": tmp_path / "c.csv"}))
-    assert facts["verdict"] == "no lift" and "lift" not in facts["findings"]
-    assert facts["uncovered_days"] == ["2026-01-29"] and "2026-01-29" in page
-    assert facts["impressions"] == pytest.approx(
-        ((shown["ts"] >= facts["first_day"]) & ~late).sum(), rel=0.01
-    )
+    assert facts.verdict == "no lift" and "lift" not in facts.findings
+    assert facts.uncovered_days == [date(2026, 1, 29)] and "2026-01-29" in page
+    assert facts.impressions == pytest.approx(((shown["ts"] >= str(facts.first_day)) & ~late).sum(), rel=0.01)
 
 
 def test_without_an_ad_log_the_report_has_coverage_and_searches(tmp_path, small_log):
     facts, page = evaluation(build(tmp_path / "ws", {"searches": small_log["searches"]}))
-    assert (facts["verdict"], facts["uncovered_days"]) == ("no ad log", [])
-    assert facts["searching"]["precision"]["audience"] > facts["searching"]["precision"]["chance"]
+    assert (facts.verdict, facts.uncovered_days) == ("no ad log", [])
+    assert facts.searching.precision["audience"] > facts.searching.precision["chance"]
     assert "Figure 5" in page and "Click-through" not in page
 
 
 def test_impressions_without_an_ads_file_say_what_is_missing(tmp_path, small_log):
     sources = {name: small_log[name] for name in ("searches", "impressions")}
     facts, page = evaluation(build(tmp_path / "ws", sources))
-    assert facts["verdict"] == "too little data" and "sources.ads" in page
+    assert facts.verdict == "too little data" and "sources.ads" in page

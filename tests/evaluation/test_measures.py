@@ -26,11 +26,11 @@ def test_the_papers_worked_example(given, run, measure, cathy_clicks, baseline):
     run("ad_keywords")
     run("label_outcomes")
     facts, tables = measure(["casino"])
-    row = tables["label_evaluation"].iloc[0]
+    row = tables.label_evaluation.iloc[0]
     assert (row.impressed, row.audience_impressed, row.audience_clicked) == (3, 2, 1)
     assert (row.probability, row.audience_probability) == (baseline, 1 / 2)
     assert row.lift == pytest.approx(1 / 2 / baseline)
-    assert row.finding == facts["verdict"] == "too little data"
+    assert row.finding == facts.verdict == "too little data"
 
 
 def world(seed, effect=1.0, members_by=None, users=800):
@@ -57,28 +57,28 @@ def world(seed, effect=1.0, members_by=None, users=800):
 def test_a_real_lift_is_claimed_and_sized(given, measure):
     given(**world(0, effect=2))
     facts, tables = measure(LABELS)
-    assert facts["verdict"] == "lift"
-    assert facts["checks"]["same_user"].low < 2 < facts["checks"]["same_user"].high
-    assert facts["rivals"]["keyword"].low > 1 and facts["rivals"]["placebo"].low > 1
-    assert "lift" in set(tables["label_evaluation"]["finding"])
+    assert facts.verdict == "lift"
+    assert facts.checks["same_user"].low < 2 < facts.checks["same_user"].high
+    assert facts.rivals["keyword"].low > 1 and facts.rivals["placebo"].low > 1
+    assert "lift" in set(tables.label_evaluation["finding"])
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_heavy_users_pass_the_papers_test_but_earn_no_claim(given, measure, seed):
     given(**world(seed, members_by="activity"))
     facts, tables = measure(LABELS)
-    assert facts["paper"]["lift"] > 1.5 and facts["paper"]["p_value"] < 0.001
-    assert facts["verdict"] == "no lift"
-    assert "lift" not in set(tables["label_evaluation"]["finding"])
+    assert facts.paper.lift > 1.5 and facts.paper.p_value < 0.001
+    assert facts.verdict == "no lift"
+    assert "lift" not in set(tables.label_evaluation["finding"])
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_keen_clickers_raise_the_click_rate_but_earn_no_claim(given, measure, seed):
     given(**world(seed, members_by="keenness"))
     facts, _ = measure(LABELS)
-    assert facts["checks"]["everyone"].low > 1
-    assert facts["verdict"] == "no lift"
-    assert "cannot rule out" in facts["summary"]
+    assert facts.checks["everyone"].low > 1
+    assert facts.verdict == "no lift"
+    assert "cannot rule out" in facts.summary
 
 
 def test_the_t_test_is_scipys(given, measure):
@@ -86,15 +86,15 @@ def test_the_t_test_is_scipys(given, measure):
     rows["label_outcomes"] = rows["label_outcomes"].assign(n=1, c=lambda rows: rows.index % 7 == 0)
     given(**rows)
     facts, tables = measure(LABELS)
-    table = tables["label_evaluation"]
+    table = tables.label_evaluation
     expected = stats.ttest_rel(table["audience_probability"], table["probability"], alternative="greater")
-    assert facts["paper"]["p_value"] == pytest.approx(expected.pvalue)
+    assert facts.paper.p_value == pytest.approx(expected.pvalue)
 
 
 def test_average_precision_is_scikit_learns(given, measure):
     rows = world(2, users=200)
     given(**rows)
-    table = measure(LABELS)[1]["label_evaluation"].set_index("label_id")
+    table = measure(LABELS)[1].label_evaluation.set_index("label_id")
     users = rows["users"]["id"]
     for label in LABELS:
         of_label = {name: rows[name][rows[name][1] == label].set_index(0) for name in rows if name != "users"}
@@ -110,7 +110,7 @@ def test_average_precision_is_scikit_learns(given, measure):
 
 def test_curves_trade_reach_for_precision(given, measure):
     given(**world(3))
-    curves = measure(LABELS)[1]["curves"]
+    curves = measure(LABELS)[1].curves
     assert all(rows["users"].is_monotonic_increasing for _, rows in curves.groupby("label_id"))
     ends = curves.groupby("label_id")[["precision", "base_rate"]]
     assert (
@@ -121,15 +121,15 @@ def test_curves_trade_reach_for_precision(given, measure):
 def test_without_an_ad_log_searches_are_still_judged(given, measure):
     given(**world(4) | {"label_outcomes": []})
     facts, _ = measure(LABELS, has_ads=False)
-    assert (facts["verdict"], facts["paper"]) == ("no ad log", None)
-    assert facts["searching"]["precision"]["audience"] > 2 * facts["searching"]["precision"]["chance"]
+    assert (facts.verdict, facts.paper) == ("no ad log", None)
+    assert facts.searching.precision["audience"] > 2 * facts.searching.precision["chance"]
 
 
 def test_a_window_in_which_nobody_is_a_member_has_too_little_data(given, measure):
     given(**world(4) | {"scores": []})
     facts, tables = measure(LABELS)
-    assert (facts["verdict"], facts["members"]) == ("too little data", 0)
-    assert tables["curves"].empty and tables["thresholds"].empty
+    assert (facts.verdict, facts.members) == ("too little data", 0)
+    assert tables.curves.empty and tables.thresholds.empty
 
 
 def test_the_order_of_rows_and_the_number_of_threads_change_nothing(con, given, measure):
@@ -140,4 +140,4 @@ def test_the_order_of_rows_and_the_number_of_threads_change_nothing(con, given, 
     con.execute("SET threads = 1")
     again, tables_again = measure(LABELS)
     assert again == facts
-    assert all(tables_again[name].equals(table) for name, table in tables.items())
+    assert all(map(pd.DataFrame.equals, tables, tables_again))

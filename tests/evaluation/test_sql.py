@@ -12,7 +12,9 @@ def test_ad_events_leave_out_days_that_are_not_covered(given, run):
     shown = [("ann", "a", True, NOON), ("ann", "a", False, NOON), ("ann", "a", False, datetime(2026, 3, 3))]
     given(people_impressions=shown)
     assert run("ad_events", days=[DAY]) == [("ann", "a", 2, 1)]
+    assert run("ad_totals") == [(2, 1)]
     assert run("ad_events", days=[]) == []
+    assert run("ad_totals") == [(0, 0)]
 
 
 def test_held_out_users_are_those_who_searched_or_saw_an_ad_after_the_history(given, run):
@@ -55,6 +57,12 @@ def test_top_keywords_go_by_clicks_and_leave_out_those_that_few_people_saw(given
     run("ad_events", days=[DAY])
     run("ad_keywords")
     assert run("top_keywords", top=2) == [("bike", 5, 1, True), ("tent", 5, 2, False)]
+
+
+def test_there_are_previous_members_only_if_there_is_a_previous_version(given, run):
+    given(scores=[("ann", "L", 0.9, True), ("bob", "L", 0.1, False)])
+    assert run("previous_members", exists=True) == [("ann", "L")]
+    assert run("previous_members", exists=False) == []
 
 
 def test_sizes_count_members_gained_and_lost_even_for_a_label_that_has_gone(given, run):

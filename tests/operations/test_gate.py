@@ -3,6 +3,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from interest_tasks.clicks.artifacts import Measures
 from interest_tasks.operations import gate
 from interest_tasks.sessions.health import DayHealth
 
@@ -122,7 +123,8 @@ def test_audiences_too_small_to_judge_singly_are_judged_together():
     ],
 )
 def test_a_click_model_must_beat_guessing(auc, log_loss, guess_loss, guesses):
-    measures = {"boosted": {"auc": auc, "log_loss": log_loss, "searches": 1000, "actual_clicks": 100}}
+    row = Measures.model_construct
+    models = [row(model="boosted", auc=auc, log_loss=log_loss, searches=1000, actual_clicks=100)]
     if guess_loss:
-        measures["guess"] = {"log_loss": guess_loss}
-    assert bool(gate.guessing(measures, "boosted")) == guesses
+        models.append(row(model="guess", log_loss=guess_loss))
+    assert bool(gate.guessing(models, "boosted")) == guesses

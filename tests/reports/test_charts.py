@@ -39,5 +39,6 @@ def test_threads_draw_the_same_chart_and_leave_matplotlib_as_it_was():
 
 
 def test_a_chart_of_nothing_is_an_empty_frame():
-    assert "<svg" in charts.lines("", [Series("a", [], [])], Axis(log=True), Axis(limits=(0, None)))
-    assert "<svg" in charts.intervals("", [], Axis(), reference=0)
+    lines = charts.lines("", [Series("a", [], [])], Axis("Size", log=True), Axis(limits=(0, None)))
+    for chart in (lines, charts.intervals("", [], Axis("Size"), reference=0)):
+        assert ">Size</text>" in chart and "nan" not in chart and "<use" not in chart

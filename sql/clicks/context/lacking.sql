@@ -1,4 +1,4 @@
--- One row: which of the optional inputs the training sample does without.
+-- One row, with a column for each optional input: true if the training sample has none of it.
 SELECT
     count(DISTINCT page) < 2 AS pages,
     count(location) = 0 AS locations,

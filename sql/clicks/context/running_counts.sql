@@ -1,5 +1,5 @@
 -- One row per key and day on which it was typed: everyone's totals to the end of that day.
--- A key appears once a second person has typed it, so nothing here is one person's.
+-- A key is left out until a second person has typed it, so that no row describes one person.
 WITH days AS (
     SELECT
         key,

@@ -1,5 +1,6 @@
--- One row per user: how much less log loss one model has than another on their held-out searches.
--- A user's searches are not independent, so significance is taken over users. Millionths add up exactly.
+-- One row per user: by how much the log loss of the model $first is below the other's, summed over their
+-- held-out searches. A user's searches are not independent, so the t-test is over users. Losses are rounded to
+-- millionths, so that their sum does not depend on the order of rows.
 WITH losses AS (
     SELECT
         user_id,
@@ -10,7 +11,7 @@ WITH losses AS (
 
 SELECT
     count_if(is_first)::BIGINT AS searches,
-    sum(if(is_first, -loss, loss)) / 1e6 AS gain
+    sum(if(is_first, -loss, loss)) / 1e6 AS gains
 FROM losses
 GROUP BY user_id
-ORDER BY searches, gain
+ORDER BY searches, gains

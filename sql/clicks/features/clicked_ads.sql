@@ -1,12 +1,13 @@
 -- One row per ad clicked in `chosen`, with the ids of its terms and domain, and its category paths.
--- With no categories source, the interests that its keywords name stand in, or else its keywords.
+-- With $stand_ins, for a log with no categories, the paths are the labels that its keywords name or, if they
+-- name none, the keywords themselves.
 WITH clicked AS (
     SELECT
         c.ad_id,
         a.keywords,
         a.domain,
         t.terms,
-        t.terms || t.pairs AS keys
+        t.label_keys
     FROM (SELECT DISTINCT unnest(known_clicks) AS ad_id FROM chosen) AS c
     LEFT JOIN ads AS a ON c.ad_id = a.ad_id
     LEFT JOIN ad_texts AS t ON a.keywords = t.text
@@ -34,7 +35,7 @@ labelled AS (
     SELECT
         c.ad_id,
         list_sort(list(DISTINCT l.label)) AS paths
-    FROM clicked AS c, unnest(c.keys) AS k (key), label_keys AS l
+    FROM clicked AS c, unnest(c.label_keys) AS k (key), label_keys AS l
     WHERE k.key = l.key AND l.is_keyword
     GROUP BY c.ad_id
 )

@@ -1,6 +1,6 @@
--- One row per chosen search, in order: click rates before it. The user's own run up to their last search,
--- everyone's to the end of the day before. Rates are drawn towards the training window's $base_rate, and are
--- whole millionths, so that they add up the same in any order.
+-- One row per chosen search, in order: the click rates before it. The user's own rates count up to their last
+-- search, and everyone's to the end of the day before. A rate with few searches behind it is drawn towards
+-- $base_rate, that of the training window. Rates are whole millionths, so that they add up alike in any order.
 WITH users AS (
     SELECT
         search,
@@ -49,7 +49,8 @@ by_kind AS (
         [
             min(rate), max(rate), avg(rate), min(first_rate), max(first_rate), avg(first_rate),
             min(ads), max(ads), min(users), max(users), count(rate), count(*) - count(rate),
-            -- The key breaks ties. One wide integer compares much faster than a pair.
+            -- The rarest key's rate, and the users of the key with the best rate. Ties go by key, which is
+            -- packed into the same integer because comparing a struct is much slower.
             arg_min(first_rate, (searches::HUGEINT << 64) + key),
             arg_max(users, (first_rate::HUGEINT << 64) + key)
         ]::FLOAT[] AS everyone,

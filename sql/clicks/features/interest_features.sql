@@ -1,10 +1,11 @@
--- One row per chosen search, in order: the user's interests, by the last model fitted before that day.
--- Each fit has its own labels, so the features name none: they say how well the query suits the user.
+-- One row per chosen search, in order: the user's interests, by the last fit of the interest model before that
+-- day. Each fit has its own labels, so no feature is about one label. They say how well the query
+-- suits the user.
 WITH dated AS (
     SELECT
         s.search,
         s.user_id,
-        s.terms || s.pairs AS keys,
+        s.label_keys,
         f.as_of
     FROM chosen AS s
     ASOF LEFT JOIN (SELECT DISTINCT as_of FROM label_keys) AS f ON s.ts::DATE > f.as_of
@@ -34,7 +35,7 @@ matches AS (
         search,
         user_id,
         as_of,
-        unnest(keys) AS key
+        unnest(label_keys) AS key
     FROM dated) AS s
     INNER JOIN label_keys AS l ON s.as_of = l.as_of AND s.key = l.key
     LEFT JOIN user_labels AS u ON s.user_id = u.user_id AND l.as_of = u.as_of AND l.label_id = u.label_id

@@ -1,15 +1,16 @@
--- One row per search and key (its query, each term, each pair of terms), with what the same user's earlier
--- searches for that key drew.
+-- One row per search and key: the hash of its query, of each term, and of each pair of terms. The columns from
+-- `own_searches` on describe the same user's earlier searches with that key.
 WITH keyed AS (
     SELECT
         search,
         user_id,
         ts,
-        shown_that_day,
+        impressions_that_day,
         clicked_that_day,
         len(known_ads) AS ads,
         known_click,
         unnest([query_key] || terms || pairs) AS key,
+        -- Beside each key: 0 for the query, 1 for a term, 2 for a pair. Numbers sort faster than text.
         unnest(list_resize([0], 1 + len(terms), 1) || list_resize([]::INT[], len(pairs), 2)) AS kind
     FROM searches
 )
@@ -19,7 +20,7 @@ SELECT
     key,
     ['query', 'term', 'pair'][kind + 1]::ENUM('query', 'term', 'pair') AS kind,
     ts::DATE AS day,
-    shown_that_day,
+    impressions_that_day,
     clicked_that_day,
     count(*) OVER earlier AS own_searches,
     coalesce(sum(known_click::INT) OVER earlier, 0)::INT AS own_clicks,

@@ -1,7 +1,8 @@
--- One row per search on $days, placed in the paper's sessions: gaps of 10 minutes at most, 8 hours long
--- at most. `shown` and `clicked` are the outcome. The `known_` columns are the part of it that had happened
--- when the user searched again, which is all that features may read.
--- `search` numbers them by bucket, so shards laid end to end are in one order, however many there are.
+-- One row per search on $days, placed in Wang and Chen's sessions: pauses of 10 minutes at most, 8 hours in
+-- all. `impressions` and `clicked` say what the search drew in the end. Features may read only what was known
+-- in time: the `known_` columns hold what had happened when the user searched again, and the `_that_day`
+-- columns what had happened by midnight.
+-- `search` is a row number in order of bucket, so that the order is the same with any number of shards.
 WITH ordered AS (
     SELECT
         *,
@@ -9,12 +10,14 @@ WITH ordered AS (
         coalesce(lead(ts) OVER by_user, 'infinity') AS next_ts,
         coalesce(ts > lag(ts) OVER by_user + INTERVAL 10 MINUTE, TRUE)
         OR coalesce(session_id != lag(session_id) OVER by_user, FALSE) AS after_gap,
+        -- A visit is a session as `sessionize` cut it, with the longer pause of sessions.gap_minutes.
         max(ts) OVER (PARTITION BY user_id, session_id) AS visit_ended_at
     FROM people_searches
     WHERE list_contains($days, ts::DATE)
     WINDOW by_user AS (PARTITION BY user_id ORDER BY ts, search_id)
 ),
 
+-- A run is a user's searches with no long pause between them. It is one session, unless it passes 8 hours.
 runs AS (
     SELECT
         *,
@@ -50,9 +53,9 @@ events AS (
 outcomes AS (
     SELECT
         search,
-        count(*) AS shown,
+        count(*) AS impressions,
         bool_or(clicked) AS clicked,
-        count_if(same_day) AS shown_that_day,
+        count_if(same_day) AS impressions_that_day,
         bool_or(same_day_click) AS clicked_that_day,
         list(ad_id) FILTER (known) AS ads,
         list(position) FILTER (known AND position IS NOT NULL) AS ranks,
@@ -78,9 +81,10 @@ SELECT
     t.text_key AS query_key,
     t.terms,
     t.pairs,
-    coalesce(o.shown, 0) AS shown,
+    t.label_keys,
+    coalesce(o.impressions, 0) AS impressions,
     coalesce(o.clicked, FALSE) AS clicked,
-    coalesce(o.shown_that_day, 0)::INT AS shown_that_day,
+    coalesce(o.impressions_that_day, 0)::INT AS impressions_that_day,
     coalesce(o.clicked_that_day, FALSE) AS clicked_that_day,
     o.clicks IS NOT NULL AS known_click,
     coalesce(o.ads, []) AS known_ads,

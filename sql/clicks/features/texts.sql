@@ -1,8 +1,11 @@
--- One row per tokenised text: a query or an ad's keywords. From here on, text is known by hashes.
--- A pair is two terms side by side.
+-- One row per tokenised text (a query or an ad's keywords), with hashes of the whole text, of its terms, and
+-- of each pair of terms that stand side by side. Later queries join on these hashes, which they call keys.
 SELECT
     text,
     md5_number_lower('=' || trim(regexp_replace(lower(text), '\s+', ' ', 'g'))) AS text_key,
     list_distinct([md5_number_lower(t) FOR t IN words]) AS terms,
-    list_distinct([md5_number_lower(words[i] || ' ' || words[i + 1]) FOR i IN range(1, len(words))]) AS pairs
+    list_distinct([md5_number_lower(words[i] || ' ' || words[i + 1]) FOR i IN range(1, len(words))]) AS pairs,
+    -- What to look up in `label_keys`: the labels' keywords that the text holds, and the terms, which may
+    -- point to a label. Pairs serve a model of workspace format 1, which kept only hashes of its keywords.
+    list_distinct([md5_number_lower(k) FOR k IN keywords] || terms || pairs) AS label_keys
 FROM tokenised

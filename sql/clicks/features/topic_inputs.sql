@@ -1,5 +1,5 @@
--- One row per chosen search, in order: its terms and location as ids, and its clicked ads.
--- Users fall in two folds, and each fold's query categories are learnt from the other's clicks.
+-- One row per chosen search, in order: the vocabulary ids of its terms and location, and its clicked ads.
+-- Users are hashed into two folds, and each fold's query categories are learnt from the other fold's clicks.
 WITH term_ids AS (
     SELECT
         s.search,

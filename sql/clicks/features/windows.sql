@@ -1,6 +1,7 @@
--- One row per search, with its session's window and whether that session is in the sample.
--- A session that runs into the held-out window is all `test`, as its earlier searches are needed to score
--- the later. A visit that is merely still open then is not learnt from: that window could make it a robot's.
+-- One row per search, with its session's window (`part`) and whether that session is in the sample.
+-- A session that runs into the held-out window is all `test`, as its earlier searches are needed to score the
+-- later ones. If only the visit around it may go on into that window, it is in no window: held-out searches
+-- could still show that visit to be a robot's, and must not change what a model learns from.
 SELECT
     *,  -- noqa: AM04
     CASE

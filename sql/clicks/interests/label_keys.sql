@@ -1,10 +1,10 @@
--- One row per label and term, or pair of terms, that names it or points to it, with a weight up to 1.
--- A longer phrase gives its first pair.
+-- One row per label and the hash of a keyword that names it or a term that points to it, with a weight up
+-- to 1. `as_of` is the last day that this fit of the interest model saw.
 SELECT
     $as_of AS as_of,
     label_id,
     label,
-    md5_number_lower(regexp_extract(terms, '^\S+( \S+)?')) AS key,
+    md5_number_lower(terms) AS key,
     max(weight) AS weight,
     bool_or(is_keyword) AS is_keyword
 FROM label_words

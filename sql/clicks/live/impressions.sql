@@ -1,4 +1,4 @@
--- One row per ad shown to one user: the stored ones, then a live session's.
+-- One row per impression of one user: the stored ones, then those of the live session in `given`.
 SELECT
     user_id,
     search_id,

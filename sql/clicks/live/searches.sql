@@ -1,4 +1,5 @@
--- One row per search of one user: those stored for $days from before a live session, then the session's.
+-- One row per search of one user: those stored for $days from before a live session, then the session's own,
+-- which are in `given`.
 SELECT
     0 AS bucket,
     user_id,

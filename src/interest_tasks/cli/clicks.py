@@ -38,12 +38,14 @@ def train(
     ws = open_workspace(workspace, overrides, holdout_days=holdout_days)
 
     from interest_tasks import pipeline
-    from interest_tasks.storage.pointers import CLICKS
+    from interest_tasks.clicks.artifacts import EVALUATION
 
     outcome = pipeline.train_click_model(ws, names, force)
-    evaluation = ws.require(CLICKS.evaluation_key.format(outcome.version))
+    evaluation = ws.require(EVALUATION.at(outcome.version))
     measures = ["auc", "log_loss", "precision", "recall", "f1"]
-    rows = [[row["model"], *(f"{row[m]:.4f}" for m in measures)] for row in evaluation.facts["models"]]
+    rows: list[list[object]] = [
+        [row.model, *(f"{getattr(row, m):.4f}" for m in measures)] for row in evaluation.facts.models
+    ]
     print_table(["model", *measures], rows)
     print(outcome)
     if not outcome.is_live:
@@ -69,8 +71,8 @@ def predict(
     ws = open_workspace(workspace, overrides)
     facts = score(ws, first, last, model, version).facts
     print(
-        f"{facts['model']} scored {facts['searches']:,} searches from {facts['first']} to {facts['last']}, "
-        f"and expects a click on {facts['clicks']:,.0f}. They are in the view click_scores."
+        f"{facts.model} scored {facts.searches:,} searches from {facts.first} to {facts.last}, "
+        f"and expects a click on {facts.clicks:,.0f}. They are in the view click_scores."
     )
 
 

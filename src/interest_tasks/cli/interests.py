@@ -100,11 +100,12 @@ def sql(
 
 def print_result(ws: "Workspace", version: str, most: int = 15) -> None:
     """The top labels with their size and lift, and the verdict."""
+    from interest_tasks.evaluation.artifacts import EVALUATION
     from interest_tasks.interests.model import read_labels
     from interest_tasks.reports.html import lift
     from interest_tasks.storage import database
 
-    evaluated = ws.require(f"models/{version}/evaluate")
+    evaluated = ws.require(EVALUATION.at(version))
     judged = {
         row["label_id"]: row
         for row in database.read_parquet(ws, evaluated, "label_evaluation.parquet").to_pylist()
@@ -115,4 +116,4 @@ def print_result(ws: "Workspace", version: str, most: int = 15) -> None:
         ["label", "members", "click probability lift", "click-through lift", "finding"],
         [[r["label"], f"{r['members']:,}", lift(r["lift"]), lift(r["ctr_lift"]), r["finding"]] for r in rows],
     )
-    typer.echo(f"Version {version} has {len(labels)} labels. {evaluated.facts['summary']}")
+    typer.echo(f"Version {version} has {len(labels)} labels. {evaluated.facts.summary}")

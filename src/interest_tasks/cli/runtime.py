@@ -68,11 +68,12 @@ def ui(
 def _print_results(ws: "Workspace") -> None:
     from interest_tasks.audiences.export import files
     from interest_tasks.clicks import views
+    from interest_tasks.evaluation.artifacts import EVALUATION
     from interest_tasks.storage import pointers
 
     version = pointers.require_version(ws)
     print_result(ws, version)
-    print(f"Report: {ws.url(ws.require(f'models/{version}/evaluate'), 'report.html')}")
+    print(f"Report: {ws.url(ws.require(EVALUATION.at(version)), 'report.html')}")
     if clicks := views.latest(ws):
         print(f"Click report: {ws.url(clicks, 'report.html')}")
     print(f"Exports: {files.destination(ws).location}")

@@ -38,7 +38,7 @@ class Search(_Record):
     @classmethod
     def _in_utc(cls, ts: datetime) -> datetime:
         if not MINYEAR < ts.year < MAXYEAR:
-            raise ValueError(f"{ts.year} is no year of a search")
+            raise ValueError(f"{ts.year} is not a possible year for a search")
         return ts.astimezone(UTC).replace(tzinfo=None) if ts.tzinfo else ts
 
 
@@ -56,14 +56,12 @@ def click_probability(
     user = "" if user_id is None else str(user_id)
     with database.connect(ws) as con:
         context.attach(ws, con, predictor.plan)
-        bucket = con.execute("SELECT md5_number_lower(?) % ?", [user, BUCKETS]).fetchall()[0][0]
+        [(bucket,)] = database.query(con, "clicks/live/bucket", user_id=user, buckets=BUCKETS).fetchall()
         (snapshot if user else snapshot.between(date.max, None)).attach(con, bucket, BUCKETS)
-        _splice(con, given, user, [day for day in snapshot.covered_days if day <= given[0].ts.date()])
-        days = [day for (day,) in con.sql("SELECT DISTINCT ts::DATE FROM people_searches").fetchall()]
-        searches.load(con, days, predictor.plan.settings.language)
-        con.execute(
-            "CREATE TABLE chosen AS FROM searches WHERE session = (SELECT max(session) FROM searches)"
-        )
+        earlier = [day for day in snapshot.covered_days if day <= given[0].ts.date()]
+        _append_session(con, given, user, earlier)
+        searches.load(con, [*earlier, *{search.ts.date() for search in given}], predictor.extractor.lexicon)
+        database.create_table(con, "chosen", "clicks/live/chosen")
         return predictor.score(con, date.min)["probability"][-1].as_py()
 
 
@@ -83,14 +81,12 @@ def _parse(session: Sequence[Mapping[str, Any]]) -> list[Search]:
     return given
 
 
-def _splice(con: Connection, given: list[Search], user_id: str, covered_days: list[date]) -> None:
-    """Make the log's views show one user: their stored past, then the given session."""
-    con.register(
-        "given", pa.Table.from_pylist([s.model_dump() | {"step": i} for i, s in enumerate(given)], _GIVEN)
-    )
-    for view in ("searches", "impressions"):
-        days = {"days": covered_days} if view == "searches" else {}
-        database.create_table(con, f"live_{view}", f"clicks/live/{view}", user_id=user_id, **days)
+def _append_session(con: Connection, given: list[Search], user_id: str, days: list[date]) -> None:
+    """Make the log's views show one user: what is stored of these days, then the given session."""
+    rows = [search.model_dump() | {"step": step} for step, search in enumerate(given)]
+    con.register("given", pa.Table.from_pylist(rows, _GIVEN))
+    database.create_table(con, "live_searches", "clicks/live/searches", user_id=user_id, days=days)
+    database.create_table(con, "live_impressions", "clicks/live/impressions", user_id=user_id)
     for view in ("searches", "impressions"):
         con.table(f"live_{view}").create_view(f"people_{view}")
 

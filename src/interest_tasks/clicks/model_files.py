@@ -13,7 +13,8 @@ from sklearn.ensemble._hist_gradient_boosting.predictor import TreePredictor
 from sklearn.tree._tree import Tree
 
 from interest_tasks.errors import UserError
-from interest_tasks.storage.workspace import Manifest, Workspace
+from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.workspace import Workspace
 
 FILE = "fitted.skops"
 _OURS = {
@@ -30,7 +31,7 @@ _OURS = {
 TRUSTED = [
     "scipy.sparse._csr.csr_array",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-    # skops leaves trees out because compiled code follows their indices unchecked. `_check` does that here.
+    # skops does not trust trees, as compiled code follows their indices unchecked. `_check` checks them.
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.tree._tree.Tree",
     *(f"interest_tasks.clicks.{module}.{name}" for module, names in _OURS.items() for name in names.split()),

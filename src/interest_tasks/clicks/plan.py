@@ -47,9 +47,6 @@ class Plan(plans.StoredPlan):
     software: str
     settings: ClickSettings
 
-    def key(self, stage: str) -> str:
-        return f"clicks/runs/{self.name}/{stage}"
-
     def version(self, models: list[str]) -> str:
         """The name of these models of this run: what goes live, and what a rollback goes back to."""
         return f"{self.days[-1]}-c{fingerprint([self.name, sorted(models)])[:8]}"

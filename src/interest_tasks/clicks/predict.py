@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from interest_tasks.clicks import model_files, train, views
+from interest_tasks.clicks.artifacts import MODEL, SCORES, Scores
 from interest_tasks.clicks.features import context, searches
 from interest_tasks.clicks.features.features import Extractor
 from interest_tasks.clicks.models.study import THREAD_POOLS, Fitted
@@ -19,14 +20,15 @@ from interest_tasks.clicks.plan import BYTES_A_SEARCH, Plan, software
 from interest_tasks.errors import UserError
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import database
+from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.database import Connection
 from interest_tasks.storage.pointers import CLICKS
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 _loaded: dict[str, tuple[Extractor, Fitted]] = {}
-"""The last model used, by its file's address: a server that scores sessions reads it once."""
+"""The last model used, by its file's address, so that a server that scores many sessions reads it once."""
 
 
 @dataclass(frozen=True)
@@ -38,20 +40,20 @@ class Predictor:
 
     @classmethod
     def open(cls, ws: Workspace, model: str | None = None, version: str | None = None) -> Self:
-        evaluation = CLICKS.evaluations(ws).get(version) if version else views.latest(ws)
+        evaluation = views.evaluations(ws).get(version) if version else views.latest(ws)
         if evaluation is None:
             unknown = f"There is no click version {version}. `interest-tasks status` lists them."
             raise UserError(unknown if version else CLICKS.absent)
-        plan, trained_by = Plan.open(ws, evaluation.facts["plan"]), evaluation.facts["trained_by"]
+        plan, trained_by = Plan.open(ws, evaluation.facts.plan), evaluation.facts.trained_by
         if plan.software != software():
             raise UserError(
                 f"The click model needs retraining: it was saved with {plan.software}, and this is "
                 f"{software()}. Run `interest-tasks clicks train`."
             )
-        model = model or evaluation.facts["default"]
+        model = model or evaluation.facts.default
         if model not in trained_by:
             raise UserError(f"The model {model!r} was not trained. Choose from {', '.join(trained_by)}.")
-        manifest = ws.require(plan.key(f"models/{trained_by[model]}"))
+        manifest = ws.require(MODEL.at(plan.name, trained_by[model]))
         address = ws.url(manifest, model_files.FILE)
         parts = _loaded.get(address) or (Extractor.open(ws, plan), model_files.load(ws, manifest))
         _loaded.clear()
@@ -70,35 +72,28 @@ def predict(
     last: date | None = None,
     model: str | None = None,
     version: str | None = None,
-) -> Manifest:
+) -> Manifest[Scores]:
     """Score stored days into the view `click_scores`: by default, all that the model has not learnt from."""
     predictor, snapshot = Predictor.open(ws, model, version), Log.read(ws)
     unseen = predictor.plan.test_from
     first = first or (date.min if last and last < unseen else unseen)
     days = [day for day in snapshot.days if first <= day <= (last or date.max)]
     if not days:
-        held = (
-            f"The log runs from {snapshot.days[0]} to {snapshot.days[-1]}" if snapshot.days else "It is empty"
-        )
+        stored = snapshot.days
+        held = f"The log runs from {stored[0]} to {stored[-1]}" if stored else "It is empty"
         raise UserError(f"No stored day is in that range. {held}: check --from and --to.")
     if days[0] < unseen:
         log.warning("The model learnt from the days before %s, so its scores for them flatter it.", unseen)
     inputs = [predictor.plan.name, predictor.model, snapshot.fingerprint, days]
-    manifest = ws.commit(views.SCORES_KEY, inputs, _write, ws, predictor, snapshot, days)
+    manifest = ws.commit(SCORES, inputs, _write, ws, predictor, snapshot, days)
     ws.collect_garbage()
     return manifest
 
 
-def _write(folder: Path, ws: Workspace, predictor: Predictor, snapshot: Log, days: list[date]) -> Facts:
+def _write(folder: Path, ws: Workspace, predictor: Predictor, snapshot: Log, days: list[date]) -> Scores:
     shards, at_once = snapshot.shards(ws, BYTES_A_SEARCH), ws.settings.concurrent_tasks
     score = partial(_score_shard, ws, predictor, snapshot, days, shards)
-    facts: Facts = {
-        "model": predictor.model,
-        "first": days[0],
-        "last": days[-1],
-        "searches": 0,
-        "clicks": 0.0,
-    }
+    scored, clicks = 0, 0.0
     with (
         pq.ParquetWriter(folder / "scores.parquet", train.PREDICTIONS) as writer,
         THREAD_POOLS.limit(limits=1, user_api="blas"),
@@ -106,9 +101,9 @@ def _write(folder: Path, ws: Workspace, predictor: Predictor, snapshot: Log, day
     ):
         for table in pool.map(score, range(shards)):
             writer.write_table(table)
-            facts["searches"] += len(table)
-            facts["clicks"] += table["probability"].to_numpy().sum()
-    return facts
+            scored += len(table)
+            clicks += table["probability"].to_numpy().sum()
+    return Scores(model=predictor.model, first=days[0], last=days[-1], searches=scored, clicks=clicks)
 
 
 def _score_shard(
@@ -118,8 +113,8 @@ def _score_shard(
     with database.connect(ws) as con:
         context.attach(ws, con, predictor.plan)
         snapshot.attach(con, shard, shards)
-        searches.load(con, history + days, predictor.plan.settings.language)
-        con.execute("CREATE TABLE chosen AS SELECT * FROM searches WHERE ended_at >= ?", [days[0]])
+        searches.load(con, history + days, predictor.extractor.lexicon)
+        database.create_table(con, "chosen", "clicks/predict/chosen", first_day=days[0])
         table = predictor.score(con, days[0])
     log.info("Scored %d searches in shard %d of %d", len(table), shard + 1, shards)
     return table

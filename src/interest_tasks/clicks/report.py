@@ -1,11 +1,10 @@
 """The click report: Wang and Chen's figure and tables for the user's own log."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
-from interest_tasks.clicks.feature_list import ENSEMBLE_SIZES
+from interest_tasks.clicks.artifacts import Evaluation, Measures
+from interest_tasks.clicks.feature_list import ENSEMBLE_SIZES, FEATURES, left_out
+from interest_tasks.clicks.plan import PARTS, Plan
 from interest_tasks.reports import charts, html
 from interest_tasks.reports.charts import Axis, Series
 
@@ -33,28 +32,28 @@ LACKS = {
     "domains": "ad domains",
     "interests": "interests (they are turned off, or the training window is too small for any label)",
 }
+Curves = dict[str, np.ndarray]
+"""By model, the x and the y of a chart's points."""
 
 
 def render(
-    facts: dict[str, Any],
-    curves: dict[str, tuple[np.ndarray, np.ndarray]],
-    rankings: Sequence[Sequence[tuple[str, str, float]]],
+    facts: Evaluation, plan: Plan, calibration: Curves, precision: Curves, rankings: list[dict[str, float]]
 ) -> str:
-    """`curves` holds each model's calibration and precision-recall points; `rankings` is Table 6."""
-    rows = {row["model"]: row for row in facts["models"]}
+    """`rankings` has each feature's weight, highest first, by F-score and then by information gain."""
+    rows, by_ads = {row.model: row for row in facts.models}, facts.clicks_by_ads
     drawn = [name for name in NAMES if name in rows] or list(rows)[:4]
-    calibration, precision = (
-        [Series(title(name), *curves[name][kind]) for name in drawn if name != "guess"] for kind in (0, 1)
-    )
-    by_ads = {name: np.array(values) for name, values in facts["clicks_by_ads"].items()}
-    rates = Series("", by_ads["ads"], by_ads["clicked_searches"] / by_ads["searches"])
+    drawn = [name for name in drawn if name != "guess"]
     from_zero = (0, None)
     return html.render(
         "clicks.html",
         facts=facts,
-        default=rows[facts["default"]],
+        plan=plan,
+        dates=[plan.window(part) for part in PARTS],
+        default=rows[facts.default],
         title=title,
-        lacks=[text for need, text in LACKS.items() if need in facts["lacking"]],
+        lacks=[text for need, text in LACKS.items() if need in facts.lacking],
+        left_out=left_out(facts.lacking),
+        features=FEATURES,
         main=[row for name, row in rows.items() if name in NAMES],
         feature_sets=_variants(rows, ["guo"]),
         selections=_variants(rows, [variant for variant in VARIANTS if variant != "guo"]),
@@ -62,20 +61,20 @@ def render(
         rankings=zip(("F-score", "Information gain"), rankings, strict=True),
         calibration_chart=charts.lines(
             "Actual against predicted click rates",
-            calibration,
+            [Series(title(name), *calibration[name]) for name in drawn],
             Axis("Predicted", percent=True, limits=from_zero),
             Axis("Actual", percent=True, limits=from_zero),
             diagonal=True,
         ),
         precision_chart=charts.lines(
             "Precision against recall",
-            precision,
+            [Series(title(name), *precision[name]) for name in drawn],
             Axis("Recall", percent=True, limits=(0, 1)),
             Axis("Precision", percent=True, limits=from_zero),
         ),
         ads_chart=charts.lines(
             "Click rate by the number of ads shown",
-            [rates],
+            [Series("", by_ads.ads, np.divide(by_ads.clicked_searches, by_ads.searches))],
             Axis("Ads shown", whole=True),
             Axis("Searches with a click", percent=True, limits=from_zero),
         ),
@@ -87,15 +86,15 @@ def title(model: str) -> str:
     return NAMES.get(model) or f"{base.upper()}, {VARIANTS[variant]}"
 
 
-def _variants(rows: dict[str, Any], variants: list[str]) -> list[Any]:
+def _variants(rows: dict[str, Measures], variants: list[str]) -> list[Measures]:
     """The trained variants of the CRF and the SVM, each group after the model with every feature."""
-    shown = []
+    listed = []
     for base, whole in (("crf", "crf"), ("svm", "svm_rbf")):
         if trained := [f"{base}_{variant}" for variant in variants if f"{base}_{variant}" in rows]:
-            shown += [rows[name] for name in (whole, *trained) if name in rows]
-    return shown
+            listed += [rows[name] for name in (whole, *trained) if name in rows]
+    return listed
 
 
-def _best_ensemble(rows: dict[str, Any], base: str) -> str | None:
+def _best_ensemble(rows: dict[str, Measures], base: str) -> str | None:
     sizes = [name for name in rows if name.startswith(f"{base}_rs")]
-    return min(sizes, key=lambda name: rows[name]["validation_log_loss"], default=None)
+    return min(sizes, key=lambda name: rows[name].validation_log_loss, default=None)

@@ -11,10 +11,12 @@ import pyarrow.parquet as pq
 
 from interest_tasks import threads
 from interest_tasks.clicks import feature_list, model_files
+from interest_tasks.clicks.artifacts import CONTEXT, MODEL, Trained, Tuning
 from interest_tasks.clicks.features import features
 from interest_tasks.clicks.models import baselines, study
 from interest_tasks.clicks.plan import Plan
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -28,37 +30,34 @@ PREDICTIONS = pa.schema(
         "ts": pa.timestamp("us"),
     }
 )
-_KEPT = ("search_id", "clicked", "user_id", "ts")
+_COPIED = ("search_id", "clicked", "user_id", "ts")
 
 
-def train(ws: Workspace, name: str, model: str) -> Manifest:
+def train(ws: Workspace, name: str, model: str) -> Manifest[Trained]:
     plan = Plan.open(ws, name)
-    return ws.commit(plan.key(f"models/{model}"), name, _write, ws, plan, model)
+    return ws.commit(MODEL.at(name, model), name, _write, ws, plan, model)
 
 
 def predictions(fitted: study.Fitted, searches: pa.Table, first: date) -> dict[str, pa.Table]:
-    """Each output's predictions from the day `first`. Earlier searches only lead their sessions in."""
+    """Each output's predictions from the day `first`. Earlier searches are read only for their sessions' sake."""
     if not len(searches):
         return {}
-    wanted = searches["ts"].to_numpy() >= np.datetime64(first)
-    known = {name: searches[name] for name in _KEPT}
+    kept = searches["ts"].to_numpy() >= np.datetime64(first)
+    known = {name: searches[name] for name in _COPIED}
     return {
-        name: pa.table(known | {"model": pa.repeat(name, len(p)), "probability": p}, PREDICTIONS).filter(
-            wanted
-        )
+        name: pa.table(known | {"model": pa.repeat(name, len(p)), "probability": p}, PREDICTIONS).filter(kept)
         for name, p in fitted.probabilities(searches).items()
     }
 
 
-def _write(folder: Path, ws: Workspace, plan: Plan, model: str) -> Facts:
-    left_out = feature_list.left_out(ws.require(plan.key("context")).facts["lacking"])
+def _write(folder: Path, ws: Workspace, plan: Plan, model: str) -> Trained:
+    left_out = feature_list.left_out(ws.require(CONTEXT.at(plan.name)).facts.lacking)
     log.info("Training %s", model)
-    columns = [*_KEPT, "step", *baselines.KEYS] if model in ("guess", "markov") else None
+    columns = [*_COPIED, "step", *baselines.KEYS] if model in ("guess", "markov") else None
     samples = features.read(ws, plan, "train", columns), features.read(ws, plan, "validation", columns)
-    # OpenMP's threads spin while they wait, so tasks that together have more threads than cores crawl.
-    with study.THREAD_POOLS.limit(
-        limits=max(1, threads.CORES // ws.settings.concurrent_tasks), user_api="openmp"
-    ):
+    # Waiting OpenMP threads keep a core busy, so tasks slow badly if together they have more than the cores.
+    cores = max(1, threads.CORES // ws.settings.concurrent_tasks)
+    with study.THREAD_POOLS.limit(limits=cores, user_api="openmp"):
         fitted = study.fit(model, *samples, left_out, plan.settings.clicks.clicked_sessions_only)
     model_files.save(folder, fitted)
     with ExitStack() as stack:
@@ -72,6 +71,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, model: str) -> Facts:
                 writers[name].write_table(table)
     for output in fitted.outputs:
         log.info("Trained %s: validation log loss %.4f", output.name, output.validation_loss)
-    return {
-        o.name: {"threshold": o.threshold, "validation_log_loss": o.validation_loss} for o in fitted.outputs
+    tunings = {
+        o.name: Tuning(threshold=o.threshold, validation_log_loss=o.validation_loss) for o in fitted.outputs
     }
+    return Trained(**tunings)

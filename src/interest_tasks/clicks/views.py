@@ -2,47 +2,45 @@
 
 from typing import TYPE_CHECKING
 
-from interest_tasks.storage import pointers
-from interest_tasks.storage.pointers import CLICKS
-from interest_tasks.storage.scans import literal, view_select
-from interest_tasks.storage.workspace import Manifest, Workspace
+from interest_tasks.clicks.artifacts import EVALUATION, MODEL, SCORES, Evaluation
+from interest_tasks.storage import pointers, scans
+from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.workspace import Workspace
 
 if TYPE_CHECKING:
     from interest_tasks.storage.database import Connection
 
-SCORES_KEY = "clicks/scores"
+
+def latest(ws: Workspace) -> Manifest[Evaluation] | None:
+    """The current version's commit, which holds `report.html`."""
+    pointer = pointers.model(ws, pointers.CLICKS)
+    return ws.manifest(EVALUATION.at(pointer.version)) if pointer else None
 
 
-def latest(ws: Workspace) -> Manifest | None:
-    """The current version's commit with `report.html`. Its facts name the plan and give each model's measures."""
-    pointer = pointers.model(ws, CLICKS)
-    return CLICKS.evaluation(ws, pointer.version) if pointer else None
+def evaluations(ws: Workspace) -> dict[str, Manifest[Evaluation]]:
+    """By version, oldest first."""
+    return {m.facts.version: m for m in sorted(ws.manifests(EVALUATION), key=lambda m: m.written_at)}
 
 
 def attach(ws: Workspace, con: "Connection") -> None:
     from interest_tasks.storage.database import view_parquet
 
-    pointer = pointers.model(ws, CLICKS)
-    files = {version: _files(ws, evaluation) for version, evaluation in CLICKS.evaluations(ws).items()}
+    pointer = pointers.model(ws, pointers.CLICKS)
+    files = {version: _files(ws, evaluation) for version, evaluation in evaluations(ws).items()}
     for view in ("click_evaluation", "click_predictions") if files else ():
-        selects = (
-            f"SELECT {literal(version)} AS version, * FROM "
-            f"read_parquet([{', '.join(map(literal, urls[view]))}], hive_partitioning = false)"
-            for version, urls in files.items()
-        )
-        view_select(con, f"{view}_by_version", " UNION ALL BY NAME ".join(selects))
-        if pointer and pointer.version in files:
-            view_parquet(con, view, files[pointer.version][view])
-    if scores := ws.manifest(SCORES_KEY):
+        urls = {version: by_view[view] for version, by_view in files.items()}
+        scans.view_select(con, f"{view}_by_version", scans.tagged("version", urls))
+        if pointer and pointer.version in urls:
+            view_parquet(con, view, urls[pointer.version])
+    if scores := ws.manifest(SCORES):
         view_parquet(con, "click_scores", [ws.url(scores, "scores.parquet")])
 
 
-def _files(ws: Workspace, evaluation: Manifest) -> dict[str, list[str]]:
+def _files(ws: Workspace, evaluation: Manifest[Evaluation]) -> dict[str, list[str]]:
     """One version's files, by view."""
-    run, trained_by = f"clicks/runs/{evaluation.facts['plan']}/models", evaluation.facts["trained_by"]
+    fits, trained_by = MODEL.at(evaluation.facts.plan), evaluation.facts.trained_by
+    predictions = [ws.url(ws.require(fits.at(fit)), f"{name}.parquet") for name, fit in trained_by.items()]
     return {
         "click_evaluation": [ws.url(evaluation, "click_evaluation.parquet")],
-        "click_predictions": [
-            ws.url(ws.require(f"{run}/{model}"), f"{name}.parquet") for name, model in trained_by.items()
-        ],
+        "click_predictions": predictions,
     }

@@ -89,22 +89,24 @@ def _wilson(share: float, trials: float) -> Interval:
 def _effective_impressions(tally: Tally) -> float:
     """How many independent impressions would pin the rate as closely as these users do."""
     rate = tally.clicks / tally.impressions
-    # Users counted by weight: one who saw nearly all the ads leaves little more than one user's evidence.
+    # The effective number of users: if one of them saw nearly all the ads, it is little more than 1.
     users = tally.impressions**2 / tally.impressions_squared
     if users < 2:
         return max(users - 1, 0.01)  # One user says nothing of how users differ.
     if rate in (0, 1):
         return users
-    scatter = tally.clicks_squared - rate * (
-        2 * tally.impressions_by_clicks - rate * tally.impressions_squared
-    )
+    cross = 2 * tally.impressions_by_clicks - rate * tally.impressions_squared
+    scatter = tally.clicks_squared - rate * cross  # Over users, (clicks - rate * impressions) squared.
     design_effect = max(1, scatter / (tally.impressions * rate * (1 - rate)) * users / (users - 1))
     # The scatter of a few users is itself uncertain, so Student's t stands in for Z.
     return max(users, tally.impressions / design_effect * (Z / float(special.stdtrit(users - 1, 0.975))) ** 2)
 
 
 def _lift(inside: Interval | None, outside: Interval | None, weight: float) -> Interval:
-    """Lift rises with inside / outside, whose groups share no user: bound that ratio, and convert."""
+    """Bound inside / outside, whose groups share no user, and turn each bound into a lift.
+
+    `weight` is the audience's share of everyone's trials.
+    """
     assert inside and outside
     low, inverse_high = _lowest_ratio(inside, outside), _lowest_ratio(outside, inside)
     return Interval(
@@ -115,7 +117,10 @@ def _lift(inside: Interval | None, outside: Interval | None, weight: float) -> I
 
 
 def _lowest_ratio(top: Interval, bottom: Interval) -> float:
-    """The r at which top - r * bottom is as large as its error: the two intervals' arms, in quadrature."""
+    """The lower bound of top / bottom: the r at which top - r * bottom equals its own margin of error.
+
+    That margin is the root of the sum of the squared margins of the two terms.
+    """
     if not top.value:
         return 0.0
     product = top.value * bottom.value

@@ -1,14 +1,14 @@
 """From tallies of clicks to each label's lift, the lift over all labels, and what may be claimed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Literal
+from dataclasses import fields
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from interest_tasks.evaluation import intervals
+from interest_tasks.evaluation.artifacts import Overall, PaperAverages, Pooled, Verdict
 from interest_tasks.evaluation.intervals import Interval, Tally
 
 FOLDS = 50
@@ -16,48 +16,27 @@ MIN_FOLDS = 20
 """With members or clicks in fewer folds, the overall intervals would rest on a handful of users."""
 AUDIENCES = ("audience", "keyword", "placebo")
 SUMS = [*(field.name for field in fields(Tally)), "searchers"]
-Verdict = Literal["lift", "no lift", "too little data", "no ad log"]
 _UNKNOWN = Interval(np.nan, np.nan, np.nan)
 
 Cubes = dict[str, np.ndarray]
 """For `everyone` and each audience, an array of SUMS x labels x folds."""
 
 
-@dataclass(frozen=True)
-class Pooled:
-    """One kind of audience over all labels. A lift is its clicks over those expected of just anyone."""
-
-    probability: Interval | None = None
-    lift: Interval | None = None
-    ctr: Interval | None = None
-    ctr_lift: Interval | None = None
-
-
-@dataclass(frozen=True)
-class Overall:
-    verdict: Verdict
-    audiences: dict[str, Pooled]
-    checks: dict[str, Interval | None]
-    """Ratios of click-through rates. A lift is claimed only if every one is clearly above 1."""
-    rivals: dict[str, Interval | None]
-    """The members' lift in click-through rate, over that of the keyword audience and of the placebo."""
-
-    @property
-    def summary(self) -> str:
-        if self.verdict == "no ad log":
-            return "With no ad log, audiences are judged by who went on to search for their label."
-        if self.verdict == "too little data":
-            return "Too few users saw or clicked the labels' ads in the held-out window to judge a lift."
-        gain = self.checks["everyone"]
-        if not gain or gain.low <= 1:
-            return "Members did not click their labels' ads at a clearly higher rate than others did."
-        found = (
-            f"Members clicked their labels' ads at a rate {gain.value - 1:.0%} above that of everyone who "
-            f"saw them (95% interval {gain.low - 1:.0%} to {gain.high - 1:.0%})"
-        )
-        if self.verdict == "lift":
-            return f"{found}. Neither heavy use nor a fondness for clicking explains it."
-        return f"{found}, but this log cannot rule out that they are just heavy users or fond of clicking."
+def summary(overall: Overall) -> str:
+    if overall.verdict == "no ad log":
+        return "With no ad log, audiences are judged by who went on to search for their label."
+    if overall.verdict == "too little data":
+        return "Too few users saw or clicked the labels' ads in the held-out window to judge a lift."
+    gain = overall.checks["everyone"]
+    if not gain or gain.low <= 1:
+        return "Members did not click their labels' ads at a clearly higher rate than others did."
+    found = (
+        f"Members clicked their labels' ads at a rate {gain.value - 1:.0%} above that of everyone who "
+        f"saw them (95% interval {gain.low - 1:.0%} to {gain.high - 1:.0%})"
+    )
+    if overall.verdict == "lift":
+        return f"{found}. Neither heavy use nor a fondness for clicking explains it."
+    return f"{found}, but this log cannot rule out that they are just heavy users or fond of clicking."
 
 
 def cubes(tallies: pd.DataFrame, label_ids: Sequence[str]) -> Cubes:
@@ -74,24 +53,23 @@ def overall(sums: Cubes, same_user: pd.DataFrame, has_ads: bool) -> Overall:
     """Intervals come from leaving out one fold of users at a time, with all their impressions and labels."""
     needed = (sums["audience"][SUMS.index("impressed")], sums["everyone"][SUMS.index("clicked")])
     if min(plane.any(axis=0).sum() for plane in needed) < MIN_FOLDS:
-        return Overall(
-            "too little data" if has_ads else "no ad log", dict.fromkeys(AUDIENCES, Pooled()), {}, {}
-        )
+        return Overall(verdict="too little data" if has_ads else "no ad log")
     everyone = dict(zip(SUMS, _replicates(sums["everyone"]), strict=True))
     pooled, ctr_lifts = {}, {}
     for name in AUDIENCES:
         audience = dict(zip(SUMS, _replicates(sums[name]), strict=True))
         probability, lift = _pool(audience, everyone, "clicked", "impressed")
         ctr, ctr_lifts[name] = _pool(audience, everyone, "clicks", "impressions")
-        pooled[name] = Pooled(*map(_jackknife, (probability, lift, ctr, ctr_lifts[name])))
+        figures = {"probability": probability, "lift": lift, "ctr": ctr, "ctr_lift": ctr_lifts[name]}
+        pooled[name] = Pooled(**{figure: _jackknife(values) for figure, values in figures.items()})
     strata = same_user.set_index("fold").reindex(range(FOLDS), fill_value=0)
     own, other = _replicates(strata[["own", "other"]].to_numpy().T)
-    # Only this check stands between keen clickers and a false claim, so it is the stricter one.
+    # Members who click on anything pass the other check and fail only this one, so it is the stricter.
     within_users = _jackknife(_ratio(own, other), 0.99) if len(same_user) >= MIN_FOLDS else None
     checks = {"everyone": pooled["audience"].ctr_lift, "same_user": within_users}
     holds = all(check and check.low > 1 for check in checks.values())
     rivals = {name: _jackknife(_ratio(ctr_lifts["audience"], ctr_lifts[name])) for name in AUDIENCES[1:]}
-    return Overall("lift" if holds else "no lift", pooled, checks, rivals)
+    return Overall(verdict="lift" if holds else "no lift", audiences=pooled, checks=checks, rivals=rivals)
 
 
 def by_label(sums: Cubes, verdict: Verdict) -> pd.DataFrame:
@@ -111,26 +89,26 @@ def by_label(sums: Cubes, verdict: Verdict) -> pd.DataFrame:
     return table.assign(finding=np.select(findings, ["too little data", "lift"], "no clear lift"))
 
 
-def paper_averages(labels: pd.DataFrame) -> dict[str, float | None] | None:
-    """Section 5.3's figures, over the labels with enough data. Its t-test takes labels to be independent."""
+def paper_averages(labels: pd.DataFrame) -> PaperAverages | None:
+    """The figures of Fuxman et al., section 5.3, whose t-test takes labels to be independent."""
     judged = labels[labels["finding"] != "too little data"]
     if judged.empty:
         return None
     gains = judged["audience_probability"] - judged["probability"]
     spread = gains.sem()
-    return {
-        "labels": len(judged),
-        "probability": judged["probability"].mean(),
-        "audience_probability": judged["audience_probability"].mean(),
-        "lift": judged["audience_probability"].mean() / judged["probability"].mean(),
-        "p_value": special.stdtr(len(judged) - 1, -gains.mean() / spread) if spread > 0 else None,
-        "wins": (gains > 0).mean(),
-        "reach": (judged["audience_impressed"] / judged["impressed"]).mean(),
-    }
+    return PaperAverages(
+        labels=len(judged),
+        probability=judged["probability"].mean(),
+        audience_probability=judged["audience_probability"].mean(),
+        lift=judged["audience_probability"].mean() / judged["probability"].mean(),
+        p_value=special.stdtr(len(judged) - 1, -gains.mean() / spread) if spread > 0 else None,
+        wins=(gains > 0).mean(),
+        reach=(judged["audience_impressed"] / judged["impressed"]).mean(),
+    )
 
 
 def by_threshold(thresholds: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
-    """Figure 6. Fewer labels keep enough members as the threshold rises, so each has its own baseline."""
+    """Their Figure 6. Fewer labels keep enough users as it rises, so each threshold has its own baseline."""
     judged = labels.loc[labels["finding"] != "too little data", ["label_id", "impressed", "probability"]]
     rows = thresholds[thresholds["audience_impressed"] >= intervals.MIN_EACH_SIDE].merge(judged)
     rows["audience_probability"] = rows["audience_clicked"] / rows["audience_impressed"]
@@ -166,7 +144,7 @@ def _replicates(by_fold: np.ndarray) -> np.ndarray:
 
 
 def _pool(audience: Cubes, everyone: Cubes, hits: str, trials: str) -> tuple[np.ndarray, np.ndarray]:
-    """The rate, and the lift. Expectations go label by label, as some labels' ads draw more clicks."""
+    """The rate and the lift. Expected hits use each label's own rate, as some ads draw more clicks."""
     observed = audience[hits].sum(axis=0)
     expected = (audience[trials] * _ratio(everyone[hits], everyone[trials])).sum(axis=0)
     return _ratio(observed, audience[trials].sum(axis=0)), _ratio(observed, expected)
@@ -180,8 +158,5 @@ def _jackknife(replicates: np.ndarray, confidence: float = 0.95) -> Interval | N
     if not replicates.all():
         return None
     error = np.sqrt((FOLDS - 1) * np.log(replicates[1:]).var())
-    value, factor = (
-        float(replicates[0]),
-        float(np.exp(special.stdtrit(FOLDS - 1, (1 + confidence) / 2) * error)),
-    )
+    value, factor = replicates[0], np.exp(special.stdtrit(FOLDS - 1, (1 + confidence) / 2) * error)
     return Interval(value, value / factor, value * factor)

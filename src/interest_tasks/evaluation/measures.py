@@ -1,19 +1,27 @@
 """Every figure of an evaluation, from the views of a backtest's profiles and of the held-out outcomes."""
 
-from dataclasses import asdict
+from typing import NamedTuple
 
 import pandas as pd
 
 from interest_tasks.evaluation import lift, ranking
+from interest_tasks.evaluation.artifacts import Measures
 from interest_tasks.storage import database
 from interest_tasks.storage.database import Connection
-from interest_tasks.storage.workspace import Facts
 
 _SIZES = ["members", "members_gained", "members_lost"]
 
 
-def measure(con: Connection, labels: pd.DataFrame, has_ads: bool) -> tuple[Facts, dict[str, pd.DataFrame]]:
-    """Headline figures, and tables by name. `con` also has `previous_members`."""
+class Tables(NamedTuple):
+    label_evaluation: pd.DataFrame
+    coverage: pd.DataFrame
+    coverage_by_activity: pd.DataFrame
+    curves: pd.DataFrame
+    thresholds: pd.DataFrame
+
+
+def measure(con: Connection, labels: pd.DataFrame, has_ads: bool) -> tuple[Measures, Tables]:
+    """The headline figures and the tables. `con` must also have the table `previous_members`."""
     for name in ("activity_ranks", "audience_sizes", "keyword_audiences"):
         database.create_table(con, name, f"evaluation/{name}")
     database.create_table(con, "placements", "evaluation/placements", folds=lift.FOLDS)
@@ -36,20 +44,21 @@ def measure(con: Connection, labels: pd.DataFrame, has_ads: bool) -> tuple[Facts
     table = table.reset_index()
 
     everyone = coverage["min_searches"].isna()
-    tables = {
-        "label_evaluation": table,
-        "coverage": coverage.loc[everyone, ["k", "share"]],
-        "coverage_by_activity": coverage[~everyone],
-        "curves": ranking.curves(ties["sized"], searchers, known_users),
-        "thresholds": lift.by_threshold(thresholds, table),
-    }
-    facts = asdict(overall) | {
-        "summary": overall.summary,
-        "labels": len(table),
-        "findings": dict(sorted(table["finding"].value_counts().items())),
-        "paper": lift.paper_averages(table),
-        "searching": ranking.summary(table),
-        "coverage": dict(zip(tables["coverage"]["k"], tables["coverage"]["share"], strict=True)),
+    tables = Tables(
+        label_evaluation=table,
+        coverage=coverage.loc[everyone, ["k", "share"]],
+        coverage_by_activity=coverage[~everyone],
+        curves=ranking.curves(ties["sized"], searchers, known_users),
+        thresholds=lift.by_threshold(thresholds, table),
+    )
+    facts = Measures(
+        **dict(overall),
+        summary=lift.summary(overall),
+        labels=len(table),
+        findings=dict(sorted(table["finding"].value_counts().items())),
+        paper=lift.paper_averages(table),
+        searching=ranking.summary(table),
+        coverage=dict(zip(tables.coverage["k"], tables.coverage["share"], strict=True)),
         **{column: int(sizes[column].sum()) for column in _SIZES},
-    }
+    )
     return facts, tables

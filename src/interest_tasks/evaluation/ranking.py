@@ -1,9 +1,9 @@
 """How well a ranking of users foretells who searches for a label. It needs no ad log."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+
+from interest_tasks.evaluation.artifacts import Searching
 
 MIN_USERS = 5
 _POINTS = 30
@@ -30,7 +30,7 @@ def curves(ties: pd.DataFrame, searchers: pd.Series, users: int) -> pd.DataFrame
     return points.assign(base_rate=searchers.loc[points["label_id"]].to_numpy() / users)
 
 
-def summary(labels: pd.DataFrame) -> dict[str, Any] | None:
+def summary(labels: pd.DataFrame) -> Searching | None:
     """Means over the labels that enough users searched for, and each audience's share of searchers."""
     judged = labels[labels["searchers"] >= MIN_USERS]
     if judged.empty:
@@ -38,15 +38,12 @@ def summary(labels: pd.DataFrame) -> dict[str, Any] | None:
     members = judged["members"].sum()
     shares = {name: judged[f"{name}_searchers"].sum() for name in ("audience", "keyword", "placebo")}
     shares["chance"] = (judged["members"] * judged["base_rate"]).sum()
-    return {
-        "labels": len(judged),
-        "mean_average_precision": {
-            "audience": judged["audience_average_precision"].mean(),
-            "keyword": judged["keyword_average_precision"].mean(),
-            "chance": judged["base_rate"].mean(),
-        },
-        "precision": {name: found / members if members else None for name, found in shares.items()},
-    }
+    means = {name: judged[f"{name}_average_precision"].mean() for name in ("audience", "keyword")}
+    return Searching(
+        labels=len(judged),
+        mean_average_precision=means | {"chance": judged["base_rate"].mean()},
+        precision={name: found / members if members else None for name, found in shares.items()},
+    )
 
 
 def _reached(ties: pd.DataFrame) -> pd.DataFrame:

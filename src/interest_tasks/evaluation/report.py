@@ -1,44 +1,45 @@
-"""The evaluation report of one model version. Anyone may see it: it is given no user id and no query."""
-
-from collections.abc import Mapping
-from typing import Any
+"""The evaluation report of one model version. Anyone may see it: it holds no user id and no query."""
 
 import pandas as pd
 from markupsafe import Markup
 from numpy.typing import ArrayLike
 
+from interest_tasks.evaluation.artifacts import Evaluation, Pooled
+from interest_tasks.evaluation.measures import Tables
+from interest_tasks.interests.model import Model
 from interest_tasks.reports import charts, html
 from interest_tasks.reports.charts import Axis, Series
 
-_AUDIENCES = {
-    "audience": "Interest",
-    "keyword": "Keyword",
-    "placebo": "Placebo",
-}
+_AUDIENCES = {"audience": "Interest", "keyword": "Keyword", "placebo": "Placebo"}
 _ACTIVITY = {0: "Newcomers", 1: "1 or 2 searches", 3: "3 to 9", 10: "10 to 99", 100: "100 or more"}
 _NAMED_POINTS = 5
 
 
-def render(facts: Mapping[str, Any], model: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> str:
-    labels = tables["label_evaluation"]
+def render(
+    facts: Evaluation, tables: Tables, keywords: pd.DataFrame, model: Model, previous: Model | None
+) -> str:
+    """`keywords` has the rows of `top_keywords.sql`."""
+    labels, missing = tables.label_evaluation, keywords["keyword"][~keywords["labelled"]]
     judged = labels[labels["finding"] != "too little data"]
     ordered = labels.sort_values(["ctr_lift_low", "members", "label"], ascending=[False, False, True])
-    bands = tables["coverage_by_activity"].groupby("min_searches")
+    bands = tables.coverage_by_activity.groupby("min_searches")
     return html.render(
         "evaluation.html",
         facts=facts,
-        model=model,
+        model=model.facts,
+        previous=previous,
+        changes=previous and {"gained": _only_in(model, previous), "lost": _only_in(previous, model)},
         names=_AUDIENCES,
         labels=ordered.to_dict("records"),
-        missing_keywords=tables["missing_keywords"].to_dict("records"),
-        thresholds=tables["thresholds"].to_dict("records"),
-        bands=[
-            (_ACTIVITY[b], rows["users"].max(), rows.set_index("k")["share"].to_dict()) for b, rows in bands
-        ],
-        lift_chart=_lift_chart(facts["audiences"]),
+        top_keywords=len(keywords),
+        missing=len(missing),
+        missing_keywords=missing[~model.sensitive(missing.tolist())].tolist(),
+        thresholds=tables.thresholds.to_dict("records"),
+        bands=[(_ACTIVITY[b], g["users"].max(), g.set_index("k")["share"].to_dict()) for b, g in bands],
+        lift_chart=_lift_chart(facts.audiences),
         probability_chart=None if judged.empty else _probability_chart(judged),
-        threshold_chart=None if tables["thresholds"].empty else _threshold_chart(tables["thresholds"]),
-        coverage_chart=_coverage_chart(tables["coverage"], tables["coverage_by_activity"]),
+        threshold_chart=None if tables.thresholds.empty else _threshold_chart(tables.thresholds),
+        coverage_chart=_coverage_chart(tables.coverage, tables.coverage_by_activity),
     )
 
 
@@ -53,9 +54,14 @@ def reach_chart(users: ArrayLike, precision: ArrayLike, base_rate: ArrayLike) ->
     )
 
 
-def _lift_chart(audiences: Mapping[str, Any]) -> Markup | None:
-    lifts = {title: audiences[name]["ctr_lift"] for name, title in _AUDIENCES.items()}
-    rows = [(title, lift[0] - 1, lift[1] - 1, lift[2] - 1) for title, lift in lifts.items() if lift]
+def _only_in(model: Model, other: Model) -> list[str]:
+    shared = {label.label_id for label in other.labels}
+    return [label.label for label in model.labels if label.label_id not in shared]
+
+
+def _lift_chart(audiences: dict[str, Pooled]) -> Markup | None:
+    lifts = {_AUDIENCES[name]: pooled.ctr_lift for name, pooled in audiences.items()}
+    rows = [(title, lift.value - 1, lift.low - 1, lift.high - 1) for title, lift in lifts.items() if lift]
     axis = Axis("Lift in click-through rate", percent=True)
     return charts.intervals("Lift of each kind of audience", rows, axis, reference=0) if rows else None
 
@@ -65,8 +71,8 @@ def _probability_chart(labels: pd.DataFrame) -> Markup:
     points = labels.assign(x=labels["probability"], y=labels["audience_probability"])
     points = points.loc[(points["x"] - points["y"]).sort_values(kind="stable").index]
     named = pd.concat([points.head(_NAMED_POINTS), points.tail(2)])
-    shown = points["finding"] == "lift"
-    groups = {"Clear lift in click-through rate": points[shown], "No clear lift": points[~shown]}
+    clear = points["finding"] == "lift"
+    groups = {"Clear lift in click-through rate": points[clear], "No clear lift": points[~clear]}
     return charts.scatter(
         "User click probability of each label's members against that of everyone",
         [Series(name, g["x"], g["y"], muted=name == "No clear lift") for name, g in groups.items()],
@@ -91,7 +97,7 @@ def _coverage_chart(everyone: pd.DataFrame, by_activity: pd.DataFrame) -> Markup
 
 
 def _threshold_chart(rows: pd.DataFrame) -> Markup:
-    """The paper's Figure 6. Where few labels are left, the curve would show which, and not the threshold."""
+    """The paper's Figure 6. It stops where so few labels are left that they, not the threshold, shape it."""
     rows = rows[rows["labels"] >= rows["labels"].max() / 5]
     return charts.lines(
         "Average user click probability at each score threshold",

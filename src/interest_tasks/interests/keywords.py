@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from interest_tasks import ragged
-from interest_tasks.text.tokens import Texts, tokenise
+from interest_tasks.text.tokens import Texts, Tokens, tokenise
 
 Keyword = tuple[int, ...]
 """Term ids that must follow one another."""
@@ -17,7 +17,11 @@ Groups = Sequence[Sequence[Keyword]]
 def match(
     offsets: np.ndarray, terms: np.ndarray, groups: Groups, rows: np.ndarray | None = None
 ) -> sparse.csr_array:
-    """1 where a text holds any keyword of a group. `rows` gathers the texts into fewer, rising rows."""
+    """Texts x groups: 1 where the text holds any keyword of the group.
+
+    Text `i` is `terms[offsets[i] : offsets[i + 1]]`. With `rows`, which must not decrease, it is counted in
+    row `rows[i]`, so that several texts (a user's queries, say) can share a row.
+    """
     keywords = [(keyword, column) for column, group in enumerate(groups) for keyword in group if keyword]
     width = max([int(terms.max(initial=0)), *(max(keyword) for keyword, _ in keywords)]) + 1
     words = np.array([(k[0], column) for k, column in keywords if len(k) == 1], np.int32).reshape(-1, 2)
@@ -26,7 +30,7 @@ def match(
     found = ragged.entries(gathered, terms, width) @ meanings
     found.sort_indices()
     if phrases := [(keyword, column) for keyword, column in keywords if len(keyword) > 1]:
-        texts = _holders(offsets, terms, [phrase for phrase, _ in phrases], width)
+        texts = _texts_holding(offsets, terms, [phrase for phrase, _ in phrases], width)
         columns = np.repeat([column for _, column in phrases], [len(one) for one in texts])
         at = np.concatenate(texts)
         found += ragged.incidence(at if rows is None else rows[at], columns, found.shape)
@@ -34,7 +38,9 @@ def match(
     return found
 
 
-def _holders(offsets: np.ndarray, terms: np.ndarray, phrases: list[Keyword], width: int) -> list[np.ndarray]:
+def _texts_holding(
+    offsets: np.ndarray, terms: np.ndarray, phrases: list[Keyword], width: int
+) -> list[np.ndarray]:
     """For each phrase, the texts that hold it."""
     opens, follows = np.zeros((2, width), bool)
     opens[[phrase[0] for phrase in phrases]] = follows[[phrase[1] for phrase in phrases]] = True
@@ -52,8 +58,12 @@ def _holders(offsets: np.ndarray, terms: np.ndarray, phrases: list[Keyword], wid
 
 
 def match_texts(texts: Texts, groups: Sequence[Sequence[str]], language: str) -> sparse.csr_array:
-    """The same for texts as typed, and keywords given as terms joined by spaces."""
-    tokens = tokenise(texts, language)
+    """`match` for texts as they were typed."""
+    return match_tokens(tokenise(texts, language), groups)
+
+
+def match_tokens(tokens: Tokens, groups: Sequence[Sequence[str]]) -> sparse.csr_array:
+    """`match` for keywords that are given as terms joined by spaces."""
     ids = {term: i for i, term in enumerate(tokens.terms)}
     return match(tokens.offsets, tokens.ids, [encode(keys, ids) for keys in groups]).astype(bool)
 

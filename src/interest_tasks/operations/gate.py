@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import median, quantiles
 
+from interest_tasks.clicks.artifacts import Measures
 from interest_tasks.sessions.health import DayHealth
 
 JUDGED_DAYS = 90
@@ -90,18 +91,19 @@ def swinging_sizes(before: Mapping[str, int], after: Mapping[str, int], factor: 
     ]
 
 
-def guessing(measures: Mapping[str, Mapping[str, float]], model: str) -> list[str]:
+def guessing(models: Sequence[Measures], model: str) -> list[str]:
     """A finding unless this click model ranks searches beyond chance, and has less log loss than a guess."""
+    measures = {row.model: row for row in models}
     own = measures[model]
-    searches, clicks = own["searches"], own["actual_clicks"]
+    searches, clicks = own.searches, own.actual_clicks
     # The standard error of the AUC of random scores, from the Mann-Whitney test.
     chance_auc = 0.5 + 2 * math.sqrt((searches + 1) / (12 * clicks * (searches - clicks)))
     rate = clicks / searches
     constant_loss = -rate * math.log(rate) - (1 - rate) * math.log(1 - rate)
-    guess_loss = measures["guess"]["log_loss"] if "guess" in measures else constant_loss
-    if own["auc"] > chance_auc and own["log_loss"] < guess_loss:
+    guess_loss = measures["guess"].log_loss if "guess" in measures else constant_loss
+    if own.auc > chance_auc and own.log_loss < guess_loss:
         return []
     return [
-        f"{model} is no better than guessing (AUC {own['auc']:.3f}, where chance reaches {chance_auc:.3f}; "
-        f"log loss {own['log_loss']:.4f}, where a guess has {guess_loss:.4f})"
+        f"{model} is no better than guessing (AUC {own.auc:.3f}, where chance reaches {chance_auc:.3f}; "
+        f"log loss {own.log_loss:.4f}, where a guess has {guess_loss:.4f})"
     ]

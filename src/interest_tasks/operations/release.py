@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 
 from interest_tasks.audiences.rankings.publish import write_rankings
+from interest_tasks.evaluation.artifacts import EVALUATION
 from interest_tasks.interests import edits
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import profile
@@ -22,7 +23,7 @@ Approval = Callable[[Workspace, str, str | None], None]
 def promote(ws: Workspace, plan_name: str, force: bool = False, approve: Approval | None = None) -> Outcome:
     """Make an evaluated build the current version, unless it stays aside. The gate raises a UserError."""
     plan = Plan.open(ws, plan_name)
-    report = ws.url(ws.require(f"models/{plan.version}/evaluate"), "report.html")
+    report = ws.url(ws.require(EVALUATION.at(plan.version)), "report.html")
     pointer = pointers.model(ws)
     live = Plan.open(ws, pointer.version) if pointer else None
     aside = None

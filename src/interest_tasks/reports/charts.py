@@ -103,7 +103,10 @@ def intervals(
     title: str, rows: Sequence[tuple[str, float, float, float]], x: Axis, *, reference: float
 ) -> Markup:
     """A dot and a whisker for each (name, value, low, high): grey where the whisker holds `reference`."""
-    with _rows([name for name, *_ in rows]) as axes:
+    names = [_shorten(name) for name, *_ in rows]
+    with _axes(60 + 26 * len(names), 16 + 6.5 * max(map(len, names), default=0)) as axes:
+        axes.set_yticks(range(len(names)), names, color=_COLOUR["ink"])
+        axes.set_ylim(max(len(names), 1) - 0.5, -0.5)
         axes.axvline(reference, color=_COLOUR["muted"], linewidth=1, linestyle="--")
         for row, (_, value, low, high) in enumerate(rows):
             colour = _COLOUR["muted" if low <= reference <= high else "series-1"]
@@ -119,15 +122,6 @@ def _axes(height: int = _HEIGHT, left: float = 64) -> Iterator[Axes]:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser draws the text, in its own fonts.
         figure = Figure(figsize=(_WIDTH / 72, height / 72), dpi=72)
         yield figure.add_axes((left / _WIDTH, 44 / height, 1 - (left + 18) / _WIDTH, 1 - 54 / height))
-
-
-@contextmanager
-def _rows(names: Sequence[str]) -> Iterator[Axes]:
-    shown = [_shorten(name) for name in names]
-    with _axes(60 + 26 * len(names), 16 + 6.5 * max(map(len, shown), default=0)) as axes:
-        axes.set_yticks(range(len(shown)), shown, color=_COLOUR["ink"])
-        axes.set_ylim(max(len(shown), 1) - 0.5, -0.5)
-        yield axes
 
 
 def _shorten(text: str) -> str:
@@ -166,7 +160,7 @@ def _markup(axes: Axes, title: str, series: Sequence[Series] = ()) -> Markup:
     figure: Any = axes.figure
     figure.savefig(buffer, format="svg", transparent=True)
     drawing = buffer.getvalue().partition("</metadata>")[2].rpartition("</svg>")[0]
-    # Inside a page, its style sheet would apply to everything, its ids would clash, and its font is unwanted.
+    # Drop the SVG's style sheet, ids and font, which would clash with those of the page around it.
     drawing = re.sub(r"<style.*?</style>|(?<=<g) id=\"\w[\w.]*\"|font-family: 'DejaVu Sans';?", "", drawing)
     for name, stand_in in _COLOUR.items():
         drawing = drawing.replace(f": {stand_in}", f": var(--{name})")

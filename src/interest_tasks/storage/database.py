@@ -100,6 +100,13 @@ def view_parquet(con: Connection, view: str, urls: Sequence[str]) -> None:
     con.read_parquet(list(urls), hive_partitioning=False).create_view(view)
 
 
+def view_files(ws: Workspace, con: Connection, manifest: Manifest) -> None:
+    """Show each of a commit's Parquet files as a view of the same name."""
+    for file in manifest.files:
+        if file.endswith(".parquet"):
+            view_parquet(con, file.removesuffix(".parquet"), [ws.url(manifest, file)])
+
+
 def read_parquet(ws: Workspace, manifest: Manifest, name: str, columns: list[str] | None = None) -> pa.Table:
     """A committed file as an Arrow table, in its stored order."""
     path = f"{ws.root}/{manifest.folder}/{name}"

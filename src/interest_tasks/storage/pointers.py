@@ -3,7 +3,8 @@
 from dataclasses import asdict, dataclass
 
 from interest_tasks.errors import UserError
-from interest_tasks.storage.workspace import Manifest, Workspace
+from interest_tasks.storage.artifacts import Artifact, Facts, Manifest
+from interest_tasks.storage.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,12 @@ class Kind:
     """What to tell someone who needs this model before there is one."""
 
     def evaluation(self, ws: Workspace, version: str) -> Manifest | None:
-        return ws.manifest(self.evaluation_key.format(version))
+        return ws.manifest(Artifact(self.evaluation_key, Facts).at(version))
 
     def evaluations(self, ws: Workspace) -> dict[str, Manifest]:
         """By version, oldest first."""
         folder, _, end = self.evaluation_key.partition("{}")
-        found = sorted((m for m in ws.manifests(folder) if m.key.endswith(end)), key=lambda m: m.written_at)
+        found = sorted(ws.manifests(Artifact(self.evaluation_key, Facts)), key=lambda m: m.written_at)
         return {manifest.key.removeprefix(folder).removesuffix(end): manifest for manifest in found}
 
 

@@ -50,3 +50,11 @@ def pick(columns: Iterable[str], select: str) -> str:
 def view_select(con: "Connection", name: str, select: str) -> None:
     """Name a SELECT that is given as text. `database.create_view` does so for a SQL file."""
     con.execute(f"CREATE OR REPLACE VIEW {name} AS {select}")
+
+
+def tagged(column: str, urls: dict[str, list[str]]) -> str:
+    """A SELECT of several groups of Parquet files, with each group's name in a first column."""
+    return " UNION ALL BY NAME ".join(
+        f"SELECT {literal(name)} AS {column}, * FROM read_parquet({literals(files)}, hive_partitioning = false)"
+        for name, files in urls.items()
+    )

@@ -1,4 +1,7 @@
-"""Every feature on one worked session, from literal rows."""
+"""Every feature on one worked session, from literal rows.
+
+This is the test of sql/clicks/features/session_features and sql/clicks/features/history_features.
+"""
 
 from datetime import date
 
@@ -66,14 +69,15 @@ def topics():
     return Topics(["Vehicles", "Pets"], np.stack([weights, weights]), intents, even, even)
 
 
-def extract(changes="", stand_ins=False):
+def extract(changes="", stand_ins=False, keywords=("bike",)):
+    lexicon = searches.Lexicon("en", list(keywords))
     with database.connect() as con:
         con.execute(LOG + changes)
-        searches.load(con, DAYS, "en")
+        searches.load(con, DAYS, lexicon)
         database.create_table(con, "daily_counts", "clicks/context/daily_counts")
         database.create_table(con, "running_counts", "clicks/context/running_counts")
         con.execute("CREATE TABLE chosen AS FROM searches")
-        rows = Extractor(topics(), 0.25, stand_ins, "en").extract(con).to_pylist()
+        rows = Extractor(topics(), 0.25, stand_ins, lexicon).extract(con).to_pylist()
     return {row["search_id"]: {name: row[name] for name in FEATURES} for row in rows}
 
 
@@ -86,9 +90,8 @@ def padded(*values, width=TOPICS):
     return [*values, *[0] * (width - len(values))]
 
 
-def product(*rows):
-    weights = np.prod([0.9 * np.array(padded(*row)) + 0.1 / TOPICS for row in rows], axis=0)
-    return list(weights / weights.sum())
+def two_topics(first, second, others):
+    return [first, second, *[others] * (TOPICS - 2)]
 
 
 # Yesterday's two users both typed "bike helmet" once and saw one ad, and one of them clicked.
@@ -134,10 +137,10 @@ EXPECTED = {
     "ads_by_rank": padded(3, 2, 1, width=8),
     "clicks_by_rank": padded(1, 1, 1, width=8),
     "click_rate_by_rank": padded(1 / 3, 1 / 2, 1, width=8),
-    "session_query_categories": product([0, 1], [1]),
-    "session_query_intents": product([0, 1], [1]),
-    "session_ad_categories": product([0.5, 0.5], [1]),
-    "session_ad_intents": product([0, 1], [1]),
+    "session_query_categories": two_topics(0.4774, 0.4774, 0.003759),
+    "session_query_intents": two_topics(0.4774, 0.4774, 0.003759),
+    "session_ad_categories": two_topics(0.9908, 0.007801, 0.0001219),
+    "session_ad_intents": two_topics(0.4774, 0.4774, 0.003759),
     "trail": padded(1),
     "query_length": 11,
     "page": 3,
@@ -152,11 +155,13 @@ EXPECTED = {
     "user_interests": [2, 1, 0.9],
     "query_interest": [2, 1.5, 0.375, 0.75, 0.5, 0.75],
 }
+SMOOTHED = {f"session_{of}_{topic}" for of in ("query", "ad") for topic in ("categories", "intents")}
+"""Their weights are given to four digits."""
 
 
 @pytest.mark.parametrize("name", FEATURES)
 def test_each_feature_of_the_fourth_search(worked, name):
-    assert worked["4"][name] == pytest.approx(EXPECTED[name], rel=1e-5)
+    assert worked["4"][name] == pytest.approx(EXPECTED[name], rel=1e-3 if name in SMOOTHED else 1e-5)
 
 
 def test_a_first_search_knows_nothing_of_the_session_before(worked):
@@ -174,7 +179,7 @@ def test_the_trail_is_undecided_until_another_click_settles_it(worked):
     assert worked["3"]["trail"] == padded(0.5, 0.5)
 
 
-def test_a_quiet_search_ends_a_streak():
+def test_a_search_without_a_click_ends_a_streak():
     found = extract("UPDATE people_impressions SET clicked = false WHERE search_id = '3'")["4"]
     assert [found[name] for name in ("streak_clicks", "streak_searches", "searches_since_click")] == [0, 0, 2]
 
@@ -221,3 +226,22 @@ def test_interests_and_keywords_stand_in_for_categories():
     found = extract(renamed, stand_ins=True)["4"]
     assert found["previous_1_ad_categories"][0] == pytest.approx((1 + 1 / TOPICS) / 2)
     assert found["previous_2_ad_categories"] == pytest.approx([1 / TOPICS] * TOPICS)
+
+
+@pytest.mark.parametrize(
+    ("query", "labels"),
+    [("New York Yankee tickets", 1), ("new york hotels", None), ("yankee of new york", None)],
+)
+def test_a_query_must_hold_the_whole_of_a_long_keyword(query, labels):
+    changes = f"""
+        CREATE TABLE label_words AS SELECT
+            'L1' AS label_id, 'yankees' AS label, 'new york yankee' AS terms, 1 AS weight, true AS is_keyword;
+        CREATE OR REPLACE TABLE label_keys AS {database.sql("clicks/interests/label_keys")};
+        UPDATE people_searches SET query = '{query}' WHERE search_id = '4'
+    """.replace("$as_of", "DATE '2026-01-01'")
+    assert extract(changes, keywords=["new york yankee"])["4"]["query_interest"][0] == labels
+
+
+def test_a_model_that_kept_only_the_hashes_of_its_keywords_still_finds_them():
+    changes = "UPDATE label_keys SET key = md5_number_lower('bike helmet') WHERE is_keyword"
+    assert extract(changes, keywords=[])["4"]["query_interest"] == EXPECTED["query_interest"]

@@ -54,10 +54,12 @@ def test_a_search_is_scored_as_if_the_session_ended_there():
         assert found[end - 1] == pytest.approx(clicked / sum(weights.values()))
 
 
-def test_a_long_session_with_huge_scores_stays_finite():
+def test_a_long_session_with_huge_scores_loses_just_the_scores_that_were_wrong():
     parameters, x, y, starts = example(2, [5000])
-    value, gradient = loss(parameters, x * 1000, y, starts, 1.0)
-    assert np.isfinite([value, *gradient]).all()
+    scores = 1e6 * x @ parameters[:3]
+    value, gradient = loss(parameters, 1e6 * x, y, starts, 1.0)
+    assert value == pytest.approx(np.abs(scores[(scores > 0) != y]).sum(), rel=1e-4)
+    assert np.isfinite(gradient).all()
 
 
 def test_the_fit_matches_crfsuite():

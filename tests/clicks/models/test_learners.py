@@ -19,7 +19,7 @@ def searches(seed):
 
 
 def test_boosted_trees_on_sampled_rows_and_chosen_columns_find_the_signal_and_the_rate(monkeypatch):
-    monkeypatch.setattr(learners, "LEAST_QUIET", 0)
+    monkeypatch.setattr(learners, "LEAST_UNCLICKED", 0)
     monkeypatch.setattr(learners, "BOOSTED_COLUMNS", 2)
     train, validation, test = map(searches, range(3))
     model = learners.fit_boosted(train, validation, FEATURES)

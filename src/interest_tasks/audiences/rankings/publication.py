@@ -19,6 +19,7 @@ from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, BacktestFacts,
 from interest_tasks.audiences.rankings.population import Population, Ranking
 from interest_tasks.errors import UserError
 from interest_tasks.evaluation import evaluate
+from interest_tasks.evaluation.artifacts import EVALUATION, Evaluation
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.model import Model
 from interest_tasks.storage import database, pointers
@@ -108,13 +109,13 @@ class Publication:
             }
 
     @cached_property
-    def evaluated(self) -> Manifest:
-        return self.ws.require(f"models/{self.version}/evaluate")
+    def evaluated(self) -> Manifest[Evaluation]:
+        return self.ws.require(EVALUATION.at(self.version))
 
     @property
     def caution(self) -> str | None:
         """What must be said beside any one audience's lift when the evaluation claims none overall."""
-        if self.evaluated.facts["verdict"] in ("lift", "no ad log"):
+        if self.evaluated.facts.verdict in ("lift", "no ad log"):
             return None
         return (
             "The evaluation shows no lift for this model as a whole, so a lift here may be chance, "

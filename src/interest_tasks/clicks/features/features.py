@@ -6,21 +6,18 @@ from pathlib import Path
 from typing import Self
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from interest_tasks.clicks import model_files
+from interest_tasks.clicks import artifacts, model_files
 from interest_tasks.clicks.feature_list import FEATURES
 from interest_tasks.clicks.features import context, searches
 from interest_tasks.clicks.plan import PARTS, Plan
 from interest_tasks.clicks.topics.topics import Topics
 from interest_tasks.storage import database
+from interest_tasks.storage.artifacts import Facts, Manifest
 from interest_tasks.storage.database import Connection
-from interest_tasks.storage.workspace import Facts, Manifest, Workspace
+from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
-
-_QUICK_PARQUET = {"row_group_size": database.ROW_GROUP, "use_dictionary": False, "write_statistics": False}
-"""With dictionaries, these files take twice as long to write and three times as long to read."""
 
 
 @dataclass(frozen=True)
@@ -28,20 +25,23 @@ class Extractor:
     topics: Topics
     base_rate: float
     stand_ins: bool
-    language: str
+    """Whether labels and keywords stand in for ad categories, which the log lacks."""
+    lexicon: searches.Lexicon
 
     @classmethod
     def open(cls, ws: Workspace, plan: Plan) -> Self:
-        manifest = ws.require(plan.key("context"))
-        stand_ins = "categories" in manifest.facts["lacking"]
-        return cls(
-            model_files.load(ws, manifest), manifest.facts["base_rate"], stand_ins, plan.settings.language
+        manifest = ws.require(artifacts.CONTEXT.at(plan.name))
+        keywords = ws.require(artifacts.INTERESTS.at(plan.name)).facts.keywords
+        lexicon, stand_ins = (
+            searches.Lexicon(plan.settings.language, keywords),
+            "categories" in manifest.facts.lacking,
         )
+        return cls(model_files.load(ws, manifest), manifest.facts.base_rate, stand_ins, lexicon)
 
     def extract(self, con: Connection) -> pa.Table:
         """A row for each search in `chosen`, which holds whole sessions, each in order of time.
 
-        The connection needs `searches.load` and `context.attach`.
+        Call `searches.load` and `context.attach` on the connection first.
         """
         tables = [
             database.query(con, "clicks/features/session_features").to_arrow_table(),
@@ -50,21 +50,23 @@ class Extractor:
             ).to_arrow_table(),
             database.query(con, "clicks/features/interest_features").to_arrow_table(),
         ]
-        columns = {name: _compact(name, table[name]) for table in tables for name in table.column_names}
+        columns = {name: _as_float32(name, table[name]) for table in tables for name in table.column_names}
         return pa.table(
-            columns | self.topics.features(*searches.topic_inputs(con, self.language, self.stand_ins))
+            columns | self.topics.features(*searches.topic_inputs(con, self.lexicon, self.stand_ins))
         )
 
 
-def features(ws: Workspace, name: str, shard: int) -> Manifest:
+def features(ws: Workspace, name: str, shard: int) -> Manifest[Facts]:
     plan = Plan.open(ws, name)
-    return ws.commit(plan.key(f"features/{shard}"), name, _write, ws, plan, shard)
+    return ws.commit(artifacts.FEATURES.at(plan.name, shard), name, _write, ws, plan, shard)
 
 
 def read_shard(
     ws: Workspace, plan: Plan, shard: int, part: str, columns: list[str] | None = None
 ) -> pa.Table:
-    return database.read_parquet(ws, ws.require(plan.key(f"features/{shard}")), f"{part}.parquet", columns)
+    return database.read_parquet(
+        ws, ws.require(artifacts.FEATURES.at(plan.name, shard)), f"{part}.parquet", columns
+    )
 
 
 def read(ws: Workspace, plan: Plan, part: str, columns: list[str] | None = None) -> pa.Table:
@@ -73,19 +75,20 @@ def read(ws: Workspace, plan: Plan, part: str, columns: list[str] | None = None)
 
 
 def _write(folder: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
+    extractor = Extractor.open(ws, plan)
     with database.connect(ws) as con:
         context.attach(ws, con, plan)
-        searches.load_shard(con, plan, shard)
-        con.execute("CREATE TABLE chosen AS SELECT * FROM windows WHERE sampled")
-        parts = con.sql("SELECT part FROM chosen ORDER BY search").fetchnumpy()["part"]
-        table = Extractor.open(ws, plan).extract(con)
+        searches.load_shard(con, plan, shard, extractor.lexicon)
+        database.create_table(con, "chosen", "clicks/features/chosen")
+        parts = con.table("chosen").order("search").select("part").fetchnumpy()["part"]
+        table = extractor.extract(con)
     for part in PARTS:
-        pq.write_table(table.filter(parts == part), folder / f"{part}.parquet", **_QUICK_PARQUET)
+        database.write_table(folder / f"{part}.parquet", table.filter(parts == part))
     log.info("Computed features of %d searches in shard %d of %d", len(table), shard + 1, plan.shards)
-    return {"searches": len(table)}
+    return Facts()
 
 
-def _compact(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _as_float32(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
     if name not in FEATURES or name == "step":
         return column
     return column.cast(pa.list_(pa.float32()) if pa.types.is_list(column.type) else pa.float32(), safe=False)

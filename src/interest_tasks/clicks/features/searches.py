@@ -1,26 +1,38 @@
 """The log as the tables that every click query reads: `searches`, `keys` and `windows`."""
 
+from dataclasses import dataclass
 from datetime import date
 
+import numpy as np
 import pyarrow as pa
+from duckdb import DuckDBPyRelation
 
 from interest_tasks.clicks.plan import Plan
+from interest_tasks.interests.keywords import match_tokens
 from interest_tasks.storage import database
 from interest_tasks.storage.database import Connection
 from interest_tasks.text.tokens import tokenise
 
 
-def load(con: Connection, days: list[date], language: str) -> None:
+@dataclass(frozen=True)
+class Lexicon:
+    """What it takes to read a query or an ad: the log's language, and the labels' keywords."""
+
+    language: str
+    keywords: list[str]
+
+
+def load(con: Connection, days: list[date], lexicon: Lexicon) -> None:
     """Make `searches` and `keys` from the log's views."""
-    _tokenise(con, "query_texts", "SELECT DISTINCT query FROM people_searches", language)
+    _tokenise(con, "query_texts", con.table("people_searches").select("query").distinct(), lexicon)
     database.create_table(con, "searches", "clicks/features/searches", days=days)
     database.create_table(con, "keys", "clicks/features/keys")
 
 
-def load_shard(con: Connection, plan: Plan, shard: int) -> None:
+def load_shard(con: Connection, plan: Plan, shard: int, lexicon: Lexicon) -> None:
     """Make `searches`, `keys` and `windows` for some of a plan's users."""
     plan.log.attach(con, shard, plan.shards)
-    load(con, plan.days, plan.settings.language)
+    load(con, plan.days, lexicon)
     database.create_table(
         con,
         "windows",
@@ -33,21 +45,24 @@ def load_shard(con: Connection, plan: Plan, shard: int) -> None:
     )
 
 
-def topic_inputs(con: Connection, language: str, stand_ins: bool) -> tuple[pa.Table, pa.Table]:
+def topic_inputs(con: Connection, lexicon: Lexicon, stand_ins: bool) -> tuple[pa.Table, pa.Table]:
     """The `chosen` searches and their clicked ads, as `Topics` takes them."""
-    keywords = "SELECT DISTINCT keywords FROM ads WHERE ad_id IN (SELECT unnest(known_clicks) FROM chosen)"
-    _tokenise(con, "ad_texts", keywords, language)
+    _tokenise(con, "ad_texts", database.query(con, "clicks/features/clicked_keywords"), lexicon)
     return (
         database.query(con, "clicks/features/topic_inputs").to_arrow_table(),
         database.query(con, "clicks/features/clicked_ads", stand_ins=stand_ins).to_arrow_table(),
     )
 
 
-def _tokenise(con: Connection, table: str, select: str, language: str) -> None:
-    texts = con.sql(select).to_arrow_table().column(0)
-    tokens = tokenise(texts, language)
-    words = pa.LargeListArray.from_arrays(
-        tokens.offsets, pa.array(tokens.terms, pa.string()).take(tokens.ids)
-    )
-    con.register("tokenised", pa.table({"text": texts, "words": words}))
+def _tokenise(con: Connection, table: str, rows: DuckDBPyRelation, lexicon: Lexicon) -> None:
+    texts = rows.to_arrow_table().column(0)
+    tokens = tokenise(texts, lexicon.language)
+    found = match_tokens(tokens, [[keyword] for keyword in lexicon.keywords])
+    words = _lists(tokens.offsets, tokens.ids, tokens.terms)
+    keywords = _lists(found.indptr, found.indices, lexicon.keywords)
+    con.register("tokenised", pa.table({"text": texts, "words": words, "keywords": keywords}))
     database.create_table(con, table, "clicks/features/texts")
+
+
+def _lists(offsets: np.ndarray, ids: np.ndarray, names: list[str]) -> pa.LargeListArray:
+    return pa.LargeListArray.from_arrays(offsets, pa.array(names, pa.string()).take(ids))

@@ -12,7 +12,7 @@ from interest_tasks.clicks.models.matrices import targets
 
 PRIOR_SEARCHES = 3
 KEYS = ("query_key", "transition_key")
-"""All that they know of a search."""
+"""The only columns that they read: the hashes of the query, and of the step from the query before it."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Markov:
 
     rate: float
     counts: dict[str, tuple[np.ndarray, np.ndarray]]
-    """For each key column, its hashes and their searches and clicks. Only what two people or more typed."""
+    """For each key column, the hashes that two people or more typed, and their searches and clicks."""
 
     @classmethod
     def fit(cls, train: pa.Table) -> Self:

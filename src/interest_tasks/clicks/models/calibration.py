@@ -39,7 +39,7 @@ class Calibration:
 
 
 def calibrated_loss(scores: np.ndarray, y: np.ndarray) -> float:
-    """What every choice between settings is made on."""
+    """The log loss after calibration. Every choice between settings goes by it."""
     return log_loss(y, Calibration.fit(scores, y).probabilities(scores))
 
 

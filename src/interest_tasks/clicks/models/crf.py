@@ -34,7 +34,7 @@ class Chain:
         return cls(best[:-4], best[-4:].reshape(2, 2))
 
     def click_probabilities(self, x: sparse.csr_array, starts: np.ndarray) -> np.ndarray:
-        """By the forward recursion alone: the next search's features hold this search's label."""
+        """By the forward recursion alone, as later searches' features would give away this one's click."""
         return _forward(x @ self.weights, np.exp(self.transitions), starts)[0]
 
 
@@ -43,7 +43,8 @@ def loss(
 ) -> tuple[float, np.ndarray]:
     """The negative log-likelihood plus an L2 penalty, and its gradient. The last four are the transitions.
 
-    A weight stands for a pair of opposite halves, one for each state, so it pays half the penalty.
+    The usual CRF has a weight for each state. One here stands for two of those, +w/2 and -w/2, which is
+    why its penalty is halved.
     """
     weights, transitions = parameters[:-4], parameters[-4:]
     emissions, factors = x @ weights, np.exp(transitions).reshape(2, 2)
@@ -82,17 +83,17 @@ def _forward(emissions: np.ndarray, factors: np.ndarray, starts: np.ndarray) -> 
     filtered = np.empty(len(emissions))
     log_partition, p = 0.0, 0.0
     for t, emission in enumerate(emissions):
-        quiet, click = 1.0, 1.0
+        no_click, click = 1.0, 1.0
         if not starts[t]:
-            quiet = (1 - p) * factors[0, 0] + p * factors[1, 0]
+            no_click = (1 - p) * factors[0, 0] + p * factors[1, 0]
             click = (1 - p) * factors[0, 1] + p * factors[1, 1]
         if emission > 0:
-            quiet *= np.exp(-emission)
+            no_click *= np.exp(-emission)
             log_partition += emission
         else:
             click *= np.exp(emission)
-        p = filtered[t] = click / (quiet + click)
-        log_partition += np.log(quiet + click)
+        p = filtered[t] = click / (no_click + click)
+        log_partition += np.log(no_click + click)
     return filtered, log_partition
 
 

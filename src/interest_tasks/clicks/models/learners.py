@@ -7,9 +7,8 @@ from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 from scipy.special import logit
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import Nystroem
 from sklearn.neural_network import MLPClassifier
@@ -23,9 +22,9 @@ from interest_tasks.clicks.models.matrices import Encoder, dense, session_starts
 
 KERNEL_SEARCHES = 40_000
 KERNEL_LANDMARKS = 300
-QUIET_A_CLICK = 8
+UNCLICKED_PER_CLICK = 8
 """Boosted trees learn from this many searches without a click for each one with. More add next to nothing."""
-LEAST_QUIET = 50_000
+LEAST_UNCLICKED = 50_000
 BOOSTED_COLUMNS = 64
 PILOT_SEARCHES = 30_000
 
@@ -56,7 +55,11 @@ class Classifier:
     estimator: Any
 
     def score(self, searches: pa.Table) -> np.ndarray:
-        return _decide(self.estimator, self.encoder.encode(searches))
+        x = self.encoder.encode(searches)
+        if hasattr(self.estimator, "decision_function"):
+            return self.estimator.decision_function(x)
+        # A leaf that had no click in training makes one unlikely, not impossible.
+        return _log_odds(self.estimator.predict_proba(x)[:, 1], least=1e-3)
 
 
 @dataclass(frozen=True)
@@ -87,8 +90,7 @@ def fit_rbf_svm(
     grid = [(gamma, c) for gamma in (0.01, 0.05, 0.25) for c in (0.3, 3.0)]
     if like:
         grid = [(like.estimator[0].gamma, like.estimator[1].C)]
-    by_class = np.argsort(~targets(train), kind="stable")
-    sample = train.take(by_class[:: 1 + len(train) // KERNEL_SEARCHES])
+    sample = train.take(_even_sample(targets(train), KERNEL_SEARCHES))
     landmarks = min(KERNEL_LANDMARKS, len(sample))
     candidates = [
         make_pipeline(Nystroem(gamma=gamma, n_components=landmarks, random_state=0), _svm(c))
@@ -114,14 +116,18 @@ def fit_network(train: pa.Table, validation: pa.Table, features: list[str]) -> C
 
 
 def fit_boosted(train: pa.Table, validation: pa.Table, features: list[str]) -> Boosted:
-    """Where clicks are rare, on a sample of the other searches: calibration puts the click rate back."""
+    """Where clicks are rare, it learns from only some unclicked searches. Calibration corrects for that."""
     clicks = targets(train).sum()
-    quiet_share = max(QUIET_A_CLICK * clicks, LEAST_QUIET) / (len(train) - clicks)
-    x, y = _sample(train, features, quiet_share)
-    x_val, y_val = _sample(validation, features, quiet_share)
+    share = max(UNCLICKED_PER_CLICK * clicks, LEAST_UNCLICKED) / (len(train) - clicks)
+    x, y = _sample(train, features, share)
+    x_val, y_val = _sample(validation, features, share)
     columns = _useful_columns(x, y)
-    trees = _trees(
-        y,
+    trees = HistGradientBoostingClassifier(
+        # More clicks can fill more leaves, and where clicks are rare a leaf needs more searches.
+        max_leaf_nodes=int(np.clip(y.sum() // 700, 6, 48)),
+        min_samples_leaf=int(np.clip(min(20 / y.mean(), len(y) / 100), 50, 300)),
+        l2_regularization=30,
+        random_state=0,
         learning_rate=0.1,
         max_iter=400,
         max_features=0.3,
@@ -139,53 +145,40 @@ def best(candidates: list[Any], validation: pa.Table) -> Any:
     return min(candidates, key=lambda model: calibrated_loss(model.score(validation), targets(validation)))
 
 
-def _sample(searches: pa.Table, features: list[str], quiet_share: float) -> tuple[np.ndarray, np.ndarray]:
+def _sample(searches: pa.Table, features: list[str], share: float) -> tuple[np.ndarray, np.ndarray]:
     """The columns and targets of every search with a click, and of a share of the others."""
-    kept = targets(searches) | (np.random.default_rng(0).random(len(searches)) < quiet_share)
+    kept = targets(searches) | (np.random.default_rng(0).random(len(searches)) < share)
     return dense(searches.filter(kept), features), targets(searches)[kept]
 
 
 def _useful_columns(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Those that gain most in a quick fit on a sample. A tree pays for every column, used or not."""
-    rows = np.argsort(~y, kind="stable")[:: 1 + len(y) // PILOT_SEARCHES]
+    """Those that matter most in a quick fit on a sample. Training slows with every column, used or not."""
+    rows = _even_sample(y, PILOT_SEARCHES)
     sample = x[rows]
     varied = np.flatnonzero(np.fmax.reduce(sample) > np.fmin.reduce(sample))
-    pilot = _trees(y, learning_rate=0.3, max_iter=30, max_features=0.5, max_bins=31, early_stopping=False)
-    nodes = np.concatenate([tree.nodes for [tree] in pilot.fit(sample[:, varied], y[rows])._predictors])
-    splits = nodes[nodes["is_leaf"] == 0]
-    gains = np.bincount(splits["feature_idx"], splits["gain"], len(varied))
-    return np.sort(varied[np.argsort(-gains, kind="stable")[:BOOSTED_COLUMNS]])
+    # Only this kind of boosted trees reports importances. It takes no NaN, and no feature is negative.
+    pilot = GradientBoostingClassifier(n_estimators=30, learning_rate=0.3, subsample=0.4, random_state=0)
+    pilot.set_params(max_depth=5, min_samples_leaf=30, max_features=0.15)
+    importances = pilot.fit(np.nan_to_num(sample[:, varied], nan=-1), y[rows]).feature_importances_
+    return np.sort(varied[np.argsort(-importances, kind="stable")[:BOOSTED_COLUMNS]])
 
 
-def _trees(y: np.ndarray, **settings: float) -> HistGradientBoostingClassifier:
-    """More clicks can fill more leaves, and where clicks are rare a leaf needs more searches."""
-    return HistGradientBoostingClassifier(
-        max_leaf_nodes=int(np.clip(y.sum() // 700, 6, 48)),
-        min_samples_leaf=int(np.clip(min(20 / y.mean(), len(y) / 100), 50, 300)),
-        l2_regularization=30,
-        random_state=0,
-        **settings,
-    )
+def _even_sample(y: np.ndarray, most: int) -> np.ndarray:
+    """Row numbers, with the same share of clicks as in `y`, and at least one."""
+    return np.argsort(~y, kind="stable")[:: 1 + len(y) // most]
 
 
 def _svm(c: float) -> LinearSVC:
-    """The dual, at liblinear's own tolerance, takes a tenth of the primal's time."""
+    """Solving the dual problem, at liblinear's default tolerance, is ten times as fast as the primal."""
     return LinearSVC(C=c, dual=True, tol=0.1, max_iter=100, random_state=0)
 
 
 def _grid_search(grid: list[Any], train: pa.Table, validation: pa.Table, features: list[str]) -> Classifier:
     encoder, x = Encoder.fit(train, features)
     with warnings.catch_warnings():
-        # Stopping early is part of the grid: the validation window judges the result.
+        # Some candidates are meant to stop before they converge. The validation window judges them.
         warnings.simplefilter("ignore", ConvergenceWarning)
         return best([Classifier(encoder, estimator.fit(x, targets(train))) for estimator in grid], validation)
-
-
-def _decide(estimator: Any, x: sparse.csr_array) -> np.ndarray:
-    if hasattr(estimator, "decision_function"):
-        return estimator.decision_function(x)
-    # A leaf with no click in training is unlikely to see one, not certain to see none.
-    return _log_odds(estimator.predict_proba(x)[:, 1], least=1e-3)
 
 
 def _log_odds(probabilities: np.ndarray, least: float = 1e-9) -> np.ndarray:

@@ -39,7 +39,7 @@ def _numbers(column: pa.ChunkedArray) -> np.ndarray:
 
 
 def dense(searches: pa.Table, features: list[str]) -> np.ndarray:
-    """For boosted trees, whose time grows with the columns, however empty."""
+    """For boosted trees. They slow with every column, however empty, so wide features are summarised."""
     return np.concatenate([_narrow(searches, name) for name in features], axis=1)
 
 
@@ -81,7 +81,7 @@ def _unscaled(searches: pa.Table, features: list[str]) -> sparse.csr_array:
 
 
 def _logarithms(values: np.ndarray) -> sparse.csr_array:
-    """Of one plus each value above zero."""
+    """log(1 + value) for each value above zero, and zero for the rest."""
     cells = np.flatnonzero(values > 0)
     rows, columns = np.divmod(cells.astype(np.int32), np.int32(values.shape[1]))
     offsets = ragged.offsets_of(np.bincount(rows, minlength=len(values))).astype(np.int32)
@@ -93,7 +93,7 @@ def _narrow(searches: pa.Table, name: str) -> np.ndarray:
         return _extremes(bags(searches[name], VOCABULARY))
     values = _numbers(searches[name])
     if values.shape[1] > 1 and FEATURES[name].level in ("previous", "context"):
-        # Of a vector over ranks or topics, where its peak is and how high.
+        # A vector over ranks or topics becomes two columns: where its peak is, and how high.
         return np.column_stack([values.argmax(axis=1).astype(np.float32), values.max(axis=1)])
     return values
 

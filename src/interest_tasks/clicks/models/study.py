@@ -19,7 +19,7 @@ from interest_tasks.errors import UserError
 THREAD_POOLS = ThreadpoolController()
 """Found once, after scikit-learn has loaded its libraries."""
 ABLATION = "boosted_without_interests"
-"""Fitted beside `boosted` to measure what the interests add. It is not a contender."""
+"""Fitted beside `boosted` to measure what the interests add. It is not ranked with the models."""
 
 LEARNERS: dict[str, Learner] = {
     "crf": learners.fit_crf,
@@ -57,7 +57,7 @@ class Fitted:
         return replace(self, models=[self.models[index]], outputs=[self.outputs[index]])
 
     def probabilities(self, searches: pa.Table) -> dict[str, np.ndarray]:
-        # OpenMP's threads spin on shared cores, and BLAS adds in an order that depends on its threads.
+        # One thread: OpenMP is slow on shared cores, and BLAS's sums differ with its number of threads.
         with THREAD_POOLS.limit(limits=1):
             columns = _scores(self.models, searches).T
         return {o.name: o.calibration.probabilities(s) for o, s in zip(self.outputs, columns, strict=True)}
@@ -75,7 +75,7 @@ def fit(
             raise UserError(
                 "Every search of the sessions with a click has one. Unset clicks.clicked_sessions_only."
             )
-    # BLAS adds in an order that depends on its threads.
+    # BLAS's sums differ in their last digits with its number of threads, so it gets one.
     with THREAD_POOLS.limit(limits=1, user_api="blas"):
         names, models = _fit_models(name, train, validation, left_out)
         y, outputs = targets(validation), []

@@ -27,7 +27,7 @@ BATCH = 20_000
 @dataclass(frozen=True)
 class Intents:
     centres: sparse.csr_array
-    """Terms by clusters: each cluster's unit tf-idf vector, times idf again for the text that meets it."""
+    """Terms by clusters: unit tf-idf vectors, multiplied by idf again so that a text needs no weighting."""
     types: np.ndarray
 
     @classmethod
@@ -46,9 +46,8 @@ class Intents:
             # On raw tf-idf, k-means puts nearly all of such short texts in one cluster.
             points = normalize(TruncatedSVD(min(DIMENSIONS, count), random_state=0).fit_transform(vectors))
             clusters = MiniBatchKMeans(count, n_init=1, random_state=0).fit(points)
-            types = KMeans(min(TOPICS, count), random_state=0).fit_predict(
-                normalize(clusters.cluster_centers_)
-            )
+            directions = normalize(clusters.cluster_centers_)
+            types = KMeans(min(TOPICS, count), random_state=0).fit_predict(directions)
         centres = normalize(ragged.grouping(clusters.labels_, count) @ vectors).multiply(tfidf.idf_)
         return cls(sparse.csr_array(centres.T, dtype=np.float32), types)
 

@@ -1,4 +1,4 @@
-"""Weights over topics, and what a session's earlier weights say together."""
+"""Weights over topics, and how those of a session's earlier searches are combined."""
 
 import numpy as np
 import pandas as pd

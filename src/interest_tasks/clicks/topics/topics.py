@@ -25,8 +25,8 @@ class Topics:
     categories: list[str]
     """The most clicked top-level categories."""
     term_categories: np.ndarray
-    """By fold, term and category: where the other fold's clicks after that term went. Without folds, a
-    training search's categories would give away its own click."""
+    """By fold of users, term and category: the category's share of the other fold's clicks after that term.
+    If a user's own clicks counted, a training search's categories would give away whether it had one."""
     intents: Intents
     category_background: np.ndarray
     intent_background: np.ndarray

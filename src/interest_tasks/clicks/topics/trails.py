@@ -1,8 +1,8 @@
 """Category disambiguation: one path for each clicked ad, chosen so that the paths agree the most.
 
-A trail's weight is the number of categories that its paths share, summed over pairs of ads. There are
-exponentially many trails, so only the best are extended at each click: with no more than BEAM of them, as
-in nearly every session, the search is exact.
+A trail is one such choice. Its weight is the number of categories that its paths share, summed over pairs
+of ads. There are exponentially many trails, so only the best BEAM are extended at each click. Nearly every
+session has no more than that, and then the search is exact.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ def coherent_trails(ads: Sequence[Sequence[Path]], categories: Sequence[str]) ->
         [[nodes.setdefault(path[: depth + 1], len(nodes)) for depth in range(len(path))] for path in paths]
         for paths in ads
     ]
-    # All that the future needs of a trail is how many of its paths pass through each node.
+    # A trail is kept as the number of its paths through each category, which is enough to extend it.
     trails, weights = np.zeros((1, len(nodes)), np.int32), np.zeros(1, np.int64)
     for paths in choices:
         if paths:

@@ -1,0 +1,4 @@
+-- One row per search of the user's last session, which ends with the search to score.
+SELECT *
+FROM searches
+WHERE session = (SELECT max(searches.session) FROM searches)
