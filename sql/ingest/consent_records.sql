@@ -1,4 +1,4 @@
--- One row a row of `holders`, in order: its columns as one JSON object, in lower case.
+-- One row an event in `holders`, in the same order: its columns as one JSON object, in lower case.
 -- `context` is cut down to its consent, so that few records differ. If its JSON is broken, and so may
 -- hide a refusal, it gets Segment's record for "nothing allowed".
 WITH whole AS (

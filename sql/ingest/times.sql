@@ -1,4 +1,4 @@
--- One row a row of `written_times`, in order: its time in UTC, or the reason why it has none.
+-- One row a text in `written_times`, in the same order: its time in UTC, or the reason why it has none.
 -- $day is the file's date, if its path gives one, and completes a time of day.
 WITH tidied AS (
     SELECT CASE WHEN strlen(text) = length(text) THEN stripped(text) ELSE trim(narrow(text)) END AS written

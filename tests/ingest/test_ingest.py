@@ -7,8 +7,9 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from interest_tasks.errors import UserError
+from interest_tasks.ingest.drops import drop, restore
 from interest_tasks.ingest.files import expiry
-from interest_tasks.ingest.ingest import arrived, drop, ingest, restore
+from interest_tasks.ingest.ingest import arrived, ingest
 from interest_tasks.sessions.filter_bots import filter_bots
 from interest_tasks.sessions.health import day_health
 from interest_tasks.sessions.refresh import refresh, refresh_sessions, stale_days

@@ -8,7 +8,7 @@ from interest_tasks import pipeline, stages
 from interest_tasks.cli import app
 from interest_tasks.errors import UserError
 from interest_tasks.evaluation.evaluate import evaluate
-from interest_tasks.ingest import ingest
+from interest_tasks.ingest import drops
 from interest_tasks.interests import fit
 from interest_tasks.interests.plan import Plan, plan_build
 from interest_tasks.operations import versions
@@ -61,7 +61,7 @@ def test_correcting_the_files_lets_a_new_run_by_but_not_the_one_that_read_the_ba
 
 def test_a_day_that_was_dropped_on_purpose_does_not_stop_the_gate(site):
     ws = site.open()
-    ingest.drop(ws, site.last_day - timedelta(3))
+    drops.drop(ws, site.last_day - timedelta(3))
     assert pipeline.assign(ws).name == pointers.publication(ws)
 
 
@@ -80,7 +80,7 @@ def test_dropping_a_bad_last_day_lets_publishing_go_back(site):
     site.file("searches").write_text(first_rows(site, "searches", 20))
     refresh(ws)
     pipeline.assign(ws, force=True)
-    ingest.drop(ws, site.last_day)
+    drops.drop(ws, site.last_day)
     pipeline.assign(ws)
     assert published(ws) == before
 

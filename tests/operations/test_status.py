@@ -1,6 +1,6 @@
 from datetime import date, timedelta
 
-from interest_tasks.ingest import ingest
+from interest_tasks.ingest import drops, ingest
 from interest_tasks.operations.status import spans, status
 from interest_tasks.storage import pointers
 from interest_tasks.storage.workspace import Workspace
@@ -21,7 +21,7 @@ def test_missing_stale_and_uncovered_days_and_rejects_are_shown(site):
     ws, gap = site.open(), site.last_day - timedelta(8)
     site.file("searches").write_text((site.folder / "late-searches").read_text() + "s,u,never,bikes,,1\n")
     ingest.ingest(ws)
-    ingest.drop(ws, gap)
+    drops.drop(ws, gap)
     lines = status(ws)
     assert lines["Days loaded"] == f"15, from 2026-01-05 to {site.last_day}"
     assert lines["Missing"] == str(gap)

@@ -19,7 +19,7 @@ scripts AS (
     WHERE kind = 'script' AND $probes
 ),
 
--- How many users search more than once for each who searches once, leaving aside the suspects.
+-- How many users search more than once for each who searches once, leaving out those who may be probes.
 usual AS (
     SELECT count_if(visitors.searches > 1) / greatest(count_if(visitors.searches = 1), 1) AS odds
     FROM visitors
@@ -50,7 +50,7 @@ probes AS (
         )
 ),
 
--- A pace that nearly everyone keeps, or most queries do, comes from how the log was stamped.
+-- If nearly all users or half of all scripts look like robots, the cause is how the log's times were written.
 marked AS (
     SELECT
         visitor,

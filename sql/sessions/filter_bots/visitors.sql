@@ -1,4 +1,5 @@
--- One row a user of the day. `script` is set for one who came once, as a probe's fresh id does.
+-- One row a user of the day. `script` is set only for a user with one session: a probe, which checks a
+-- site by running the same queries again and again, takes a new id each time.
 SELECT
     visitor,
     sum(searches) AS searches,

@@ -1,34 +1,35 @@
 -- One row a search with an id, and the times at which an ad event that names the id belongs to it.
--- Searches that share an id stand in line, so that each event is claimed once, by the first within reach.
--- None reaches back over midnight, as that day was stored without knowing of it.
+-- That is from $gap minutes before the search to $gap minutes after it. If a user has several searches with
+-- one id, a later one's time starts where the earlier one's ends, so that an event belongs to only one.
+-- The time never starts before midnight, as the day before was stored without knowing of the search.
 WITH ordered AS (
     SELECT
         number,
-        hash(user_hash, search_id) AS named,
+        hash(user_hash, search_id) AS user_and_id,
         epoch_us(ts) AS moment
     FROM recent_searches
     WHERE search_id IS NOT NULL
-    ORDER BY named, moment
+    ORDER BY user_and_id, moment
 ),
 
-queued AS (
+with_earlier AS (
     SELECT
         *,
-        CASE WHEN named = lag(named) OVER () THEN lag(moment) OVER () END AS moment_before,
+        CASE WHEN user_and_id = lag(user_and_id) OVER () THEN lag(moment) OVER () END AS moment_before,
         $gap::BIGINT * 60000000 AS reach
     FROM ordered
 )
 
 SELECT
-    queued.named,
+    with_earlier.user_and_id,
     placed.session_id,
     placed.is_stored,
     placed.open_on,
-    queued.moment + queued.reach AS to_moment,
+    with_earlier.moment + with_earlier.reach AS to_moment,
     greatest(
-        queued.moment - queued.reach,
-        queued.moment - queued.moment % 86400000000,
-        queued.moment_before + queued.reach + 1
+        with_earlier.moment - with_earlier.reach,
+        with_earlier.moment - with_earlier.moment % 86400000000,
+        with_earlier.moment_before + with_earlier.reach + 1
     ) AS from_moment
-FROM queued
-INNER JOIN placed ON queued.number = placed.number
+FROM with_earlier
+INNER JOIN placed ON with_earlier.number = placed.number

@@ -1,7 +1,8 @@
 -- One row a recent search that was logged on the way to a later one, by a box that searches as people type.
 --
 -- Rows that follow each other closely form a spell. The longer the pause, the more alike their texts must
--- be. If enough of a spell's steps only add or delete letters, it is typing, and all but its last row go.
+-- be. If enough of a spell's steps only add or delete letters, it is typing, and all its rows but the
+-- last are keystrokes.
 WITH quick AS (
     SELECT run
     FROM runs

@@ -2,8 +2,8 @@
 -- `near_id` is the id of its search, where that was found by time.
 --
 -- It belongs to the search that it names, if that is within $gap minutes, and otherwise to the user's latest
--- search up to $gap minutes before it. It is stored with that search. Beside no search, it is stored under
--- the day on which no search can claim it any more.
+-- search up to $gap minutes before it. It is stored with that search. An event with no search is
+-- stored under the day on which $gap minutes have passed since it, as no search can be its own after that.
 WITH by_id AS MATERIALIZED (
     SELECT
         events.number,
@@ -15,7 +15,7 @@ WITH by_id AS MATERIALIZED (
     FROM recent_ad_events AS events
     LEFT JOIN claims
         ON
-            hash(events.user_hash, events.search_id) = claims.named
+            hash(events.user_hash, events.search_id) = claims.user_and_id
             AND epoch_us(events.ts) BETWEEN claims.from_moment AND claims.to_moment
     WHERE events.ts >= $day - to_minutes(24 * 60 + 2 * $gap)
 ),

@@ -1,4 +1,5 @@
--- One row a search or ad event that can matter to $day, by a user in the buckets from $first to $last.
+-- One row a search or ad event that is recent enough to be in a session stored under $day,
+-- by a user in the buckets from $first to $last.
 -- noqa: disable=AM04
 SELECT
     events.*,

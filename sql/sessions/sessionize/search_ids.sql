@@ -1,4 +1,4 @@
--- One row a row of `recent_searches`, in order. A search with no id gets one here.
+-- One row a recent search, in the same order. A search with no id gets one here.
 -- The id is stored, so it comes from MD5: DuckDB's own `hash` may change between versions.
 SELECT
     coalesce(

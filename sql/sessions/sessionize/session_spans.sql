@@ -1,8 +1,9 @@
--- One row a session: a run, or a day's piece of a run that lasts through a whole day.
+-- One row a session, and the times that it spans. A session is a run of searches, but a run that lasts
+-- through a whole day is cut into one session a day, so that no day waits for ever.
 --
--- A session closes $gap minutes after its last search, and is stored under that day. A time is `due` on the
--- day on which a search then would close its session, counted from $day. `open_on` marks what is still open
--- at midnight: the next day stores it again, and only a log that lacks the next day reads it from here.
+-- A session closes $gap minutes after its last search, and is stored under that day. `due` is that day, counted
+-- from $day: -1 is stored already, 0 is stored now, and 1 is still open at midnight. Those are stored too, with
+-- `open_on` set. The next day stores them again, so they are read from here only until there is a next day.
 WITH bounds AS (
     SELECT
         run,

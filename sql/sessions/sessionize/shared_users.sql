@@ -1,9 +1,16 @@
--- One row an ad source: the day's users in it, and how many of them also searched.
+-- One row an ad source with users on the day: how many it has, and how many of them also searched.
 SELECT
-    ad_sources.name,
+    'impressions' AS name,
     count(*) AS users,
-    count(*) FILTER (users.sources & 1 > 0) AS searchers
+    count(*) FILTER (searched) AS searchers
 FROM users
-INNER JOIN (VALUES ('impressions', 2), ('clicks', 4)) AS ad_sources (name, source)
-    ON users.sources & ad_sources.source > 0
-GROUP BY ad_sources.name
+WHERE saw_ads
+HAVING count(*) > 0
+UNION ALL
+SELECT
+    'clicks' AS name,
+    count(*) AS users,
+    count(*) FILTER (searched) AS searchers
+FROM users
+WHERE clicked_ads
+HAVING count(*) > 0

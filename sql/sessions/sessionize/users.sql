@@ -1,31 +1,35 @@
--- One row a user who can have something stored under $day: one with an event since two gaps before it.
--- `sources` has a bit each for searches, impressions, clicks and searches before midnight. Only users with
--- the last need their earlier rows. Hashing is dear, so it is done here, once a user.
+-- One row a user who can have something stored under $day: one with an event from two gaps before it on.
+-- `since` is how far back their rows are read. Only someone who searched just before midnight can have a
+-- session that began on an earlier day. Hashing is slow, so it is done here, once a user.
 WITH seen AS (
     SELECT
         user_id,
-        CASE WHEN ts < $day THEN 9 ELSE 1 END AS marks
+        ts,
+        'searches' AS source
     FROM searches
-    WHERE ts >= $day - to_minutes(2 * $gap)
     UNION ALL
     SELECT
         user_id,
-        2 AS marks
+        ts,
+        'impressions' AS source
     FROM impressions
-    WHERE ts >= $day - to_minutes(2 * $gap)
     UNION ALL
     SELECT
         user_id,
-        4 AS marks
+        ts,
+        'clicks' AS source
     FROM clicks
-    WHERE ts >= $day - to_minutes(2 * $gap)
 )
 
 SELECT
     user_id,
-    bit_or(marks) AS sources,
+    bool_or(source = 'searches') AS searched,
+    bool_or(source = 'searches' AND ts < $day) AS searched_before_midnight,
+    bool_or(source = 'impressions') AS saw_ads,
+    bool_or(source = 'clicks') AS clicked_ads,
     md5_number_lower(user_id) AS user_hash,
     (user_hash % 1024)::SMALLINT AS bucket,
-    $day - to_minutes(CASE WHEN sources & 8 > 0 THEN 24 * 60 + 3 * $gap ELSE 2 * $gap END) AS since
+    $day - to_minutes(CASE WHEN searched_before_midnight THEN 24 * 60 + 3 * $gap ELSE 2 * $gap END) AS since
 FROM seen
+WHERE ts >= $day - to_minutes(2 * $gap)
 GROUP BY user_id

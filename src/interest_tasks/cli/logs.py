@@ -89,14 +89,14 @@ def ingest(
     overrides: SetOption = None,
 ) -> None:
     """Load new and changed files, and make their sessions."""
-    from interest_tasks.ingest import ingest as stage
+    from interest_tasks.ingest import drops
     from interest_tasks.sessions.refresh import refresh, refresh_sessions
 
     ws = open_workspace(workspace, overrides)
     if restore:
-        stage.restore(ws, restore)
+        drops.restore(ws, restore)
     if drop:
-        stage.drop(ws, drop)
+        drops.drop(ws, drop)
         refresh_sessions(ws)
         print(f"Dropped {drop}. Audiences lose its rows at the next run.")
     else:

@@ -130,9 +130,8 @@ def _info(fs: fsspec.AbstractFileSystem, path: str) -> dict[str, dict[str, Any]]
 def _listed_stamp(fs: fsspec.AbstractFileSystem, path: str, listed: dict[str, Any]) -> str:
     info = fs.info(path) if listed.get("islink") or listed.get("size") is None else listed
     if _is_web(path) and info.keys().isdisjoint(_HTTP_VERSION_FIELDS):
-        return fingerprint(
-            time.time()
-        )  # The server does not say when the file changes, so it always may have.
+        # The server does not say when the file changes, so it always may have.
+        return fingerprint(time.time())
     return _stamp(info)
 
 

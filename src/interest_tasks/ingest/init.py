@@ -21,9 +21,8 @@ from interest_tasks.ingest.fields.columns import holder
 from interest_tasks.ingest.fields.rejects import refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format
 from interest_tasks.ingest.fields.values import attach as attach_macros
-from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.formats import presets
-from interest_tasks.ingest.sources import EVENTS, KINDS
+from interest_tasks.ingest.sources import EVENTS, KINDS, refuse_mixed_ad_events
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage.database import Connection, connect
 from interest_tasks.storage.folder import locate
@@ -65,18 +64,15 @@ def init(
         # A site has one set of consent categories, so it need only be named once.
         if category := given["sources"].get("searches", {}).get("consent_category"):
             values.setdefault("consent_category", category)
-        if (
-            preset
-            and values.keys().isdisjoint(("preset", "select", "columns"))
-            and _needs(workspace, name, values, preset)
-        ):
+        is_unmapped = values.keys().isdisjoint(("preset", "select", "columns"))
+        if preset and is_unmapped and _needs(workspace, name, values, preset):
             values["preset"] = preset
         preview = _look(workspace, name, _validated(name, values))
         if preview.time_format:
             values["time_format"] = preview.time_format
         previews.append(preview)
     text = _settings_text(given, previews)
-    file_versions.refuse_mixed_ad_events(settings.load(text).sources)
+    refuse_mixed_ad_events(settings.load(text).sources)
     return Workspace.create(location, text), previews
 
 
@@ -93,7 +89,7 @@ def _free(location: str) -> str:
 
 
 def _portable(path: str, workspace: str) -> str:
-    """Files inside the workspace will move with it, and others will not."""
+    """A path inside the workspace is stored as relative, so that it moves with it. Any other is absolute."""
     expanded = str(Path(path).expanduser()) if path.startswith("~") else path
     return discovery.absolute(expanded, str(Path.cwd())).removeprefix(f"{workspace}/")
 
@@ -172,20 +168,14 @@ def _counts(rows: list[dict]) -> RowCounts:
 
 def _settings_text(given: dict[str, Any], previews: list[Preview]) -> str:
     document = tomlkit.document()
-    document.add(
-        tomlkit.comment("Settings of this interest-tasks workspace. docs/configuration.md lists them all.")
-    )
+    title = "Settings of this interest-tasks workspace. docs/configuration.md lists them all."
+    document.add(tomlkit.comment(title))
     document.add(tomlkit.nl())
-    hints = {
-        "language": '"en"',
-        "holdout_days": settings.Settings.model_fields["holdout_days"].default,
-        "memory_limit": '"8GB"',
-    }
+    fields = settings.Settings.model_fields
+    hints = {"language": '"en"', "holdout_days": fields["holdout_days"].default, "memory_limit": '"8GB"'}
     for key, example in hints.items():
         if key not in given:
-            document.add(
-                tomlkit.comment(f"{key} = {example}  # {settings.Settings.model_fields[key].description}")
-            )
+            document.add(tomlkit.comment(f"{key} = {example}  # {fields[key].description}"))
     document.update({key: value for key, value in given.items() if key != "sources"})
     sources = tomlkit.table(is_super_table=True)
     sources.update({key: value for key, value in given["sources"].items() if key not in KINDS})
@@ -211,11 +201,8 @@ def _source_table(values: dict[str, Any], preview: Preview) -> Table:
         columns.update(stated)
         for field in KINDS[preview.source].fields:
             if field not in stated:
-                columns.add(
-                    tomlkit.comment(
-                        f'{field} = "{found.get(field, "")}"' + ("" if field in found else "  # None found.")
-                    )
-                )
+                note = "" if field in found else "  # None found."
+                columns.add(tomlkit.comment(f'{field} = "{found.get(field, "")}"{note}'))
         table["columns"] = columns
     elif "columns" in values:
         table["columns"] = values["columns"]

@@ -11,6 +11,7 @@ from interest_tasks.ingest.artifacts import (
 )
 from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.files.file_versions import Pieces
+from interest_tasks.ingest.sources import configured
 from interest_tasks.storage.artifacts import fingerprint
 from interest_tasks.storage.workspace import Workspace
 
@@ -45,7 +46,7 @@ def have_named_searches_changed(version: FileVersion, pieces: Mapping[date, Piec
 
 def catalog_files(ws: Workspace, name: str) -> list[FileVersion]:
     """Every stored version with rows. Later ones override: files that have gone, then by name and age."""
-    present = {file.name for file in discovery.find(file_versions.sources(ws)[name].path, ws.location)}
+    present = {file.name for file in discovery.find(configured(ws)[name].path, ws.location)}
     stored = (version for history in file_versions.versions(ws, name).values() for version in history)
     filled = (version for version in stored if "all.parquet" in version.files)
     return sorted(filled, key=lambda version: version.facts.file in present)

@@ -1,6 +1,13 @@
 """One record for each kind of source. docs/contributing.md says how to add one."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from interest_tasks.errors import UserError
+
+if TYPE_CHECKING:
+    from interest_tasks.settings.logs import Source, Sources
+    from interest_tasks.storage.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -46,3 +53,18 @@ EVENTS = tuple(name for name, kind in KINDS.items() if "ts" in kind.fields)
 AD_EVENTS = tuple(name for name in EVENTS if "ad_id" in KINDS[name].required)
 CATALOGS = tuple(name for name in KINDS if name not in EVENTS)
 """Their rows have no time. Each is checked by sql/ingest/check_<name>.sql, and merged by latest_<name>.sql."""
+
+
+def configured(ws: "Workspace", names: tuple[str, ...] = EVENTS + CATALOGS) -> dict[str, "Source"]:
+    """Those of the named sources that are sources."""
+    return {name: source for name in names if (source := getattr(ws.settings.sources, name))}
+
+
+def refuse_mixed_ad_events(sources: "Sources") -> None:
+    impressions = sources.impressions
+    if impressions and impressions == sources.clicks and not (impressions.preset or impressions.select):
+        raise UserError(
+            "The impressions and the clicks are the same rows, so every ad would count as clicked. Pick each "
+            "kind with sources.impressions.select and sources.clicks.select, or if a column says which "
+            "impressions were clicked, give no clicks."
+        )

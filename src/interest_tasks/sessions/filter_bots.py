@@ -32,7 +32,7 @@ RULES = [
     "clockwork",
     "probe",
 ]
-"""A session that breaks several is stored with the first."""
+"""A session that breaks several rules is stored with the first of them."""
 _OF_PACE = {"all_day", "daily_queries", "clockwork", "probes"}
 
 

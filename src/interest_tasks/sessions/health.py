@@ -14,8 +14,7 @@ from interest_tasks.ingest.artifacts import (
     StoredDay,
     by_day,
 )
-from interest_tasks.ingest.files import file_versions
-from interest_tasks.ingest.sources import AD_EVENTS, EVENTS
+from interest_tasks.ingest.sources import AD_EVENTS, EVENTS, configured
 from interest_tasks.sessions.artifacts import (
     ROBOTS,
     SESSIONS,
@@ -123,7 +122,7 @@ def covered_days(ws: Workspace, days: Mapping[date, StoredDay]) -> set[date]:
         ends = searches[1] - last <= silence or (after is not None and after[0] - last < _DAY)
         return starts and ends
 
-    return {day for day in days if all(covers(name, day) for name in file_versions.sources(ws, EVENTS))}
+    return {day for day in days if all(covers(name, day) for name in configured(ws, EVENTS))}
 
 
 def shared_users(ws: Workspace) -> dict[str, float]:
@@ -132,7 +131,7 @@ def shared_users(ws: Workspace) -> dict[str, float]:
     Raises a UserError if it is near zero: the sources then use different kinds of id.
     """
     sessions, shares = by_day(ws, SESSIONS).values(), {}
-    for name in file_versions.sources(ws, AD_EVENTS):
+    for name in configured(ws, AD_EVENTS):
         counts = [day.facts.shared_users[name] for day in sessions if name in day.facts.shared_users]
         users, searchers = sum(count[0] for count in counts), sum(count[1] for count in counts)
         if users:
@@ -154,7 +153,7 @@ def _user_column(ws: Workspace, name: str) -> str:
 
 def _refused_by_day(ws: Workspace) -> dict[str, Counter[str]]:
     refused: dict[str, Counter[str]] = defaultdict(Counter)
-    for name in file_versions.sources(ws, EVENTS):
+    for name in configured(ws, EVENTS):
         for version in ws.manifests(FILE.at(name)):
             facts = version.facts
             rows = Counter({day: piece.rows for day, piece in facts.days.items()})

@@ -141,10 +141,11 @@ def _recent(con: Connection, select: str, when: _When, buckets: tuple[int, int])
 
 
 def _stored(rows: pa.Table, places: pa.Table) -> pa.Table:
-    """The rows that have a place, with it, in the order that lets a shard skip other users."""
+    """The rows that `places` lists, with its columns, sorted by bucket so that a shard can skip other users."""
     places = places.take(np.argsort(rows["bucket"].to_numpy()[places["number"].to_numpy()], kind="stable"))
     return _with(rows.take(places["number"]), places)
 
 
 def _with(rows: pa.Table, columns: pa.Table) -> pa.Table:
+    """The rows with these columns added or replaced."""
     return pa.table({name: table[name] for table in (rows, columns) for name in table.column_names})

@@ -14,7 +14,7 @@ from interest_tasks.ingest.artifacts import (
     by_day,
 )
 from interest_tasks.ingest.files import file_versions
-from interest_tasks.ingest.sources import CATALOGS, KINDS
+from interest_tasks.ingest.sources import CATALOGS, KINDS, configured
 from interest_tasks.sessions import health
 from interest_tasks.sessions.artifacts import (
     COLUMNS,
@@ -45,6 +45,7 @@ class Day:
     trailing: bool
     """No next day has taken over the sessions open at midnight, so they belong to this one."""
     covered: bool
+    """Every source has rows for the whole day."""
     searches: int
     searches_fingerprint: str
     fingerprint: str
@@ -64,10 +65,8 @@ class Log:
         """The log up to its last day with searches, or with `every_day`, also later days of ads alone."""
         days, sessions, robots = by_day(ws, DAY), by_day(ws, SESSIONS), by_day(ws, ROBOTS)
         ready = sorted(days.keys() & sessions.keys() & robots.keys())
-        last = (
-            max(ready, default=None) if every_day else file_versions.today({day: days[day] for day in ready})
-        )
-        today = last or date.min
+        assembled = {day: days[day] for day in ready}
+        today = (max(ready, default=None) if every_day else file_versions.today(assembled)) or date.min
         covered = health.covered_days(ws, days)
         stored = []
         for day in (day for day in ready if day <= today):
@@ -84,18 +83,10 @@ class Log:
             stored.append(
                 Day(day, urls, trailing, covers, searches, fingerprint(of_searches), fingerprint(of_all))
             )
-        catalogs = {
-            name: found
-            for name in file_versions.sources(ws, CATALOGS)
-            if (found := ws.manifest(CATALOG.at(name)))
-        }
-        return cls(
-            ws.location,
-            tuple(stored),
-            {name: f"{found.folder}/{name}.parquet" for name, found in catalogs.items() if found.facts.rows},
-            fingerprint({name: found.facts.digest for name, found in catalogs.items()}),
-            suppression.digest(ws),
-        )
+        catalogs = {name: one for name in configured(ws, CATALOGS) if (one := ws.manifest(CATALOG.at(name)))}
+        urls = {name: f"{one.folder}/{name}.parquet" for name, one in catalogs.items() if one.facts.rows}
+        digests = {name: one.facts.digest for name, one in catalogs.items()}
+        return cls(ws.location, tuple(stored), urls, fingerprint(digests), suppression.digest(ws))
 
     def to_json(self) -> dict[str, Any]:
         kept = {name: value for name, value in asdict(self).items() if name != "location"}

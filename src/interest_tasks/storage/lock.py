@@ -54,7 +54,7 @@ class _Claim:
             beat = self.ws.read(self.path)
             if beat != seen:
                 seen, since = beat, time.monotonic()
-            # Of all who wait, only the one who files this note takes over. If they die too, the next round does.
+            # Only the waiter that creates this note takes over. If it dies too, the next round has a new note.
             rounds = int((time.monotonic() - since) / PATIENCE)
             note = f"{self.path}.abandoned-{fingerprint(beat)}-{rounds}"
             if rounds and self._create(note) and self.ws.read(self.path) == beat:

@@ -5,8 +5,8 @@ import logging
 
 import pytest
 
+from interest_tasks.ingest.drops import drop, restore
 from interest_tasks.ingest.files import file_versions
-from interest_tasks.ingest.ingest import drop, restore
 from interest_tasks.operations.privacy.erasure import erase
 
 

@@ -1,7 +1,7 @@
 from datetime import date
 
+from interest_tasks.ingest.drops import drop, restore
 from interest_tasks.ingest.files import expiry
-from interest_tasks.ingest.ingest import drop, restore
 
 WEEK = [f"u{user},2026-03-0{day} 09:00:01,day{day}" for day in range(1, 8) for user in range(5)]
 

@@ -1,6 +1,6 @@
 from interest_tasks.ingest.artifacts import FILE
+from interest_tasks.ingest.drops import drop, restore
 from interest_tasks.ingest.files import file_versions
-from interest_tasks.ingest.ingest import drop, restore
 from interest_tasks.storage.migrations import replaced_rows
 
 

@@ -12,7 +12,7 @@ from interest_tasks.errors import UserError
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.fields import consent
 from interest_tasks.ingest.fields.columns import count_known, holder, match_columns, plain
-from interest_tasks.ingest.formats import presets
+from interest_tasks.ingest.formats.presets import PRESETS
 from interest_tasks.ingest.formats.reading import open_table
 from interest_tasks.ingest.formats.table import Table, gathered
 from interest_tasks.ingest.sources import KINDS
@@ -36,7 +36,7 @@ class Mapped:
     columns: dict[str, list[str]]
     """The file's column for each field. Empty for a preset or a SELECT."""
     batches: Iterator[pa.Table]
-    """None is empty."""
+    """No batch is empty."""
 
 
 @contextmanager
@@ -108,7 +108,7 @@ def _completed(found: pa.RecordBatch) -> pa.Table:
 
 def _count_known(name: str, source: Source, names: Sequence[str]) -> int:
     if source.preset:
-        return len(set(map(plain, names)) & set(map(plain, presets.COLUMNS[source.preset])))
+        return len(set(map(plain, names)) & set(map(plain, PRESETS[source.preset].columns)))
     return count_known(names, name, source.columns)
 
 
@@ -140,8 +140,8 @@ def _select_fields(
 
 
 def _refuse_known_export(table: Table, name: str, source: Source) -> None:
-    for preset, signature in presets.SIGNATURES.items():
-        if source.columns == Columns() and set(map(plain, signature)) <= set(map(plain, table.names)):
+    for preset, known in PRESETS.items():
+        if source.columns == Columns() and set(map(plain, known.known_by)) <= set(map(plain, table.names)):
             raise UserError(
                 f'it looks like a {preset} export. Set sources.{name}.preset to "{preset}" '
                 f"(init --preset {preset}), or else name its columns in sources.{name}.columns."
@@ -151,13 +151,14 @@ def _refuse_known_export(table: Table, name: str, source: Source) -> None:
 def _by_preset(
     con: Connection, table: Table, name: str, source: Source, preset: str, columns: dict[str, list[str]]
 ) -> str:
+    marks = PRESETS[preset].needs_one_of
     present = {plain(column): column for column in table.outer_names}
-    if present.keys().isdisjoint(map(plain, presets.MARKS[preset])):
+    if present.keys().isdisjoint(map(plain, marks)):
         raise UserError(
-            f"it has no column {presets.MARKS[preset][0]}, so it is not a {preset} export. "
+            f"it has no column {marks[0]}, so it is not a {preset} export. "
             f"Correct or remove the setting sources.{name}.preset."
         )
-    fallback = {column: column if table.is_open_ended else None for column in presets.COLUMNS[preset]}
+    fallback = {column: column if table.is_open_ended else None for column in PRESETS[preset].columns}
     found = {column: present.get(plain(column), otherwise) for column, otherwise in fallback.items()}
     cells = {column: [own] if own else [] for column, own in found.items()}
     _create_raw(con, table, {**cells, "consent": [], **columns})
@@ -171,7 +172,7 @@ def _by_preset(
 def _create_raw(con: Connection, table: Table, columns: dict[str, list[str]], as_text: bool = True) -> None:
     """Create the view `raw`: each key of `columns` from the file's columns that it lists, and `line`.
 
-    Under its own name, the consent column is not shown, but picks the rows that are.
+    If `consent.COLUMN` is among the keys, it is left out of the view, and so are the rows without consent.
     """
     holders = {one: holder(one, table.value_names) or one for own in columns.values() for one in own}
     names = list(dict.fromkeys(holders.values()))

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from interest_tasks.errors import UserError
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage.database import Connection, query
-from interest_tasks.storage.scans import literal
+from interest_tasks.storage.scans import literal, literals
 
 AMBIGUOUS = "day and month not stated"
 """The reason given for a time such as 03/04/2026, in sql/ingest/times.sql."""
@@ -46,26 +46,7 @@ _CLEAR_WITH_OFFSET = {
     r"^\d{4}-.* [-+]\d": ["%Y-%m-%d" + clock for clock in _OFFSETS],
     r"\pL{3}.\d{4}.* [-+]\d": ["%d/%b/%Y:%H:%M:%S %z", "%a, %d %b %Y %H:%M:%S %z"],
 }
-# Rewritten to ISO 8601 as DuckDB reads it: a decimal comma, lower case, " Z", Java's zone, the basic form.
-_TIDIED = r"""regexp_replace(regexp_replace(regexp_replace(upper(text), '(:\d\d),(\d)', '\1.\2'),
-    ' (Z)$|(Z|[-+]\d\d:\d\d)\[.*\]$', '\1\2'),
-    '^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)', '\1-\2-\3T\4:\5:\6')"""
-_HTTP = "epoch_us(try_strptime(text, '%a, %d %b %Y %H:%M:%S GMT'))"
 _ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d")
-
-# Zone abbreviations are refused: BST is London or Dhaka, and CST Chicago or Shanghai.
-_ISO = """CASE WHEN position('-' IN text) = 5 AND (NOT suffix(text, 'T') OR suffix(text, 'GMT'))
-    THEN epoch_us(try_cast(text AS TIMESTAMPTZ)) END"""
-# Twelve digits are more likely yymmddHHMMSS than milliseconds before September 2001.
-_EPOCH = r"""CASE
-    WHEN regexp_full_match(text, '\d{13}(\.0*)?') THEN text::BIGINT * 1000
-    WHEN regexp_full_match(text, '\d{9,10}(\.\d*)?') THEN round(text::DOUBLE * 1000000)::BIGINT
-    WHEN regexp_full_match(text, '\d{15,16}(\.0*)?') THEN text::BIGINT
-    WHEN regexp_full_match(text, '\d{18,19}') THEN try_cast(text AS BIGINT) // 1000
-    WHEN regexp_full_match(text, '\d{13}\.\d+') THEN round(text::DOUBLE * 1000)::BIGINT END"""
-# A spreadsheet's count of days, from 2009 to 2036, which it writes when a cell has lost its format.
-_SERIAL = r"""CASE WHEN regexp_full_match(text, '4\d{4}([.,]\d+)?') THEN epoch_us(
-    (TIMESTAMP '1899-12-30' + to_seconds(round(replace(text, ',', '.')::DOUBLE * 86400)))::TIMESTAMPTZ) END"""
 
 
 def in_utc(
@@ -92,20 +73,14 @@ def _attach(con: Connection, name: str, source: Source) -> None:
             con.execute(f"SELECT {_by_formats([source.time_format])} FROM (SELECT '' AS text)")
         except duckdb.Error:
             raise UserError(f"the setting sources.{name}.time_format is not a strptime format.") from None
-        ways = [_by_formats(_variants(source.time_format)), _ISO]
+        ways = [_by_formats(_variants(source.time_format)), "from_iso(text)"]
     else:
         cases = (
             f"WHEN regexp_matches(text, {literal(pattern)}) THEN {_by_formats(formats)}"
             for pattern, formats in (_CLEAR_WITH_OFFSET | _CLEAR).items()
         )
-        ways = [
-            _ISO,
-            _EPOCH,
-            _SERIAL,
-            f"CASE {' '.join(cases)} END",
-            _HTTP,
-            _ISO.replace("text", _TIDIED),
-        ]
+        ways = ["from_iso(text)", "from_epoch(text)", "from_day_count(text)", f"CASE {' '.join(cases)} END"]
+        ways += ["from_http(text)", "from_loose_iso(text)"]
     con.execute(f"SET TimeZone = {literal(source.timezone)}")
     con.execute(f"CREATE OR REPLACE MACRO to_utc(text) AS TRY(make_timestamp(coalesce({', '.join(ways)})))")
 
@@ -127,7 +102,7 @@ def proven_format(con: Connection, samples: Sequence[str]) -> str | None:
 
 
 def _variants(time_format: str) -> list[str]:
-    """A usual clock stands for them all: spreadsheets leave out seconds that are zero."""
+    """The format with each usual way to write a time of day: spreadsheets leave out seconds that are zero."""
     day = next(
         (time_format.removesuffix(clock) for clock in _CLOCKS[:-1] if time_format.endswith(clock)), None
     )
@@ -135,4 +110,4 @@ def _variants(time_format: str) -> list[str]:
 
 
 def _by_formats(formats: Sequence[str]) -> str:
-    return f"epoch_us(try_strptime(text, [{', '.join(map(literal, formats))}])::TIMESTAMPTZ)"
+    return f"epoch_us(try_strptime(text, {literals(formats)})::TIMESTAMPTZ)"

@@ -51,7 +51,7 @@ def replaced(
 ) -> dict[str, list[Span]]:
     """By version number, the times at which earlier rows no longer count once the new version is stored.
 
-    This includes what earlier corrections replaced, so the latest version alone says what stands.
+    This includes what earlier corrections replaced, so the latest version alone says which rows count.
     """
     spans = {number: list(found) for number, found in history[-1].facts.replaces.items()} if history else {}
     is_new = not history or history[-1].facts.stamp != file.stamp

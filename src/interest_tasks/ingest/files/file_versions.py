@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from interest_tasks.errors import UserError
 from interest_tasks.ingest import log_end
 from interest_tasks.ingest.artifacts import (
     DROPPED_DAY,
@@ -19,8 +18,8 @@ from interest_tasks.ingest.artifacts import (
 )
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.log_end import DayTotal
-from interest_tasks.ingest.sources import CATALOGS, EVENTS
-from interest_tasks.settings.logs import Source, Sources
+from interest_tasks.ingest.sources import EVENTS, configured
+from interest_tasks.settings.logs import Source
 from interest_tasks.storage.artifacts import Artifact, fingerprint
 from interest_tasks.storage.workspace import Workspace
 
@@ -38,28 +37,13 @@ class Piece:
     url: str
     facts: PieceFacts
     replaced: list[Span]
-    """Where later versions of the file take over."""
+    """The times at which its rows no longer count, as a later version of the file has them."""
     spilt: bool
     """Whether the file has far more rows on the day before, so that these may have run past midnight."""
 
 
 Pieces = dict[str, list[Piece]]
 """By source."""
-
-
-def sources(ws: Workspace, names: tuple[str, ...] = EVENTS + CATALOGS) -> dict[str, Source]:
-    """Those of the named sources that are configured."""
-    return {name: source for name in names if (source := getattr(ws.settings.sources, name))}
-
-
-def refuse_mixed_ad_events(configured: Sources) -> None:
-    impressions = configured.impressions
-    if impressions and impressions == configured.clicks and not (impressions.preset or impressions.select):
-        raise UserError(
-            "The impressions and the clicks are the same rows, so every ad would count as clicked. Pick each "
-            "kind with sources.impressions.select and sources.clicks.select, or if a column says which "
-            "impressions were clicked, give no clicks."
-        )
 
 
 def reading_of(source: Source) -> str:
@@ -129,7 +113,7 @@ def digests_of(piece: PieceFacts) -> set[str]:
 def pieces_by_day(ws: Workspace) -> dict[date, Pieces]:
     out = dropped(ws)
     days: dict[date, Pieces] = defaultdict(lambda: defaultdict(list))
-    for name in sources(ws, EVENTS):
+    for name in configured(ws, EVENTS):
         for history in versions(ws, name).values():
             for version in history:
                 for day, piece in standing(ws, version, history[-1]).items():
@@ -152,7 +136,7 @@ def totals(pieces: Mapping[date, Pieces], name: str) -> dict[date, DayTotal]:
 
 
 def is_spilt(pieces: list[Piece]) -> bool:
-    """Whether a day has no file of its own."""
+    """Whether all of a day's rows come from files that are mostly about the day before."""
     return all(piece.spilt for piece in pieces)
 
 

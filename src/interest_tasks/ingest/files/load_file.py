@@ -23,7 +23,7 @@ from interest_tasks.ingest.fields.validate import checked, settle_time_format
 from interest_tasks.ingest.files import corrections, file_versions, named_searches, pieces
 from interest_tasks.ingest.files.spool import Spool
 from interest_tasks.ingest.formats.table import CUT_SHORT
-from interest_tasks.ingest.sources import EVENTS, KINDS
+from interest_tasks.ingest.sources import EVENTS, KINDS, configured
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage import database, suppression
 from interest_tasks.storage.database import Connection
@@ -39,7 +39,7 @@ def read_file(ws: Workspace, name: str, file: SourceFile, again: str | None = No
 
     `again` is the folder of a reading that must be done anew, though the file and its settings are the same.
     """
-    source = file_versions.sources(ws)[name]
+    source = configured(ws)[name]
     history = ws.manifests(file_versions.versions_of(name, file.name))
     if file_versions.is_read(file, source, history) and history[-1].folder != again:
         return
@@ -69,7 +69,7 @@ def _identity(file: SourceFile, source: Source) -> dict[str, Any]:
 
 
 def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, history: list[FileVersion]) -> FileFacts:
-    source = file_versions.sources(ws)[name]
+    source = configured(ws)[name]
     with workers.database(ws) as con:
         split = partial(_split, ws, con, folder, name, file, suppression.attach(ws, con))
         facts = split(source)
@@ -122,7 +122,7 @@ def _split(
     suppressed = reasons.pop("suppressed", 0)
     days = {day: PieceFacts(**dict(part)) for day, part in stored.items() if name in EVENTS}
     return FileFacts(
-        **_identity(file, file_versions.sources(ws)[name]),
+        **_identity(file, configured(ws)[name]),
         **optional,
         rows=total,
         skipped=max(mapped.table.rows + len(broken) - total, 0),

@@ -18,7 +18,8 @@ from interest_tasks.ingest.artifacts import (
 )
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.files import expiry, file_versions
-from interest_tasks.ingest.sources import CATALOGS
+from interest_tasks.ingest.files.file_versions import is_read
+from interest_tasks.ingest.sources import CATALOGS, configured
 from interest_tasks.storage.artifacts import fingerprint
 from interest_tasks.storage.workspace import Workspace
 
@@ -38,7 +39,7 @@ class _Reading(NamedTuple):
 def read_range(ws: Workspace, first: date, last: date) -> list[str]:
     """Read what is new, and return what went wrong for these days."""
     near, gone_from = {}, {}
-    for name, source in file_versions.sources(ws).items():
+    for name, source in configured(ws).items():
         found, known = discovery.find(source.path, ws.location), file_versions.versions(ws, name)
         if not found and not known:
             raise discovery.nothing_found(name, source.path)
@@ -47,12 +48,7 @@ def read_range(ws: Workspace, first: date, last: date) -> list[str]:
         present = {file.name for file in found}
         if known.keys() - present:
             gone_from[name] = present
-        # A file cut at local midnight also holds rows of the UTC day before or after its own.
-        near[name] = [
-            f
-            for f in found
-            if not f.day or name in CATALOGS or (f.day + _DAY >= first and f.day - _DAY <= last)
-        ]
+        near[name] = [file for file in found if name in CATALOGS or _is_near(file.day, first, last)]
     failures = []
     for file, failure in read_new(ws, near):
         if first <= (file.named_day or first) <= last:
@@ -62,6 +58,11 @@ def read_range(ws: Workspace, first: date, last: date) -> list[str]:
     for name, present in gone_from.items():
         _unlist_moved(ws, name, present)
     return failures
+
+
+def _is_near(day: date | None, first: date, last: date) -> bool:
+    """A file cut at local midnight also holds rows of the UTC day before or after its own."""
+    return not day or (day + _DAY >= first and day - _DAY <= last)
 
 
 def read_new(ws: Workspace, files: dict[str, list[SourceFile]]) -> list[tuple[SourceFile, str]]:
@@ -76,18 +77,12 @@ def read_new(ws: Workspace, files: dict[str, list[SourceFile]]) -> list[tuple[So
         failures.extend((one.file, failure) for one, failure in zip(wanted, results, strict=True) if failure)
 
     for name, found in files.items():
-        source, known = file_versions.sources(ws)[name], file_versions.versions(ws, name)
-        histories = [(file, known.get(file.name, [])) for file in found]
-        read(
-            [
-                _Reading(name, file)
-                for file, past in histories
-                if not file_versions.is_read(file, source, past)
-            ]
-        )
-        unchanged = [
-            (file, past[-1]) for file, past in histories if file_versions.is_read(file, source, past)
-        ]
+        source, known = configured(ws)[name], file_versions.versions(ws, name)
+        latest = {
+            file.name: past[-1] for file in found if is_read(file, source, past := known.get(file.name, []))
+        }
+        read([_Reading(name, file) for file in found if file.name not in latest])
+        unchanged = [(file, latest[file.name]) for file in found if file.name in latest]
         if any(version.facts.expired or version.facts.named_searches for _, version in unchanged):
             pieces = file_versions.pieces_by_day(ws)
             first_kept = expiry.horizon(ws, pieces)

@@ -71,7 +71,7 @@ def _split_tidy(block: Block, dialect: Dialect, wanted: list[int]) -> list[pa.Ar
     columns = [column.combine_chunks() for column in table]
     if dialect.spaced:
         columns = [pc.ascii_ltrim(column, " ") for column in columns]
-    # A row whose cells are all blank or the header's own names is no row.
+    # Blank rows and repeated headers must be left out, which only the slow way does.
     suspect = pa.scalar(True)
     for column, index in zip(columns, wanted, strict=True):
         name = dialect.names[index]

@@ -47,7 +47,7 @@ def open_table(
             if start.startswith(b"PAR1"):
                 table = open_parquet(binary)
             else:
-                # A file that says what it is, as a spreadsheet's "Unicode text" does, is believed.
+                # UTF-16, as in a spreadsheet's "Unicode text", shows in the first bytes and outranks the setting.
                 marked = json.detect_encoding(start)
                 encoding = source.encoding if marked == "utf-8" else marked
                 table = _text(io.TextIOWrapper(binary, encoding, "surrogateescape"), source, known)

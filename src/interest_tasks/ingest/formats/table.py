@@ -88,7 +88,7 @@ class Table:
 
 
 def gathered(batches: Iterable[pa.RecordBatch], least_bytes: int | None = None) -> Iterator[pa.RecordBatch]:
-    """Batches large enough that each step's fixed cost is small. None is empty."""
+    """Batches large enough that each step's fixed cost is small. Empty ones are left out."""
     waiting, size = [], 0
     for batch in filter(len, batches):
         waiting.append(batch)

@@ -1,0 +1,97 @@
+"""Single steps of sql/sessions. The other tests here run the steps together."""
+
+from datetime import date, datetime
+
+import pytest
+
+from tests.sql_rows import rows
+
+WHEN = {"day": date(2026, 3, 2), "gap": 30}
+
+
+def at(day, clock):
+    return f"TIMESTAMP '2026-03-0{day} {clock}:00'"
+
+
+def test_only_those_who_searched_just_before_midnight_are_read_far_back():
+    events = {
+        "searches(user_id, ts)": f"('late', {at(1, '23:40')}), ('day', {at(2, '10:00')}), ('gone', {at(1, '22:59')})",
+        "impressions(user_id, ts)": f"('day', {at(1, '23:50')})",
+        "clicks(user_id, ts)": f"('ads', {at(2, '10:00')})",
+    }
+    assert rows(
+        "sessions/sessionize/users", events, "user_id, searched, saw_ads, clicked_ads, since", **WHEN
+    ) == [
+        ("ads", False, False, True, datetime(2026, 3, 1, 23)),
+        ("day", True, True, False, datetime(2026, 3, 1, 23)),
+        ("late", True, False, False, datetime(2026, 2, 28, 22, 30)),
+    ]
+
+
+def test_an_ad_source_with_no_users_has_no_share():
+    users = {
+        "users(searched, saw_ads, clicked_ads)": "(true, true, false), (false, true, false), (true, false, false)"
+    }
+    assert rows("sessions/sessionize/shared_users", users) == [("impressions", 2, 1)]
+
+
+def test_a_long_pause_or_another_user_starts_a_run():
+    searches = f"(0, 1, {at(2, '10:00')}), (1, 1, {at(2, '10:30')}), (2, 1, {at(2, '11:01')}), (3, 2, {at(2, '11:02')})"
+    given = {"recent_searches(number, user_hash, ts)": searches}
+    assert rows("sessions/sessionize/runs", given, "number, run", gap=30) == [(0, 1), (1, 1), (2, 2), (3, 3)]
+
+
+def test_a_session_is_stored_on_the_day_that_it_closes_and_marked_while_open():
+    runs = f"(1, 1::UBIGINT, {at(1, '23:29')}), (2, 2, {at(1, '23:31')}), (3, 3, {at(2, '23:31')})"
+    found = rows(
+        "sessions/sessionize/session_spans",
+        {"runs(run, user_hash, ts)": runs},
+        "run, is_stored, open_on",
+        **WHEN,
+    )
+    assert found == [(1, False, None), (2, True, None), (3, True, date(2026, 3, 2))]
+
+
+def test_searches_with_one_id_claim_times_that_neither_overlap_nor_cross_midnight():
+    searches = f"(0, 1, 's', {at(2, '00:10')}), (1, 1, 's', {at(2, '00:20')})"
+    given = {
+        "recent_searches(number, user_hash, search_id, ts)": searches,
+        "placed(number, session_id, is_stored, open_on)": "(0, 9, true, NULL), (1, 9, true, NULL)",
+    }
+    clocks = "make_timestamp(from_moment)::TIME::VARCHAR, make_timestamp(to_moment)::TIME::VARCHAR"
+    assert rows("sessions/sessionize/claims", given, clocks, gap=30) == [
+        ("00:00:00", "00:40:00"),
+        ("00:40:00.000001", "00:50:00"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("clocks", "tick"),
+    [("00:00:00", 86400), ("10:00:00", 3600), ("10:01:00", 60), ("10:01:10", 10), ("10:01:11", 1)],
+)
+def test_a_clocks_tick_is_the_step_that_its_times_fall_on(clocks, tick):
+    assert rows("sessions/filter_bots/clock_tick", {"events(ts)": f"(TIMESTAMP '2026-03-02 {clocks}')"}) == [
+        (tick,)
+    ]
+
+
+def test_only_a_visitor_with_one_session_has_a_script():
+    sessions = "(1, 2, 0, 70, 5), (2, 1, 0, 70, 5), (2, 3, 9, 80, 6)"
+    given = {"day_sessions(visitor, searches, started_at, script, one_query)": sessions}
+    assert rows("sessions/filter_bots/visitors", given, "visitor, searches, script") == [
+        (1, 2, 70),
+        (2, 4, None),
+    ]
+
+
+def test_the_summary_counts_closed_and_open_sessions_apart():
+    given = {
+        "day_sessions(session_id, searches, is_open)": "(1, 2, false), (2, 30, false), (3, 4, true)",
+        "robots(session_id)": "(2)",
+        "clicks(open_on)": "(NULL), (NULL), (DATE '2026-03-02')",
+    }
+    counts = "state, sessions, robot_sessions, people_searches, robot_searches, clicks"
+    assert rows("sessions/filter_bots/summary", given, counts) == [
+        ("closed", 2, 1, 2, 30, 2),
+        ("open", 1, 0, 4, 0, 1),
+    ]
