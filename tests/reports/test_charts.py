@@ -15,9 +15,7 @@ def draw(kind):
     series = [Series(TEXT, [1, 2], [0.1, 0.2]), Series("base", [1, 2], [0.1, 0.1], muted=True)]
     return {
         "lines": lambda: charts.lines(TEXT, series, Axis(TEXT, log=True), Axis(percent=True)),
-        "scatter": lambda: charts.scatter(
-            TEXT, series, Axis(), Axis(), diagonal=True, notes=[(TEXT, 1, 0.1)]
-        ),
+        "scatter": lambda: charts.scatter(TEXT, series, Axis(), Axis(), notes=[(TEXT, 1, 0.1)]),
         "intervals": lambda: charts.intervals(TEXT, [(TEXT, 2, 1.5, 3)], Axis(), reference=1),
     }[kind]()
 

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from interest_tasks.storage.artifacts import Artifact, Facts
 from interest_tasks.storage.pointers import CLICKS
@@ -39,13 +39,6 @@ class Context(Facts):
 class Tuning(Facts):
     threshold: float
     validation_log_loss: float
-
-
-class Trained(Facts):
-    """By name, each output of one fit: an ensemble has one for each of its sizes."""
-
-    model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, Tuning]
 
 
 class Measures(Facts):
@@ -102,6 +95,7 @@ RUNS = "clicks/runs"
 INTERESTS = Artifact(RUNS + "/{}/interests", InterestFacts)
 CONTEXT = Artifact(RUNS + "/{}/context", Context)
 FEATURES = Artifact(RUNS + "/{}/features/{}", Facts)
-MODEL = Artifact(RUNS + "/{}/models/{}", Trained)
+MODEL = Artifact(RUNS + "/{}/models/{}", dict[str, Tuning])
+"""By name, each output of one fit: an ensemble has one for each of its sizes."""
 EVALUATION = Artifact(CLICKS.evaluation_key, Evaluation)
 SCORES = Artifact("clicks/scores", Scores)

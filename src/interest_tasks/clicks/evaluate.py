@@ -33,7 +33,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, models: list[str]) -> Evalua
     with database.connect(ws) as con:
         for model in models:
             manifest = ws.require(MODEL.at(plan.name, model))
-            for name, tuning in manifest.facts:
+            for name, tuning in manifest.facts.items():
                 files[name] = ws.url(manifest, f"{name}.parquet")
                 if name == ABLATION:
                     continue

@@ -6,7 +6,7 @@ from interest_tasks.clicks.artifacts import Evaluation, Measures
 from interest_tasks.clicks.feature_list import ENSEMBLE_SIZES, FEATURES, left_out
 from interest_tasks.clicks.plan import PARTS, Plan
 from interest_tasks.reports import charts, html
-from interest_tasks.reports.charts import Axis, Series
+from interest_tasks.reports.charts import Axis, Series, share
 
 NAMES = {
     "boosted": "Boosted trees",
@@ -42,8 +42,11 @@ def render(
     """`rankings` has each feature's weight, highest first, by F-score and then by information gain."""
     rows, by_ads = {row.model: row for row in facts.models}, facts.clicks_by_ads
     drawn = [name for name in NAMES if name in rows] or list(rows)[:4]
-    drawn = [name for name in drawn if name != "guess"]
-    from_zero = (0, None)
+    calibrated, precise = (
+        [Series(title(name), *curves[name]) for name in drawn if name != "guess"]
+        for curves in (calibration, precision)
+    )
+    rates = Series("", by_ads.ads, np.divide(by_ads.clicked_searches, by_ads.searches))
     return html.render(
         "clicks.html",
         facts=facts,
@@ -61,22 +64,19 @@ def render(
         rankings=zip(("F-score", "Information gain"), rankings, strict=True),
         calibration_chart=charts.lines(
             "Actual against predicted click rates",
-            [Series(title(name), *calibration[name]) for name in drawn],
-            Axis("Predicted", percent=True, limits=from_zero),
-            Axis("Actual", percent=True, limits=from_zero),
+            calibrated,
+            share("Predicted"),
+            share("Actual"),
             diagonal=True,
         ),
         precision_chart=charts.lines(
-            "Precision against recall",
-            [Series(title(name), *precision[name]) for name in drawn],
-            Axis("Recall", percent=True, limits=(0, 1)),
-            Axis("Precision", percent=True, limits=from_zero),
+            "Precision against recall", precise, share("Recall", 1), share("Precision")
         ),
         ads_chart=charts.lines(
             "Click rate by the number of ads shown",
-            [Series("", by_ads.ads, np.divide(by_ads.clicked_searches, by_ads.searches))],
+            [rates],
             Axis("Ads shown", whole=True),
-            Axis("Searches with a click", percent=True, limits=from_zero),
+            share("Searches with a click"),
         ),
     )
 

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from interest_tasks import threads
 from interest_tasks.clicks import feature_list, model_files
-from interest_tasks.clicks.artifacts import CONTEXT, MODEL, Trained, Tuning
+from interest_tasks.clicks.artifacts import CONTEXT, MODEL, Tuning
 from interest_tasks.clicks.features import features
 from interest_tasks.clicks.models import baselines, study
 from interest_tasks.clicks.plan import Plan
@@ -33,7 +33,7 @@ PREDICTIONS = pa.schema(
 _COPIED = ("search_id", "clicked", "user_id", "ts")
 
 
-def train(ws: Workspace, name: str, model: str) -> Manifest[Trained]:
+def train(ws: Workspace, name: str, model: str) -> Manifest[dict[str, Tuning]]:
     plan = Plan.open(ws, name)
     return ws.commit(MODEL.at(name, model), name, _write, ws, plan, model)
 
@@ -50,7 +50,7 @@ def predictions(fitted: study.Fitted, searches: pa.Table, first: date) -> dict[s
     }
 
 
-def _write(folder: Path, ws: Workspace, plan: Plan, model: str) -> Trained:
+def _write(folder: Path, ws: Workspace, plan: Plan, model: str) -> dict[str, Tuning]:
     left_out = feature_list.left_out(ws.require(CONTEXT.at(plan.name)).facts.lacking)
     log.info("Training %s", model)
     columns = [*_COPIED, "step", *baselines.KEYS] if model in ("guess", "markov") else None
@@ -71,7 +71,6 @@ def _write(folder: Path, ws: Workspace, plan: Plan, model: str) -> Trained:
                 writers[name].write_table(table)
     for output in fitted.outputs:
         log.info("Trained %s: validation log loss %.4f", output.name, output.validation_loss)
-    tunings = {
+    return {
         o.name: Tuning(threshold=o.threshold, validation_log_loss=o.validation_loss) for o in fitted.outputs
     }
-    return Trained(**tunings)

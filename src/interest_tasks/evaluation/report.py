@@ -8,7 +8,7 @@ from interest_tasks.evaluation.artifacts import Evaluation, Pooled
 from interest_tasks.evaluation.measures import Tables
 from interest_tasks.interests.model import Model
 from interest_tasks.reports import charts, html
-from interest_tasks.reports.charts import Axis, Series
+from interest_tasks.reports.charts import Axis, Series, share
 
 _AUDIENCES = {"audience": "Interest", "keyword": "Keyword", "placebo": "Placebo"}
 _ACTIVITY = {0: "Newcomers", 1: "1 or 2 searches", 3: "3 to 9", 10: "10 to 99", 100: "100 or more"}
@@ -50,7 +50,7 @@ def reach_chart(users: ArrayLike, precision: ArrayLike, base_rate: ArrayLike) ->
         "Reach against precision",
         [Series("The audience", users, precision), Series("All users", users, everyone, muted=True)],
         Axis("Audience size", log=True),
-        Axis("Went on to search for it", percent=True, limits=(0, None)),
+        share("Went on to search for it"),
     )
 
 
@@ -76,9 +76,8 @@ def _probability_chart(labels: pd.DataFrame) -> Markup:
     return charts.scatter(
         "User click probability of each label's members against that of everyone",
         [Series(name, g["x"], g["y"], muted=name == "No clear lift") for name, g in groups.items()],
-        Axis("Everyone shown the label's ads", percent=True, limits=(0, None)),
-        Axis("The label's members", percent=True, limits=(0, None)),
-        diagonal=True,
+        share("Everyone shown the label's ads"),
+        share("The label's members"),
         notes=list(named[["label", "x", "y"]].itertuples(index=False)),
     )
 
@@ -92,7 +91,7 @@ def _coverage_chart(everyone: pd.DataFrame, by_activity: pd.DataFrame) -> Markup
         "Share of users with at least k labels",
         series,
         Axis("At least this many labels", whole=True),
-        Axis("Share of users", percent=True, limits=(0, 1.03)),
+        share("Share of users", 1.03),
     )
 
 
@@ -106,5 +105,5 @@ def _threshold_chart(rows: pd.DataFrame) -> Markup:
             Series("Everyone, on the same labels", rows["threshold"], rows["probability"], muted=True),
         ],
         Axis("Score threshold", limits=(0, 1)),
-        Axis("Average user click probability", percent=True, limits=(0, None)),
+        share("Average user click probability"),
     )

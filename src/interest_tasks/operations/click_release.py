@@ -67,8 +67,8 @@ def _prune(ws: Workspace, finished_plan: str) -> None:
         ws.remove(evaluated[version].key)
     needed = {evaluated[version].facts.plan for version in kept}
     # A run that was planned after the one that has just finished may still be training.
-    since = ws.require(f"clicks/plans/{finished_plan}").written_at
-    planned = {plan.facts["name"]: plan.written_at for plan in ws.manifests("clicks/plans")}
+    since = ws.require(Plan.artifact().at(finished_plan)).written_at
+    planned = {plan.facts.name: plan.written_at for plan in ws.manifests(Plan.artifact())}
     runs = {manifest.key.split("/")[2] for manifest in ws.manifests(RUNS)}
     for name in runs | planned.keys():
         if planned.get(name, 0) >= since:
@@ -77,5 +77,5 @@ def _prune(ws: Workspace, finished_plan: str) -> None:
             ws.remove(FEATURES.at(name).folder)
         else:
             ws.remove(f"{RUNS}/{name}")
-            ws.remove(f"clicks/plans/{name}")
+            ws.remove(Plan.artifact().at(name).key)
     ws.collect_garbage()

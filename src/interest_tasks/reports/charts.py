@@ -55,6 +55,11 @@ class Axis:
     limits: tuple[float | None, float | None] = (None, None)
 
 
+def share(label: str, most: float | None = None) -> Axis:
+    """An axis of percentages that starts at zero."""
+    return Axis(label, percent=True, limits=(0, most))
+
+
 @dataclass(frozen=True)
 class Series:
     name: str
@@ -76,19 +81,13 @@ def lines(title: str, series: Sequence[Series], x: Axis, y: Axis, *, diagonal: b
 
 
 def scatter(
-    title: str,
-    series: Sequence[Series],
-    x: Axis,
-    y: Axis,
-    *,
-    diagonal: bool = False,
-    notes: Sequence[tuple[str, float, float]] = (),
+    title: str, series: Sequence[Series], x: Axis, y: Axis, notes: Sequence[tuple[str, float, float]] = ()
 ) -> Markup:
-    """`notes` name points as (text, x, y). One that would overlap an earlier one is left out."""
+    """With a diagonal. `notes` name points as (text, x, y), unless one would overlap an earlier one."""
     with _axes() as axes:
         for one, colour in zip(series, _colours(series), strict=True):
             axes.plot(one.x, one.y, "o", color=_COLOUR[colour], markeredgewidth=0, alpha=0.75, clip_on=False)
-        _frame(axes, x, y, diagonal)
+        _frame(axes, x, y, diagonal=True)
         placed: list[np.ndarray] = []
         for text, *point in notes:
             spot = axes.transData.transform(point)

@@ -28,10 +28,6 @@ def bags(lists: pa.Array | pa.ChunkedArray, width: int) -> sparse.csr_array:
     return ragged.entries(offsets, pc.list_flatten(lists).to_numpy().astype(np.int32), width)
 
 
-def lists_of(matrix: sparse.csr_array) -> pa.ListArray:
-    return pa.ListArray.from_arrays(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32))
-
-
 def _numbers(column: pa.ChunkedArray) -> np.ndarray:
     """A number or a vector for each row, with NaN for NULL."""
     values = pc.list_flatten(column) if pa.types.is_nested(column.type) else column

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from interest_tasks import ragged
 from interest_tasks.clicks.feature_list import TOPICS, VOCABULARY
-from interest_tasks.clicks.models.matrices import bags, lists_of, session_starts
+from interest_tasks.clicks.models.matrices import bags, session_starts
 from interest_tasks.clicks.topics.intents import Intents
 from interest_tasks.clicks.topics.smoothing import previous, shares, smoothed_history
 from interest_tasks.clicks.topics.trails import Path, coherent_trails
@@ -69,10 +69,11 @@ class Topics:
         lists["first_terms"] = lists["query_terms"].take(rows - steps + 1)
         domains = clicks @ bags(ads["domain_ids"], VOCABULARY)
         domains.sort_indices()
+        clicked = pa.ListArray.from_arrays(domains.indptr.astype(np.int32), domains.indices.astype(np.int32))
         for n in (1, 2):
             vectors[f"previous_{n}_ad_categories"] = previous(ad_categories, steps, n)
             vectors[f"previous_{n}_ad_intents"] = previous(ad_intents, steps, n)
-            lists[f"previous_{n}_domains"] = lists_of(domains).take(pa.array(rows - n, mask=steps <= n))
+            lists[f"previous_{n}_domains"] = clicked.take(pa.array(rows - n, mask=steps <= n))
         for name, values in vectors.items():
             lists[name] = pa.FixedSizeListArray.from_arrays(values.astype(np.float32).ravel(), TOPICS)
         return lists
