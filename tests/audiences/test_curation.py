@@ -99,5 +99,5 @@ def test_saved_audiences_follow_merges_and_renames_and_stop_when_their_label_is_
     stopped = overview.entry(ws, anglers)
     assert (stopped.definition, stopped.users) == ("NOT fishing", None)
     assert "“fishing”" in stopped.problem
-    with pytest.raises(it.UserError, match=r"was written to labels\.toml.*“No anglers” uses “fishing”"):
+    with pytest.raises(it.UserError, match=r"(?s)was written to labels\.toml.*“No anglers” uses “fishing”"):
         it.curate(Workspace.open(ws.root, ["audiences.export_to=../out"]), Change("drop", "golf"))
