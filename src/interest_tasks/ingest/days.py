@@ -7,14 +7,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from interest_tasks.ingest import inputs, workers
-from interest_tasks.ingest.artifacts import (
-    CATALOG,
-    DAY,
-    CatalogFacts,
-    SourceDay,
-    StoredDay,
-    Summary,
-)
+from interest_tasks.ingest.artifacts import CATALOG, DAY, CatalogFacts, SourceDay, StoredDay, Summary
 from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.files.digests import summarise
 from interest_tasks.ingest.files.file_versions import Piece, Pieces

@@ -4,13 +4,7 @@ from datetime import date
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import discovery
-from interest_tasks.ingest.artifacts import (
-    DROPPED_DAY,
-    FILE,
-    DroppedFacts,
-    FileFacts,
-    remove_day,
-)
+from interest_tasks.ingest.artifacts import DROPPED_DAY, FILE, DroppedFacts, FileFacts, remove_day
 from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.ingest import assemble
 from interest_tasks.ingest.sources import configured

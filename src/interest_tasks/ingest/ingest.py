@@ -5,11 +5,7 @@ from datetime import date
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import discovery, inputs, log_end, workers
-from interest_tasks.ingest.artifacts import (
-    DAY,
-    by_day,
-    remove_day,
-)
+from interest_tasks.ingest.artifacts import DAY, by_day, remove_day
 from interest_tasks.ingest.files import expiry, file_versions, new_files
 from interest_tasks.ingest.sources import CATALOGS, EVENTS, configured, refuse_mixed_ad_events
 from interest_tasks.storage.artifacts import fingerprint

@@ -13,9 +13,7 @@ from tomlkit.items import Table
 from interest_tasks import settings
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import discovery
-from interest_tasks.ingest.artifacts import (
-    RowCounts,
-)
+from interest_tasks.ingest.artifacts import RowCounts
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.fields.columns import holder
 from interest_tasks.ingest.fields.rejects import refuse_if_mostly_rejected

@@ -4,11 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 
 from interest_tasks.ingest import discovery
-from interest_tasks.ingest.artifacts import (
-    CATALOG,
-    FileVersion,
-    NamedSearches,
-)
+from interest_tasks.ingest.artifacts import CATALOG, FileVersion, NamedSearches
 from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.files.file_versions import Pieces
 from interest_tasks.ingest.sources import configured

@@ -8,18 +8,9 @@ from datetime import date, datetime, timedelta
 from statistics import median
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest.artifacts import (
-    DAY,
-    FILE,
-    StoredDay,
-    by_day,
-)
+from interest_tasks.ingest.artifacts import DAY, FILE, StoredDay, by_day
 from interest_tasks.ingest.sources import AD_EVENTS, EVENTS, configured
-from interest_tasks.sessions.artifacts import (
-    ROBOTS,
-    SESSIONS,
-    stale_days,
-)
+from interest_tasks.sessions.artifacts import ROBOTS, SESSIONS, stale_days
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)

@@ -12,18 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from interest_tasks.ingest import workers
-from interest_tasks.ingest.artifacts import (
-    DAY,
-    StoredDay,
-)
+from interest_tasks.ingest.artifacts import DAY, StoredDay
 from interest_tasks.ingest.sources import AD_EVENTS, EVENTS, KINDS
-from interest_tasks.sessions.artifacts import (
-    COLUMNS,
-    SESSIONS,
-    SessionFacts,
-    days_read,
-    sessions_inputs,
-)
+from interest_tasks.sessions.artifacts import COLUMNS, SESSIONS, SessionFacts, days_read, sessions_inputs
 from interest_tasks.sessions.snapshot import BUCKETS, shard_filter
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.database import ROW_GROUP, Connection, create_table, parquet_writer, query

@@ -8,19 +8,11 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
-from interest_tasks.ingest.artifacts import (
-    CATALOG,
-    DAY,
-    by_day,
-)
+from interest_tasks.ingest.artifacts import CATALOG, DAY, by_day
 from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.sources import CATALOGS, KINDS, configured
 from interest_tasks.sessions import health
-from interest_tasks.sessions.artifacts import (
-    COLUMNS,
-    ROBOTS,
-    SESSIONS,
-)
+from interest_tasks.sessions.artifacts import COLUMNS, ROBOTS, SESSIONS
 from interest_tasks.storage import suppression
 from interest_tasks.storage.artifacts import fingerprint, to_json
 from interest_tasks.storage.scans import literal, scan, view_select

@@ -12,9 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest.artifacts import (
-    RowCounts,
-)
+from interest_tasks.ingest.artifacts import RowCounts
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.fields import crowds, rejects, times, values
 from interest_tasks.ingest.fields.mapping import Mapped, mapped, select_of

@@ -5,13 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from interest_tasks.ingest.artifacts import (
-    FILE,
-    FileFacts,
-    FileVersion,
-    PieceFacts,
-    Span,
-)
+from interest_tasks.ingest.artifacts import FILE, FileFacts, FileVersion, PieceFacts, Span
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.files import file_versions, pieces
 from interest_tasks.ingest.files.file_versions import END, START, Piece

@@ -5,14 +5,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 from interest_tasks.ingest import log_end
-from interest_tasks.ingest.artifacts import (
-    DAILY,
-    DAY,
-    FILE,
-    FileVersion,
-    by_day,
-    remove_day,
-)
+from interest_tasks.ingest.artifacts import DAILY, DAY, FILE, FileVersion, by_day, remove_day
 from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.files.file_versions import Pieces
 from interest_tasks.storage.workspace import Workspace

@@ -12,11 +12,7 @@ import pyarrow.compute as pc
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import workers
-from interest_tasks.ingest.artifacts import (
-    FileFacts,
-    FileVersion,
-    PieceFacts,
-)
+from interest_tasks.ingest.artifacts import FileFacts, FileVersion, PieceFacts
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.fields.rejects import first_on, refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format

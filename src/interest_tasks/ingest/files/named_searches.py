@@ -10,9 +10,7 @@ from datetime import date, timedelta
 import pyarrow as pa
 
 from interest_tasks.ingest import inputs
-from interest_tasks.ingest.artifacts import (
-    NamedSearches,
-)
+from interest_tasks.ingest.artifacts import NamedSearches
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.fields import rejects
 from interest_tasks.ingest.files import file_versions, pieces

@@ -13,9 +13,7 @@ from typing import NamedTuple
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import discovery, inputs, workers
-from interest_tasks.ingest.artifacts import (
-    FileVersion,
-)
+from interest_tasks.ingest.artifacts import FileVersion
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.files import expiry, file_versions
 from interest_tasks.ingest.files.file_versions import is_read

@@ -10,12 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from interest_tasks import threads
-from interest_tasks.ingest.artifacts import (
-    FileVersion,
-    PieceFacts,
-    Span,
-    Summary,
-)
+from interest_tasks.ingest.artifacts import FileVersion, PieceFacts, Span, Summary
 from interest_tasks.ingest.files.digests import summarise
 from interest_tasks.ingest.files.file_versions import Piece
 from interest_tasks.ingest.files.spool import Spool
