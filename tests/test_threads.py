@@ -6,6 +6,7 @@ import time
 
 from interest_tasks import threads
 from interest_tasks.storage import database
+from interest_tasks.storage.artifacts import ANY
 from interest_tasks.storage.workspace import Workspace
 
 
@@ -22,7 +23,7 @@ def test_a_small_memory_limit_holds_back_a_large_machine(tmp_path, monkeypatch):
             [(duckdb,)] = con.execute("SELECT current_setting('threads')").fetchall()
         return {"duckdb": duckdb, "python": len(set(threads.each(which_thread, range(16))))}
 
-    assert ws.commit("a", 1, write).facts == {"duckdb": 2, "python": 2}
+    assert ws.commit(ANY.at("a"), 1, write).facts == {"duckdb": 2, "python": 2}
 
 
 def test_every_library_keeps_to_the_cores_that_the_process_may_use():

@@ -8,6 +8,7 @@ import pytest
 
 from interest_tasks import threads
 from interest_tasks.storage import lock, suppression
+from interest_tasks.storage.artifacts import ANY
 from interest_tasks.storage.workspace import Workspace
 from tests.servers.cluster import BUCKET, Cluster
 
@@ -62,9 +63,9 @@ def test_an_exclusive_write_has_one_winner(ws):
 
 
 def test_a_deleted_file_is_rebuilt_and_a_removed_commit_is_gone(ws):
-    ws.delete(ws.commit("days/1", 1, write).folder)
+    ws.delete(ws.commit(ANY.at("days/1"), 1, write).folder)
     assert ws.manifests("days")[0].lost
-    ws.commit("days/1", 1, write)
+    ws.commit(ANY.at("days/1"), 1, write)
     assert not ws.manifests()[0].lost
     ws.remove("days")
     ws.remove("days")
@@ -72,7 +73,7 @@ def test_a_deleted_file_is_rebuilt_and_a_removed_commit_is_gone(ws):
 
 
 def test_a_refused_delete_is_an_error(ws, s3):
-    ws.commit("days/1", 1, write)
+    ws.commit(ANY.at("days/1"), 1, write)
     reader = type(s3)(key="reader", secret="reader", use_listings_cache=False)
     with pytest.raises(PermissionError):
         replace(ws, fs=reader).remove("days")

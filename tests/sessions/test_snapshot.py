@@ -1,6 +1,5 @@
 """The snapshot that later stages read, and each day's health."""
 
-import json
 import shutil
 import subprocess
 import sys
@@ -9,6 +8,7 @@ from datetime import date
 import pytest
 
 from interest_tasks.errors import UserError
+from interest_tasks.plans import StoredPlan
 from interest_tasks.sessions.health import day_health, shared_users
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage.database import connect
@@ -19,24 +19,27 @@ def hourly(day, hours=range(24)):
     return [f"u{user},2026-03-0{day} {hour:02d}:10:01,x" for hour in hours for user in range(10)]
 
 
+class Plan(StoredPlan):
+    KEY = "plans/{}"
+
+
 def read(log, statement, shard=0, shards=1):
     with connect() as con:
         log.attach(con, shard, shards)
         return con.execute(statement).fetchall()
 
 
-def test_a_snapshot_survives_json_and_later_ingests(site):
+def test_a_snapshot_survives_later_ingests(site):
     log = Log.read(site.searches(*hourly(1)).load().ws)
     site.searches(*hourly(1, range(1, 24, 2)), *hourly(2)).load()
-    assert Log.from_json(site.ws, json.loads(json.dumps(log.to_json()))) == log
     assert read(log, "SELECT count(*) FROM people_searches") == [(log.searches,)] == [(240,)]
 
 
 def test_a_stored_snapshot_follows_its_workspace_when_that_is_moved(site):
     site.searches(*hourly(1)).put("ads/a.csv", ["ad_id,keywords", "x,tea"]).load()
-    stored = Log.read(site.ws).to_json()
+    Plan(name="p", log=Log.read(site.ws), shards=1).store(site.ws)
     moved = Workspace.open(shutil.move(site.ws.root, site.root / "moved"))
-    assert read(Log.from_json(moved, stored), "SELECT count(*) FROM people_searches, ads") == [(240,)]
+    assert read(Plan.open(moved, "p").log, "SELECT count(*) FROM people_searches, ads") == [(240,)]
 
 
 def test_shards_split_the_users_between_them(site):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from interest_tasks.storage import database, suppression
+from interest_tasks.storage.artifacts import ANY
 from interest_tasks.storage.workspace import Workspace
 
 
@@ -21,7 +22,7 @@ def filled(folder):
         return {}
 
     ws = Workspace.create(folder)
-    ws.commit("days/1", 1, write)
+    ws.commit(ANY.at("days/1"), 1, write)
     suppression.add(ws, ["b"])
     return Path(ws.root)
 
@@ -73,7 +74,7 @@ def test_an_upgrade_closes_our_files_and_leaves_the_users_own(tmp_path, folders,
 @pytest.mark.parametrize(("destination", "expected"), [(0o755, {0o700, 0o600}), (0o750, {0o750, 0o640})])
 def test_an_upgrade_closes_earlier_exports_but_not_to_an_ad_servers_group(tmp_path, destination, expected):
     ws = Workspace.create(tmp_path / "ws", 'audiences.export_to = "../out"')
-    ws.record("exports/golf", 1, {})
+    ws.record(ANY.at("exports/golf"), 1, {})
     ws.write_json("format.json", {"format": 1})
     segment = tmp_path / "out/golf"
     segment.mkdir(0o755, parents=True)

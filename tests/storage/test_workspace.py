@@ -5,6 +5,7 @@ import pytest
 
 from interest_tasks.errors import UserError
 from interest_tasks.storage import database
+from interest_tasks.storage.artifacts import ANY
 from interest_tasks.storage.workspace import ERASURE_MARK, FORMAT, Workspace
 
 
@@ -21,19 +22,19 @@ def write(folder, text, calls=None):
 
 
 def stored(ws, key):
-    return ws.read(f"{ws.require(key).folder}/file.txt").decode()
+    return ws.read(f"{ws.require(ANY.at(key)).folder}/file.txt").decode()
 
 
 def test_work_with_the_same_inputs_is_skipped(ws):
     calls = []
-    first = ws.commit("a/b", {"x": 1}, write, "one", calls)
-    assert ws.commit("a/b", {"x": 1}, write, "two", calls) == first
+    first = ws.commit(ANY.at("a/b"), {"x": 1}, write, "one", calls)
+    assert ws.commit(ANY.at("a/b"), {"x": 1}, write, "two", calls) == first
     assert (calls, stored(ws, "a/b"), first.facts) == (["one"], "one", {"length": 3})
 
 
 def test_new_inputs_replace_the_result_and_leave_the_old_files_for_running_readers(ws):
-    old = ws.commit("a/b", 1, write, "one")
-    ws.commit("a/b", 2, write, "two")
+    old = ws.commit(ANY.at("a/b"), 1, write, "one")
+    ws.commit(ANY.at("a/b"), 2, write, "two")
     assert ws.collect_garbage() == 0
     assert ws.read(f"{old.folder}/file.txt") == b"one"
     assert ws.collect_garbage(grace_seconds=0) == 1
@@ -50,9 +51,9 @@ def test_a_failed_stage_leaves_the_last_good_result(ws):
         write(folder, "half")
         raise OSError("No space left on device")
 
-    ws.commit("a", 1, write, "good")
+    ws.commit(ANY.at("a"), 1, write, "good")
     with pytest.raises(OSError, match="No space"):
-        ws.commit("a", 2, fail)
+        ws.commit(ANY.at("a"), 2, fail)
     assert stored(ws, "a") == "good"
 
 
@@ -63,13 +64,13 @@ def test_a_commit_that_overlaps_an_erasure_starts_again(ws):
         ws.write(ERASURE_MARK, b"1")
         return write(folder, next(texts))
 
-    ws.commit("a", 1, overlapping)
+    ws.commit(ANY.at("a"), 1, overlapping)
     assert [ws.fs.cat_file(path) for path in ws.fs.find(f"{ws.root}/data")] == [b"without"]
 
 
 def test_remove_takes_a_folder_of_commits_and_not_its_namesakes(ws):
     for key in ("a/1", "a/2", "ab/1"):
-        ws.commit(key, 1, write, key)
+        ws.commit(ANY.at(key), 1, write, key)
     ws.remove("a")
     assert [manifest.key for manifest in ws.manifests()] == ["ab/1"]
 
@@ -98,11 +99,11 @@ def test_a_folder_that_is_no_workspace_says_how_to_make_one(tmp_path):
 
 
 def test_a_commit_whose_file_was_deleted_is_stale_and_is_rebuilt(ws):
-    first = ws.commit("days/1", 1, write, "one")
-    ws.commit("days/10", 1, write, "ten")
+    first = ws.commit(ANY.at("days/1"), 1, write, "one")
+    ws.commit(ANY.at("days/10"), 1, write, "ten")
     ws.delete(f"{first.folder}/file.txt")
     assert [manifest.fingerprint == first.fingerprint for manifest in ws.manifests("days")] == [False, True]
-    assert ws.commit("days/1", 1, write, "one").fingerprint == first.fingerprint
+    assert ws.commit(ANY.at("days/1"), 1, write, "one").fingerprint == first.fingerprint
     assert stored(ws, "days/1") == "one"
 
 
@@ -115,7 +116,7 @@ def test_reading_a_deleted_file_says_what_to_do(ws, key, advice):
         database.write_table(folder / "rows.parquet", pa.table({"user_id": ["a"]}))
         return {}
 
-    manifest = ws.commit(key, 1, write_rows)
+    manifest = ws.commit(ANY.at(key), 1, write_rows)
     ws.delete(f"{manifest.folder}/rows.parquet")
     with pytest.raises(UserError, match=f"rows.parquet is missing. {advice}"):
         database.read_parquet(ws, manifest, "rows.parquet")
@@ -126,14 +127,14 @@ def test_reading_a_deleted_file_says_what_to_do(ws, key, advice):
 @pytest.mark.parametrize("left", [b"", b'{"key": "da', b"{}", b"null", b"[]", b"\0\0\xff"])
 def test_a_damaged_manifest_is_named_with_its_cure(ws, left):
     ws.write("manifests/days/1.json", left)
-    for read in (lambda: ws.manifest("days/1"), ws.manifests):
+    for read in (lambda: ws.manifest(ANY.at("days/1")), ws.manifests):
         with pytest.raises(UserError, match=r"manifests/days/1\.json is damaged\. Delete it, and run"):
             read()
 
 
 def test_a_delete_that_the_store_ignores_is_an_error(monkeypatch):
     ws = Workspace.create(f"memory://{uuid.uuid4().hex}")
-    ws.commit("a", 1, write, "one")
+    ws.commit(ANY.at("a"), 1, write, "one")
     monkeypatch.setattr(ws.fs, "rm", lambda path, recursive: None)
     with pytest.raises(PermissionError, match=r"did not delete .*manifests/a\.json"):
         ws.remove("a")

@@ -81,12 +81,8 @@ def assemble(ws: Workspace, first: date, last: date) -> list[date]:
     ]
     expired = [day for day in changed if day < first_kept]
     if expired and (late := expiry.discard_late(ws, expired)):
-        log.warning(
-            "Left out %d day(s) from %s to %s, which are past privacy.retention_days",
-            len(late),
-            min(late),
-            max(late),
-        )
+        span = f"from {min(late)} to {max(late)}"
+        log.warning("Left out %d day(s) %s, which are past privacy.retention_days", len(late), span)
     first = max(first, first_kept)
     for day in assembled.keys() - pieces.keys():
         if first <= day <= last:

@@ -41,7 +41,7 @@ def have_named_searches_changed(version: FileVersion, pieces: Mapping[date, Piec
 
 
 def catalog_files(ws: Workspace, name: str) -> list[FileVersion]:
-    """Every stored version with rows. Later ones override: files that have gone, then by name and age."""
+    """Every stored version with rows. Later ones override earlier ones, so files that have gone come first."""
     present = {file.name for file in discovery.find(configured(ws)[name].path, ws.location)}
     stored = (version for history in file_versions.versions(ws, name).values() for version in history)
     filled = (version for version in stored if "all.parquet" in version.files)

@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Self
 
 from interest_tasks.errors import UserError
-from interest_tasks.storage.workspace import Workspace, fingerprint
+from interest_tasks.storage.artifacts import fingerprint
+from interest_tasks.storage.workspace import Workspace
 
 AIRFLOW = [sys.executable, "-P", "-m", "airflow"]
 """With -P, a file such as `random.py` in the current folder does not stand in for a library."""

@@ -84,11 +84,6 @@ class Log:
         kept = {name: value for name, value in asdict(self).items() if name != "location"}
         return json.loads(to_json(kept))
 
-    @classmethod
-    def from_json(cls, ws: Workspace, value: dict[str, Any]) -> Self:
-        stored = tuple(Day(**{**day, "day": date.fromisoformat(day["day"])}) for day in value["stored"])
-        return cls(ws.location, **{**value, "stored": stored})
-
     def between(self, first: date | None, last: date | None) -> Self:
         """The whole sessions stored under these days. Each is stored under the day on which it closes."""
         kept = (day for day in self.stored if (first or date.min) <= day.day <= (last or date.max))
@@ -104,11 +99,11 @@ class Log:
 
     @property
     def searches(self) -> int:
-        """How many people made, leaving out robots."""
+        """Those that people made, leaving out robots."""
         return sum(day.searches for day in self.stored)
 
     def shards(self, ws: Workspace, bytes_a_search: int) -> int:
-        """How many shards it takes for a stage that needs this much memory a search to fit in a task's memory."""
+        """How many shards a stage needs to fit in a task's memory, if it takes this much a search."""
         per_shard = min(ws.settings.task_memory // bytes_a_search, ws.settings.max_shard_searches)
         return min(BUCKETS, max(1, math.ceil(self.searches / per_shard)))
 

@@ -90,6 +90,10 @@ class Artifact(Generic[F]):
         return self.pattern.format(*self.parts, *"\0" * self.pattern.count("{}")).split("\0")
 
 
+ANY = Artifact("{}", dict)
+"""Any commit, by its whole key, with its facts unchecked. For code that serves every stage or an old format."""
+
+
 def to_json(value: object, *, sort_keys: bool = False) -> str:
     return json.dumps(value, sort_keys=sort_keys, default=_plain)
 

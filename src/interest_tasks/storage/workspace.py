@@ -21,14 +21,13 @@ from typing import Any, Concatenate, ParamSpec, Self
 from interest_tasks import settings
 from interest_tasks.errors import UserError
 from interest_tasks.storage import damage, scratch
-from interest_tasks.storage.artifacts import LOST, Artifact, F, Manifest, fingerprint, to_json
+from interest_tasks.storage.artifacts import ANY, LOST, Artifact, F, Manifest, fingerprint, to_json
 from interest_tasks.storage.folder import Folder, locate
 
 FORMAT = 2
 ERASURE_MARK = "privacy/erasure-mark"
 """Changed by every erasure. A commit that sees it change may have read forgotten rows, and starts again."""
 
-Facts = dict[str, Any]
 P = ParamSpec("P")
 
 
@@ -85,22 +84,23 @@ class Workspace(Folder):
     def write_json(self, path: str, value: object) -> None:
         self.write(path, to_json(value).encode())
 
-    def manifest(self, artifact: Artifact[F] | str) -> Manifest[F] | None:
+    def manifest(self, artifact: Artifact[F]) -> Manifest[F] | None:
         found = self._read_manifest(artifact)
         return found and self._checked([found], found.folder)[0]
 
-    def require(self, artifact: Artifact[F] | str) -> Manifest[F]:
+    def require(self, artifact: Artifact[F]) -> Manifest[F]:
         """The manifest of a stage that must already have run. Its files are not looked for."""
         found = self._read_manifest(artifact)
         if found is None:
             raise UserError(
-                f"{_key(artifact)} is not in the workspace: it never ran, or was pruned. Start a new run."
+                f"{artifact.key} is not in the workspace: it never ran, or was pruned. Start a new run."
             )
         return found
 
     def manifests(self, artifact: Artifact[F] | str = "") -> list[Manifest[F]]:
         """Every manifest that fits the artifact's blanks, in key order. Given a folder, all in it, untyped."""
         prefix = artifact if isinstance(artifact, str) else artifact.folder
+        parse = partial(_parse, ANY if isinstance(artifact, str) else artifact)
         top = f"{self.root}/manifests/"
         paths = [path for path in self.fs.find(top + prefix) if path.endswith(".json")]
         if isinstance(artifact, Artifact):
@@ -109,9 +109,7 @@ class Workspace(Folder):
         found = []
         for path, text in zip(paths, texts, strict=True):
             if isinstance(text, bytes):
-                found.append(
-                    self._parsed(path.removeprefix(f"{self.root}/"), text, partial(_parse, artifact))
-                )
+                found.append(self._parsed(path.removeprefix(f"{self.root}/"), text, parse))
             elif not isinstance(text, FileNotFoundError):
                 raise text
         return self._checked(sorted(found, key=lambda manifest: manifest.key), f"data/{prefix}")
@@ -126,14 +124,14 @@ class Workspace(Folder):
         except Exception as error:
             # Each library has its own error for this, but they all name the file.
             named = re.search(rf"{re.escape(self.root)}/(data/[^\s'\"]+\w)", str(error))
-            manifest = named and self.manifest(named[1].removeprefix("data/").rsplit("/", 2)[0])
+            manifest = named and self.manifest(ANY.at(named[1].removeprefix("data/").rsplit("/", 2)[0]))
             if named and manifest and manifest.lost:
                 raise self._unusable(named[1], missing=True) from error
             raise
 
     def commit(
         self,
-        artifact: Artifact[F] | str,
+        artifact: Artifact[F],
         inputs: object,
         write: Callable[Concatenate[Path, P], F],
         /,
@@ -145,7 +143,7 @@ class Workspace(Folder):
         `inputs` is everything that the result depends on: the stage's version, its settings and the
         fingerprints of what it reads. The manifest is written last, so a crash changes nothing.
         """
-        key, digest = _key(artifact), fingerprint(inputs)
+        key, digest = artifact.key, fingerprint(inputs)
         existing = self.manifest(artifact)
         if existing and existing.fingerprint == digest:
             return existing
@@ -173,7 +171,7 @@ class Workspace(Folder):
         self.amend(manifest)
         return manifest
 
-    def record(self, artifact: Artifact[F] | str, inputs: object, facts: F) -> Manifest[F]:
+    def record(self, artifact: Artifact[F], inputs: object, facts: F) -> Manifest[F]:
         """Commit facts alone, with no files."""
         return self.commit(artifact, inputs, lambda _: facts)
 
@@ -220,8 +218,8 @@ class Workspace(Folder):
             draft.replace(target)
         return target
 
-    def _read_manifest(self, artifact: Artifact[F] | str) -> Manifest[F] | None:
-        return self.read_json(f"manifests/{_key(artifact)}.json", partial(_parse, artifact))
+    def _read_manifest(self, artifact: Artifact[F]) -> Manifest[F] | None:
+        return self.read_json(f"manifests/{artifact.key}.json", partial(_parse, artifact))
 
     def _parsed(self, path: str, data: bytes, parse: Callable[[Any], Any]) -> Any:
         try:
@@ -252,11 +250,5 @@ class Workspace(Folder):
         return names
 
 
-def _key(artifact: Artifact | str) -> str:
-    return artifact if isinstance(artifact, str) else artifact.key
-
-
-def _parse(artifact: Artifact | str, stored: dict[str, Any]) -> Manifest:
-    if isinstance(artifact, Artifact):
-        stored = stored | {"facts": artifact.validator.validate_python(stored["facts"])}
-    return Manifest(**stored)
+def _parse(artifact: Artifact, stored: dict[str, Any]) -> Manifest:
+    return Manifest(**stored | {"facts": artifact.validator.validate_python(stored["facts"])})

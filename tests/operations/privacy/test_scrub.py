@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from interest_tasks.errors import UserError
 from interest_tasks.operations.privacy import scrub
 from interest_tasks.operations.privacy.erasure import Erased, erase
+from interest_tasks.storage.artifacts import ANY
 from interest_tasks.storage.workspace import Workspace
 
 ROWS = pa.table({"user_id": ["ann", "bob", "ann", "cy"], "query": ["hers", "his", "hers too", "theirs"]})
@@ -29,7 +30,7 @@ def commit(ws, key, table, inputs=1):
         pq.write_table(table() if callable(table) else table, folder / "t.parquet", row_group_size=3)
         return {}
 
-    return ws.commit(key, inputs, write)
+    return ws.commit(ANY.at(key), inputs, write)
 
 
 def read(ws, manifest):
@@ -52,7 +53,7 @@ def test_every_other_row_stays_in_its_place(tmp_path_factory, column, forgotten)
     assert read(ws, manifest).to_pylist() == kept
     assert read(ws, manifest).schema == table.schema
     assert (counts.found, counts.rows) == (len(forgotten & set(column)), len(column) - len(kept))
-    assert ws.manifest("rows") == manifest
+    assert ws.manifest(ANY.at("rows")) == manifest
 
 
 def test_a_dry_run_counts_and_changes_nothing(ws):

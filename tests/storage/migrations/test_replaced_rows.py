@@ -1,6 +1,7 @@
 from interest_tasks.ingest.artifacts import FILE
 from interest_tasks.ingest.drops import drop, restore
 from interest_tasks.ingest.files import file_versions
+from interest_tasks.storage.artifacts import ANY
 from interest_tasks.storage.migrations import replaced_rows
 
 
@@ -17,7 +18,7 @@ def store(ws, number, times, **facts):
         | counts
         | facts
     )
-    ws.record(f"files/searches/a/{number:08d}", number, facts)
+    ws.record(ANY.at(f"files/searches/a/{number:08d}"), number, facts)
 
 
 def test_the_same_rows_stand_and_a_second_upgrade_changes_nothing(site):

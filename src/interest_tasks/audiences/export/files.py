@@ -17,7 +17,8 @@ from interest_tasks.errors import UserError
 from interest_tasks.ingest.id_lists import FORMULA, unguarded
 from interest_tasks.settings.audiences import Format
 from interest_tasks.storage import database, scratch
-from interest_tasks.storage.workspace import Workspace, locate
+from interest_tasks.storage.folder import locate
+from interest_tasks.storage.workspace import Workspace
 
 FORMATS: tuple[Format, ...] = get_args(Format)
 

@@ -9,7 +9,8 @@ from interest_tasks.audiences.export import files
 from interest_tasks.audiences.export.segment_folder import SegmentFolder
 from interest_tasks.errors import UserError
 from interest_tasks.settings.audiences import Format
-from interest_tasks.storage.workspace import Workspace, locate
+from interest_tasks.storage.folder import locate
+from interest_tasks.storage.workspace import Workspace
 
 
 def configured(ws: Workspace) -> Route:

@@ -143,6 +143,5 @@ def is_spilt(pieces: list[Piece]) -> bool:
 def today(days: Mapping[date, StoredDay]) -> date | None:
     """The log's last day among these assembled ones."""
     searches = {day: found.facts["searches"] for day, found in days.items() if "searches" in found.facts}
-    return log_end.today(
-        {day: DayTotal(one.rows, one.last, one.spilt) for day, one in searches.items() if one.last}
-    )
+    totals = {day: DayTotal(one.rows, one.last, one.spilt) for day, one in searches.items() if one.last}
+    return log_end.today(totals)

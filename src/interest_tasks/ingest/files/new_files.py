@@ -96,13 +96,11 @@ def read_new(ws: Workspace, files: dict[str, list[SourceFile]]) -> list[tuple[So
 
 
 def _read_one(ws: Workspace, reading: _Reading) -> str | None:
-    from interest_tasks.ingest.files.load_file import (
-        read_file,  # DuckDB and Arrow load only when there is work.
-    )
+    from interest_tasks.ingest.files import load_file  # DuckDB and Arrow load only when there is work.
 
     try:
         with _alone(ws, reading.name, reading.file):
-            read_file(ws, *reading)
+            load_file.read_file(ws, *reading)
     except UserError as error:
         return f"Cannot load {reading.file.name}: {error}"
     return None
@@ -120,7 +118,7 @@ def _alone(ws: Workspace, name: str, file: SourceFile) -> Iterator[None]:
 
 
 def _unlist_moved(ws: Workspace, name: str, present: set[str]) -> None:
-    """Unlist the old name of a file that was moved, so that a correction under its new name replaces its rows."""
+    """Unlist a moved file's old name, so that a correction under its new name replaces its rows."""
     known = file_versions.versions(ws, name)
     by_shape = defaultdict(list)
     for file in present & known.keys():

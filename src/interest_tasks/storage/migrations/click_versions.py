@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from interest_tasks.storage import pointers
-from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.artifacts import ANY, Manifest
 from interest_tasks.storage.pointers import CLICKS
 from interest_tasks.storage.workspace import Workspace
 
@@ -11,11 +11,11 @@ _OLD_KEY = "clicks/evaluation"
 
 
 def name_the_click_version(ws: Workspace) -> None:
-    old = ws.manifest(_OLD_KEY)
+    old = ws.manifest(ANY.at(_OLD_KEY))
     if old is None:
         return
     version = old.facts["plan"]
-    ws.commit(CLICKS.evaluation_key.format(version), old.fingerprint, _copy, ws, old)
+    ws.commit(ANY.at(CLICKS.evaluation_key.format(version)), old.fingerprint, _copy, ws, old)
     ws.write_json(CLICKS.history, [version])
     pointers.set_model(ws, pointers.CurrentModel(version), CLICKS)
     ws.remove(_OLD_KEY)
