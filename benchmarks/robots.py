@@ -48,7 +48,7 @@ def as_logged(row: Row, rng: Random) -> Iterator[Row]:
 def typing(row: Row, rng: Random) -> Iterator[Row]:
     """A row a key, with slips, hesitations and picked suggestions."""
     picks = rng.random() < 0.3
-    texts = []
+    texts: list[str] = []
     for length in range(1, int(rng.integers(1, len(row.query) + 1)) if picks else len(row.query)):
         if rng.random() < 0.04:
             wrong = [row.query[: length - 1] + "xq"[:letters] for letters in (1, 2, 1, 0)]
