@@ -1,10 +1,13 @@
 """The pointers that say what is live: the current version of each model, and the current publication."""
 
 from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
 
 from interest_tasks.errors import UserError
 from interest_tasks.storage.artifacts import Artifact, Facts, Manifest
-from interest_tasks.storage.workspace import Workspace
+
+if TYPE_CHECKING:
+    from interest_tasks.storage.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,10 @@ class Kind:
     absent: str
     """What to tell someone who needs this model before there is one."""
 
-    def evaluation(self, ws: Workspace, version: str) -> Manifest | None:
+    def evaluation(self, ws: "Workspace", version: str) -> Manifest | None:
         return ws.manifest(Artifact(self.evaluation_key, Facts).at(version))
 
-    def evaluations(self, ws: Workspace) -> dict[str, Manifest]:
+    def evaluations(self, ws: "Workspace") -> dict[str, Manifest]:
         """By version, oldest first."""
         folder, _, end = self.evaluation_key.partition("{}")
         found = sorted(ws.manifests(Artifact(self.evaluation_key, Facts)), key=lambda m: m.written_at)
@@ -57,25 +60,25 @@ class CurrentModel:
     """Set by a rollback: no build replaces this version until it is released."""
 
 
-def model(ws: Workspace, kind: Kind = INTERESTS) -> CurrentModel | None:
+def model(ws: "Workspace", kind: Kind = INTERESTS) -> CurrentModel | None:
     return ws.read_json(kind.pointer, lambda stored: CurrentModel(**stored))
 
 
-def require_version(ws: Workspace, kind: Kind = INTERESTS) -> str:
+def require_version(ws: "Workspace", kind: Kind = INTERESTS) -> str:
     found = model(ws, kind)
     if found is None:
         raise UserError(kind.absent)
     return found.version
 
 
-def set_model(ws: Workspace, pointer: CurrentModel, kind: Kind = INTERESTS) -> None:
+def set_model(ws: "Workspace", pointer: CurrentModel, kind: Kind = INTERESTS) -> None:
     ws.write_json(kind.pointer, asdict(pointer))
 
 
-def publication(ws: Workspace) -> str | None:
+def publication(ws: "Workspace") -> str | None:
     """The name of the plan whose profiles are published."""
     return ws.read_json("current/publication.json")
 
 
-def set_publication(ws: Workspace, plan_name: str) -> None:
+def set_publication(ws: "Workspace", plan_name: str) -> None:
     ws.write_json("current/publication.json", plan_name)
