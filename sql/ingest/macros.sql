@@ -1,4 +1,4 @@
--- Macros that turn a field's text into an id, a number, a flag or a time. Presets and users' SELECTs use them.
+-- Macros that turn a field's text into an id, a number, a flag or a time. Presets use them too.
 -- A macro takes no bound parameter, so `values.attach` writes in the list of texts that stand for nobody.
 -- noqa: disable=all
 CREATE OR REPLACE MACRO stripped(text) AS

@@ -1,4 +1,10 @@
-"""The robot rules, each at its boundary."""
+"""The robot rules, each at its boundary.
+
+Runs these on literal rows:
+sql/sessions/filter_bots/paper_rules.sql
+sql/sessions/filter_bots/paces.sql
+sql/sessions/filter_bots/pace_rules.sql
+"""
 
 import random
 from datetime import datetime, timedelta

@@ -1,4 +1,10 @@
-"""Sessions, and the place of ad events in them: the files of sql/sessions on literal rows."""
+"""Sessions, and the place of ad events in them.
+
+Runs these on literal rows:
+sql/sessions/sessionize/search_ids.sql
+sql/sessions/sessionize/fold_clicks.sql
+sql/sessions/sessionize/place_ad_events.sql
+"""
 
 import hashlib
 import random

@@ -95,3 +95,57 @@ def test_the_summary_counts_closed_and_open_sessions_apart():
         ("closed", 2, 1, 2, 30, 2),
         ("open", 1, 0, 4, 0, 1),
     ]
+
+
+def test_only_the_shards_users_are_read_and_each_from_their_own_time_on():
+    events = (
+        f"('a', {at(1, '22:00')}), ('a', {at(2, '10:00')}), ('b', {at(1, '22:00')}), ('c', {at(2, '10:00')})"
+    )
+    users = f"('a', 1, 5, {at(1, '23:00')}), ('b', 2, 9, {at(1, '01:00')}), ('c', 3, 10, {at(1, '23:00')})"
+    given = {"events(user_id, ts)": events, "users(user_id, user_hash, bucket, since)": users}
+    found = rows("sessions/sessionize/recent", given, "user_id, hour(ts)", first=5, last=9, **WHEN)
+    assert found == [("a", 10), ("b", 22)]
+
+
+def test_a_search_is_placed_in_the_session_whose_span_holds_it():
+    spans = "(1, 70, NULL, true, false, 0, 4), (1, 71, NULL, true, true, 5, 9)"
+    given = {
+        "runs(number, run, user_hash, ts)": "(0, 1, 1, 4), (1, 1, 1, 5)",
+        "session_spans(run, session_id, open_on, all_day, is_stored, from_ts, to_ts)": spans,
+        "keystrokes(number)": "(1)",
+    }
+    found = rows("sessions/sessionize/placed", given, "number, session_id, is_keystroke")
+    assert found == [(0, 70, False), (1, 71, True)]
+
+
+def test_searches_of_an_earlier_days_session_are_not_stored_again():
+    placed = "(0, 70, NULL, false, false, false), (1, 71, NULL, false, false, true)"
+    given = {"placed(number, session_id, open_on, all_day, is_keystroke, is_stored)": placed}
+    assert rows("sessions/sessionize/stored_searches", given, "number") == [(1,)]
+
+
+def test_sessions_with_the_same_queries_in_any_order_share_a_script():
+    typed = ["1, 'a', 'Rome'", "1, 'b', 'Oslo'", "2, 'b', 'Rome'", "2, 'a', 'Rome'", "3, 'a', NULL"]
+    searches = ", ".join(f"({row}, 'u', 0, NULL, false)" for row in typed)
+    given = {"searches(session_id, query, location, user_id, ts, open_on, all_day)": searches}
+    one, two, three = rows("sessions/filter_bots/day_sessions", given, "session_id, script, moves")
+    assert one[1] == two[1] != three[1]
+    assert (one[2], two[2]) == (True, False)
+
+
+def test_a_robot_is_stored_once_with_the_first_rule_that_it_breaks():
+    given = {
+        "searches(user_id, session_id, open_on)": "('u', 1, NULL), ('u', 1, NULL), ('v', 2, NULL)",
+        "paper_rules(session_id, bot_rule)": "(1, 'burst')",
+        "pace_rules(session_id, bot_rule)": "(1, 'probe')",
+    }
+    assert rows("sessions/filter_bots/robots", given, rules=["probe", "burst"]) == [("u", 1, None, "probe")]
+
+
+def test_the_sessions_view_does_not_count_keystrokes_as_searches():
+    given = {
+        "searches(session_id, user_id, ts)": "(1, 'u', 10), (1, 'u', 11), (1, 'u', 12), (2, 'v', 20)",
+        "keystrokes(session_id)": "(1), (1)",
+        "robot_sessions(session_id, bot_rule)": "(2, 'probe')",
+    }
+    assert rows("sessions/views/sessions", given) == [(1, "u", 10, 12, 1, None), (2, "v", 20, 20, 1, "probe")]

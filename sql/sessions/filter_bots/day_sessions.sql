@@ -1,5 +1,5 @@
--- One row a session of the day. `visitor` is a hash of its user. `script` is a hash of all its queries, in any
--- order, so sessions that ran the same queries share it. The hashes serve this task's joins and are not stored.
+-- One row a session of the day. `visitor` is a hash of its user. `script` is a hash of all its queries, in
+-- any order, so sessions that ran the same queries share it. The hashes are for joins, and are not stored.
 SELECT
     session_id,
     min(hash(user_id)) AS visitor,

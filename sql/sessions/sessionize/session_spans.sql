@@ -1,9 +1,9 @@
 -- One row a session, and the times that it spans. A session is a run of searches, but a run that lasts
 -- through a whole day is cut into one session a day, so that no day waits for ever.
 --
--- A session closes $gap minutes after its last search, and is stored under that day. `due` is that day, counted
--- from $day: -1 is stored already, 0 is stored now, and 1 is still open at midnight. Those are stored too, with
--- `open_on` set. The next day stores them again, so they are read from here only until there is a next day.
+-- A session closes $gap minutes after its last search, and is stored under that day. `due` is that day,
+-- counted from $day: -1 is stored already, 0 is stored now, and 1 is still open at midnight. Open ones are
+-- stored too, with `open_on` set, and are read from here only until the next day has stored them again.
 WITH bounds AS (
     SELECT
         run,

@@ -1,4 +1,8 @@
-"""No one who refused advertising is loaded, however the refusal is recorded."""
+"""No one who refused advertising is loaded, however the refusal is recorded.
+
+Runs these on literal rows:
+sql/ingest/consent_records.sql
+"""
 
 import csv
 import io

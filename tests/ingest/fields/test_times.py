@@ -1,3 +1,5 @@
+"""Times as people write them. Runs sql/ingest/times.sql on literal rows."""
+
 import pytest
 
 from interest_tasks.errors import UserError

@@ -1,4 +1,8 @@
-"""Arrow's quick ways with plain values give what the SQL macros would."""
+"""Arrow's quick ways with plain values give what the SQL macros would.
+
+Runs these on literal rows:
+sql/ingest/macros.sql
+"""
 
 import pyarrow as pa
 import pytest

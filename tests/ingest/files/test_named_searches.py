@@ -1,3 +1,5 @@
+"""Ad events that name their search. Runs sql/ingest/named_searches.sql on literal rows."""
+
 from datetime import date
 
 from interest_tasks.ingest.ingest import arrived

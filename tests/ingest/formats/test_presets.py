@@ -1,4 +1,11 @@
-"""Each preset on events laid out as its format describes them."""
+"""Each preset on events laid out as its format describes them.
+
+Runs these on literal rows:
+sql/ingest/presets/ga4.sql
+sql/ingest/presets/segment.sql
+sql/ingest/presets/snowplow.sql
+sql/ingest/presets/ubi.sql
+"""
 
 import io
 import json

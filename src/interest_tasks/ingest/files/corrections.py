@@ -2,6 +2,7 @@
 
 import logging
 from datetime import datetime
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,11 +59,8 @@ def replaced(
                 own.append((START, END))
             elif start := _start(con, folder, facts, version, list(standing.values())):
                 own += [(start, END), *_thin_days_again(facts, standing)]
-    return {
-        number: sorted(set(spans[number]))
-        for number in map(file_versions.number, history)
-        if spans.get(number)
-    }
+    numbers = map(file_versions.number, history)
+    return {number: sorted(set(spans[number])) for number in numbers if spans.get(number)}
 
 
 def noting_dropped(ws: Workspace, name: str, facts: FileFacts) -> dict[str, PieceFacts]:
@@ -142,11 +140,6 @@ def _start(
 
 def _thin_days_again(facts: FileFacts, standing: dict[str, Piece]) -> list[Span]:
     """The times of the new version's stragglers, on each day for which it brings most of the old rows again."""
-    return [
-        (new.first, new.last)
-        for day, new in facts.days.items()
-        if facts.span
-        and day < facts.span[0][:10]
-        and day in standing
-        and 2 * new.rows > standing[day].facts.rows
-    ]
+    early = {day: new for day, new in facts.days.items() if facts.span and day < facts.span[0][:10]}
+    old_rows = {day: piece.facts.rows for day, piece in standing.items()}
+    return [(new.first, new.last) for day, new in early.items() if 2 * new.rows > old_rows.get(day, inf)]

@@ -56,12 +56,8 @@ def read_file(ws: Workspace, name: str, file: SourceFile, again: str | None = No
 
 
 def _identity(file: SourceFile, source: Source) -> dict[str, Any]:
-    return {
-        "file": file.name,
-        "day": file.day,
-        "stamp": file.stamp,
-        "reading": file_versions.reading_of(source),
-    }
+    reading = file_versions.reading_of(source)
+    return {"file": file.name, "day": file.day, "stamp": file.stamp, "reading": reading}
 
 
 def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, history: list[FileVersion]) -> FileFacts:
@@ -77,9 +73,8 @@ def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, history: li
         if name not in EVENTS:
             return facts
         replaces = corrections.replaced(ws, con, folder, file, facts, history)
-    return facts.model_copy(
-        update={"replaces": replaces, "days": corrections.noting_dropped(ws, name, facts)}
-    )
+    days = corrections.noting_dropped(ws, name, facts)
+    return facts.model_copy(update={"replaces": replaces, "days": days})
 
 
 def _split(

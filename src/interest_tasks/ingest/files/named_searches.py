@@ -37,13 +37,8 @@ def place(
     stored = file_versions.pieces_by_day(ws)
     searches = [piece for day in stored if first <= day <= last for piece in stored[day].get("searches", ())]
     view_select(con, "known_searches", pieces.select(searches, ("search_id", "user_id", "ts")))
-    database.create_table(
-        con,
-        "filled",
-        "ingest/named_searches",
-        unknown=rejects.UNKNOWN_SEARCH,
-        several=rejects.SHARED_SEARCH_ID,
-    )
+    reasons = {"unknown": rejects.UNKNOWN_SEARCH, "several": rejects.SHARED_SEARCH_ID}
+    database.create_table(con, "filled", "ingest/named_searches", **reasons)
     for batch in con.table("filled").to_arrow_reader(database.ROW_GROUP):
         keep(pa.table(batch))
     timed, timeless, times = _times(con, "filled")
