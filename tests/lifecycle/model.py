@@ -2,9 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
-UNDATED = "late.csv"
+ROTATED = "late.csv"
+"""It is appended to and rotated, and so never loses a row."""
+ROLLING = "export.csv"
+"""It is written again with the last few days."""
 BULK = 40
 """A day with fewer rows holds only strays."""
 
@@ -30,8 +33,10 @@ class Model:
     def ingest(self, files):
         for name, rows in files.items():
             if rows != self.read.get(name):
-                earlier = self.loaded.get(name, ()) if name == UNDATED else ()
-                self.loaded[name] = {row for row in earlier if row.ts < min(rows).ts} | set(rows)
+                replaced_from = {ROTATED: datetime.max, ROLLING: min(rows).ts}.get(name, datetime.min)
+                self.loaded[name] = {
+                    row for row in self.loaded.get(name, ()) if row.ts < replaced_from
+                } | set(rows)
                 self.read[name] = rows
                 self.dropped_files.discard(name)
         self.kept_from = max(self.kept_from, self.first_kept())

@@ -81,10 +81,20 @@ class Sequences(RuleBasedStateMachine):
         rows = searches.of_day(number, edition) + searches.at(number, time(23, 59), 30 * flood)
         self.put(f"{day(number)}.csv", rows, load)
 
-    @rule(back=days_back, keeps=st.booleans(), load=st.booleans())
-    def deliver_late_rows(self, back, keeps, load):
-        earlier = self.files.get(model.UNDATED, []) if keeps else []
-        self.put(model.UNDATED, earlier + searches.at(self.last - back, time(9, 30), 3), load)
+    @rule(back=days_back, load=st.booleans())
+    def append_late_rows(self, back, load):
+        late = searches.at(self.last - back, time(9, 30), 3)
+        self.put(model.ROTATED, self.files.get(model.ROTATED, []) + late, load)
+
+    @rule()
+    def rotate_the_late_rows(self):
+        self.deliver_a_day(load=True, spills=False)
+        self.put(model.ROTATED, searches.at(self.last, time(9, 0), 3), load=True)
+
+    @rule(flood=st.booleans(), load=st.booleans())
+    def export_the_last_days(self, flood, load):
+        rows = [row for back in range(3) for row in searches.at(self.last - back, time(15, 45), 4)]
+        self.put(model.ROLLING, rows + searches.at(self.last, time(23, 58), 12 * flood), load)
 
     @rule(count=st.sampled_from([1, 15]))
     def deliver_rows_from_a_wrong_clock(self, count):
@@ -329,7 +339,8 @@ def test_a_tour_of_every_step(published):
         ("back_up",),
         ("correct_a_day", 0, 1, True, True),
         ("correct_a_day", 0, 1, False, True),
-        ("deliver_late_rows", 2, False, True),
+        ("append_late_rows", 2, True),
+        ("export_the_last_days", True, True),
         ("deliver_rows_from_a_wrong_clock", 15),
         ("drop", 1, False),
         ("forget", REGULARS[4]),
@@ -339,6 +350,8 @@ def test_a_tour_of_every_step(published):
         ("build_for_comparison",),
         ("move", False),
         ("forget", REGULARS[8]),
+        ("rotate_the_late_rows",),
+        ("export_the_last_days", False, True),
         ("deliver_a_day", False, True),
         ("expire", True),
         ("roll_back_or_release",),
