@@ -1,6 +1,7 @@
--- One row is a fold of users. Over all folds, own / other is how much more users click on the ads of their own
--- labels than on other labels' ads. Each user is compared only with themselves (a Mantel-Haenszel rate ratio),
--- so how much they like clicking cancels out. Sums are whole millionths, which add up alike in any order.
+-- One row is a fold of users. Over all folds, own / other is how much more users click on the ads of their
+-- own labels than on other labels' ads. Each user is compared only with themselves (a Mantel-Haenszel rate
+-- ratio), so how much they like clicking cancels out. Sums are whole millionths, which add up alike in any
+-- order.
 WITH label_rates AS (
     SELECT
         label_id,

@@ -1,3 +1,4 @@
+import re
 import sys
 from datetime import date
 from itertools import cycle
@@ -40,9 +41,11 @@ def test_the_evaluation_is_that_of_the_held_out_predictions(trained):
         assert row.log_loss == pytest.approx(log_loss(own["clicked"], own["probability"]))
 
 
-def test_the_report_has_the_papers_tables_and_measures_the_interests(trained):
-    for text in ("Figure 1", "Table 1", "Table 3", "Table 4", "Table 5", "Table 6", "What the interests add"):
-        assert text in report(trained)
+def test_the_report_gives_each_models_figures_and_measures_the_interests(trained):
+    page = report(trained)
+    for row in view(trained, "click_evaluation").itertuples():
+        assert re.search(rf"<td>{row.log_loss:.4f}</td>\s*<td>{row.auc:.3f}</td>", page), row.model
+    assert f"With them, log loss is {abs(views.latest(trained).facts.interests.gain):.4f}" in page
 
 
 def test_the_interest_fits_leave_nothing_behind(trained):

@@ -1,5 +1,5 @@
--- One row per key (the hash of a query, a term or a pair of terms) and day, over one shard's users. `users` and
--- `first_clicks` count only each user's first search with the key, so they can be summed over days.
+-- One row per key (the hash of a query, a term or a pair of terms) and day, over one shard's users. `users`
+-- and `first_clicks` count only each user's first search with the key, so they can be summed over days.
 SELECT
     key,
     day,

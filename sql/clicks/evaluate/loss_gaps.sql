@@ -1,6 +1,6 @@
 -- One row per user: by how much the log loss of the model $first is below the other's, summed over their
--- held-out searches. A user's searches are not independent, so the t-test is over users. Losses are rounded to
--- millionths, so that their sum does not depend on the order of rows.
+-- held-out searches. A user's searches are not independent, so the t-test is over users. Losses are rounded
+-- to millionths, so that their sum does not depend on the order of rows.
 WITH losses AS (
     SELECT
         user_id,

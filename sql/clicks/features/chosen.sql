@@ -1,4 +1,4 @@
 -- One row per search that training computes features for: all those of the sampled sessions.
-SELECT *
+SELECT *  -- noqa: AM04
 FROM windows
 WHERE sampled

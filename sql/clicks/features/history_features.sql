@@ -1,6 +1,7 @@
 -- One row per chosen search, in order: the click rates before it. The user's own rates count up to their last
 -- search, and everyone's to the end of the day before. A rate with few searches behind it is drawn towards
--- $base_rate, that of the training window. Rates are whole millionths, so that they add up alike in any order.
+-- $base_rate, that of the training window. Rates are whole millionths, so that they add up alike in any
+-- order.
 WITH users AS (
     SELECT
         search,

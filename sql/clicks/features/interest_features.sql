@@ -1,6 +1,6 @@
--- One row per chosen search, in order: the user's interests, by the last fit of the interest model before that
--- day. Each fit has its own labels, so no feature is about one label. They say how well the query
--- suits the user.
+-- One row per chosen search, in order: the user's interests, by the last fit of the interest model before
+-- that day. Each fit has its own labels, so no feature is about one label. They say how well the query suits
+-- the user.
 WITH dated AS (
     SELECT
         s.search,

@@ -1,5 +1,5 @@
--- One row per search and key: the hash of its query, of each term, and of each pair of terms. The columns from
--- `own_searches` on describe the same user's earlier searches with that key.
+-- One row per search and key: the hash of its query, of each term, and of each pair of terms. The columns
+-- from `own_searches` on describe the same user's earlier searches with that key.
 WITH keyed AS (
     SELECT
         search,

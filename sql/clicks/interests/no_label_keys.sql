@@ -6,4 +6,4 @@ SELECT
     NULL::UBIGINT AS key,
     NULL::FLOAT AS weight,
     NULL::BOOL AS is_keyword
-LIMIT 0
+WHERE FALSE

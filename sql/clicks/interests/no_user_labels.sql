@@ -6,4 +6,4 @@ SELECT
     NULL::FLOAT AS score,
     NULL::BOOL AS member,
     NULL::BOOL AS lasting
-LIMIT 0
+WHERE FALSE
