@@ -34,3 +34,26 @@ def test_pinned_settings_are_read_back_with_no_regard_to_the_environment(monkeyp
     monkeypatch.setenv("INTEREST_TASKS_LABELS__MIN_USERS", "7")
     assert load("[sources.searches]\npath = 'a.csv'").sources.searches.timezone == "Europe/Paris"
     assert Settings(labels={"max_labels": 9}).labels.min_users is None
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("LABELS__ALLOW", "INTEREST_TASKS_LABELS. Write a list as JSON"),
+        ("PRIVACY_RETENTION_DAYS", "mean INTEREST_TASKS_PRIVACY__RETENTION_DAYS"),
+        ("PRIVCY__RETENTION_DAYS", "mean INTEREST_TASKS_PRIVACY__RETENTION_DAYS"),
+        ("RETENTION_DAYS", "mean INTEREST_TASKS_PRIVACY__RETENTION_DAYS"),
+        ("HOLDOUT_DAY", "mean INTEREST_TASKS_HOLDOUT_DAYS"),
+    ],
+)
+def test_a_mistyped_variable_is_an_error(monkeypatch, name, message):
+    monkeypatch.setenv(f"INTEREST_TASKS_{name}", "poker")
+    with pytest.raises(UserError, match=message):
+        load("")
+
+
+def test_variables_that_only_share_our_prefix_are_left_alone(monkeypatch):
+    before = load("")
+    for name in ("WORKSPACE", "SUPPRESSION_KEY", "SERVICE_HOST", "PORT_80_TCP", "AUDIENCES_PORT", "IMAGE"):
+        monkeypatch.setenv(f"INTEREST_TASKS_{name}", "x")
+    assert load("") == before

@@ -106,3 +106,9 @@ def test_pruning_deletes_old_runs_but_studies_do_not_push_out_the_live_one(copy)
     assert {run.name for run in Path(copy.root, "data/clicks/runs").iterdir()} == kept
     assert copy.manifests(f"clicks/runs/{first.plan}/features") == []
     assert predict.predict(copy).facts.model == "boosted"
+
+
+def test_a_live_model_that_only_guesses_keeps_no_better_one_aside(load, foreseeable):
+    ws = load(foreseeable)
+    assert train_click_model(ws, ["guess"]).is_live
+    assert train_click_model(ws, QUICK).is_live

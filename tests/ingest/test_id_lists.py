@@ -7,6 +7,7 @@ import pytest
 from interest_tasks.audiences.export import files
 from interest_tasks.errors import UserError
 from interest_tasks.ingest.id_lists import as_stored, parse_ids, read_ids
+from interest_tasks.operations.privacy.erasure import erase
 from interest_tasks.storage.workspace import Workspace
 
 
@@ -45,6 +46,11 @@ def test_reads_ids_as_people_save_them(tmp_path, content):
         b"a\nsecret;b\n",
         b"a\nsecret,b\n",
         b"user_id\na\nsecret,b\n",
+        b"secret|2026-01-05\n",
+        b"user_id\nsecret|05/01/2026\n",
+        b"'secret'\n",
+        "a\n\u200bsecret\n".encode(),
+        "\ufeffa\n\ufeffsecret\n".encode(),
         b'["secret"]',
         b'{"email": "secret"}\n',
         b'{"user_id": ["secret", "b"]}\n',
@@ -99,3 +105,11 @@ def test_ids_are_taken_as_ingest_stores_them():
 def test_an_id_that_a_spreadsheet_rounded_is_refused_as_it_would_erase_no_one():
     with pytest.raises(UserError, match="rounded"):
         as_stored(["7", "1.23457E+19"])
+
+
+def test_ids_that_are_joined_are_refused_unless_the_log_has_them_so(site):
+    site.searches(*(f'"{user}",2026-03-01,q' for user in ("a", "b", "a,c", "auth0|a"))).load()
+    for joined in ("a,b", "a b", "a; unknown"):
+        with pytest.raises(UserError, match="several"):
+            erase(site.ws, [joined])
+    assert erase(site.ws, ["a,c", "auth0|a", "a stranger"]).found == 2

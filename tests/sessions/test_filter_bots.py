@@ -89,11 +89,12 @@ def test_an_ad_double_clicked_twice_is_a_robot_but_one_double_click_is_not(site,
     assert site.column(RULES) == ["double_click", None, None, None, "double_click"]
 
 
-def test_one_search_id_with_two_queries_is_a_robot_but_a_second_page_is_not(site):
-    rows = ["a,2026-03-01 10:00:01,q,s1,1", "a,2026-03-01 10:01:01,r,s1,1"]
+def test_one_search_id_with_three_queries_is_a_robot_but_one_change_or_a_second_page_is_not(site):
+    rows = ["a,2026-03-01 10:00:01,q,s1,1", "a,2026-03-01 10:01:01,r,s1,1", "a,2026-03-01 10:01:31,s,s1,1"]
+    rows += ["c,2026-03-01 10:00:01,sofa,s2,1", "c,2026-03-01 10:01:01,couch,s2,1"]
     rows += ["b,2026-03-01 10:00:01,q,s1,1", "b,2026-03-01 10:01:01,q,s1,2"]
     site.searches(*rows, header="user_id,ts,query,search_id,page").load()
-    assert site.column(RULES) == ["reused_search_id", None]
+    assert site.column(RULES) == ["reused_search_id", None, None]
 
 
 def test_a_query_refined_corrected_or_recased_under_its_id_is_no_robot(site):
@@ -109,7 +110,9 @@ def test_a_query_refined_corrected_or_recased_under_its_id_is_no_robot(site):
 
 def test_a_site_that_keeps_one_id_for_a_visit_has_no_robots(site):
     rows = [
-        f"u{n},{at(second)},{query},v{n}" for n in range(6) for second, query in [(1, "tent"), (44, "sofa")]
+        f"u{n},{at(second)},{query},v{n}"
+        for n in range(6)
+        for second, query in [(1, "tent"), (44, "sofa"), (99, "rug")]
     ]
     assert robots(site.searches(*rows, header="user_id,ts,query,search_id")) == []
 

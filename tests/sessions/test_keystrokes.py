@@ -33,6 +33,8 @@ def test_typing_is_folded_into_the_query_that_was_meant(site):
         "enter": ([*keys("sofa"), 5, "sofa"], ["sofa"]),
         "debounced": (["wat", 1, "waterpr", 1, "waterproof"], ["waterproof"]),
         "composed": (["k", "か", "かb", "かば", "かばn", "かばん", "鞄"], ["鞄"]),
+        "korean": (["ㅈ", "자", "잦", "자저", "자전", "자전ㄱ", "자전거"], ["자전거"]),
+        "korean refined": (["자전거", 2, "자전거 헬멧", 2, "소파"], ["자전거", "자전거 헬멧", "소파"]),
         "refined": ([*keys("bike"), 30, *keys("bike lock", 6)], ["bike", "bike lock"]),
         "cleared": ([*keys("tent"), 5, "ten", "te", "t", *keys("stove")], ["tent", "stove"]),
         "replaced": ([*keys("road bike"), 2, *keys("stove")], ["road bike", "stove"]),

@@ -131,11 +131,10 @@ GROUP BY session_id
 HAVING max(clicks) >= 4 OR sum(clicks) >= 10
 UNION ALL
 SELECT
-    reuses.session_id,
+    session_id,
     'reused_search_id' AS bot_rule
 FROM reuses
-INNER JOIN day_sessions ON reuses.session_id = day_sessions.session_id
 WHERE
-    (reuses.times >= 2 OR day_sessions.searches = 2)
+    times >= 2  -- Anyone may try another word once.
     -- Where many sessions do it, the site keeps one id for a page view or a visit.
     AND (SELECT count(*) FROM reuses) <= greatest(5, (SELECT count(*) FROM day_sessions) / 100)

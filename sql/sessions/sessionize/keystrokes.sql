@@ -48,6 +48,11 @@ compared AS (
         CASE
             WHEN pause > 10 THEN NULL
             WHEN starts_with(text, earlier) OR starts_with(earlier, text) THEN 0
+            -- A Korean key reshapes the last syllable, and may begin the next: 자, 잦, 자저.
+            WHEN
+                regexp_matches(earlier, '\p{Hangul}$') AND starts_with(text, left(earlier, -1))
+                AND length(text) - length(earlier) IN (0, 1)
+                THEN 0
             ELSE levenshtein(text, earlier) - abs(added)
         END AS changed
     FROM steps
@@ -67,7 +72,7 @@ linked AS (
             ELSE FALSE
         END AS continues,
         -- Whole words added or removed prove nothing: that is also how a search is refined.
-        continues AND pause <= 3 AND changed = 0 AND added <> 0
+        continues AND pause <= 3 AND changed = 0 AND text <> earlier
         AND NOT starts_with(text, earlier || ' ') AND NOT starts_with(earlier, text || ' ') AS is_typed
     FROM compared
 ),

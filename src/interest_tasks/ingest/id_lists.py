@@ -29,6 +29,8 @@ _NOT_ONE_ID = r'^\s*(\[|\{\s*")|[\t\n\x00]'
 """A JSON array or object, or cells that were not split."""
 _MAYBE_SEVERAL = r';|\S\s+\S|"'
 """With no header to say that a line is one id, these may part two."""
+_DRESSED = r"^['‘“].*['’”]$|\p{Cf}|\|\s*\d+[-/.]\d+[-/.]\d+([T |]|$)"
+"""Text that is more than the id: quotes, an invisible character, or `|` and a date. `auth0|1` is one id."""
 FORMULA = r"'*\s*[=+\-@]"
 """How a cell starts that a spreadsheet would run. Our CSV exports put one more `'` before it."""
 
@@ -118,8 +120,13 @@ def _column(table: Table, name: str, doubtful: str) -> pa.ChunkedArray:
     with connect() as con:
         rows = con.from_arrow(table.stream([name]).read_all()).select("c0::VARCHAR, line").to_arrow_table()
     ids = rows[0]
+    if _is_delimited(table):
+        doubtful += f"|{_DRESSED}"
     odd = rows["line"].filter(pc.match_substring_regex(pc.utf8_trim_whitespace(ids), doubtful))
-    if bad := [*table.broken, *((line, "more than an id") for line in odd[:1].to_pylist())]:
+    if bad := [
+        *table.broken,
+        *((line, "extra text, quotes or a hidden character") for line in odd[:1].to_pylist()),
+    ]:
         line, reason = min(bad)
         raise UserError(f"line {line:,} is not one id ({reason}). {_FORMS}")
     if empty := ids.null_count + (pc.sum(pc.equal(ids, "")).as_py() or 0):

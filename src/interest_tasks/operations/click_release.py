@@ -34,7 +34,11 @@ def _why_aside(ws: Workspace, facts: Evaluation, live: Evaluation, held: bool, f
         return admission.held(CLICKS, live.version)
     if admission.is_overtaken(ws, Plan.open(ws, facts.plan).log, Plan.open(ws, live.plan).log):
         return f"{live.version} was trained on a newer log. Start a new run."
-    if not force and not {PRODUCTION_MODEL, live.default} & facts.trained_by.keys():
+    is_study = not {PRODUCTION_MODEL, live.default} & facts.trained_by.keys()
+    beats_a_guess = gate.guessing(live.models, live.default) and not gate.guessing(
+        facts.models, facts.default
+    )
+    if is_study and not force and not beats_a_guess:
         return (
             f"it is a study without {live.default}, so {live.version} stays live. "
             "To switch, train again with --force (Force in the form)."

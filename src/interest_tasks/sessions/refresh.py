@@ -1,6 +1,7 @@
 """Ingest, sessionize and mark robots, for whatever is stale."""
 
 import logging
+from contextlib import suppress
 from datetime import date
 
 from interest_tasks.errors import UserError
@@ -20,7 +21,8 @@ def refresh(ws: Workspace, first: date | None = None, last: date | None = None) 
     try:
         days = ingest(ws, first, last)
     except UserError:
-        refresh_sessions(ws)  # The files that did load are not left half done.
+        with suppress(UserError):  # The first error is the cause, and must be the one that is shown.
+            refresh_sessions(ws)  # The files that did load are not left half done.
         raise
     refresh_sessions(ws)
     for name, share in health.shared_users(ws).items():

@@ -1,12 +1,20 @@
 """Settings: `interest-tasks.toml`, then `INTEREST_TASKS_*` variables, then `--set key=value`."""
 
 import difflib
+import os
+import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 from pydantic import BaseModel, ByteSize, Field, ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from interest_tasks.errors import UserError
 from interest_tasks.settings.audiences import Audiences
@@ -19,6 +27,9 @@ from interest_tasks.settings.privacy import Privacy
 from interest_tasks.settings.sessions import Robots, Sessions
 
 FILE = "interest-tasks.toml"
+_PREFIX = "INTEREST_TASKS_"
+_OF_KUBERNETES = re.compile(r"_(SERVICE_HOST|PORT)(_|$)")
+"""It sets such variables for each service, and a service's name may begin with ours."""
 
 Method = Literal["default", "paper"]
 Language = Literal["en", "de", "es", "fr", "it", "nl", "pt"]
@@ -29,7 +40,7 @@ class Settings(BaseSettings):
         frozen=True,
         extra="forbid",
         use_attribute_docstrings=True,
-        env_prefix="INTEREST_TASKS_",
+        env_prefix=_PREFIX,
         env_nested_delimiter="__",
     )
 
@@ -75,7 +86,7 @@ def load(text: str, overrides: Iterable[str] = ()) -> Settings:
         values = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{FILE} is not valid TOML: {error}.") from None
-    _merge(values, EnvSettingsSource(Settings)())
+    _merge(values, _environment())
     for override in overrides:
         _merge(values, _nest(override))
     try:
@@ -91,6 +102,25 @@ def keys(model: type[BaseModel] = Settings, prefix: str = "") -> Iterator[str]:
         for kind in (field.annotation, *getattr(field.annotation, "__args__", ())):
             if isinstance(kind, type) and issubclass(kind, BaseModel):
                 yield from keys(kind, f"{prefix}{name}.")
+
+
+def _environment() -> dict[str, Any]:
+    """Other programs' variables may have our prefix too, so only those that are nearly a setting are refused."""
+    for variable in os.environ:
+        name = variable.removeprefix(_PREFIX).lower()
+        is_read = name.partition("__")[0] in Settings.model_fields
+        if variable.startswith(_PREFIX) and not is_read and not _OF_KUBERNETES.search(variable):
+            known = [key.replace(".", "__") for key in keys()]
+            sectionless = [key for key in known if "_" in name and key.partition("__")[2] == name]
+            if close := sectionless or difflib.get_close_matches(name, known, n=1, cutoff=0.85):
+                raise UserError(f"{variable} is not a setting. Did you mean {_PREFIX}{close[0].upper()}?")
+    try:
+        return EnvSettingsSource(Settings)()
+    except SettingsError as error:
+        section = str(error).split('"')[1].upper()
+        raise UserError(
+            f'Cannot read a variable that begins {_PREFIX}{section}. Write a list as JSON, such as ["poker"].'
+        ) from None
 
 
 def _nest(override: str) -> dict[str, Any]:

@@ -163,6 +163,11 @@ def _read(ws: Workspace, path: str, key: str) -> "np.ndarray":
     """A wrong key would match no one and let them all back in, so it is refused."""
 
     def parse(stored: dict[str, Any]) -> "np.ndarray":
+        if not key:
+            raise UserError(
+                f"{ws.location}/{_KEY} is missing or empty, and the suppression list cannot be applied without "
+                f"it. Restore it from a backup, or if the key is kept elsewhere, set {KEY_VARIABLE}."
+            )
         if stored["key_check"] != _hash(key, ""):
             raise UserError(
                 f"The suppression list in {ws.location} was made with another key, so it cannot be applied. "

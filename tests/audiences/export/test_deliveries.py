@@ -226,3 +226,11 @@ def test_a_full_path_given_once_follows_a_move_but_not_a_copy(project, tmp_path)
     assert contents(project.folder / "exports") == before
     erase(Workspace.open(shutil.move(project.folder / "ws", tmp_path / "moved")), [user])
     assert user not in project.load()
+
+
+def test_removals_reach_the_configured_destination_after_an_export_elsewhere(project):
+    user, *others = sorted(project.members())
+    it.export_saved(project.open("../test"))
+    erase(project.open("../exports"), [user])
+    assert project.members() == users_in(project.folder / "test/riders/members.csv") == set(others)
+    assert users_in(max(project.folder.glob("exports/riders/*-remove.csv"))) == {user}

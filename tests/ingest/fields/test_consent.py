@@ -87,10 +87,35 @@ def test_a_sites_own_categories_load_nothing_until_the_advertising_one_is_named(
     assert site.load().column(USERS) == ["yes"]
 
 
-def test_a_misspelt_category_does_not_let_everyone_in(site):
-    calls = json_lines([rudderstack("no", denied=["C4"])] * 100)
-    with pytest.raises(UserError, match="consent categories c4"):
-        site.put("searches/a", calls, preset="segment", consent_category="C04").load()
+@pytest.mark.parametrize(
+    ("denied", "named", "rows"), [("C4", "Tailored", 100), ("C0004", "C004", 1), ("Tailored", "Tailroed", 1)]
+)
+def test_a_misspelt_category_does_not_let_everyone_in(site, denied, named, rows):
+    calls = json_lines([rudderstack("no", denied=[denied])] * rows)
+    with pytest.raises(UserError, match=f"consent categories {denied.lower()}"):
+        site.put("searches/a", calls, preset="segment", consent_category=named).load()
+
+
+@pytest.mark.parametrize(("denied", "named"), [("C0002", "C0004"), ("C10", "C1"), ("group_a", "group_b")])
+def test_a_small_file_in_which_only_another_category_is_refused_loads(site, denied, named):
+    calls = json_lines([rudderstack("yes", denied=[denied])])
+    assert site.put("searches/a", calls, preset="segment", consent_category=named).load().column(USERS) == [
+        "yes"
+    ]
+
+
+def test_a_context_counts_as_an_object_and_as_a_string_in_one_file(site):
+    as_text = call("text", json.dumps(segment("", Ads=False)["context"]))
+    calls = json_lines([segment("yes", Ads=True), segment("no", Ads=False), as_text])
+    assert site.put("searches/a", calls, preset="segment").load().column(USERS) == ["yes"]
+
+
+@pytest.mark.parametrize(
+    "column", ["ads_storage", "ad_storage", "ANALYTICS_STORAGE", "privacy_info.ads_storage"]
+)
+def test_ga4s_switches_count_as_bare_columns(site, column):
+    site.searches(f"yes,{T},a,Yes", f"no,{T},a,No", header=f"user_id,ts,query,{column}")
+    assert site.load().column(USERS) == ["yes"]
 
 
 def test_an_upgrade_reads_again_the_files_that_are_still_there_and_keeps_the_rest(site, monkeypatch):

@@ -90,13 +90,14 @@ def withdraw(ws: Workspace, user_ids: pa.Array) -> tuple[int, dict[str, Exceptio
         for segment_id in sorted(segments):
             before = recorded[segment_id].facts if segment_id in recorded else None
             with _noting(failures, segment_id):
-                route = routes.last_used(ws, segment_id, before) if before else routes.configured(ws)
-                place = files.destination(ws, route.export_to)
-                suppression_copy.recover(ws, place)
-                sent = _withdraw(ws, segment_id, user_ids, route)
-                removed += sent.removed if sent.number > (before.number if before else 0) else 0
-                if sent.number:
-                    suppression_copy.update(ws, place)
+                number = before.number if before else 0
+                for route in routes.for_removals(ws, segment_id, before):
+                    place = files.destination(ws, route.export_to)
+                    suppression_copy.recover(ws, place)
+                    sent = _withdraw(ws, segment_id, user_ids, route)
+                    removed += sent.removed if sent.number > number else 0
+                    if number := sent.number:
+                        suppression_copy.update(ws, place)
     return removed, failures
 
 

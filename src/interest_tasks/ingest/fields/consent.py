@@ -1,6 +1,8 @@
 """Whether each row's user allowed advertising, as Segment, RudderStack and GA4 record it on an event."""
 
+import difflib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,7 +29,8 @@ _YES = ("true", "t", "yes", "1", "1.0", "granted")
 _NO = ("false", "f", "no", "0", "0.0", "denied")
 _PREFERENCES = "contextconsentcategorypreferences"
 _ALLOWED, _DENIED = (f"contextconsentmanagement{kind}consentids" for kind in ("allowed", "denied"))
-_SWITCHES = ("contextconsent", "privacyinfoadsstorage", "privacyinfoanalyticsstorage")
+_STORAGE = ("adsstorage", "adstorage", "analyticsstorage")
+_SWITCHES = ("contextconsent", *_STORAGE, *(f"privacyinfo{one}" for one in _STORAGE))
 
 
 def advertising_categories(source: Source) -> list[str]:
@@ -72,7 +75,10 @@ def recorded(shared: Connection, table: Table, name: str, source: Source) -> Ite
             table.derive(COLUMN, holders, column)
         yield bool(holders)
     if source.consent_category:
-        is_unknown = not names_advertising[True] and names_advertising[False] >= _ROWS_THAT_SHOW_A_TYPO
+        is_unknown = not names_advertising[True] and (
+            names_advertising[False] >= _ROWS_THAT_SHOW_A_TYPO
+            or any(_is_misspelling(advertising[0], one) for one in offered)
+        )
     else:
         is_unknown = names_advertising[False] >= max(names_advertising[True], 1)
     if is_unknown:
@@ -82,6 +88,13 @@ def recorded(shared: Connection, table: Table, name: str, source: Source) -> Ite
         )
 
 
+def _is_misspelling(named: str, offered: str) -> bool:
+    """Whether a character was left out, added or swapped. C0002 beside C0004 is just another category."""
+    numbers = {re.sub(r"\D", "", one).lstrip("0") for one in (named, offered)}
+    is_slip = len(named) != len(offered) or sorted(named) == sorted(offered)
+    return is_slip and len(numbers) == 1 and difflib.SequenceMatcher(None, named, offered).ratio() >= 0.8
+
+
 def _holders(table: Table) -> list[str]:
     """The columns that may hold consent. In JSON, they may first appear after the rows that were sampled."""
     names = table.outer_names
@@ -89,12 +102,13 @@ def _holders(table: Table) -> list[str]:
         names += [one for one in ("context", "privacy_info") if plain(one) not in map(plain, names)]
     holders = []
     for name in names:
-        if plain(name) == "context" and name in table.groups:  # The rest of a context is large.
+        # The rest of a context is large. But in JSON, any row may have the whole of it as one string.
+        if plain(name) == "context" and name in table.groups and not table.is_open_ended:
             inner = [one for one in table.names if one.rpartition(".")[0] == name]
-            if table.is_open_ended:
-                inner += [f"{name}.consent", f"{name}.consentManagement"]
-            holders += [one for one in dict.fromkeys(inner) if plain(one).startswith("contextconsent")]
-        elif plain(name) == "context" or plain(name).startswith(("contextconsent", "privacyinfo")):
+            holders += [one for one in inner if plain(one).startswith("contextconsent")]
+        elif plain(name) in ("context", *_STORAGE) or plain(name).startswith(
+            ("contextconsent", "privacyinfo")
+        ):
             holders.append(name)
     return holders
 

@@ -1,10 +1,12 @@
 """Forget users: for good, in every table, and wherever they were exported."""
 
 import logging
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from interest_tasks.audiences.artifacts import DELIVERY
 from interest_tasks.audiences.export import exports
@@ -18,6 +20,7 @@ from interest_tasks.storage.workspace import Workspace
 log = logging.getLogger(__name__)
 
 MAX_USERS = 2_000_000
+_BETWEEN_IDS = r"[,;\s]+"
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ def erase(ws: Workspace, user_ids: Iterable[str], dry_run: bool = False) -> Eras
     ids = as_stored(user_ids)
     if not 0 < len(ids) <= MAX_USERS:
         raise UserError(f"Give from 1 to {MAX_USERS:,} user ids to forget at once, not {len(ids):,}.")
+    _refuse_joined(ws, ids)
     if dry_run:
         found, removals = scrub.find(ws, _rows_of(ids)), 0
     else:
@@ -95,6 +99,23 @@ def erase_restored(ws: Workspace) -> None:
 
 def users_in(found: list[scrub.Found]) -> pa.Array:
     return pa.chunked_array([file.users for file in found], pa.string()).unique()
+
+
+def _refuse_joined(ws: Workspace, ids: pa.Array) -> None:
+    """An id may hold a comma or a space, so only the log can show that `a,b` is two."""
+    doubtful = ids.filter(pc.match_substring_regex(ids, _BETWEEN_IDS)).to_pylist()
+    parts = {whole: set(re.split(_BETWEEN_IDS, whole)) for whole in doubtful}
+    if not parts:
+        return
+    wanted = pa.array(list(set(parts).union(*parts.values())), pa.string())
+    known = set(users_in(scrub.find(ws, _rows_of(wanted))).to_pylist())
+    for whole in parts.keys() - known:
+        # One word of a name such as "Ann Lee" may well be someone else's id.
+        if len(parts[whole] & known) >= (1 if re.search("[,;]", whole) else 2):
+            raise UserError(
+                "One of the ids is several, joined by a comma, semicolon or space. No one was forgotten. "
+                "Give each id as an argument, or on a line, of its own."
+            )
 
 
 def _rows_of(users: pa.Array) -> scrub.Rule:
