@@ -53,7 +53,7 @@ def test_a_missing_or_wrong_key_is_refused_rather_than_letting_everyone_back(ws,
     monkeypatch.setenv(suppression.KEY_VARIABLE, "right")
     suppression.add(ws, ["a"])
     monkeypatch.setenv(suppression.KEY_VARIABLE, key)
-    with pytest.raises(UserError, match="another key"):
+    with pytest.raises(UserError, match="made with another key" if key else "key is missing or empty"):
         suppressed(ws, ["a"])
     with pytest.raises(UserError, match="another key"):
         suppression.add(ws, ["b"])

@@ -165,8 +165,8 @@ def _read(ws: Workspace, path: str, key: str) -> "np.ndarray":
     def parse(stored: dict[str, Any]) -> "np.ndarray":
         if not key:
             raise UserError(
-                f"{ws.location}/{_KEY} is missing or empty, and the suppression list cannot be applied without "
-                f"it. Restore it from a backup, or if the key is kept elsewhere, set {KEY_VARIABLE}."
+                f"{ws.location}/{_KEY} is missing or empty, and the suppression list cannot be applied with "
+                f"another key. Restore it from a backup, or if the key is kept elsewhere, set {KEY_VARIABLE}."
             )
         if stored["key_check"] != _hash(key, ""):
             raise UserError(

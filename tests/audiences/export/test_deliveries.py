@@ -32,7 +32,7 @@ class Project:
     def load(self):
         """Apply the new deliveries and delete them, as the docs advise. Returns the members of `riders`."""
         self.server.collect(self.folder / "exports")
-        for path in self.folder.glob("exports/*/0*"):
+        for path in self.folder.glob("exports/[!.]*/0*"):
             path.unlink()
         for path in self.folder.glob("exports/*/members.csv"):
             assert users_in(path) == self.server.targeted[path.parent.name]
@@ -232,5 +232,6 @@ def test_removals_reach_the_configured_destination_after_an_export_elsewhere(pro
     user, *others = sorted(project.members())
     it.export_saved(project.open("../test"))
     erase(project.open("../exports"), [user])
-    assert project.members() == users_in(project.folder / "test/riders/members.csv") == set(others)
+    for place in ("exports", "test"):
+        assert users_in(project.folder / place / "riders/members.csv") == set(others)
     assert users_in(max(project.folder.glob("exports/riders/*-remove.csv"))) == {user}
