@@ -24,7 +24,9 @@ class Edits(BaseModel):
     """A label, and the labels that become part of it."""
     rename: dict[Name, Name] = {}
     add: Annotated[dict[Name, Names], Field(max_length=2000)] = {}
-    """An advertiser's label, and its seed keywords. With none, the name is the keyword."""
+    """An advertiser's label, and its seed keywords. With none, the name is a keyword or a brief in plain words."""
+    exclude: dict[Name, Names] = {}
+    """A label, and the words or phrases that keep a query from counting for it."""
 
 
 def parse(text: str) -> Edits:
@@ -36,7 +38,7 @@ def parse(text: str) -> Edits:
         problem = error.errors()[0]
         raise UserError(
             f"{FILE}, at {'.'.join(map(str, problem['loc']))}: {problem['msg']}. "
-            "It takes a `drop` list and the tables [merge], [rename] and [add]."
+            "It takes a `drop` list and the tables [merge], [rename], [add] and [exclude]."
         ) from None
 
 

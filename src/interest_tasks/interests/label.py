@@ -27,6 +27,8 @@ class Label:
     related: list[str] = field(default_factory=list)
     persistence: float = 1.0
     lasting: bool = True
+    exclusions: list[str] = field(default_factory=list)
+    """A query that holds one of these words or phrases is no evidence for the label."""
 
     @property
     def ids(self) -> set[str]:

@@ -43,10 +43,15 @@ class Model:
     def sensitive(self, texts: "Texts") -> "np.ndarray":
         """Whether each text holds a word that is listed as sensitive, or that the log shows to be."""
         from interest_tasks.interests.keywords import match_texts
+
+        return match_texts(texts, [self.sensitive_keys], self.language).toarray()[:, 0]
+
+    @cached_property
+    def sensitive_keys(self) -> list[str]:
+        """Those words and phrases, as terms joined by spaces."""
         from interest_tasks.interests.labels.sensitive import listed
 
-        keys = [*listed(self.language), *self._stored("sensitive.json")]
-        return match_texts(texts, [keys], self.language).toarray()[:, 0]
+        return sorted({*listed(self.language), *self._stored("sensitive.json")})
 
     def labels_for(self, text: str) -> dict[str, float]:
         """Labels that a text points to, by id, with weights up to 1: "bike" gives cycling."""

@@ -16,7 +16,7 @@ from interest_tasks.storage.workspace import Facts, Manifest, Workspace, fingerp
 
 log = logging.getLogger(__name__)
 
-STAGES = 3
+STAGES = 4
 """The version of the stages that follow a plan. Raise it when any of them would give another result."""
 BYTES_A_SEARCH = 1200
 """The peak memory of the hungriest sharded stage, for each search in its shard."""

@@ -6,6 +6,8 @@ from interest_tasks.settings.section import Section
 
 RECENT_DAYS = 28
 """The window of a user's `recent_searches`, and so of an audience's weekly figures."""
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+NO_ENCODER = "none"
 
 
 class Themes(Section):
@@ -27,9 +29,11 @@ class Labels(Section):
     min_users: int | None = Field(None, ge=2)
     """How many users must have a theme about a label. Unset, it scales with the log, up to the paper's 100."""
     min_feature_queries: int | None = Field(None, ge=1)
-    """Rarer terms are not features of the classifier. Unset, it scales with the log, up to the paper's 20."""
+    """Rarer terms are not features of the paper's classifier. Unset, it scales with the log, up to its 20."""
     max_training_searches: int = Field(2_500_000, ge=1000)
     """Labels and models are learnt from a sample of users with about this many searches, at 600 bytes each."""
+    encoder: str = Field(DEFAULT_ENCODER, min_length=1)
+    """The sentence encoder, in ONNX form: a model on the Hugging Face hub, a folder, or `none`."""
     paper_threshold: float = Field(0.75, gt=0, lt=1)
     """With `method = "paper"`, the probability at which one theme makes its user a member."""
     active_days: int = Field(30, ge=1)

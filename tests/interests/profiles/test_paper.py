@@ -2,10 +2,10 @@ import math
 
 import numpy as np
 import pytest
+from interest_tasks.interests.profiles.classifier import Classifier
 from scipy import sparse
 
 from interest_tasks.interests.profiles import paper
-from interest_tasks.interests.profiles.classifier import Classifier
 
 
 def equation_1(z, weights, bias):

@@ -1,14 +1,18 @@
 """The analyst's edits and advertisers' labels, applied to the candidates. No edit can publish a sensitive word."""
 
+from collections.abc import Callable
+
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.keywords import Keyword, encode
 from interest_tasks.interests.labels import sensitive
 from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.word_usage import Survey
+from interest_tasks.interests.parameters import MIN_PEOPLE
 from interest_tasks.text.tokens import keys_of
 
-MIN_PEOPLE = 5
-"""No term is shown, and no label is made, that fewer people used."""
+Suggest = Callable[[str], list[Keyword]]
+"""Finds keywords for a brief in plain words, best first."""
+
 SENSITIVE = (
     "It is sensitive. An operator can allow it, and each sensitive seed, with the setting labels.allow."
 )
@@ -61,11 +65,15 @@ class Editor:
         free = ((one, [k for k in one.keywords if self.survey.key(k) not in taken]) for one in candidates)
         return [Candidate(keywords, one.kind) for one, keywords in free if one.keywords[0] in keywords]
 
-    def with_added(self, found: list[Candidate]) -> list[Candidate]:
+    def with_added(self, found: list[Candidate], suggest: Suggest) -> list[Candidate]:
         table = {self.identity(one): one for one in found}
         for name, seeds in self.edits.add.items():
             key = self.key(name)
             asked = self.survey.keywords([name, *seeds])
+            if not seeds and not self.common(asked):
+                # The best keyword decides whether the brief is sensitive. A sensitive runner-up is left out.
+                near = suggest(name)
+                asked += near[:1] + [keyword for keyword in near[1:] if not self.hidden([keyword])]
             if key in self.dropped:
                 self.refused[name] = "It is also in the drop list."
             elif any(map(self.listed, [name, *seeds])) or self.hidden(asked):
@@ -104,6 +112,15 @@ class Editor:
                     "Nothing can be merged into it: it is dropped, sensitive or not in the log."
                 )
         return list(table.values())
+
+    def exclusions(self, candidate: Candidate) -> list[str]:
+        names = {self.identity(candidate), *candidate.aliases}
+        return [
+            word
+            for name, words in self.edits.exclude.items()
+            if self.original(name) in names
+            for word in words
+        ]
 
     def shown(self, candidate: Candidate, spelling: str) -> str:
         new = self.renamed.get(self.identity(candidate))

@@ -9,11 +9,12 @@ from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.label import Label, label_id
 from interest_tasks.interests.labels import persistence, ranking
-from interest_tasks.interests.labels.apply_edits import MIN_PEOPLE, Editor
+from interest_tasks.interests.labels.apply_edits import Editor, Suggest
 from interest_tasks.interests.labels.candidates import Cutoffs, terms_in
 from interest_tasks.interests.labels.contexts import Contexts
 from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.word_usage import Survey
+from interest_tasks.interests.parameters import MIN_PEOPLE
 from interest_tasks.settings import Settings
 
 RELATED = 0.1
@@ -30,7 +31,7 @@ class Choice:
 
 
 def choose(
-    survey: Survey, settings: Settings, edits: Edits, previous: list[Label], kept: list[str]
+    survey: Survey, settings: Settings, edits: Edits, previous: list[Label], kept: list[str], suggest: Suggest
 ) -> Choice:
     """`kept` are the ids of labels that saved audiences use: they stay while anyone still types them."""
     cutoffs = Cutoffs.scaled(survey.histories, survey.share, settings.labels)
@@ -51,7 +52,7 @@ def choose(
     found += editor.without_dropped([old for old in lost if not editor.hidden(old.keywords)], beside=found)
     allowed = [Candidate([keyword]) for keyword in survey.keywords(settings.labels.allow)]
     found += editor.without_dropped([one for one in allowed if editor.common(one.keywords)], beside=found)
-    candidates = editor.merged(editor.with_added(found))
+    candidates = editor.merged(editor.with_added(found, suggest))
     labels, pointers = _describe(survey, editor, candidates)
     return Choice(labels, editor.refused, cutoffs, pointers)
 
@@ -110,6 +111,7 @@ def _describe(
                 related=related,
                 persistence=round(float(persisting[i]), 3),
                 lasting=bool(persisting[i] >= persistence.LASTING),
+                exclusions=editor.exclusions(candidate),
             )
         )
     return labels, pointers

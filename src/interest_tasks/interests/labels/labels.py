@@ -2,7 +2,8 @@
 
 import json
 import logging
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.labels.choose import Choice, choose
 from interest_tasks.interests.labels.word_usage import Survey
+from interest_tasks.interests.meaning import embed
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.sample import Sample
@@ -32,13 +34,18 @@ def preview(ws: Workspace, edits: Edits) -> Choice:
     """What the current version's labels would be with these edits. Nothing is stored."""
     plan = Plan.open(ws, pointers.require_version(ws))
     settings = plan.settings.model_copy(update={"labels": ws.settings.labels})
-    return choose(_survey(ws, plan), settings, edits, read_labels(ws, plan.version), saved.kept_label_ids(ws))
+    previous, suggest = (
+        read_labels(ws, plan.version),
+        partial(embed.keywords_for, ws, replace(plan, settings=settings)),
+    )
+    return choose(_survey(ws, plan), settings, edits, previous, saved.kept_label_ids(ws), suggest)
 
 
 def _labels(out: Path, ws: Workspace, plan: Plan) -> Facts:
     survey = _survey(ws, plan)
     previous = read_labels(ws, plan.previous) if plan.previous else []
-    choice = choose(survey, plan.settings, plan.edits, _inherited(ws, plan, previous), plan.kept)
+    suggest = partial(embed.keywords_for, ws, plan)
+    choice = choose(survey, plan.settings, plan.edits, _inherited(ws, plan, previous), plan.kept, suggest)
     if not choice.labels:
         raise UserError(
             f"The log is too small for any label: among its {survey.histories.users} user(s) up to {plan.as_of}, "

@@ -1,68 +1,89 @@
-"""How often, and how lately, each user showed each interest: by typing the label, or by a theme about it."""
+"""From the verdicts on a user's searches to their score for each label, and whether they are a member."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import pyarrow as pa
+from scipy.special import expit
 
 from interest_tasks import ragged
+from interest_tasks.interests import parameters
 from interest_tasks.interests.histories import Histories
-from interest_tasks.interests.keywords import Groups, match
-
-SEEN = 0.5
+from interest_tasks.interests.profiles.judge import Judge
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """Rows are user-days, in order, and columns are labels."""
+class Affinities(NamedTuple):
+    """One entry for each user and label with any evidence, in that order."""
 
-    users: int
     user: np.ndarray
-    age: np.ndarray
-    """Days before today."""
-    sessions: np.ndarray
-    typed: sparse.csr_array
-    """The sessions of that day with one of the label's keywords."""
-    shown: sparse.csr_array
-    """From 0 to 1: whether the user showed the interest that day, by a keyword or by a theme."""
+    label: np.ndarray
+    score: np.ndarray
+    member: np.ndarray
+    """Whether the evidence is enough. A member must also be active."""
+    latest: np.ndarray
+    earliest: np.ndarray
+    """The ages in days of the latest and earliest on-topic search, or -1 for none."""
 
-    @classmethod
-    def of(cls, histories: Histories, groups: Groups, themes: sparse.csr_array, today: int) -> Self:
-        """`themes` holds the classifier's scores, with a row a theme."""
-        h = histories
-        sessions = ragged.runs(h.session)
-        # A session that crosses midnight counts for the day of its last search.
-        user, day = h.user[sessions[1:] - 1], h.day[sessions[1:] - 1]
-        days = ragged.runs(user.astype(np.int64) << 32 | day)
-        day_of = ragged.owners(days)
-        by_session = match(h.offsets, h.terms, groups, ragged.owners(sessions))
-        typed = ragged.grouping(day_of, len(days) - 1) @ by_session
-        shape = (len(days) - 1, themes.shape[0])
-        shown = ragged.incidence(np.repeat(day_of, np.diff(sessions)), h.theme, shape).sign() @ themes + typed
-        np.minimum(shown.data, 1, out=shown.data)
-        counts = np.diff(days).astype(np.float32)
-        return cls(h.users, user[days[:-1]], today - day[days[:-1]], counts, typed, shown)
 
-    def total(self, half_life: float = np.inf) -> sparse.csr_array:
-        """The matrix that sums each user's days, a day counting half after `half_life` days."""
-        summed = ragged.grouping(self.user, self.users)
-        summed.data = np.exp2(-self.age / half_life).astype(np.float32)
-        return summed
+class Evidence(NamedTuple):
+    """One entry for each search that has not expired and each label that it is at all close to."""
 
-    def weeks(self) -> np.ndarray:
-        """In how many different weeks each user typed each label."""
-        weeks = ragged.runs(self.user.astype(np.int64) << 32 | self.age // 7)
-        by_week = (ragged.grouping(ragged.owners(weeks), len(weeks) - 1) @ self.typed).sign()
-        return (ragged.grouping(self.user[weeks[:-1]], self.users) @ by_week).toarray()
+    search: np.ndarray
+    label: np.ndarray
+    on_topic: np.ndarray
+    weight: np.ndarray
+    """What it adds to the score, if it is the best of its day."""
 
-    def ages(self) -> tuple[np.ndarray, np.ndarray]:
-        """Users x labels: the age of the latest clear evidence and of the earliest, or -1 for none."""
-        shown = self.shown.tocoo()
-        rows, labels = shown.row[shown.data >= SEEN], shown.col[shown.data >= SEEN]
-        shape = (self.users, shown.shape[1])
-        cells = self.user[rows].astype(np.int64) * shape[1] + labels
-        latest, earliest = np.full(shape, np.iinfo(np.int32).max, np.int32), np.full(shape, -1, np.int32)
-        np.minimum.at(latest.ravel(), cells, self.age[rows].astype(np.int32))
-        np.maximum.at(earliest.ravel(), cells, self.age[rows].astype(np.int32))
-        return np.minimum(latest, earliest), earliest
+
+def weigh(judge: Judge, block: Histories, queries: pa.Array, today: int) -> Evidence:
+    """`queries` is beside `block`."""
+    age = ages(block, today)
+    fresh = np.flatnonzero(age < parameters.EVIDENCE_DAYS)
+    coded = queries.take(fresh).dictionary_encode()
+    verdicts = judge.judge(coded.dictionary)
+    query = coded.indices.to_numpy()
+    offsets, entry = ragged.take(verdicts.offsets, query)
+    row = ragged.owners(offsets)
+    label, margin = verdicts.label[entry], verdicts.margin[entry]
+
+    # A query that many people type says more than a one-off does.
+    typical = np.log1p(np.minimum(verdicts.popularity, parameters.MAX_POPULARITY))[query]
+    meant = expit(parameters.SHARPNESS * (margin + parameters.NEAR_MISS)) * typical[row]
+    topic = np.array([one.advertiser for one in judge.labels])[label]
+    weight = np.where(topic, meant, verdicts.named[entry] + parameters.FOUND_MEANING * meant)
+    return Evidence(
+        fresh[row], label, margin >= 0, weight * np.exp2(-age[fresh] / parameters.HALF_LIFE_DAYS)[row]
+    )
+
+
+def affinities(evidence: Evidence, block: Histories, today: int) -> Affinities:
+    age = ages(block, today)
+    # Each user's evidence for each label is put together, latest first, and cut into days.
+    cell = block.user[evidence.search].astype(np.int64) << 24 | evidence.label
+    cell_and_age = cell * parameters.EVIDENCE_DAYS + age[evidence.search]
+    order = np.argsort(cell_and_age)
+    days = ragged.runs(cell_and_age[order])[:-1]
+    weight, on_topic = (np.maximum.reduceat(one[order], days) for one in (evidence.weight, evidence.on_topic))
+    cell, day_age = np.divmod(cell_and_age[order[days]], parameters.EVIDENCE_DAYS)
+
+    cells = ragged.runs(cell)[:-1]
+    user, label = np.divmod(cell[cells], 1 << 24)
+    total = np.add.reduceat(weight, cells)
+    earliest = np.maximum.reduceat(np.where(on_topic, day_age, -1), cells)
+    latest = np.minimum.reduceat(np.where(on_topic, day_age, parameters.EVIDENCE_DAYS), cells)
+    score = (total / (total + parameters.HALF_SCORE)).astype(np.float32)
+    # A heavy searcher touches many topics in passing, so one day must be backed by something.
+    one_will_do = (_days_searched(block, age) <= parameters.LIGHT_USER_DAYS)[user] | (score >= 0.5)
+    member = np.add.reduceat(on_topic, cells, dtype=int) >= np.where(one_will_do, 1, parameters.MEMBER_DAYS)
+    return Affinities(user, label, score, member, np.minimum(latest, earliest), earliest)
+
+
+def _days_searched(block: Histories, age: np.ndarray) -> np.ndarray:
+    days = ragged.runs(block.user.astype(np.int64) << 32 | age)[:-1]
+    return np.bincount(block.user[days], age[days] < parameters.EVIDENCE_DAYS, block.users)
+
+
+def ages(block: Histories, today: int) -> np.ndarray:
+    """Each search's age in days. A session that crosses midnight is one day's, that of its last search."""
+    sessions = ragged.runs(block.session)
+    return today - np.repeat(block.day[sessions[1:] - 1], np.diff(sessions))

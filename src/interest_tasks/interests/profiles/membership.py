@@ -5,14 +5,11 @@ import pyarrow as pa
 
 from interest_tasks import ragged
 from interest_tasks.interests.histories import Histories
+from interest_tasks.interests.keywords import Groups, match
 from interest_tasks.interests.label import Label
-from interest_tasks.interests.profiles.scoring import Scorer
+from interest_tasks.interests.parameters import LASTING_DAYS
+from interest_tasks.interests.profiles.evidence import Affinities
 from interest_tasks.settings.interests import RECENT_DAYS
-
-FAINTEST = 0.001
-"""No runner-up is stored below this share of a label's threshold."""
-LASTING_DAYS = 28
-"""Evidence spread over this long makes a user's interest lasting, whatever the label's signature."""
 
 _ID = pa.dictionary(pa.int32(), pa.string())
 SCHEMAS = (
@@ -41,51 +38,63 @@ SCHEMAS = (
 
 
 def runners_up(users: int) -> int:
-    """How many are stored a user: every label for a small log, and about a million rows for a large one."""
+    """How many are stored a user: all for a small log, and about a million rows for a large one."""
     return min(max(1_000_000 // max(users, 1), 10), 500)
 
 
-def tables(
-    scorer: Scorer, labels: list[Label], today: int, active_days: int, runners: int, block: Histories
-) -> list[pa.Table]:
-    """A block of users' scores, activity and keyword counts."""
-    scores, standing, evidence = scorer.score(block, today)
-    last_day = block.day[ragged.runs(block.user)[1:] - 1]
-    active = last_day > today - active_days
-    latest, earliest = evidence.ages()
-    # Resembling members is not enough: a member has shown the interest.
-    belongs = (standing >= 1) & (latest >= 0)
-    stored = standing >= FAINTEST
-    if runners < len(labels):
-        below = np.where(belongs, 0, standing)
-        stored &= belongs | (standing > np.partition(below, -runners - 1, axis=1)[:, [-runners - 1]])
+def active(block: Histories, today: int, active_days: int) -> np.ndarray:
+    """Whether each user has searched lately enough to be a member of anything."""
+    return _last_day(block) > today - active_days
 
-    user, label = np.nonzero(stored)
-    age, span = latest[user, label], (earliest - latest)[user, label]
+
+def tables(
+    found: Affinities,
+    block: Histories,
+    labels: list[Label],
+    groups: Groups,
+    today: int,
+    active_days: int,
+    runners: int,
+) -> list[pa.Table]:
+    """A block of users' scores, activity and keyword counts. `groups` are the labels' keywords."""
+    # Each user's runners-up, best first, and then their memberships.
+    order = np.lexsort((-found.score, found.member, found.user))
+    place = np.arange(len(order)) - np.searchsorted(found.user, found.user)
+    stored = np.sort(order[(place < runners) | found.member[order]])
+    user, label, score, member, age, earliest = (column[stored] for column in found)
+
     # One short burst, long ago, was passing even if the label is usually lasting.
     usually = np.array([one.lasting for one in labels])[label] & (age < LASTING_DAYS)
     ids = pa.array([one.label_id for one in labels], pa.string())
-    typed = (evidence.total() @ evidence.typed).tocoo()
+    is_active = active(block, today, active_days)
+    sessions = ragged.runs(block.session)
+    session_user = block.user[sessions[:-1]]
+    by_session = match(block.offsets, block.terms, groups, ragged.owners(sessions))
+    typed = (ragged.grouping(session_user, block.users) @ by_session).tocoo()
     columns = (
         [
             _coded(user, block.user_ids),
             _coded(label, ids),
-            scores[user, label],
-            belongs[user, label] & active[user],
+            score,
+            member & is_active[user],
             pa.array((today - age).astype(np.int32), pa.date32(), mask=age < 0),
-            (span >= LASTING_DAYS) | usually,
+            (earliest - age >= LASTING_DAYS) | usually,
         ],
         [
             block.user_ids,
             np.bincount(block.user),
-            np.bincount(block.user[ragged.runs(block.session)[:-1]]),
+            np.bincount(session_user),
             np.bincount(block.user[block.day > today - RECENT_DAYS], minlength=block.users),
-            pa.array(last_day, pa.date32()),
-            active,
+            pa.array(_last_day(block), pa.date32()),
+            is_active,
         ],
         [_coded(typed.row, block.user_ids), _coded(typed.col, ids), typed.data.astype(np.int32)],
     )
     return [pa.table(values, schema=schema) for values, schema in zip(columns, SCHEMAS, strict=True)]
+
+
+def _last_day(block: Histories) -> np.ndarray:
+    return block.day[ragged.runs(block.user)[1:] - 1]
 
 
 def _coded(rows: np.ndarray, values: pa.Array) -> pa.DictionaryArray:

@@ -1,13 +1,18 @@
 """The classifier of `--method paper`: equations 1 and 2 of the first paper (section 4.3), as printed."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 
+from interest_tasks import ragged
+from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import Groups
 from interest_tasks.interests.labels.candidates import Synopses
-from interest_tasks.interests.profiles.classifier import Classifier
+from interest_tasks.interests.profiles.evidence import Affinities, ages
 
+MAX_FEATURES = 60_000
 MAX_EXAMPLES = 120_000
 """About as many as the paper had."""
 MAX_STEPS = 100
@@ -18,6 +23,21 @@ EXAMPLES_AT_ONCE = 10_000
 """With 500 labels, their probabilities take 40 MB."""
 NEVER = -30
 """The bias of a label with no example."""
+FAINTEST = 0.001
+"""No runner-up is stored below this share of the threshold."""
+
+
+class Classifier(NamedTuple):
+    features: np.ndarray
+    """The ids of the terms that are features."""
+    weights: np.ndarray
+    """Features x labels."""
+    bias: np.ndarray
+
+
+def choose_features(synopses: Synopses, min_queries: int, barred: np.ndarray) -> np.ndarray:
+    queries = np.bincount(synopses.histories.search_terms.indices, minlength=len(barred))
+    return np.flatnonzero((queries >= min_queries) & ~barred)[:MAX_FEATURES]
 
 
 def fit(synopses: Synopses, groups: Groups, features: np.ndarray, min_queries: int) -> Classifier:
@@ -33,12 +53,28 @@ def fit(synopses: Synopses, groups: Groups, features: np.ndarray, min_queries: i
     # With one label there is nothing to tell it from, and every theme would get it.
     if len(seen) > 1 and len(used):
         weights[np.ix_(used, seen)], bias[seen] = most_likely(examples[:, used], answers)
-    return Classifier(features, weights, bias, np.ones_like(bias))
+    return Classifier(features, weights, bias)
 
 
 def predict(model: Classifier, themes: sparse.csr_array) -> np.ndarray:
     """Themes x labels: the probability that the theme is about the label."""
     return np.exp(_log_probabilities(themes[:, model.features].sign() @ model.weights + model.bias))
+
+
+def affinities(model: Classifier, threshold: float, block: Histories, today: int) -> Affinities:
+    """Section 3.2: a user has a label when any one of their themes reaches the threshold."""
+    chances = predict(model, block.by_theme(block.search_terms))
+    best = np.maximum.reduceat(chances, ragged.runs(block.theme_user)[:-1])
+
+    search, label = sparse.csr_array(chances >= threshold)[block.theme].nonzero()
+    latest, earliest = np.full(best.shape, np.iinfo(np.int32).max), np.full(best.shape, -1)
+    age = ages(block, today)[search]
+    np.minimum.at(latest, (block.user[search], label), age)
+    np.maximum.at(earliest, (block.user[search], label), age)
+
+    cells = np.nonzero(best >= FAINTEST * threshold)
+    score = best[cells]
+    return Affinities(*cells, score, score >= threshold, np.minimum(latest, earliest)[cells], earliest[cells])
 
 
 def most_likely(examples: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from contextlib import ExitStack
-from functools import partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -47,15 +47,25 @@ def sizes(ws: Workspace, plan: Plan) -> dict[str, int]:
 def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
     # Readers of profiles, the web page among them, do not wait for SciPy.
     from interest_tasks.interests.histories import COLUMNS, Histories
+    from interest_tasks.interests.keywords import encode
     from interest_tasks.interests.profiles import membership, train
     from interest_tasks.interests.terms.vocabulary import Vocabulary
 
     vocabulary, labels = Vocabulary(ws, plan), read_labels(ws, plan.version)
-    themes = database.read_parquet(ws, ws.require(plan.shard_key("themes", shard)), "themes.parquet", COLUMNS)
-    blocks = Histories.of(themes, len(vocabulary)).blocks(len(labels))
+    groups = [encode(label.keys, vocabulary.index) for label in labels]
+    stored = ws.require(plan.shard_key("themes", shard))
+    themes = database.read_parquet(ws, stored, "themes.parquet", [*COLUMNS, "query"])
+    histories = Histories.of(themes, len(vocabulary)).blocks(len(labels))
+    ends = accumulate(len(block.user) for block in histories)
+    blocks = list(zip(histories, pairwise([0, *ends]), strict=True))
     runners = membership.runners_up(ws.require(plan.dpmi_key).facts["users"])
-    scorer = train.load(ws, plan, vocabulary)
-    work = partial(membership.tables, scorer, labels, plan.today, plan.settings.labels.active_days, runners)
+    score, active_days = train.scorer(ws, plan), plan.settings.labels.active_days
+
+    def work(part: tuple[Histories, tuple[int, int]]) -> list[pa.Table]:
+        block, (start, end) = part
+        found = score(block, themes["query"][start:end].combine_chunks())
+        return membership.tables(found, block, labels, groups, plan.today, active_days, runners)
+
     members, users, active = np.zeros(len(labels), int), 0, 0
     with ExitStack() as stack:
         files = [

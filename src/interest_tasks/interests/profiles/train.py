@@ -1,75 +1,94 @@
-"""The `train` stage: fit the classifier and the affinity, and store them as plain arrays."""
+"""The `train` stage: learn what each label looks like in queries, and store that as plain arrays."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from threadpoolctl import threadpool_limits
 
+from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import encode
+from interest_tasks.interests.label import Label
 from interest_tasks.interests.labels.candidates import Synopses
-from interest_tasks.interests.model import read_labels
+from interest_tasks.interests.meaning import embed
+from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
-from interest_tasks.interests.profiles import classifier, paper, scoring
-from interest_tasks.interests.profiles.affinity import Affinity, Traits
-from interest_tasks.interests.profiles.classifier import Classifier
-from interest_tasks.interests.profiles.scoring import Parts, Scorer, Thresholds
-from interest_tasks.interests.profiles.tastes import Tastes
+from interest_tasks.interests.profiles import evidence, paper
+from interest_tasks.interests.profiles.judge import Judge
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.storage.workspace import Facts, Manifest, Workspace
 
 log = logging.getLogger(__name__)
 
+Scorer = Callable[[Histories, pa.Array], evidence.Affinities]
+"""Of a block of users, and beside it their queries as typed."""
+
 
 def train(ws: Workspace, plan_name: str) -> Manifest:
-    plan = Plan.open(ws, plan_name)
-    return ws.commit(f"models/{plan.version}/train", plan.version, _train, ws, plan)
+    """Train a plan's version. Whoever needs the result calls this, so a version that lacks it gets it then."""
+    build = Plan.open(ws, Plan.open(ws, plan_name).version)
+    if build.settings.method == "paper":
+        return ws.commit(f"models/{build.version}/train", build.version, _train_paper, ws, build)
+    return ws.commit(f"models/{build.version}/topics", build.version, _train_topics, ws, build)
 
 
-def load(ws: Workspace, plan: Plan, vocabulary: Vocabulary) -> Scorer:
-    manifest = ws.require(f"models/{plan.version}/train")
-    parts: dict = {}
-    with np.load(ws.local_path(manifest, "weights.npz")) as arrays:
-        kinds: tuple[Any, ...] = (Classifier, Thresholds, Tastes, Traits, Affinity)
-        for name, kind in zip(Parts._fields, kinds, strict=True):
-            if f"{name}.{kind._fields[0]}" in arrays:
-                parts[name] = kind(*(arrays[f"{name}.{field}"] for field in kind._fields))
-    groups = [encode(label.keys, vocabulary.index) for label in read_labels(ws, plan.version)]
-    return Scorer(groups, Parts(**parts))
+def scorer(ws: Workspace, plan: Plan) -> Scorer:
+    if plan.settings.method == "paper":
+        with np.load(ws.local_path(train(ws, plan.name), "weights.npz")) as arrays:
+            model = paper.Classifier(*(arrays[f"classifier.{name}"] for name in paper.Classifier._fields))
+        return lambda block, _: paper.affinities(
+            model, plan.settings.labels.paper_threshold, block, plan.today
+        )
+    judge = load_judge(ws, plan)
+    return lambda block, queries: evidence.affinities(
+        evidence.weigh(judge, block, queries, plan.today), block, plan.today
+    )
 
 
-def _train(out: Path, ws: Workspace, plan: Plan) -> Facts:
-    vocabulary = Vocabulary(ws, plan)
-    chosen = ws.require(f"models/{plan.version}/labels")
-    labels, cutoffs = read_labels(ws, plan.version), chosen.facts["cutoffs"]
-    groups = [encode(label.keys, vocabulary.index) for label in labels]
-    histories = Sample.read(ws, plan, len(vocabulary)).histories
+def load_judge(ws: Workspace, plan: Plan) -> Judge:
+    """The judge of a plan that uses the default method."""
+    stored, model = train(ws, plan.name), Model.open(ws, plan.version)
+    space = embed.read(ws, plan, ws.require(stored.facts["space"]))
+    return Judge(space, model.labels, model.sensitive_keys, np.load(ws.local_path(stored, "topics.npy")))
+
+
+def fit_judge(ws: Workspace, build: Plan, space: Manifest, labels: list[Label]) -> Judge:
+    """A judge for any labels, on a version's training history. Nothing is stored."""
+    sample = Sample.read(ws, build, len(Vocabulary(ws, build)), ("query",))
+    distinct = sample.histories.latest
+    return Judge.fit(
+        embed.read(ws, build, space),
+        labels,
+        Model.open(ws, build.version).sensitive_keys,
+        sample.table["query"].filter(distinct).combine_chunks(),
+        sample.histories.user[distinct],
+    )
+
+
+def _train_topics(out: Path, ws: Workspace, build: Plan) -> Facts:
+    space = embed.embed(ws, build)
+    judge = fit_judge(ws, build, space, Model.open(ws, build.version).labels)
+    np.save(out / "topics.npy", judge.topics)
+    log.info("Trained %d labels", len(judge.labels))
+    return {"space": space.key, "encoder": space.facts["encoder"]}
+
+
+def _train_paper(out: Path, ws: Workspace, build: Plan) -> Facts:
+    vocabulary, model = Vocabulary(ws, build), Model.open(ws, build.version)
+    cutoffs = model.facts["cutoffs"]
+    groups = [encode(label.keys, vocabulary.index) for label in model.labels]
+    synopses = Synopses.of(Sample.read(ws, build, len(vocabulary)).histories)
 
     # A pregnancy must not put anyone in the audience for prams: sensitive words are evidence for nothing.
-    barred = np.zeros(len(vocabulary), bool)
-    barred[vocabulary.ids(ws.read_json(f"{chosen.folder}/sensitive.json"))] = True
-    limits = plan.settings.labels
-
+    barred = pc.is_in(vocabulary.table["term"], pa.array(model.sensitive_keys)).to_numpy()
+    features = paper.choose_features(synopses, cutoffs["min_feature_queries"], barred)
     # BLAS sums in another order on another number of cores.
     with threadpool_limits(1, "blas"):
-        if plan.settings.method == "paper":
-            synopses = Synopses.of(histories)
-            features = classifier.choose_features(synopses, cutoffs["min_feature_queries"], barred)
-            model = paper.fit(synopses, groups, features, cutoffs["min_theme_queries"])
-            parts = Parts(model, Thresholds(np.full(len(labels), limits.paper_threshold, np.float32)))
-        else:
-            persistence = np.array([label.persistence for label in labels], np.float32)
-            parts = scoring.fit(
-                histories, groups, persistence, barred, cutoffs["min_feature_queries"], limits.active_days
-            )
-    arrays = {
-        f"{name}.{field}": values
-        for name, part in parts._asdict().items()
-        if part is not None
-        for field, values in part._asdict().items()
-    }
-    np.savez(out / "weights.npz", **arrays)
-    log.info("Trained %d labels on %d features", len(labels), len(parts.classifier.features))
-    return {"features": len(parts.classifier.features)}
+        fitted = paper.fit(synopses, groups, features, cutoffs["min_theme_queries"])
+    np.savez(out / "weights.npz", **{f"classifier.{name}": one for name, one in fitted._asdict().items()})
+    log.info("Trained %d labels on %d features", len(groups), len(features))
+    return {"features": len(features)}

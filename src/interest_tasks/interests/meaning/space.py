@@ -1,0 +1,247 @@
+"""A vector for each common term and phrase. A query's vector is the sum of its parts', so it needs no encoder.
+
+A part's vector starts as the encoder's, and moves towards the themes that people use it in. That is how the log
+teaches brand names, slang and other languages.
+"""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from interest_tasks import ragged
+from interest_tasks.interests import parameters
+from interest_tasks.interests.histories import Histories
+from interest_tasks.interests.keywords import encode
+from interest_tasks.text.tokens import Texts, Tokens, listed_keys, tokenise
+
+Encode = Callable[[Sequence[str]], np.ndarray]
+
+ROWS_AT_ONCE = 50_000
+"""With 384 dimensions, their vectors take 77 MB."""
+RANDOM_DIMENSIONS = 384
+
+
+class Learnt(NamedTuple):
+    """What is stored: nothing about a term, phrase or query that only one person used.
+
+    The parts are the vocabulary's first terms, and then the phrases.
+    """
+
+    phrases: np.ndarray
+    """Each as its first term times the number of terms, plus its second, rising."""
+    users: np.ndarray
+    """For each part, how many people typed it: a term in the log, and a phrase in the sample."""
+    sample_share: np.ndarray
+    weights: np.ndarray
+    """For each part, how much it counts in a query."""
+    vectors: np.ndarray
+    """For each part, a row of length 1."""
+    centre: np.ndarray
+    evening: np.ndarray
+    """With `centre`, what turns an encoder's vector into one of these."""
+    common_queries: np.ndarray
+    """Hashes of their terms, rising."""
+    common_query_users: np.ndarray
+
+
+@dataclass(frozen=True)
+class Space:
+    terms: list[str]
+    language: str
+    learnt: Learnt
+
+    @classmethod
+    def learn(
+        cls,
+        sample: Histories,
+        sample_share: float,
+        terms: list[str],
+        spellings: list[str],
+        term_users: np.ndarray,
+        language: str,
+        encoder: Encode | None,
+    ) -> Self:
+        """`terms`, `spellings` and `term_users` are the vocabulary, commonest first."""
+        width = min(len(terms), parameters.MAX_TERMS)
+        queries = sample.select(sample.latest)
+        ids = np.minimum(queries.terms, width)
+        phrases, phrase_users = _shared(
+            _adjacent(queries.offsets, ids, width),
+            queries.user[ragged.owners(queries.offsets)],
+            parameters.PHRASE_USERS,
+            parameters.MAX_PHRASES,
+        )
+        pairs = np.column_stack(np.divmod(phrases, max(width, 1)))
+        weights = _weights(terms[:width], term_users[:width], pairs, language)
+        if encoder:
+            vectors = encoder([*spellings[:width], *(f"{spellings[a]} {spellings[b]}" for a, b in pairs)])
+        else:
+            vectors = _random_vectors(terms[:width])
+            vectors = np.vstack([vectors, unit(vectors[pairs].sum(axis=1))])
+
+        parts = _parts(queries.offsets, ids, phrases, weights)
+        vectors = unit(vectors + parameters.CONTEXT_WEIGHT * _contexts(queries, parts, vectors))
+        centre, evening = _evening(vectors, parts.sum(axis=0))
+        common = _shared(_hashes(queries.offsets, ids, width), queries.user, 2, parameters.MAX_COMMON_QUERIES)
+        learnt = Learnt(
+            phrases,
+            np.concatenate([term_users[:width], phrase_users]),
+            np.array(sample_share),
+            weights,
+            unit((vectors - centre) @ evening).astype(np.float16),
+            centre,
+            evening,
+            *common,
+        )
+        return cls(terms[:width], language, learnt)
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        return self.learnt.vectors.astype(np.float32)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {term: i for i, term in enumerate(self.terms)}
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """Each phrase's two terms."""
+        return np.column_stack(np.divmod(self.learnt.phrases, max(len(self.terms), 1)))
+
+    def terms_of(self, part: int) -> tuple[int, ...]:
+        return (part,) if part < len(self.terms) else tuple(self.pairs[part - len(self.terms)].tolist())
+
+    def of_texts(self, texts: Texts) -> np.ndarray:
+        """A row of length 1 for each text, or of zeros if none of its terms is known."""
+        tokens = tokenise(texts, self.language)
+        return self.parts(tokens.offsets, self.ids(tokens)) @ self.vectors
+
+    def of_encoded(self, encoded: np.ndarray) -> np.ndarray:
+        """The same for texts that the encoder has read whole, which need not use the log's words."""
+        return unit((encoded - self.learnt.centre) @ self.learnt.evening)
+
+    def ids(self, tokens: Tokens) -> np.ndarray:
+        """Beside `tokens.ids`: each term's row, or the number of terms if it has no vector."""
+        return np.array([self.index.get(term, len(self.terms)) for term in tokens.terms], np.int32)[
+            tokens.ids
+        ]
+
+    def parts(self, offsets: np.ndarray, ids: np.ndarray) -> sparse.csr_array:
+        """Texts x parts, scaled so that its product with `vectors` has rows of length 1."""
+        parts = _parts(offsets, ids, self.learnt.phrases, self.learnt.weights)
+        for start in range(0, parts.shape[0], ROWS_AT_ONCE):
+            some = parts[start : start + ROWS_AT_ONCE]
+            scale = np.repeat(_lengths(some @ self.vectors), np.diff(some.indptr))
+            parts.data[parts.indptr[start] :][: some.nnz] /= scale
+        return parts
+
+    def popularity(self, offsets: np.ndarray, ids: np.ndarray) -> np.ndarray:
+        """How many of the sample's users typed each text's terms and no others, and at least 1."""
+        found = _positions(self.learnt.common_queries, _hashes(offsets, ids, len(self.terms)))
+        return np.append(self.learnt.common_query_users, 1)[found]
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    return rows / _lengths(rows)[:, None]
+
+
+def _lengths(rows: np.ndarray) -> np.ndarray:
+    return np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-6)
+
+
+def _parts(
+    offsets: np.ndarray, ids: np.ndarray, phrases: np.ndarray, weights: np.ndarray
+) -> sparse.csr_array:
+    """Texts x parts. A term hands its weight to the phrases that it is in, and otherwise stands alone."""
+    width = len(weights) - len(phrases)
+    phrase = _positions(phrases, _adjacent(offsets, ids, width))
+    starts = np.flatnonzero(phrase >= 0)
+    phrases_in = np.bincount(np.concatenate([starts, starts + 1]), minlength=len(ids))
+    alone = np.flatnonzero((phrases_in == 0) & (ids < width))
+    columns = np.concatenate([ids[alone], width + phrase[starts]])
+    shares = np.concatenate([np.ones(len(alone)), (1 / phrases_in[starts] + 1 / phrases_in[starts + 1]) / 2])
+    rows = ragged.owners(offsets)[np.concatenate([alone, starts])]
+    values = (shares * weights[columns]).astype(np.float32)
+    return sparse.csr_array((values, (rows, columns)), shape=(len(offsets) - 1, len(weights)))
+
+
+def _weights(terms: list[str], users: np.ndarray, pairs: np.ndarray, language: str) -> np.ndarray:
+    """Rarer terms count for more, and fillers for less. A phrase counts as its terms do together."""
+    index = {term: i for i, term in enumerate(terms)}
+    fillers = set(encode(listed_keys("places", language) | listed_keys("generic", language), index))
+    weights = np.sqrt(np.log(20 * users.max(initial=1) / users))
+    weights[[keyword[0] for keyword in fillers if len(keyword) == 1]] *= parameters.FILLER_WEIGHT
+    together = np.linalg.norm(weights[pairs], axis=1)
+    together[[tuple(pair) in fillers for pair in pairs.tolist()]] *= parameters.FILLER_WEIGHT
+    return np.concatenate([weights, together]).astype(np.float32)
+
+
+def _random_vectors(terms: list[str]) -> np.ndarray:
+    """With no encoder, each term starts unlike every other, and the same in every build."""
+    draws = [
+        np.random.default_rng(zlib.crc32(term.encode())).normal(size=RANDOM_DIMENSIONS) for term in terms
+    ]
+    return unit(np.array(draws, np.float32).reshape(-1, RANDOM_DIMENSIONS))
+
+
+def _contexts(queries: Histories, parts: sparse.csr_array, vectors: np.ndarray) -> np.ndarray:
+    """For each part, the mean direction of the themes that hold it. Each user counts once."""
+    several = np.flatnonzero(np.bincount(queries.theme) > 1)
+    themes = queries.by_theme(parts)[several]
+    usual = parts.sum(axis=0) @ vectors / max(parts.sum(), 1)
+
+    held = themes.tocoo()
+    user_and_part = queries.theme_user[several][held.row].astype(np.int64) << 32 | held.col
+    _, same, repeats = np.unique(user_and_part, return_inverse=True, return_counts=True)
+    votes = sparse.csr_array(((1 / repeats[same]).astype(np.float32), (held.row, held.col)), shape=held.shape)
+
+    total = np.zeros_like(vectors)
+    for start in range(0, len(several), ROWS_AT_ONCE):
+        some = themes[start : start + ROWS_AT_ONCE]
+        directions = unit(some @ vectors - some.sum(axis=1)[:, None] * usual)
+        total += votes[start : start + ROWS_AT_ONCE].T @ directions
+    return total / (votes.sum(axis=0)[:, None] + np.float32(parameters.CONTEXT_DOUBT))
+
+
+def _evening(vectors: np.ndarray, use: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean to take away, and a matrix that shrinks what many parts share, such as being a name."""
+    share = use / max(use.sum(), 1)
+    centre = share @ vectors
+    spread = (vectors - centre) * np.sqrt(share)[:, None]
+    variances, directions = np.linalg.eigh((spread.T @ spread).astype(np.float64))
+    shrink = (1 + variances / max(variances.mean(), 1e-9) / parameters.EVENING) ** -0.5
+    return centre, (directions * shrink @ directions.T).astype(np.float32)
+
+
+def _adjacent(offsets: np.ndarray, ids: np.ndarray, width: int) -> np.ndarray:
+    """Beside `ids`: the code of each term with the next of its text, or -1 unless both are known."""
+    following = np.roll(ids, -1)
+    following[offsets[1:][np.diff(offsets) > 0] - 1] = width
+    return np.where(np.maximum(ids, following) < width, ids.astype(np.int64) * width + following, -1)
+
+
+def _hashes(offsets: np.ndarray, ids: np.ndarray, width: int) -> np.ndarray:
+    """A number for each text's terms in any order, or -1 if it has none or an unknown one."""
+    numbers = np.random.default_rng(0).integers(2**48, size=parameters.MAX_TERMS + 1)
+    sums, unknown = (np.diff(ragged.offsets_of(values)[offsets]) for values in (numbers[ids], ids == width))
+    return np.where((unknown == 0) & (sums > 0), sums, -1)
+
+
+def _shared(codes: np.ndarray, user: np.ndarray, min_users: int, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The codes that the most users share, rising, and their numbers of users. -1 is no code."""
+    distinct, code = np.unique(codes[codes >= 0], return_inverse=True)
+    shape = (len(distinct), int(user.max(initial=0)) + 1)
+    users = np.diff(ragged.incidence(code, user[codes >= 0], shape).indptr)
+    kept = np.sort(np.argsort(-users, kind="stable")[: min(most, np.count_nonzero(users >= min_users))])
+    return distinct[kept], users[kept]
+
+
+def _positions(rising: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Where each wanted value is, or -1."""
+    at = np.searchsorted(rising, wanted)
+    return np.where(np.append(rising, -2)[at] == wanted, at, -1)
