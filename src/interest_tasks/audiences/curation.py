@@ -25,12 +25,16 @@ class Change:
     """The labels to merge into it, its new name, or its seed keywords."""
     undo: bool = False
     """Take this edit out of the file again."""
+    exclusions: tuple[str, ...] = ()
+    """With `add`, the words or phrases that keep a query from counting."""
 
     def __post_init__(self) -> None:
         if self.action not in get_args(Action):
             raise UserError(f"There is no edit “{self.action}”. Choose from {', '.join(get_args(Action))}.")
         if isinstance(self.others, str):  # Its letters would each be taken for a name.
             raise UserError(f"Give the other names as a tuple, as in ({self.others!r},).")
+        if isinstance(self.exclusions, str):
+            raise UserError(f"Give the exclusions as a tuple, as in ({self.exclusions!r},).")
 
 
 @dataclass(frozen=True)
@@ -101,7 +105,10 @@ def pending(ws: Workspace) -> list[Change]:
 
 def _listed(found: edits.Edits) -> list[Change]:
     return [
-        *(Change("add", label, tuple(seeds)) for label, seeds in found.add.items()),
+        *(
+            Change("add", label, tuple(seeds), exclusions=tuple(found.exclude.get(label, ())))
+            for label, seeds in found.add.items()
+        ),
         *(Change("merge", label, tuple(others)) for label, others in found.merge.items()),
         *(Change("rename", label, (name,)) for label, name in found.rename.items()),
         *(Change("drop", label) for label in found.drop),
@@ -128,6 +135,8 @@ def _edited(ws: Workspace, change: Change) -> str:
     if change.undo:
         if not _forget(document, change.action, change.label):
             raise UserError(f"{edits.FILE} has no such edit: {change.action} “{change.label}”.")
+        if change.action == "add":
+            _forget(document, "exclude", change.label)
     else:
         _make(document, found, _as_filed(ws, found, change))
     text = tomlkit.dumps(document)
@@ -137,7 +146,9 @@ def _edited(ws: Workspace, change: Change) -> str:
 
 def _as_filed(ws: Workspace, found: edits.Edits, change: Change) -> Change:
     """The change with each label under its first name, which a later renaming cannot take away."""
-    if not all(name.strip() and name.isprintable() for name in (change.label, *change.others)):
+    if not all(
+        name.strip() and name.isprintable() for name in (change.label, *change.others, *change.exclusions)
+    ):
         raise UserError("A label or keyword must be one line of text.")
     if (change.action == "merge" and not change.others) or (
         change.action == "rename" and len(change.others) != 1
@@ -188,17 +199,22 @@ def _make(document: tomlkit.TOMLDocument, found: edits.Edits, change: Change) ->
         parts = [label]
         for name in parts:
             parts += [part for part in found.merge.get(name, []) if part not in parts]
-            for action in ("add", "merge", "drop"):
+            for action in ("add", "exclude", "merge", "drop"):
                 _forget(document, action, name)
             document.setdefault("drop", []).append(name)
         return
-    section = document.setdefault(change.action, tomlkit.table())
     if change.action == "rename":
-        section[label] = change.others[0].strip()
+        document.setdefault("rename", tomlkit.table())[label] = change.others[0].strip()
         return
     _forget(document, "drop", label)
-    listed = section.setdefault(label, [])
-    listed.extend(other for other in dict.fromkeys(change.others) if other not in list(listed))
+    _extend(document, change.action, label, change.others)
+    if change.exclusions:
+        _extend(document, "exclude", label, change.exclusions)
+
+
+def _extend(document: tomlkit.TOMLDocument, table: str, label: str, names: tuple[str, ...]) -> None:
+    listed = document.setdefault(table, tomlkit.table()).setdefault(label, [])
+    listed.extend(name for name in dict.fromkeys(names) if name not in list(listed))
 
 
 def _forget(document: tomlkit.TOMLDocument, action: str, label: str) -> bool:

@@ -75,13 +75,24 @@ def add(
     name: str,
     workspace: WorkspaceOption,
     keywords: Annotated[list[str] | None, typer.Argument(help="Seed keywords, besides the name.")] = None,
+    exclusions: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--not", metavar="WORD", help="Queries with this word or phrase do not count. Repeatable."
+        ),
+    ] = None,
     dry_run: DryRun = False,
     later: Later = False,
     overrides: SetOption = None,
 ) -> None:
-    """Add an advertiser's label, from a word, a phrase or a few seed keywords, and publish it."""
-    seeds = [seed.strip() for given in keywords or [] for seed in given.split(",") if seed.strip()]
-    _curate(open_workspace(workspace, overrides), "add", name, seeds, dry_run, later)
+    """Add an advertiser's label, from a brief in plain words or a few seed keywords, and publish it."""
+    seeds, excluded = (
+        [word.strip() for one in given or [] for word in one.split(",") if word.strip()]
+        for given in (keywords, exclusions)
+    )
+    _curate(
+        open_workspace(workspace, overrides), "add", name, seeds, dry_run, later, exclusions=tuple(excluded)
+    )
 
 
 @app.command()
@@ -160,11 +171,12 @@ def _curate(
     dry_run: bool,
     later: bool,
     undo: bool = False,
+    exclusions: tuple[str, ...] = (),
 ) -> None:
     from interest_tasks.audiences import curation
 
     step = curation.preview if dry_run else curation.record if later else curation.curate
-    effect = step(ws, curation.Change(action, label, tuple(others), undo))
+    effect = step(ws, curation.Change(action, label, tuple(others), undo, exclusions))
     if effect:
         rows: list[list] = [
             *(["new", new.label, ", ".join(new.description)] for new in effect.new),

@@ -31,9 +31,14 @@ class Edits(BaseModel):
 
 def parse(text: str) -> Edits:
     try:
-        return Edits(**tomllib.loads(text))
+        return checked(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{FILE} is not valid TOML: {error}.") from None
+
+
+def checked(values: dict[str, object]) -> Edits:
+    try:
+        return Edits.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
         raise UserError(

@@ -10,7 +10,7 @@ from interest_tasks import ragged
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import Groups
 from interest_tasks.interests.labels.candidates import Synopses
-from interest_tasks.interests.profiles.evidence import Affinities, ages
+from interest_tasks.interests.profiles.evidence import Affinities, Evidence, ages
 
 MAX_FEATURES = 60_000
 MAX_EXAMPLES = 120_000
@@ -75,6 +75,13 @@ def affinities(model: Classifier, threshold: float, block: Histories, today: int
     cells = np.nonzero(best >= FAINTEST * threshold)
     score = best[cells]
     return Affinities(*cells, score, score >= threshold, np.minimum(latest, earliest)[cells], earliest[cells])
+
+
+def weigh(model: Classifier, threshold: float, block: Histories) -> Evidence:
+    """Each search stands for its theme."""
+    chances = predict(model, block.by_theme(block.search_terms))[block.theme]
+    cells = np.nonzero(chances >= FAINTEST * threshold)
+    return Evidence(*cells, chances[cells] >= threshold, chances[cells])
 
 
 def most_likely(examples: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

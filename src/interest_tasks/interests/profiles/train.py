@@ -38,8 +38,7 @@ def train(ws: Workspace, plan_name: str) -> Manifest:
 
 def scorer(ws: Workspace, plan: Plan) -> Scorer:
     if plan.settings.method == "paper":
-        with np.load(ws.local_path(train(ws, plan.name), "weights.npz")) as arrays:
-            model = paper.Classifier(*(arrays[f"classifier.{name}"] for name in paper.Classifier._fields))
+        model = load_classifier(ws, plan)
         return lambda block, _: paper.affinities(
             model, plan.settings.labels.paper_threshold, block, plan.today
         )
@@ -47,6 +46,12 @@ def scorer(ws: Workspace, plan: Plan) -> Scorer:
     return lambda block, queries: evidence.affinities(
         evidence.weigh(judge, block, queries, plan.today), block, plan.today
     )
+
+
+def load_classifier(ws: Workspace, plan: Plan) -> paper.Classifier:
+    """The classifier of a plan that uses the paper's method."""
+    with np.load(ws.local_path(train(ws, plan.name), "weights.npz")) as arrays:
+        return paper.Classifier(*(arrays[f"classifier.{name}"] for name in paper.Classifier._fields))
 
 
 def load_judge(ws: Workspace, plan: Plan) -> Judge:
