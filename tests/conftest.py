@@ -11,6 +11,20 @@ from tests.site import Site
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
+# Encoding takes seconds for each build, so only the tests that ask for `encoder` or its setting pay for it.
+os.environ["INTEREST_TASKS_LABELS__ENCODER"] = "none"
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """The default encoder. It is downloaded once, into the usual cache of the model hub."""
+    from interest_tasks.interests.meaning.encoder import load
+    from interest_tasks.settings.interests import DEFAULT_ENCODER
+
+    found = load(Workspace.create(tmp_path_factory.mktemp("encoder") / "workspace"), DEFAULT_ENCODER)
+    assert found, "The model hub is out of reach"
+    return found
+
 
 @pytest.fixture(scope="session")
 def outside_data():

@@ -1,16 +1,35 @@
-"""A real log: two held-out windows, a rebuild a week later, and the same log cut into short-lived users."""
+"""Real logs: briefs, a shop, two held-out windows, a rebuild a week later, and short-lived users."""
 
 from datetime import timedelta
 from pathlib import Path
 
 import duckdb
 
+from benchmarks.quality import ablation, published, topics
 from benchmarks.quality.rankings import Backtest, load
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import pointers
 
 HOLDOUT_DAYS = 15
 COOKIE_DAYS = 10
+
+
+def compare_topics(folder: Path, scratch: Path, members: Path | None) -> None:
+    ws = load(scratch / "topics", {"searches": str(folder / "searches.csv.gz")}, HOLDOUT_DAYS)
+    last = Log.read(ws).days[-1]
+    trials = [topics.Trial.build(ws, folder, last - timedelta(back * HOLDOUT_DAYS)) for back in (2, 1, 0)]
+    for trial in trials:
+        trial.report()
+    if members:
+        trials[-1].write_members(members)
+    ablation.compare(trials)
+
+
+def compare_shop(searches: Path, scratch: Path) -> None:
+    ws = load(scratch / "shop", {"searches": str(searches)}, HOLDOUT_DAYS)
+    Backtest.build(ws)
+    print("\nA shop's log")
+    published.recent_searchers(ws)
 
 
 def compare(searches: Path, scratch: Path) -> None:
@@ -22,8 +41,7 @@ def compare(searches: Path, scratch: Path) -> None:
     ws = load(scratch / "weekly", {"searches": str(searches)}, HOLDOUT_DAYS)
     week_before = Backtest.build(ws, last - timedelta(7))
     pointers.set_model(ws, pointers.CurrentModel(week_before.plan.version))
-    before, after = ({label.label_id for label in b.model.labels} for b in (week_before, Backtest.build(ws)))
-    print(f"\nA rebuild one week later keeps {len(before & after) / len(before):.1%} of label ids")
+    published.stability(week_before, Backtest.build(ws))
 
     cut = scratch / "short-lived.parquet"
     duckdb.execute(

@@ -6,6 +6,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
+from benchmarks.quality import published
 from benchmarks.quality.rankings import Backtest, load
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import DEMO, SHOP
@@ -30,6 +31,8 @@ def compare(seed: int, scratch: Path) -> None:
         print(f"  verdict of the report: {backtest.facts['verdict']}")
         if scenario.clicks_follow_interests:
             against_truth(backtest, folder / "log")
+        if scenario.shop:
+            published.recent_searchers(backtest.ws)
 
 
 def against_truth(backtest: Backtest, log: Path) -> None:

@@ -51,6 +51,8 @@ MEMBER_DAYS = 2
 """A member has searched on topic on this many days."""
 LIGHT_USER_DAYS = 10
 """One day is enough for someone who searched on no more days than this."""
+MEMBER_SCORE = 0.5
+"""One day is also enough with this score."""
 HALF_LIFE_DAYS = 30
 """In the score, a day counts half after this long."""
 SHARPNESS = 15.0
@@ -61,7 +63,7 @@ MAX_POPULARITY = 50
 FOUND_MEANING = 0.05
 """For a found label those parts count this much, and a query with its keyword counts 1."""
 HALF_SCORE = 1.5
-"""The sum over days that gives a score of one half. With that score, too, one on-topic day is enough."""
+"""The sum over days that gives a score of one half."""
 LASTING_DAYS = 28
 """Evidence spread over this long makes a user's interest lasting, whatever the label's persistence."""
 

@@ -2,10 +2,10 @@ import math
 
 import numpy as np
 import pytest
-from interest_tasks.interests.profiles.classifier import Classifier
 from scipy import sparse
 
 from interest_tasks.interests.profiles import paper
+from interest_tasks.interests.profiles.paper import Classifier
 
 
 def equation_1(z, weights, bias):
@@ -15,14 +15,14 @@ def equation_1(z, weights, bias):
 
 def test_a_prediction_is_equation_1_on_whether_each_feature_is_present():
     weights, bias = np.array([[2.0, -1.0], [0.5, 3.0]]), np.array([-1.0, 0.25])
-    model = Classifier(np.array([0, 2]), weights, bias, np.ones(2))
+    model = Classifier(np.array([0, 2]), weights, bias)
     counts = sparse.csr_array([[7, 1, 0], [1, 0, 4], [0, 9, 0]])
     expected = [equation_1(z, weights, bias) for z in ([1, 0], [1, 1], [0, 0])]
     assert paper.predict(model, counts) == pytest.approx(np.array(expected))
 
 
 def test_huge_weights_do_not_overflow():
-    model = Classifier(np.array([0]), np.array([[900.0, 900.0, -900.0]]), np.zeros(3), np.ones(3))
+    model = Classifier(np.array([0]), np.array([[900.0, 900.0, -900.0]]), np.zeros(3))
     assert paper.predict(model, sparse.csr_array([[1]])) == pytest.approx(np.array([[0.5, 0.5, 0]]))
 
 

@@ -73,7 +73,9 @@ def affinities(evidence: Evidence, block: Histories, today: int) -> Affinities:
     latest = np.minimum.reduceat(np.where(on_topic, day_age, parameters.EVIDENCE_DAYS), cells)
     score = (total / (total + parameters.HALF_SCORE)).astype(np.float32)
     # A heavy searcher touches many topics in passing, so one day must be backed by something.
-    one_will_do = (_days_searched(block, age) <= parameters.LIGHT_USER_DAYS)[user] | (score >= 0.5)
+    one_will_do = (_days_searched(block, age) <= parameters.LIGHT_USER_DAYS)[user] | (
+        score >= parameters.MEMBER_SCORE
+    )
     member = np.add.reduceat(on_topic, cells, dtype=int) >= np.where(one_will_do, 1, parameters.MEMBER_DAYS)
     return Affinities(user, label, score, member, np.minimum(latest, earliest), earliest)
 

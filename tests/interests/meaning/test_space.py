@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from interest_tasks.interests import parameters
+from interest_tasks.interests.meaning import briefs
+from interest_tasks.text.tokens import tokenise
+from tests.interests.searches import THEMES, Log
+
+
+class Recorder:
+    def __init__(self):
+        self.texts = []
+
+    def encode(self, texts):
+        self.texts += texts
+        return np.eye(len(texts), dtype=np.float32)
+
+
+def test_with_no_encoder_words_of_the_same_themes_are_close():
+    compost, seeds, guitar, unknown = Log(THEMES).space.of_texts(["compost", "seeds", "guitar", "zebra"])
+    assert compost @ seeds > 0.8 > 0.2 > compost @ guitar
+    assert not unknown.any()
+
+
+def test_nothing_that_one_person_typed_is_encoded_or_counted():
+    recorder = Recorder()
+    space = Log([*THEMES, ["dog zebra", "compost piano"]], recorder).space
+    assert {"dog", "dog food"} <= set(recorder.texts)
+    assert not {"zebra", "dog zebra", "compost piano"} & set(recorder.texts)
+    assert space.learnt.common_query_users.min() > 1
+    tokens = tokenise(["dog food", "Dogs, food", "dog zebra", "compost piano", ""], "en")
+    assert space.popularity(tokens.offsets, space.ids(tokens)).tolist() == [6, 6, 1, 1, 1]
+
+
+def test_the_encoders_work_is_bounded(monkeypatch):
+    monkeypatch.setattr(parameters, "MAX_TERMS", 20)
+    monkeypatch.setattr(parameters, "MAX_PHRASES", 3)
+    recorder = Recorder()
+    Log(THEMES, recorder)
+    assert len(recorder.texts) == 23
+
+
+@pytest.mark.parametrize(
+    ("brief", "wanted"),
+    [("people planning a wedding", "wedding"), ("cyclists", "bicycle"), ("quantum chromodynamics", None)],
+)
+def test_a_brief_gets_keywords_that_people_type(encoder, brief, wanted):
+    space = Log(THEMES, encoder).space
+    found = [
+        space.terms[term] for keyword in briefs.keywords(space, brief, encoder.encode) for term in keyword
+    ]
+    assert wanted in found if wanted else found == []

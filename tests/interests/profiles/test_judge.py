@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from interest_tasks.interests import parameters
+from tests.interests.searches import THEMES, Log, label, on_topic
+
+
+@pytest.fixture(scope="module")
+def log(encoder):
+    return Log(THEMES, encoder)
+
+
+def test_a_query_counts_by_its_meaning_without_the_keyword(log):
+    queries = ["puppy", "piano lessons", "dog unheardof", "unheardof", ""]
+    assert on_topic(log.judge(label("dog")), queries) == ["puppy", "dog unheardof"]
+
+
+def test_another_sense_of_a_keyword_does_not_count(log):
+    judge = log.judge(label("garden"))
+    assert on_topic(judge, ["olive garden", "olive garden menu", "flower garden"]) == ["flower garden"]
+    assert "olive garden" in judge.other_senses[0]
+
+
+def test_the_log_teaches_another_language(log):
+    judge = log.judge(label("dog"), label("bicycle"))
+    queries = ["hundefutter", "fahrradhelm", "rasenmäher kaufen"]
+    assert [on_topic(judge, queries, column) for column in (0, 1)] == [["hundefutter"], ["fahrradhelm"]]
+
+
+def test_an_exclusion_holds_for_its_own_label_only(log):
+    judge = log.judge(label("dog", exclusions=["Collars", "puppy"]), label("dog"))
+    queries = ["dog collar", "puppy", "dog food"]
+    assert [on_topic(judge, queries, column) for column in (0, 1)] == [["dog food"], queries]
+
+
+def test_a_sensitive_query_is_no_evidence_even_if_nobody_typed_the_word_before(log):
+    judge = log.judge(label("dog"), sensitive=["epilepsy", "food stamp"])
+    assert len(judge.judge(["dog for epilepsy", "dog food stamps"]).label) == 0
+
+
+def test_an_allowed_label_counts_its_own_sensitive_word_and_no_other(log):
+    judge = log.judge(label("wine"), label("glasses"), sensitive=["wine", "pregnant"])
+    queries = ["wine glasses", "wine when pregnant"]
+    assert [on_topic(judge, queries, column) for column in (0, 1)] == [["wine glasses"], []]
+
+
+def test_a_keyword_too_rare_for_a_vector_still_counts(monkeypatch):
+    monkeypatch.setattr(parameters, "MAX_TERMS", 10)
+    assert on_topic(Log(THEMES).judge(label("printer")), ["printer", "dog"]) == ["printer"]
+
+
+def test_a_verdict_depends_on_no_other_query_or_label(log):
+    alone = log.judge(label("dog")).judge(["puppy"])
+    crowded = log.judge(label("dog"), label("hotel")).judge(["puppy", *log.queries.to_pylist()])
+    assert np.array_equal(alone.margin, crowded.margin[: crowded.offsets[1]])
