@@ -100,9 +100,7 @@ class Trial:
             among = (self.briefs["set"] == name).to_numpy()
             ranking, audience = self.ratios(scores, members > 0, among)
             size = members[:, among].sum(axis=0).mean()
-            print(
-                f"  {among.sum()} {name:7} briefs: ranking {ranking:.2f}x, members {audience:.2f}x, {size:.0f} members each"
-            )
+            print(f"  {name:7} briefs: ranking {ranking:.2f}x, members {audience:.2f}x, mean size {size:.0f}")
 
     def write_members(self, file: Path) -> None:
         """Some members of each fresh brief with the queries that count, for someone to read and judge."""

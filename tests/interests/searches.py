@@ -30,14 +30,8 @@ def histories(searches, width):
 
 def label(*keywords, advertiser=True, exclusions=()):
     keys = keys_of(keywords, "en")
-    return Label(
-        label_id(keys[0]),
-        keywords[0],
-        list(keywords),
-        keys,
-        advertiser=advertiser,
-        exclusions=list(exclusions),
-    )
+    named = (label_id(keys[0]), keywords[0], list(keywords), keys)
+    return Label(*named, advertiser=advertiser, exclusions=list(exclusions))
 
 
 class Log:
@@ -50,10 +44,8 @@ class Log:
             term for theme in themes for term in sorted(set(" ".join(keys_of(theme, "en")).split()))
         )
         terms = [term for term, count in users.most_common() if count > 1]
-        ids = [
-            [terms.index(t) if t in terms else len(terms) for t in key.split()]
-            for key in keys_of(self.queries, "en")
-        ]
+        index = {term: i for i, term in enumerate(terms)}
+        ids = [[index.get(term, len(terms)) for term in key.split()] for key in keys_of(self.queries, "en")]
         zeros = np.zeros(len(ids), np.int32)
         columns = {
             "user_id": self.user.astype(str),
@@ -82,7 +74,7 @@ THEMES = [
     ["vegetable garden", "garden seeds", "compost"],
     ["olive garden", "olive garden menu", "red lobster menu", "restaurant coupons"],
     ["dog", "dog food", "dog collar", "puppy"],
-    ["dog training", "dog breeds", "hundefutter", "hundeleine"],
+    ["dog", "dog breeds", "dog food", "hundefutter"],
     ["fahrrad kaufen", "fahrradhelm", "bicycle", "bicycle helmet"],
     ["gartenschlauch kaufen", "rasenmäher kaufen"],
     ["wedding", "wedding dress", "wedding planner", "wedding invitations"],

@@ -32,7 +32,7 @@ ON_TOPIC = 0.55
 """A query this close to a label is about it."""
 WITH_KEYWORD = 0.35
 """A query that holds one of the label's keywords need only be this close."""
-FOUND_LABEL = 0.65
+FOUND_LABEL = 0.6
 """A label that a build found names one thing, not a topic. Without its keyword, a query must be this close:
 "corvette parts" is about cars, but not about mustangs."""
 FAINTEST = 0.35
@@ -69,8 +69,8 @@ LASTING_DAYS = 28
 
 # Keywords for a brief in plain words (meaning/briefs.py)
 
-BRIEF_NEAREST = 0.45
+BRIEF_NEAREST = 0.5
 """The log has nothing on a brief when no term or phrase is this close to it."""
-BRIEF_SHARE = 0.8
+BRIEF_SHARE = 0.85
 """Its keywords are at least this share as close to it as the closest is."""
 BRIEF_KEYWORDS = 5

@@ -17,8 +17,10 @@ class Recorder:
 
 
 def test_with_no_encoder_words_of_the_same_themes_are_close():
-    compost, seeds, guitar, unknown = Log(THEMES).space.of_texts(["compost", "seeds", "guitar", "zebra"])
-    assert compost @ seeds > 0.8 > 0.2 > compost @ guitar
+    compost, vegetables, guitar, unknown = Log(THEMES).space.of_texts(
+        ["compost", "vegetable garden", "guitar", "zebra"]
+    )
+    assert compost @ vegetables > 0.8 > 0.2 > compost @ guitar
     assert not unknown.any()
 
 

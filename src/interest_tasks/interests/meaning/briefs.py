@@ -4,22 +4,31 @@ import numpy as np
 
 from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import Keyword
-from interest_tasks.interests.meaning.space import Encode, Space, unit
+from interest_tasks.interests.meaning.space import Encode, Space
+from interest_tasks.text.tokens import listed_keys
+
+SHORTLIST = 200
 
 
 def keywords(space: Space, brief: str, encoder: Encode | None) -> list[Keyword]:
-    """The terms and phrases closest to the brief, best first. None if the log has nothing like it."""
-    meaning = space.of_texts([brief])
+    """The terms and phrases closest to the brief, best first. Empty if the log has nothing like it."""
+    meaning = space.of_encoded(encoder([brief])) if encoder else space.of_texts([brief])
+    rough = np.einsum("ij,j->i", space.vectors, meaning[0])
+    common = np.flatnonzero(space.learnt.users >= parameters.MIN_PEOPLE)
+    generic = listed_keys("generic", space.language)
+    shortlist = {
+        part: key
+        for part in common[np.argsort(-rough[common], kind="stable")[:SHORTLIST]].tolist()
+        if not set((key := " ".join(space.terms[term] for term in space.terms_of(part))).split()) <= generic
+    }
+    parts = np.array(list(shortlist), int)
+    closeness = rough[parts]
     if encoder:
-        meaning = unit(meaning + space.of_encoded(encoder([brief])))
-    closeness = np.einsum("ij,j->i", space.vectors, meaning[0]) * (
-        space.learnt.users >= parameters.MIN_PEOPLE
-    )
+        # Alone, the space favours a word's company ("shopping" for a car), and the encoder its spelling.
+        closeness = (closeness + encoder(list(shortlist.values())) @ encoder([brief])[0]) / 2
     bar = max(parameters.BRIEF_NEAREST, parameters.BRIEF_SHARE * closeness.max(initial=0))
-    found = [
-        space.terms_of(part)
-        for part in np.argsort(-closeness, kind="stable")[: sum(closeness >= bar)].tolist()
-    ]
+    best = parts[np.argsort(-closeness, kind="stable")[: np.count_nonzero(closeness >= bar)]]
+    found = [space.terms_of(part) for part in best.tolist()]
     # "wedding" finds every query that "wedding dress" would.
     wanted = [one for one in found if len(one) == 1 or not any((term,) in found for term in one)]
     return wanted[: parameters.BRIEF_KEYWORDS]
