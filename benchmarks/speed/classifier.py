@@ -1,6 +1,7 @@
-"""The label classifier, against scikit-learn on all rows, judged on users that neither has seen."""
+"""Learning the vectors and the judge, against scikit-learn on all rows, judged on users that neither has seen."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,9 +15,12 @@ from interest_tasks import ragged
 from interest_tasks.interests.keywords import Groups, encode
 from interest_tasks.interests.labels import labels
 from interest_tasks.interests.labels.candidates import Synopses, terms_in
+from interest_tasks.interests.meaning import encoder
+from interest_tasks.interests.meaning.space import Space, unit
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import plan_build
-from interest_tasks.interests.profiles import classifier
+from interest_tasks.interests.profiles import paper
+from interest_tasks.interests.profiles.judge import Judge
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.storage.workspace import Workspace
@@ -27,14 +31,16 @@ EQUAL = 0.98
 
 
 def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
-    """The peers fit `share` of the labels. Ours samples users and negatives, as it does in a build."""
+    """The peers fit `share` of the labels. Ours samples users, as it does in a build."""
     plan = plan_build(ws)
     cutoffs = labels.labels(ws, plan.name).facts["cutoffs"]
     vocabulary = Vocabulary(ws, plan)
-    groups = [encode(label.keys, vocabulary.index) for label in read_labels(ws, plan.version)]
+    found = read_labels(ws, plan.version)
+    groups = [encode(label.keys, vocabulary.index) for label in found]
     uncapped = plan.settings.labels.model_copy(update={"max_training_searches": plan.history.searches})
     everyone = replace(plan, settings=plan.settings.model_copy(update={"labels": uncapped}))
-    histories = Sample.read(ws, everyone, len(vocabulary)).histories
+    everything = Sample.read(ws, everyone, len(vocabulary), ("query",))
+    histories = everything.histories
 
     order = np.random.default_rng(0).permutation(histories.users)
     tested, taught = np.split(order, [int(TEST_SHARE * len(order))])
@@ -43,18 +49,30 @@ def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
         Synopses.of(histories.of_users(np.sort(u))) for u in (tested, taught, taught[fits])
     )
     nothing_barred = np.zeros(len(vocabulary), bool)
-    features = classifier.choose_features(sample, cutoffs["min_feature_queries"], nothing_barred)
+    features = paper.choose_features(sample, cutoffs["min_feature_queries"], nothing_barred)
+
+    words = (vocabulary.terms, vocabulary.spellings, vocabulary.table["users"].to_numpy())
+    model = encoder.load(ws, plan.settings.labels.encoder)
+    queries = everything.table["query"].filter(histories.latest & np.isin(histories.user, taught[fits]))
 
     start = time.perf_counter()
-    model = classifier.fit(sample, groups, features)
+    space = Space.learn(sample.histories, 1, *words, plan.settings.language, model.encode if model else None)
+    judge = Judge.fit(space, found, [], queries.combine_chunks(), sample.histories.user)
     ours = time.perf_counter() - start
+
+    known = features[features < len(space.terms)]
+    vectors = space.vectors[known] * space.learnt.weights[known, None]
 
     teaching, testing = _Task.of(whole, groups, features), _Task.of(test, groups, features)
     usable = [n for n in range(len(groups)) if teaching.about[:, [n]].nnz and testing.about[:, [n]].nnz]
     chosen = usable[:: round(1 / share)]
     peers = sklearn_labels.fit(teaching.rows, map(teaching.examples, chosen))
-    quality = {name: testing.precision(chosen, weights) for name, (_, weights) in peers.items()}
-    our_quality = testing.precision(chosen, model.weights[:, chosen])
+    quality = {
+        name: testing.precision(chosen, weights, lambda rows: rows) for name, (_, weights) in peers.items()
+    }
+    our_quality = testing.precision(
+        chosen, judge.topics[chosen].T, lambda rows: unit(rows[:, : len(known)] @ vectors)
+    )
     scaled = f" (timed on {len(chosen)} of {len(groups)} labels, and scaled)" if share < 1 else ""
     seconds = {name: spent * len(usable) / len(chosen) for name, (spent, _) in peers.items()}
 
@@ -107,11 +125,12 @@ class _Task:
         negative[histories.theme[holds]] = False
         return positives[np.diff(positives.indptr) > 0], negative
 
-    def precision(self, chosen: list[int], weights: np.ndarray) -> float:
-        precisions = []
+    def precision(self, chosen: list[int], weights: np.ndarray, inputs: Callable) -> float:
+        """`inputs` turns rows of features into what the weights apply to."""
+        precisions, themes = [], inputs(self.rows)
         for label, column in zip(chosen, weights.T, strict=True):
             positives, negative = self.examples(label)
-            scores = np.concatenate([positives @ column, (self.rows @ column)[negative]])
+            scores = np.concatenate([inputs(positives) @ column, (themes @ column)[negative]])
             precisions.append(average_precision_score(np.arange(len(scores)) < positives.shape[0], scores))
         return float(np.mean(precisions))
 
