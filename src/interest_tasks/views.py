@@ -74,7 +74,9 @@ def _attach_profiles(ws: Workspace, con: Connection, plan: Plan, schema: str) ->
         | asdict(label)
         for rank, label in enumerate(Model.open(ws, plan.version).labels, 1)
     ]
-    con.from_arrow(pa.Table.from_pylist(rows).drop_columns("keys")).create("labels")
+    # Where no label has a parent or a description, the values alone do not show those columns' types.
+    typed = "* REPLACE (parent::VARCHAR AS parent, description::VARCHAR[] AS description)"
+    con.from_arrow(pa.Table.from_pylist(rows).drop_columns("keys")).project(typed).create("labels")
     for view in ("themes", "affinities"):
         database.create_view(con, view, f"views/{view}")
     con.execute(

@@ -43,10 +43,18 @@ def list_labels(
     else:
         kinds = [f"{'lasting' if x.lasting else 'passing'} {x.kind}" for x in found]
         rows: list[list[object]] = [
-            [x.label, kind, count(x.users), lift(x.trend), lift_text(x.lift), ", ".join(x.terms[:5])]
+            [
+                x.label,
+                x.parent or "",
+                kind,
+                count(x.users),
+                lift(x.trend),
+                lift_text(x.lift),
+                ", ".join(x.terms[:3]),
+            ]
             for x, kind in zip(found, kinds, strict=True)
         ]
-        print_table(["label", "kind", "users", "trend", "lift", "terms"], rows)
+        print_table(["label", "parent", "kind", "users", "trend", "lift", "terms"], rows)
         _print_caution(ws)
 
 
@@ -61,6 +69,8 @@ def show(label: str, workspace: WorkspaceOption, overrides: SetOption = None) ->
         ["Id", found.listing.label_id],
         ["Users", f"{found.listing.users:,}, of whom {found.recent[7]:,} were seen in the last 7 days"],
         ["Lift in click-through rate", lift_text(found.listing.lift)],
+        ["Parent", found.listing.parent or ""],
+        ["Includes", ", ".join(child.label for child in found.children)],
         ["Keywords", ", ".join(found.keywords)],
         ["Terms", ", ".join(found.listing.terms)],
         ["Related", ", ".join(other.label for other in found.related)],

@@ -29,6 +29,8 @@ class Label:
     lasting: bool = True
     exclusions: list[str] = field(default_factory=list)
     """A query that holds one of these words or phrases is no evidence for the label."""
+    parent: str | None = None
+    """The id of a broader label. A query that counts for this label counts for that one too."""
 
     @property
     def ids(self) -> set[str]:

@@ -24,6 +24,66 @@ EVENING = 10.0
 MAX_COMMON_QUERIES = 200_000
 """The most queries whose number of users is kept."""
 
+# Which candidates become labels (labels/candidates.py, labels/ranking.py, labels/usage.py)
+
+MAX_CANDIDATES = 3000
+MAX_TYPERS = 300
+"""A candidate is judged on one query from each of at most this many of the people who typed it."""
+MAX_QUERIES = 1000
+"""Whether a phrase is whole is judged on at most this many of its queries."""
+PHRASE_SHARE = 0.3
+"""Two adjacent terms are a phrase when this share of the rarer one's users typed them together."""
+ABSORBED_SHARE = 0.6
+"""A word is only part of a phrase ("estate", "vegas") when this share of its use is in that phrase."""
+WHOLE_SHARE = 0.1
+"""A phrase is a fragment ("hotels near") unless it is the whole query of this share of its users."""
+MIN_MEMBERS = 2
+"""A found label needs this many people whose recent searches for it are enough to make them members."""
+INCUMBENT_BONUS = 2
+"""The users of the previous version's labels count this many times, so that the list is steady."""
+TOPIC_RANGE = (0.25, 0.65)
+"""Merit grows with the square of a label's closeness to the nearest topic, within this range. A word at its
+top names a broad topic, so it may have many kinds of query."""
+MIN_FOCUS = 0.5
+"""A word is too vague when less than this share of its queries are about it."""
+VOTE = 0.35
+"""What a person searched for beside a word is a vote for the nearest topic, if it is this close."""
+SAME_FIELD = 0.2
+"""Topics this close together belong to one sense of a word."""
+CLEAR_FOCUS = 0.8
+RIVAL_RATIO = 0.4
+RIVAL_SHARE = 0.1
+"""A word has mixed senses when its focus is under the first number, and a second sense has this ratio of the
+first's votes, from this share of its users."""
+TWIN_NAMES = 0.85
+TWIN_USE = 0.75
+"""Two labels are one when the encoder finds their names this close, and the log their use."""
+SYNONYM_USE = 0.4
+"""Listed synonyms, and spellings with and without a space, need only be used this much alike."""
+PLACE_LIKE = 0.6
+"""A word outside the dictionary is a place when it is this close to a listed one."""
+
+# The tree (labels/tree.py, labels/taxonomy.py)
+
+PARENT_TOPIC = 0.45
+PARENT_VOTES = 0.5
+"""A label goes under its nearest topic when it is this close, that topic has the most of its votes, and
+the topics of that field have this share of them."""
+PARENT_WORD = 0.8
+"""A phrase goes under one of its words when they are this close: "digital camera" under camera."""
+NODE_NAME = 0.8
+"""A term or phrase this close to the name of a taxonomy's node stands for it."""
+NODE_PARENT = 0.2
+"""A node's keyword has another sense in the log when it is less close than this to the name of its parent."""
+
+# What is shown with a label (labels/phrases.py, labels/choose.py)
+
+DESCRIPTION_PHRASES = 10
+DESCRIBING_QUERIES = 20_000
+"""Descriptions are chosen among this many of the commonest queries."""
+RELATED = 0.1
+"""Two labels are related when the other words of their themes are this alike."""
+
 # Whether a query is about a label (profiles/judge.py)
 
 KEYWORD_SHARE = 0.4

@@ -49,15 +49,16 @@ def test_places_and_sites_are_told_apart_and_ranked_last(model):
 def test_a_description_is_made_of_the_interests_own_words(model, planted):
     [fishing] = (label for label in model.labels if label.label == "fishing")
     words = set(planted.set_index("interest").loc["fishing", "words"])
-    assert len(words & set(fishing.description[:5])) >= 4
-    assert fishing.label_id in model.labels_for(fishing.description[0])
+    assert sum(phrase.removeprefix("fishing ") in words for phrase in fishing.description[:5]) >= 4
+    assert fishing.label_id in model.labels_for("lure")
 
 
 def test_no_word_of_a_sensitive_interest_is_published(model, planted):
     private, public = (
         {w for words in planted["words"][planted["sensitive"] == s] for w in words} for s in (1, 0)
     )
-    shown = {word for label in model.labels for word in (label.label, *label.keywords, *label.description)}
+    texts = [text for label in model.labels for text in (label.label, *label.keywords, *label.description)]
+    shown = {*texts, *" ".join(texts).split()}
     assert len(private - public) > 20
     assert not shown & (private - public)
 

@@ -31,6 +31,8 @@ class Listing:
     """Its growth since the held-out window began, over that of all labels. None if it had no member then."""
     lift: intervals.Interval | None
     """In click-through rate on its ads, as a ratio. None on too little data."""
+    parent: str | None = None
+    """The name of the broader label that it is under."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Overlap:
 class Details:
     listing: Listing
     keywords: list[str]
+    children: list[Listing]
     related: list[Listing]
     overlaps: list[Overlap]
     recent: dict[int, int]
@@ -78,6 +81,7 @@ def details(ws: Workspace, label: str) -> Details:
     return Details(
         listing=_listing(published, found),
         keywords=list(found.keywords),
+        children=[_listing(published, x) for x in published.labels.values() if x.parent == found.label_id],
         related=[_listing(published, other) for other in related],
         overlaps=_overlaps(published, found),
         recent={days: int(np.count_nonzero(ages < days)) for days in RECENCIES},
@@ -93,7 +97,9 @@ def table(listings: list[Listing]) -> pa.Table:
     }
     for name, bound in {"ctr_lift": "value", "ctr_lift_low": "low", "ctr_lift_high": "high"}.items():
         columns[name] = [listing.lift and getattr(listing.lift, bound) for listing in listings]
-    return pa.table(columns | {"terms": [", ".join(listing.terms) for listing in listings]})
+    terms = [", ".join(listing.terms) for listing in listings]
+    parents = pa.array([listing.parent for listing in listings], pa.string())
+    return pa.table(columns | {"terms": terms, "parent": parents})
 
 
 def _listing(published: Publication, label: Label) -> Listing:
@@ -109,6 +115,7 @@ def _listing(published: Publication, label: Label) -> Listing:
         users=published.population.ranking(label.label_id).members,
         trend=published.trends.get(label.label_id),
         lift=None if None in lift else intervals.Interval(*lift),
+        parent=published.labels[label.parent].label if label.parent else None,
     )
 
 

@@ -1,6 +1,7 @@
 """The analyst's edits and advertisers' labels, applied to the candidates. No edit can publish a sensitive word."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.keywords import Keyword, encode
@@ -64,6 +65,16 @@ class Editor:
         taken = {self.survey.key(keyword) for one in beside or [] for keyword in one.keywords} | self.dropped
         free = ((one, [k for k in one.keywords if self.survey.key(k) not in taken]) for one in candidates)
         return [Candidate(keywords, one.kind) for one, keywords in free if one.keywords[0] in keywords]
+
+    def with_nodes(self, found: list[Candidate], nodes: list[Candidate]) -> list[Candidate]:
+        """A taxonomy's node takes the place of a found label with its name, and saved audiences follow."""
+        table = {self.identity(one): one for one in found}
+        for node in nodes:
+            if (key := self.identity(node)) not in self.dropped:
+                own = table[key].keywords if key in table else []
+                keywords = list(dict.fromkeys(own + node.keywords))
+                table[key] = replace(node, keywords=keywords, aliases=[key, *map(self.survey.key, own)])
+        return list(table.values())
 
     def with_added(self, found: list[Candidate], suggest: Suggest) -> list[Candidate]:
         table = {self.identity(one): one for one in found}

@@ -12,13 +12,10 @@ from scipy import sparse
 from interest_tasks import ragged
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import Groups, Keyword, match
+from interest_tasks.interests.parameters import ABSORBED_SHARE, PHRASE_SHARE
 from interest_tasks.settings.interests import Labels
 
 TOP_TERMS = 5
-PHRASE_SHARE = 0.3
-"""Two adjacent terms are a phrase when this share of the rarer one's users typed them together."""
-ABSORBED_SHARE = 0.6
-"""A word is only part of a phrase ("estate", "vegas") when this share of its use is in that phrase."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """From ranked candidates to labels: which are kept, and their ids and descriptions."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,16 +9,15 @@ from interest_tasks import threads
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.label import Label, label_id
-from interest_tasks.interests.labels import persistence, ranking
+from interest_tasks.interests.labels import persistence, phrases, ranking, taxonomy, tree
 from interest_tasks.interests.labels.apply_edits import Editor, Suggest
 from interest_tasks.interests.labels.candidates import Cutoffs, terms_in
 from interest_tasks.interests.labels.contexts import Contexts
 from interest_tasks.interests.labels.ranking import Candidate
+from interest_tasks.interests.labels.usage import Meaning
 from interest_tasks.interests.labels.word_usage import Survey
-from interest_tasks.interests.parameters import MIN_PEOPLE
+from interest_tasks.interests.parameters import MIN_PEOPLE, RELATED
 from interest_tasks.settings import Settings
-
-RELATED = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,30 +31,82 @@ class Choice:
 
 
 def choose(
-    survey: Survey, settings: Settings, edits: Edits, previous: list[Label], kept: list[str], suggest: Suggest
+    survey: Survey,
+    meaning: Meaning | None,
+    settings: Settings,
+    edits: Edits,
+    previous: list[Label],
+    kept: list[str],
+    suggest: Suggest,
+    nodes: Sequence[taxonomy.Node] = (),
 ) -> Choice:
-    """`kept` are the ids of labels that saved audiences use: they stay while anyone still types them."""
-    cutoffs = Cutoffs.scaled(survey.histories, survey.share, settings.labels)
+    """`kept` are the ids of labels that saved audiences use: they stay while anyone still types them.
+
+    The paper's method has no `meaning`, and so no tree and no taxonomy.
+    """
+    limits = settings.labels
+    cutoffs = Cutoffs.scaled(survey.histories, survey.share, limits)
     before = {
         label.label_id: Candidate(keywords, label.kind)
         for label in previous
         if not label.advertiser and (keywords := encode(label.keys, survey.index))
     }
-    if settings.method == "paper":
-        ranked = ranking.by_users(survey, cutoffs)
+    if meaning:
+        ranked = ranking.by_merit(survey, meaning, cutoffs, list(before.values()), limits.active_days)
     else:
-        ranked = ranking.by_merit(survey, cutoffs, [old.keywords[0] for old in before.values()])
-    editor = Editor(survey, edits, settings.labels.allow, ranked)
-    found = _best(editor.without_dropped(ranked), settings.labels.max_labels)
+        ranked = ranking.by_users(survey, cutoffs)
+    editor = Editor(survey, edits, limits.allow, ranked)
+    found = _best(editor.without_dropped(ranked), limits.max_labels)
 
-    pinned = [label for label in previous if label.ids & set(kept)]
-    lost = [before[label.label_id] for label in pinned if label.label_id in before]
-    found += editor.without_dropped([old for old in lost if not editor.hidden(old.keywords)], beside=found)
-    allowed = [Candidate([keyword]) for keyword in survey.keywords(settings.labels.allow)]
+    for old in _pinned(survey, previous, before, set(kept)):
+        found += editor.without_dropped([] if editor.hidden(old.keywords) else [old], beside=found)
+    allowed = [Candidate([keyword]) for keyword in survey.keywords(limits.allow)]
     found += editor.without_dropped([one for one in allowed if editor.common(one.keywords)], beside=found)
+    if meaning:
+        found = editor.with_nodes(found, taxonomy.supported(nodes, editor, meaning, limits.active_days))
     candidates = editor.merged(editor.with_added(found, suggest))
     labels, pointers = _describe(survey, editor, candidates)
+    if meaning and labels:
+        labels = _with_meaning(survey, meaning, labels, candidates, ranked, previous)
     return Choice(labels, editor.refused, cutoffs, pointers)
+
+
+def _pinned(
+    survey: Survey, previous: list[Label], before: dict[str, Candidate], kept: set[str]
+) -> list[Candidate]:
+    """The found labels that saved audiences use, and then each of their twins that one uses by its own id."""
+    used = [before[label.label_id] for label in previous if label.ids & kept and label.label_id in before]
+    twins = [
+        Candidate([keyword], old.kind)
+        for old in used
+        for keyword in old.keywords[1:]
+        if label_id(survey.key(keyword)) in kept
+    ]
+    return used + twins
+
+
+def _with_meaning(
+    survey: Survey,
+    meaning: Meaning,
+    labels: list[Label],
+    candidates: list[Candidate],
+    ranked: list[Candidate],
+    previous: list[Label],
+) -> list[Label]:
+    """The labels with their parents, and with phrases for descriptions."""
+    pairs = list(zip(labels, candidates, strict=True))
+    # A label that is only there because someone asked for it must not swell another's audience.
+    earned = {one.keywords[0] for one in ranked if one.kind == "interest"}
+    found = {label.label_id: one for label, one in pairs if not one.name and one.keywords[0] in earned}
+    parents = tree.parents(survey, meaning, found, {label.label_id: label.parent for label in previous})
+    ids = {label.label_id for label in labels}
+    parents |= {
+        label.label_id: one.parent_node for label, one in pairs if one.parent_node and one.parent_node in ids
+    }
+    return [
+        replace(label, description=description, parent=parents.get(label.label_id))
+        for label, description in zip(labels, phrases.describe(survey, meaning.space, labels), strict=True)
+    ]
 
 
 def _best(ranked: list[Candidate], most: int) -> list[Candidate]:
@@ -71,7 +123,7 @@ def _describe(
     if not candidates:
         return [], {}
     groups = [one.keywords for one in candidates]
-    ids = [label_id(editor.identity(one)) for one in candidates]
+    ids = [one.node or label_id(editor.identity(one)) for one in candidates]
     keywords = list(dict.fromkeys(keyword for group in groups for keyword in group))
     contexts, persisting, spellings = threads.together(
         lambda: Contexts.of(survey.synopses, groups),

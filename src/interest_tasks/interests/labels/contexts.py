@@ -1,4 +1,4 @@
-"""What else people search for in their themes about a label: its merit, description and relatives."""
+"""What else people search for in their themes about a label: the words that point to it, and its relatives."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,9 +10,6 @@ from scipy import sparse
 from interest_tasks import ragged, threads
 from interest_tasks.interests.keywords import Groups
 from interest_tasks.interests.labels.candidates import Synopses, terms_in
-
-PRIOR_THEMES = 10
-"""How many themes' worth of doubt a context starts with."""
 
 
 @dataclass(frozen=True)
@@ -48,23 +45,6 @@ class Contexts:
     @cached_property
     def both(self) -> sparse.csr_array:
         return self.halves[0] + self.halves[1]
-
-    def revealed(self) -> np.ndarray:
-        """Nats by which one half's context predicts a term of the other's better than the whole log does.
-
-        A word like "new" goes with everything and scores about 0.
-        """
-        gain = np.zeros(self.both.shape[0])
-        for learnt, checked in (self.halves, self.halves[::-1]):
-            lift = learnt.copy()
-            mass = learnt.sum(axis=1)[ragged.owners(lift.indptr)] + PRIOR_THEMES
-            lift.data = np.log1p(lift.data / mass / self.background[lift.indices])
-            gain += lift.multiply(checked).sum(axis=1)
-        return gain / (self.both.sum(axis=1) + PRIOR_THEMES)
-
-    def share(self, terms: np.ndarray) -> np.ndarray:
-        """How much of each context is made of the marked terms."""
-        return self.both @ terms.astype(float) / np.maximum(self.both.sum(axis=1), 1e-9)
 
     def strengths(self) -> sparse.csr_array:
         """Each term's part in what sets a context apart from the whole log."""

@@ -13,8 +13,9 @@ from interest_tasks.errors import UserError
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.labels.choose import Choice, choose
+from interest_tasks.interests.labels.usage import Meaning
 from interest_tasks.interests.labels.word_usage import Survey
-from interest_tasks.interests.meaning import embed
+from interest_tasks.interests.meaning import embed, encoder
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.sample import Sample
@@ -34,18 +35,17 @@ def preview(ws: Workspace, edits: Edits) -> Choice:
     """What the current version's labels would be with these edits. Nothing is stored."""
     plan = Plan.open(ws, pointers.require_version(ws))
     settings = plan.settings.model_copy(update={"labels": ws.settings.labels})
-    previous, suggest = (
-        read_labels(ws, plan.version),
-        partial(embed.keywords_for, ws, replace(plan, settings=settings)),
-    )
-    return choose(_survey(ws, plan), settings, edits, previous, saved.kept_label_ids(ws), suggest)
+    plan = replace(plan, settings=settings)
+    previous, suggest = read_labels(ws, plan.version), partial(embed.keywords_for, ws, plan)
+    kept = saved.kept_label_ids(ws)
+    return choose(_survey(ws, plan), _meaning(ws, plan), settings, edits, previous, kept, suggest)
 
 
 def _labels(out: Path, ws: Workspace, plan: Plan) -> Facts:
     survey = _survey(ws, plan)
-    previous = read_labels(ws, plan.previous) if plan.previous else []
+    previous = _inherited(ws, plan, read_labels(ws, plan.previous) if plan.previous else [])
     suggest = partial(embed.keywords_for, ws, plan)
-    choice = choose(survey, plan.settings, plan.edits, _inherited(ws, plan, previous), plan.kept, suggest)
+    choice = choose(survey, _meaning(ws, plan), plan.settings, plan.edits, previous, plan.kept, suggest)
     if not choice.labels:
         raise UserError(
             f"The log is too small for any label: among its {survey.histories.users} user(s) up to {plan.as_of}, "
@@ -77,6 +77,13 @@ def _inherited(ws: Workspace, plan: Plan, previous: list[Label]) -> list[Label]:
     if plan.previous and Plan.open(ws, plan.previous).settings.method != plan.settings.method:
         return [label for label in previous if label.ids & set(plan.kept)]
     return previous
+
+
+def _meaning(ws: Workspace, plan: Plan) -> Meaning | None:
+    if plan.settings.method == "paper":
+        return None
+    found = encoder.load(ws, plan.settings.labels.encoder)
+    return Meaning(embed.read(ws, plan, embed.embed(ws, plan)), found.encode if found else None)
 
 
 def _survey(ws: Workspace, plan: Plan) -> Survey:

@@ -1,0 +1,108 @@
+"""The nodes of a taxonomy that the log supports, as candidates with the taxonomy's ids and parents."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from interest_tasks.errors import UserError
+from interest_tasks.interests import parameters
+from interest_tasks.interests.keywords import Keyword
+from interest_tasks.interests.labels.apply_edits import Editor
+from interest_tasks.interests.labels.pool import likely_members
+from interest_tasks.interests.labels.ranking import Candidate
+from interest_tasks.interests.labels.usage import Meaning, Usage, fillers
+
+_DEMOGRAPHIC = re.compile(r"demogra(ph|f)", re.IGNORECASE)
+"""A branch that says who people are. Searching for "renters" does not make someone a renter."""
+
+
+class Node(NamedTuple):
+    id: str
+    name: str
+    """Alone, or at the end of a path whose steps are separated by | or >."""
+    parent_id: str | None = None
+
+
+def supported(nodes: Sequence[Node], editor: Editor, meaning: Meaning, active_days: int) -> list[Candidate]:
+    """Each goes under its nearest supported ancestor. Nothing in a demographic or sensitive branch is supported."""
+    if not nodes:
+        return []
+    above = _ancestors(nodes)
+    names = {node.id: _last_step(node.name) for node in nodes}
+    barred = {node.id for node in nodes if _DEMOGRAPHIC.search(node.name) or editor.listed(names[node.id])}
+    wanted = {id_: names[id_] for id_ in names if barred.isdisjoint([id_, *above[id_]])}
+    # A root is often a mere heading, such as "Interest", which says nothing of a word's sense.
+    fields = {id_: names[above[id_][0]] for id_ in wanted if len(above[id_]) > 1}
+    keywords = _keywords(editor, meaning, wanted, fields, active_days) if wanted else {}
+
+    uses = Counter(editor.key(names[id_]) for id_ in keywords)
+    found: dict[str, Candidate] = {}
+    for id_, own in keywords.items():
+        name = names[id_]
+        if uses[editor.key(name)] > 1 and above[id_]:
+            name = f"{name} ({names[above[id_][0]]})"
+        if editor.key(name) in found:
+            name = f"{name} {id_}"
+        parent = next((one for one in above[id_] if one in keywords), None)
+        found[editor.key(name)] = Candidate(own, name=name, node=id_, parent_node=parent)
+    return list(found.values())
+
+
+def _keywords(
+    editor: Editor, meaning: Meaning, names: dict[str, str], fields: dict[str, str], active_days: int
+) -> dict[str, list[Keyword]]:
+    """For each supported node: the things that its name lists, or else the log's nearest term or phrase."""
+    survey, space = editor.survey, meaning.space
+    filler = fillers(survey)
+    asked = {}
+    for id_, vector in zip(names, meaning.of_names(list(names.values())), strict=True):
+        closeness = space.vectors @ vector
+        near = [space.terms_of(int(closeness.argmax()))] if closeness.max() >= parameters.NODE_NAME else []
+        listed = survey.keywords(_alternatives(names[id_]))
+        asked[id_] = [keyword for keyword in listed or near if not filler[list(keyword)].all()]
+
+    every = sorted({keyword for some in asked.values() for keyword in some})
+    if not every:
+        return {}
+    usage, row = Usage.of(survey, meaning, every), {keyword: i for i, keyword in enumerate(every)}
+    members = likely_members(survey, [[keyword] for keyword in every], active_days)
+    good = (usage.typers >= parameters.MIN_PEOPLE) & (members >= parameters.MIN_MEMBERS)
+    good &= usage.clear(meaning.same_field) & ~survey.sensitive(every)
+    field_vectors = dict(zip(fields, meaning.of_names(list(fields.values())), strict=True))
+
+    def fits(id_: str, keyword: Keyword) -> bool:
+        field = field_vectors.get(id_, np.zeros(1))
+        return not field.any() or usage.vectors[row[keyword]] @ field >= parameters.NODE_PARENT
+
+    kept = {id_: [k for k in some if good[row[k]] and fits(id_, k)] for id_, some in asked.items()}
+    return {id_: list(dict.fromkeys(some)) for id_, some in kept.items() if some}
+
+
+def _ancestors(nodes: Sequence[Node]) -> dict[str, list[str]]:
+    """For each node, the ids above it, nearest first."""
+    parent = {node.id: node.parent_id for node in nodes}
+    if repeated := [id_ for id_, count in Counter(node.id for node in nodes).items() if count > 1]:
+        raise UserError(f"The taxonomy has two nodes with the id {repeated[0]}. Give each its own.")
+    above: dict[str, list[str]] = {}
+    for node in nodes:
+        above[node.id], at = [], node.parent_id
+        while at is not None and at in parent:
+            if at in above[node.id]:
+                raise UserError(f"The taxonomy's node {at} is its own ancestor. Correct its parent.")
+            above[node.id].append(at)
+            at = parent[at]
+    return above
+
+
+def _last_step(name: str) -> str:
+    return re.split(r"[|>]", name.strip(" |>"))[-1].strip(" *")
+
+
+def _alternatives(name: str) -> list[str]:
+    """ "Boats & Sailing" lists two things. In "Art and Photography Books", art is not one of them."""
+    name = re.sub(r"\(.*?\)", "", name).strip()
+    parts = re.split(r"\s*(?:[/,&]|\band\b)\s*", name)
+    return [name] if " " in parts[-1] and " " not in parts[0] else [name, *parts]

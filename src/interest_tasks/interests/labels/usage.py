@@ -1,0 +1,115 @@
+"""What people mean by a keyword: how many of its queries are about it, and which topics it keeps company with."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from interest_tasks import ragged
+from interest_tasks.interests import parameters
+from interest_tasks.interests.keywords import Keyword
+from interest_tasks.interests.labels.word_usage import Survey
+from interest_tasks.interests.meaning.space import Encode, Space, unit
+from interest_tasks.text import wordlists
+
+
+@dataclass(frozen=True)
+class Meaning:
+    space: Space
+    encoder: Encode | None
+
+    def of_keywords(self, keywords: list[Keyword]) -> np.ndarray:
+        """A row of length 1 for each keyword: how the log uses it."""
+        offsets = ragged.offsets_of(np.array([len(keyword) for keyword in keywords], int))
+        return self.of_terms(offsets, np.array([term for keyword in keywords for term in keyword], np.int32))
+
+    def of_terms(self, offsets: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        return self.space.parts(offsets, np.minimum(terms, len(self.space.terms))) @ self.space.vectors
+
+    def of_names(self, names: list[str]) -> np.ndarray:
+        """The same for texts that need not use the log's words."""
+        known = self.space.of_texts(names)
+        return unit(known + self.space.of_encoded(self.encoder(names))) if self.encoder else known
+
+    @cached_property
+    def topics(self) -> np.ndarray:
+        """A row for each line of topics.txt."""
+        return self.of_names([line[0] for line in wordlists.lines("topics")])
+
+    @cached_property
+    def same_field(self) -> np.ndarray:
+        """Topics x topics: whether the two are akin, as hotels and cruises are."""
+        return self.topics @ self.topics.T >= parameters.SAME_FIELD
+
+
+@dataclass(frozen=True)
+class Usage:
+    """One entry, or row, for each keyword."""
+
+    vectors: np.ndarray
+    closeness: np.ndarray
+    """To each topic."""
+    typers: np.ndarray
+    """How many people's queries were looked at: one each."""
+    focus: np.ndarray
+    """The share of those queries that are about the keyword. "pottery barn", a site, is not about barns."""
+    votes: np.ndarray
+    """For each topic, how many of those people's other words, in the query and its theme, are about it."""
+
+    @classmethod
+    def of(cls, survey: Survey, meaning: Meaning, keywords: list[Keyword]) -> Self:
+        h, space = survey.synopses.histories, meaning.space
+        vectors, known = meaning.of_keywords(keywords), len(space.terms)
+        to_site = survey.synopses.holding([sorted(survey.listed("sites"))]).toarray()[:, 0] > 0
+        weights = space.learnt.weights[:known] * ~fillers(survey)[:known]
+
+        typed = _one_query_each(survey, keywords)
+        focus, votes = np.zeros(len(keywords)), np.zeros((len(keywords), len(meaning.topics)), int)
+        for i, queries in enumerate(typed):
+            offsets, positions = ragged.take(h.offsets, queries)
+            on_topic = meaning.of_terms(offsets, h.terms[positions]) @ vectors[i] >= parameters.ON_TOPIC
+            # A keyword too rare to have a vector gets the benefit of the doubt.
+            focus[i] = ((on_topic | ~vectors[i].any()) & ~to_site[queries]).sum() / max(len(queries), 1)
+            others = weights * ~np.isin(np.arange(known), keywords[i])
+            in_query, in_theme = (
+                unit((terms[:, :known] * others) @ space.vectors[:known])
+                for terms in (h.search_terms[queries], survey.synopses.counts[h.theme[queries]].sqrt())
+            )
+            company = unit(in_query + in_theme) @ meaning.topics.T
+            np.add.at(votes[i], company.argmax(axis=1)[company.max(axis=1) >= parameters.VOTE], 1)
+        return cls(vectors, vectors @ meaning.topics.T, np.array([len(one) for one in typed]), focus, votes)
+
+    @property
+    def broad(self) -> np.ndarray:
+        """Whether each keyword all but names a topic."""
+        return self.closeness.max(axis=1) >= parameters.TOPIC_RANGE[1]
+
+    def clear(self, same_field: np.ndarray) -> np.ndarray:
+        """Whether each keyword means one thing. A broad topic does, however much its queries vary."""
+        return self.broad | ((self.focus >= parameters.MIN_FOCUS) & ~self._mixed(same_field))
+
+    def _mixed(self, same_field: np.ndarray) -> np.ndarray:
+        """Whether each keyword is used for two unrelated things, as "apple" is for pies and for computers."""
+        first = self.votes @ same_field
+        second = ((self.votes * ~same_field[first.argmax(axis=1)]) @ same_field).max(axis=1)
+        rivalled = second >= np.maximum(
+            parameters.RIVAL_RATIO * first.max(axis=1), parameters.RIVAL_SHARE * self.typers
+        )
+        return rivalled & (second > 1) & (self.focus < parameters.CLEAR_FOCUS)
+
+
+def fillers(survey: Survey) -> np.ndarray:
+    """One flag a term: whether it is a place or a generic word, and so not what a query is about."""
+    return survey.marks(survey.listed("generic") | survey.listed("places"))
+
+
+def _one_query_each(survey: Survey, keywords: list[Keyword]) -> list[np.ndarray]:
+    """For each keyword, a distinct query that holds it from each of its users, or from an even spread of them."""
+    holding = survey.synopses.holding([[keyword] for keyword in keywords]).tocsc()
+    found = []
+    for column in range(len(keywords)):
+        rows = holding.indices[holding.indptr[column] : holding.indptr[column + 1]]
+        rows = rows[np.unique(survey.synopses.histories.user[rows], return_index=True)[1]]
+        found.append(rows[:: len(rows) // (parameters.MAX_TYPERS + 1) + 1])
+    return found
