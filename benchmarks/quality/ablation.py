@@ -20,7 +20,7 @@ WITHOUT: dict[str, dict[str, float]] = {
     NO_ENCODER: {},
     "The themes' context": {"CONTEXT_WEIGHT": 0},
     "Phrases": {"MAX_PHRASES": 0},
-    "Lighter fillers": {"FILLER_WEIGHT": 1},
+    "Weights by rarity": {"COMMONEST_RARITY": 1e100},
     "Evening out": {"EVENING": np.inf},
     "The keywords' own vectors": {"KEYWORD_SHARE": 0},
     "The queries that hold a keyword": {"KEYWORD_SHARE": 1},
@@ -71,6 +71,6 @@ def _measure(trial: Trial) -> list[tuple[float, float, float]]:
         scores[row[found.user], found.label] = found.score
         members[row[found.user], found.label] = found.member & active[found.user]
         results.append(
-            (*trial.ratios(scores, members, np.ones(len(trial.labels), bool)), members.sum(axis=0).mean())
+            (*trial.ratios(scores, members, trial.judged), members[:, trial.judged].sum(axis=0).mean())
         )
     return results

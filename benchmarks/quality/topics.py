@@ -2,7 +2,8 @@
 
 The briefs here name topics of `site-topics.csv`, and their seeds are model-labelled. The numbers in
 `interests/parameters.py` were chosen on the log's own briefs and `tuning_briefs.csv`, in the last two windows.
-`fresh_briefs.csv` and the window before those played no part.
+`fresh_briefs.csv` and the window before those played no part in the ranking's. `reading_briefs.csv` played none
+at all, and is for reading members' queries.
 """
 
 from dataclasses import dataclass
@@ -26,13 +27,11 @@ SAMPLED_MEMBERS = 5
 def read_briefs(folder: Path) -> pd.DataFrame:
     """By topic: its seeds, and which set it is in."""
     here = Path(__file__).parent
-    files = {
-        "own": folder / "briefs.csv",
-        "tuning": here / "tuning_briefs.csv",
-        "fresh": here / "fresh_briefs.csv",
+    files = {"own": folder / "briefs.csv"} | {
+        name: here / f"{name}_briefs.csv" for name in ("tuning", "fresh", "reading")
     }
-    briefs = pd.concat([pd.read_csv(file).assign(set=name) for name, file in files.items()])
-    return briefs.assign(seeds=briefs["seeds"].str.split(";")).set_index("topic")
+    briefs = pd.concat([pd.read_csv(file, na_filter=False).assign(set=name) for name, file in files.items()])
+    return briefs.assign(seeds=briefs["seeds"].str.findall("[^;]+")).set_index("topic")
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Trial:
         """Every seed is allowed, so that a brief which is refused as sensitive is judged all the same."""
         briefs = read_briefs(folder)
         ws.write(edits.FILE, tomlkit.dumps({"add": briefs["seeds"].to_dict()}).encode())
-        allow = tomlkit.item([*briefs.index, *briefs["seeds"].explode()]).as_string()
+        allow = tomlkit.item([*briefs.index, *briefs["seeds"].explode().dropna()]).as_string()
         backtest = Backtest.build(Workspace.open(ws.root, [f"labels.allow={allow}"]), until)
         ws.write(edits.FILE, b"")
         names = [label.label for label in backtest.model.labels]
@@ -81,6 +80,11 @@ class Trial:
     def labels(self) -> list[Label]:
         return [self.backtest.model.labels[column] for column in self.columns]
 
+    @property
+    def judged(self) -> np.ndarray:
+        """Which briefs have sites to be judged by."""
+        return (self.briefs["set"] != "reading").to_numpy()
+
     def ratios(self, scores: np.ndarray, members: np.ndarray, among: np.ndarray) -> tuple[float, float]:
         """Mean average precision, and the members who opened a site, each over the keyword count's."""
         as_many = np.argsort(np.argsort(-self.keyword, axis=0), axis=0) < members.sum(axis=0)
@@ -96,16 +100,16 @@ class Trial:
             self.backtest.matrix("scores", name)[:, self.columns] for name in ("score", "member")
         )
         print(f"\nWho opens a site of the topic after {self.backtest.plan.as_of}, over the keyword count")
-        for name in self.briefs["set"].unique():
+        for name in self.briefs["set"][self.judged].unique():
             among = (self.briefs["set"] == name).to_numpy()
             ranking, audience = self.ratios(scores, members > 0, among)
             size = members[:, among].sum(axis=0).mean()
             print(f"  {name:7} briefs: ranking {ranking:.2f}x, members {audience:.2f}x, mean size {size:.0f}")
 
     def write_members(self, file: Path) -> None:
-        """Some members of each fresh brief with the queries that count, for someone to read and judge."""
+        """Some members of each brief for reading, with the queries that count, for someone to read and judge."""
         members, lines = self.backtest.matrix("scores", "member")[:, self.columns] > 0, []
-        for at in np.flatnonzero(self.briefs["set"] == "fresh"):
+        for at in np.flatnonzero(self.briefs["set"] == "reading"):
             label, users = self.labels[at], self.backtest.users[members[:, at]]
             lines.append(f"# {label.label}: {len(users)} members")
             for user in np.random.default_rng(0).permutation(users)[:SAMPLED_MEMBERS]:

@@ -17,8 +17,8 @@ CONTEXT_WEIGHT = 4.0
 """The weight of the themes that a word is used in, where the encoder's vector of it has 1."""
 CONTEXT_DOUBT = 2.0
 """A word's themes get half of that weight when they come from this many people."""
-FILLER_WEIGHT = 0.4
-"""The weight in a query of a place or a generic word: "cheap hotels in ohio" is about hotels."""
+COMMONEST_RARITY = 20
+"""A term's weight in a query grows with its rarity, for which the commonest term counts as one user in this many."""
 EVENING = 10.0
 """A direction in which the log's words vary this many times the average has its variance halved."""
 MAX_COMMON_QUERIES = 200_000
@@ -86,16 +86,13 @@ RELATED = 0.1
 
 # Whether a query is about a label (profiles/judge.py)
 
-KEYWORD_SHARE = 0.4
+KEYWORD_SHARE = 0.5
 """The keywords' own part in a label's vector. The rest is from the queries that hold them."""
-ON_TOPIC = 0.55
+ON_TOPIC = 0.58
 """A query this close to a label is about it."""
 WITH_KEYWORD = 0.35
 """A query that holds one of the label's keywords need only be this close."""
-FOUND_LABEL = 0.6
-"""A label that a build found names one thing, not a topic. Without its keyword, a query must be this close:
-"corvette parts" is about cars, but not about mustangs."""
-FAINTEST = 0.35
+FAINTEST = 0.38
 """A query that falls short of its bar by more than this says nothing, even for a runner-up."""
 SENSE_PHRASE = 0.6
 SENSE_NEIGHBOUR = 0.2
@@ -116,12 +113,13 @@ MEMBER_SCORE = 0.5
 HALF_LIFE_DAYS = 30
 """In the score, a day counts half after this long."""
 SHARPNESS = 15.0
-NEAR_MISS = 0.05
+NEAR_MISS = 0.08
 """A query's part in the score falls from 1 to 0 this fast, and is a half when it misses its bar by this."""
 MAX_POPULARITY = 50
 """A query's part in the score grows with the logarithm of its users, up to this many."""
 FOUND_MEANING = 0.05
-"""For a found label those parts count this much, and a query with its keyword counts 1."""
+"""A label that a build found names one thing, not a topic: a query with its keyword counts 1, and those parts
+only this much."""
 HALF_SCORE = 1.5
 """The sum over days that gives a score of one half."""
 LASTING_DAYS = 28

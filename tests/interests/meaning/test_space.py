@@ -20,7 +20,7 @@ def test_with_no_encoder_words_of_the_same_themes_are_close():
     compost, vegetables, guitar, unknown = Log(THEMES).space.of_texts(
         ["compost", "vegetable garden", "guitar", "zebra"]
     )
-    assert compost @ vegetables > 0.8 > 0.2 > compost @ guitar
+    assert compost @ vegetables > 0.6 > 0.2 > compost @ guitar
     assert not unknown.any()
 
 
@@ -31,7 +31,7 @@ def test_nothing_that_one_person_typed_is_encoded_or_counted():
     assert not {"zebra", "dog zebra", "compost piano"} & set(recorder.texts)
     assert space.learnt.common_query_users.min() > 1
     tokens = tokenise(["dog food", "Dogs, food", "dog zebra", "compost piano", ""], "en")
-    assert space.popularity(tokens.offsets, space.ids(tokens)).tolist() == [6, 6, 1, 1, 1]
+    assert space.popularity(tokens.offsets, space.ids(tokens)).tolist() == [12, 12, 1, 1, 1]
 
 
 def test_the_encoders_work_is_bounded(monkeypatch):

@@ -10,15 +10,16 @@ from tests.workspaces import rows
 def test_a_preview_stores_nothing_and_has_the_size_that_adding_gives(workspace):
     before = workspace.manifests()
     whole = preview(workspace, "two wheels", ["bike", "penny farthing"])
-    found = preview(workspace, "two wheels", ["bike", "penny farthing"], ["helmet"])
+    found = preview(workspace, "two wheels", ["bike", "penny farthing"], ["cycling"])
     assert workspace.manifests() == before
     assert (found.label.keywords, found.missing_seeds) == (["bike"], ["penny farthing"])
-    assert any("helmet" in query for query, _ in whole.queries)
-    assert not any("helmet" in query for query, _ in found.queries)
+    assert any("cycling" in query for query, _ in whole.queries)
+    assert not any("cycling" in query for query, _ in found.queries)
+    assert found.users < whole.users
     assert min(users for _, users in found.queries) >= 5
 
-    command("labels", "add", "two wheels", "bike", "--not", "helmet", "-w", workspace.root)
-    assert edits.read(workspace).exclude == {"two wheels": ["helmet"]}
+    command("labels", "add", "two wheels", "bike", "--not", "cycling", "-w", workspace.root)
+    assert edits.read(workspace).exclude == {"two wheels": ["cycling"]}
     assert rows(workspace, "SELECT users FROM labels WHERE label = 'two wheels'") == [(found.users,)]
     command("labels", "undo", "add", "two wheels", "--later", "-w", workspace.root)
     assert edits.read(workspace) == edits.Edits()

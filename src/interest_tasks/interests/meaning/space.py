@@ -16,8 +16,7 @@ from scipy import sparse
 from interest_tasks import ragged
 from interest_tasks.interests import parameters
 from interest_tasks.interests.histories import Histories
-from interest_tasks.interests.keywords import encode
-from interest_tasks.text.tokens import Texts, Tokens, listed_keys, tokenise
+from interest_tasks.text.tokens import Texts, Tokens, tokenise
 
 Encode = Callable[[Sequence[str]], np.ndarray]
 
@@ -77,7 +76,7 @@ class Space:
             parameters.MAX_PHRASES,
         )
         pairs = np.column_stack(np.divmod(phrases, max(width, 1)))
-        weights = _weights(terms[:width], term_users[:width], pairs, language)
+        weights = _weights(term_users[:width], pairs)
         if encoder:
             vectors = encoder([*spellings[:width], *(f"{spellings[a]} {spellings[b]}" for a, b in pairs)])
         else:
@@ -170,15 +169,10 @@ def _parts(
     return sparse.csr_array((values, (rows, columns)), shape=(len(offsets) - 1, len(weights)))
 
 
-def _weights(terms: list[str], users: np.ndarray, pairs: np.ndarray, language: str) -> np.ndarray:
-    """Rarer terms count for more, and fillers for less. A phrase counts as its terms do together."""
-    index = {term: i for i, term in enumerate(terms)}
-    fillers = set(encode(listed_keys("places", language) | listed_keys("generic", language), index))
-    weights = np.sqrt(np.log(20 * users.max(initial=1) / users))
-    weights[[keyword[0] for keyword in fillers if len(keyword) == 1]] *= parameters.FILLER_WEIGHT
-    together = np.linalg.norm(weights[pairs], axis=1)
-    together[[tuple(pair) in fillers for pair in pairs.tolist()]] *= parameters.FILLER_WEIGHT
-    return np.concatenate([weights, together]).astype(np.float32)
+def _weights(users: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Rarer terms count for more, and a phrase as its two terms do together."""
+    weights = np.sqrt(np.log(parameters.COMMONEST_RARITY * users.max(initial=1) / users))
+    return np.concatenate([weights, np.linalg.norm(weights[pairs], axis=1)]).astype(np.float32)
 
 
 def _random_vectors(terms: list[str]) -> np.ndarray:

@@ -72,14 +72,13 @@ class Judge:
         parts, typed = self.space.parts(tokens.offsets, ids), _holding(tokens, [x.keys for x in self.labels])
         other_sense = _holding(tokens, self.other_senses)
         named = (typed > other_sense).tocsr()
-        plain_bar, named_bar = self._bars
         step, found = max(CELLS_AT_ONCE // len(self.labels), 1), [typed[:0]]
         for start in range(0, len(queries), step):
             some = slice(start, start + step)
             # Stored as the excess over FAINTEST, so that every entry is above 0.
-            excess = parts[some] @ self._part_closeness + (parameters.FAINTEST - plain_bar)
+            excess = parts[some] @ self._part_closeness + (parameters.FAINTEST - parameters.ON_TOPIC)
             query, label = named[some].nonzero()
-            excess[query, label] += (plain_bar - named_bar)[label]
+            excess[query, label] += parameters.ON_TOPIC - self._keyword_bars[label]
             query, label = other_sense[some].nonzero()
             excess[query, label] = np.minimum(
                 excess[query, label], parameters.FAINTEST - parameters.NEAR_MISS
@@ -146,12 +145,10 @@ class Judge:
         return (self.space.vectors.astype(np.float64) @ self.topics.T.astype(np.float64)).astype(np.float32)
 
     @cached_property
-    def _bars(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each label, how close a query must be without one of its keywords, and with one."""
-        plain = np.where([x.advertiser for x in self.labels], parameters.ON_TOPIC, parameters.FOUND_LABEL)
-        # A keyword too rare to have a vector cannot be judged by meaning, so typing it is enough.
+    def _keyword_bars(self) -> np.ndarray:
+        """A keyword too rare to have a vector cannot be judged by meaning, so typing it is enough."""
         judged = [len(encode(label.keys, self.space.index)) == len(label.keys) for label in self.labels]
-        return plain.astype(np.float32), np.where(judged, parameters.WITH_KEYWORD, -1).astype(np.float32)
+        return np.where(judged, parameters.WITH_KEYWORD, -1).astype(np.float32)
 
 
 def _holding(tokens: Tokens, groups: Sequence[Sequence[str]]) -> sparse.csr_array:
