@@ -19,11 +19,12 @@ WITHOUT: dict[str, dict[str, float]] = {
     "Nothing": {},
     NO_ENCODER: {},
     "The themes' context": {"CONTEXT_WEIGHT": 0},
+    "Doing without it for words that it cuts into crumbs": {"LETTERS_A_PIECE": 0},
     "Phrases": {"MAX_PHRASES": 0},
-    "Weights by rarity": {"COMMONEST_RARITY": 1e100},
     "Evening out": {"EVENING": np.inf},
     "The keywords' own vectors": {"KEYWORD_SHARE": 0},
     "The queries that hold a keyword": {"KEYWORD_SHARE": 1},
+    "A higher bar for narrow labels": {"USUAL_SHARE": 0},
     "Other senses": {"SENSE_SHARE": np.inf},
     "Near misses": {"SHARPNESS": 1000, "NEAR_MISS": 0},
     "Popularity": {"MAX_POPULARITY": 1},
@@ -58,11 +59,11 @@ def _measure(trial: Trial) -> list[tuple[float, float, float]]:
         known.update(zip(new, model.encode(new), strict=True))
         return np.array([known[text] for text in texts])
 
-    results = []
+    reader, results = mock.Mock(encode=encode_once, knows=model.knows), []
     for name, changes in WITHOUT.items():
         with mock.patch.dict(vars(parameters), changes):
             space = Space.learn(
-                h, sample.share, *words, plan.settings.language, None if name == NO_ENCODER else encode_once
+                h, sample.share, *words, plan.settings.language, None if name == NO_ENCODER else reader
             )
             sensitive = trial.backtest.model.sensitive_keys
             judge = Judge.fit(space, trial.labels, sensitive, queries.filter(h.latest), h.user[h.latest])

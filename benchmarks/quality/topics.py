@@ -27,9 +27,8 @@ SAMPLED_MEMBERS = 5
 def read_briefs(folder: Path) -> pd.DataFrame:
     """By topic: its seeds, and which set it is in."""
     here = Path(__file__).parent
-    files = {"own": folder / "briefs.csv"} | {
-        name: here / f"{name}_briefs.csv" for name in ("tuning", "fresh", "reading")
-    }
+    ours = {name: here / f"{name}_briefs.csv" for name in ("tuning", "fresh", "reading")}
+    files = {"own": folder / "briefs.csv"} | ours
     briefs = pd.concat([pd.read_csv(file, na_filter=False).assign(set=name) for name, file in files.items()])
     return briefs.assign(seeds=briefs["seeds"].str.findall("[^;]+")).set_index("topic")
 

@@ -56,12 +56,12 @@ def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
     queries = everything.table["query"].filter(histories.latest & np.isin(histories.user, taught[fits]))
 
     start = time.perf_counter()
-    space = Space.learn(sample.histories, 1, *words, plan.settings.language, model.encode if model else None)
+    space = Space.learn(sample.histories, 1, *words, plan.settings.language, model)
     judge = Judge.fit(space, found, [], queries.combine_chunks(), sample.histories.user)
     ours = time.perf_counter() - start
 
     known = features[features < len(space.terms)]
-    vectors = space.vectors[known] * space.learnt.weights[known, None]
+    vectors = space.vectors[known]
 
     teaching, testing = _Task.of(whole, groups, features), _Task.of(test, groups, features)
     usable = [n for n in range(len(groups)) if teaching.about[:, [n]].nnz and testing.about[:, [n]].nnz]

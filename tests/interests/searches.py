@@ -57,7 +57,7 @@ class Log:
         }
         sample = Histories.of(pa.table(columns), len(terms))
         counts = np.array([users[term] for term in terms])
-        self.space = Space.learn(sample, 1.0, terms, terms, counts, "en", encoder and encoder.encode)
+        self.space = Space.learn(sample, 1.0, terms, terms, counts, "en", encoder)
 
     def judge(self, *labels, sensitive=()):
         return Judge.fit(self.space, list(labels), sensitive, self.queries, self.user)
@@ -74,7 +74,8 @@ THEMES = [
     ["vegetable garden", "garden seeds", "compost"],
     ["olive garden", "olive garden menu", "red lobster menu", "restaurant coupons"],
     ["dog", "dog food", "dog collar", "puppy"],
-    ["dog", "dog breeds", "dog food", "hundefutter"],
+    ["dog training", "dog breeds", "dog food"],
+    ["hundefutter kaufen", "hundeleine", "hundefutter", "welpenfutter"],
     ["fahrrad kaufen", "fahrradhelm", "bicycle", "bicycle helmet"],
     ["gartenschlauch kaufen", "rasenmäher kaufen"],
     ["wedding", "wedding dress", "wedding planner", "wedding invitations"],

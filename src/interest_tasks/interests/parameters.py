@@ -13,12 +13,12 @@ MAX_PHRASES = 10_000
 """Only the commonest terms and phrases get a vector, which bounds the encoder's work."""
 PHRASE_USERS = 3
 """Two adjacent terms get a vector of their own, as a phrase, when this many people typed them."""
-CONTEXT_WEIGHT = 4.0
+LETTERS_A_PIECE = 2.5
+"""The encoder does not know a word that it cuts into pieces shorter than this, on average."""
+CONTEXT_WEIGHT = 8.0
 """The weight of the themes that a word is used in, where the encoder's vector of it has 1."""
-CONTEXT_DOUBT = 2.0
+CONTEXT_DOUBT = 6.0
 """A word's themes get half of that weight when they come from this many people."""
-COMMONEST_RARITY = 20
-"""A term's weight in a query grows with its rarity, for which the commonest term counts as one user in this many."""
 EVENING = 10.0
 """A direction in which the log's words vary this many times the average has its variance halved."""
 MAX_COMMON_QUERIES = 200_000
@@ -90,6 +90,9 @@ KEYWORD_SHARE = 0.5
 """The keywords' own part in a label's vector. The rest is from the queries that hold them."""
 ON_TOPIC = 0.58
 """A query this close to a label is about it."""
+USUAL_SHARE = 0.8
+"""It must also be this share as close as the queries with a keyword are, on average. Where those are all alike,
+the label is narrow, and its neighbours are other things: rival brands, or the rest of a rare language."""
 WITH_KEYWORD = 0.35
 """A query that holds one of the label's keywords need only be this close."""
 FAINTEST = 0.38
@@ -131,4 +134,6 @@ BRIEF_NEAREST = 0.5
 """The log has nothing on a brief when no term or phrase is this close to it."""
 BRIEF_SHARE = 0.85
 """Its keywords are at least this share as close to it as the closest is."""
+BRIEF_AGREEMENT = 0.5
+"""And this close to the closest, so that "coin collectors" does not take in everything with "collector"."""
 BRIEF_KEYWORDS = 5

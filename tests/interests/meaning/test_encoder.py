@@ -33,6 +33,11 @@ def test_a_texts_vector_does_not_depend_on_the_others(encoder):
     assert encoder.encode([]).shape == (0, 384)
 
 
+def test_it_does_not_know_foreign_or_made_up_words(encoder):
+    words = ["tv", "gardening", "snowboarder", "gießkanne", "xqzvkj", "รองเท้า"]
+    assert encoder.knows(words).tolist() == [True, True, True, False, False, False]
+
+
 def test_a_folder_is_copied_once_and_then_needed_no_more(encoder, ws, tmp_path, offline):
     folder = shutil.copytree(encoder.model.parent, tmp_path / "mine")
     load(ws, str(folder))

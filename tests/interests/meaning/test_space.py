@@ -11,6 +11,9 @@ class Recorder:
     def __init__(self):
         self.texts = []
 
+    def knows(self, words):
+        return np.ones(len(words), bool)
+
     def encode(self, texts):
         self.texts += texts
         return np.eye(len(texts), dtype=np.float32)
@@ -48,7 +51,5 @@ def test_the_encoders_work_is_bounded(monkeypatch):
 )
 def test_a_brief_gets_keywords_that_people_type(encoder, brief, wanted):
     space = Log(THEMES, encoder).space
-    found = [
-        space.terms[term] for keyword in briefs.keywords(space, brief, encoder.encode) for term in keyword
-    ]
+    found = [space.terms[term] for keyword in briefs.keywords(space, brief, encoder) for term in keyword]
     assert wanted in found if wanted else found == []

@@ -4,7 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from interest_tasks import pipeline
 from interest_tasks.interests.profiles import evidence
+from interest_tasks.storage.workspace import Workspace
 from tests.interests.searches import THEMES, Log, histories, label
 from tests.workspaces import rows
 
@@ -54,10 +56,12 @@ def test_the_first_and_last_on_topic_days_are_kept(judge):
     assert (found.latest.tolist(), found.earliest.tolist()) == ([7], [41])
 
 
-def test_members_have_the_interest_even_if_they_never_typed_the_label(built, small_log):
+def test_members_have_the_interest_even_if_they_never_typed_the_label(workspace, small_log, encoder):
+    ws = Workspace.open(workspace.root, [f"labels.encoder={encoder.model.parent}"])
+    pipeline.run(ws, force=True)
     truth = Path(small_log["searches"]).parent / "truth" / "user_interests.parquet"
     [(precision, silent)] = rows(
-        built,
+        ws,
         f"""SELECT avg((interest IS NOT NULL)::INT), avg((NOT types_label)::INT)
         FROM profiles LEFT JOIN '{truth}' AS t ON t.user_id = profiles.user_id AND interest = label
         WHERE label IN (SELECT interest FROM '{truth}')""",

@@ -21,10 +21,10 @@ def test_another_sense_of_a_keyword_does_not_count(log):
     assert "olive garden" in judge.other_senses[0]
 
 
-def test_the_log_teaches_another_language(log):
-    judge = log.judge(label("dog"), label("bicycle"))
-    queries = ["hundefutter", "fahrradhelm", "rasenmäher kaufen"]
-    assert [on_topic(judge, queries, column) for column in (0, 1)] == [["hundefutter"], ["fahrradhelm"]]
+def test_another_languages_topics_are_learnt_from_the_log_and_kept_apart(log):
+    judge = log.judge(label("hundefutter"), label("bicycle"))
+    queries = ["hundeleine", "fahrradhelm", "rasenmäher kaufen"]
+    assert [on_topic(judge, queries, column) for column in (0, 1)] == [["hundeleine"], ["fahrradhelm"]]
 
 
 def test_an_exclusion_holds_for_its_own_label_only(log):

@@ -4,15 +4,15 @@ import numpy as np
 
 from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import Keyword
-from interest_tasks.interests.meaning.space import Encode, Space
+from interest_tasks.interests.meaning.space import Reader, Space
 from interest_tasks.text.tokens import listed_keys
 
 SHORTLIST = 200
 
 
-def keywords(space: Space, brief: str, encoder: Encode | None) -> list[Keyword]:
+def keywords(space: Space, brief: str, encoder: Reader | None) -> list[Keyword]:
     """The terms and phrases closest to the brief, best first. Empty if the log has nothing like it."""
-    meaning = space.of_encoded(encoder([brief])) if encoder else space.of_texts([brief])
+    meaning = space.of_encoded(encoder.encode([brief])) if encoder else space.of_texts([brief])
     rough = np.einsum("ij,j->i", space.vectors, meaning[0])
     common = np.flatnonzero(space.learnt.users >= parameters.MIN_PEOPLE)
     generic = listed_keys("generic", space.language)
@@ -25,9 +25,10 @@ def keywords(space: Space, brief: str, encoder: Encode | None) -> list[Keyword]:
     closeness = rough[parts]
     if encoder:
         # Alone, the space favours a word's company ("shopping" for a car), and the encoder its spelling.
-        closeness = (closeness + encoder(list(shortlist.values())) @ encoder([brief])[0]) / 2
+        closeness = (closeness + encoder.encode(list(shortlist.values())) @ encoder.encode([brief])[0]) / 2
     bar = max(parameters.BRIEF_NEAREST, parameters.BRIEF_SHARE * closeness.max(initial=0))
     best = parts[np.argsort(-closeness, kind="stable")[: np.count_nonzero(closeness >= bar)]]
+    best = best[space.vectors[best] @ space.vectors[best[:1]].sum(axis=0) >= parameters.BRIEF_AGREEMENT]
     found = [space.terms_of(part) for part in best.tolist()]
     # "wedding" finds every query that "wedding dress" would.
     wanted = [one for one in found if len(one) == 1 or not any((term,) in found for term in one)]

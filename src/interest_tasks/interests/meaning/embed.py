@@ -32,7 +32,7 @@ def read(ws: Workspace, plan: Plan, stored: Manifest) -> Space:
 def keywords_for(ws: Workspace, build: Plan, brief: str) -> list[tuple[int, ...]]:
     """The log's own terms and phrases for a brief in plain words, best first."""
     found = encoder.load(ws, build.settings.labels.encoder)
-    return briefs.keywords(read(ws, build, embed(ws, build)), brief, found.encode if found else None)
+    return briefs.keywords(read(ws, build, embed(ws, build)), brief, found)
 
 
 def _embed(out: Path, ws: Workspace, build: Plan, found: encoder.Encoder | None) -> Facts:
@@ -41,9 +41,7 @@ def _embed(out: Path, ws: Workspace, build: Plan, found: encoder.Encoder | None)
     words = (vocabulary.terms, vocabulary.spellings, vocabulary.table["users"].to_numpy())
     # BLAS sums in another order on another number of cores.
     with threadpool_limits(1, "blas"):
-        space = Space.learn(
-            sample.histories, sample.share, *words, build.settings.language, found.encode if found else None
-        )
+        space = Space.learn(sample.histories, sample.share, *words, build.settings.language, found)
     np.savez(out / "space.npz", **space.learnt._asdict())
     name = build.settings.labels.encoder if found else None
     log.info(

@@ -13,6 +13,7 @@ import numpy as np
 
 from interest_tasks import threads
 from interest_tasks.errors import UserError
+from interest_tasks.interests import parameters
 from interest_tasks.settings.interests import DEFAULT_ENCODER, NO_ENCODER
 from interest_tasks.storage.workspace import Facts, Workspace, fingerprint
 
@@ -46,6 +47,16 @@ class Encoder:
         parts = (texts[start : start + TEXTS_A_TASK] for start in range(0, len(texts), TEXTS_A_TASK))
         vectors = np.concatenate(threads.each(lambda part: [vector(text) for text in part], parts))
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    def knows(self, words: Sequence[str]) -> np.ndarray:
+        """Whether its vocabulary has each word whole or in long pieces. Foreign and made-up words are in crumbs."""
+        _, tokenizer = self._loaded
+        marks = len(tokenizer.encode("").ids)
+        unknown = {tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")}
+        ids = [tokenizer.encode(word).ids for word in words]
+        pieces, letters = np.array([len(one) - marks for one in ids]), np.array([len(word) for word in words])
+        readable = np.array([unknown.isdisjoint(one) for one in ids], bool)
+        return readable & ((pieces == 1) | (letters >= parameters.LETTERS_A_PIECE * pieces))
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:

@@ -5,10 +5,11 @@ teaches brand names, slang and other languages.
 """
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from itertools import compress
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy import sparse
@@ -18,11 +19,17 @@ from interest_tasks.interests import parameters
 from interest_tasks.interests.histories import Histories
 from interest_tasks.text.tokens import Texts, Tokens, tokenise
 
-Encode = Callable[[Sequence[str]], np.ndarray]
-
 ROWS_AT_ONCE = 50_000
 """With 384 dimensions, their vectors take 77 MB."""
 RANDOM_DIMENSIONS = 384
+
+
+class Reader(Protocol):
+    """An `Encoder`, without the workspace that it comes from."""
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray: ...
+
+    def knows(self, words: Sequence[str]) -> np.ndarray: ...
 
 
 class Learnt(NamedTuple):
@@ -36,8 +43,6 @@ class Learnt(NamedTuple):
     users: np.ndarray
     """For each part, how many people typed it: a term in the log, and a phrase in the sample."""
     sample_share: np.ndarray
-    weights: np.ndarray
-    """For each part, how much it counts in a query."""
     vectors: np.ndarray
     """For each part, a row of length 1."""
     centre: np.ndarray
@@ -63,7 +68,7 @@ class Space:
         spellings: list[str],
         term_users: np.ndarray,
         language: str,
-        encoder: Encode | None,
+        encoder: Reader | None,
     ) -> Self:
         """`terms`, `spellings` and `term_users` are the vocabulary, commonest first."""
         width = min(len(terms), parameters.MAX_TERMS)
@@ -76,14 +81,8 @@ class Space:
             parameters.MAX_PHRASES,
         )
         pairs = np.column_stack(np.divmod(phrases, max(width, 1)))
-        weights = _weights(term_users[:width], pairs)
-        if encoder:
-            vectors = encoder([*spellings[:width], *(f"{spellings[a]} {spellings[b]}" for a, b in pairs)])
-        else:
-            vectors = _random_vectors(terms[:width])
-            vectors = np.vstack([vectors, unit(vectors[pairs].sum(axis=1))])
-
-        parts = _parts(queries.offsets, ids, phrases, weights)
+        vectors = _starting_vectors(spellings[:width], pairs, encoder)
+        parts = _parts(queries.offsets, ids, phrases, width)
         vectors = unit(vectors + parameters.CONTEXT_WEIGHT * _contexts(queries, parts, vectors))
         centre, evening = _evening(vectors, parts.sum(axis=0))
         common = _shared(_hashes(queries.offsets, ids, width), queries.user, 2, parameters.MAX_COMMON_QUERIES)
@@ -91,7 +90,6 @@ class Space:
             phrases,
             np.concatenate([term_users[:width], phrase_users]),
             np.array(sample_share),
-            weights,
             unit((vectors - centre) @ evening).astype(np.float16),
             centre,
             evening,
@@ -132,7 +130,7 @@ class Space:
 
     def parts(self, offsets: np.ndarray, ids: np.ndarray) -> sparse.csr_array:
         """Texts x parts, scaled so that its product with `vectors` has rows of length 1."""
-        parts = _parts(offsets, ids, self.learnt.phrases, self.learnt.weights)
+        parts = _parts(offsets, ids, self.learnt.phrases, len(self.terms))
         for start in range(0, parts.shape[0], ROWS_AT_ONCE):
             some = parts[start : start + ROWS_AT_ONCE]
             scale = np.repeat(_lengths(some @ self.vectors), np.diff(some.indptr))
@@ -153,34 +151,36 @@ def _lengths(rows: np.ndarray) -> np.ndarray:
     return np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-6)
 
 
-def _parts(
-    offsets: np.ndarray, ids: np.ndarray, phrases: np.ndarray, weights: np.ndarray
-) -> sparse.csr_array:
+def _parts(offsets: np.ndarray, ids: np.ndarray, phrases: np.ndarray, width: int) -> sparse.csr_array:
     """Texts x parts. A term hands its weight to the phrases that it is in, and otherwise stands alone."""
-    width = len(weights) - len(phrases)
     phrase = _positions(phrases, _adjacent(offsets, ids, width))
     starts = np.flatnonzero(phrase >= 0)
     phrases_in = np.bincount(np.concatenate([starts, starts + 1]), minlength=len(ids))
     alone = np.flatnonzero((phrases_in == 0) & (ids < width))
     columns = np.concatenate([ids[alone], width + phrase[starts]])
-    shares = np.concatenate([np.ones(len(alone)), (1 / phrases_in[starts] + 1 / phrases_in[starts + 1]) / 2])
+    # A phrase on its own is as long as the sum of two unrelated terms.
+    shares = (1 / phrases_in[starts] + 1 / phrases_in[starts + 1]) / np.sqrt(2)
     rows = ragged.owners(offsets)[np.concatenate([alone, starts])]
-    values = (shares * weights[columns]).astype(np.float32)
-    return sparse.csr_array((values, (rows, columns)), shape=(len(offsets) - 1, len(weights)))
+    values = np.concatenate([np.ones(len(alone)), shares], dtype=np.float32)
+    return sparse.csr_array((values, (rows, columns)), shape=(len(offsets) - 1, width + len(phrases)))
 
 
-def _weights(users: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """Rarer terms count for more, and a phrase as its two terms do together."""
-    weights = np.sqrt(np.log(parameters.COMMONEST_RARITY * users.max(initial=1) / users))
-    return np.concatenate([weights, np.linalg.norm(weights[pairs], axis=1)]).astype(np.float32)
+def _starting_vectors(words: list[str], pairs: np.ndarray, encoder: Reader | None) -> np.ndarray:
+    """The encoder's, for what it knows. It would take all other words to be alike, for being foreign.
 
-
-def _random_vectors(terms: list[str]) -> np.ndarray:
-    """With no encoder, each term starts unlike every other, and the same in every build."""
-    draws = [
-        np.random.default_rng(zlib.crc32(term.encode())).normal(size=RANDOM_DIMENSIONS) for term in terms
-    ]
-    return unit(np.array(draws, np.float32).reshape(-1, RANDOM_DIMENSIONS))
+    So each of those starts unlike every other, and the same in every build, and a phrase as its words' sum.
+    """
+    known = encoder.knows(words) if encoder else np.zeros(len(words), bool)
+    known_pairs = known[pairs].all(axis=1)
+    texts = [*compress(words, known), *(f"{words[a]} {words[b]}" for a, b in pairs[known_pairs])]
+    encoded = encoder.encode(texts) if encoder else np.zeros((0, RANDOM_DIMENSIONS))
+    vectors = np.zeros((len(words) + len(pairs), encoded.shape[1]), np.float32)
+    vectors[np.concatenate([known, known_pairs])] = encoded
+    for at in np.flatnonzero(~known):
+        drawn = np.random.default_rng(zlib.crc32(words[at].encode())).normal(size=vectors.shape[1])
+        vectors[at] = drawn / np.linalg.norm(drawn)
+    vectors[len(words) :][~known_pairs] = unit(vectors[pairs[~known_pairs]].sum(axis=1))
+    return vectors
 
 
 def _contexts(queries: Histories, parts: sparse.csr_array, vectors: np.ndarray) -> np.ndarray:

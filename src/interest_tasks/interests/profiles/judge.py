@@ -42,6 +42,8 @@ class Judge:
     """The sensitive terms and phrases, as terms joined by spaces."""
     topics: np.ndarray
     """Each label's vector."""
+    bars: np.ndarray
+    """For each label, how close a query without a keyword must be."""
 
     @classmethod
     def fit(
@@ -52,7 +54,7 @@ class Judge:
         `queries` are the sample's, each once for each `user` who typed it.
         """
         own = unit(np.array([space.of_texts(label.keywords).sum(axis=0) for label in labels]))
-        rough = cls(space, labels, sorted(sensitive), own)
+        rough = cls(space, labels, sorted(sensitive), own, np.zeros(len(labels)))
         coded = queries.dictionary_encode()
         tokens = tokenise(coded.dictionary, space.language)
         typed = _holding(tokens, [label.keys for label in labels])
@@ -61,9 +63,11 @@ class Judge:
         # The square root keeps one user's many queries from deciding.
         asked = ragged.incidence(user, coded.indices.to_numpy(), (user.max(initial=0) + 1, typed.shape[0]))
         votes = typed.multiply(asked.T @ (asked @ typed).power(-0.5))
-        around = unit(votes.T @ space.parts(tokens.offsets, space.ids(tokens)) @ space.vectors)
-        topics = unit(parameters.KEYWORD_SHARE * own + (1 - parameters.KEYWORD_SHARE) * around)
-        return cls(space, labels, rough.sensitive, topics.astype(np.float32))
+        around = votes.T @ space.parts(tokens.offsets, space.ids(tokens)) @ space.vectors
+        topics = unit(parameters.KEYWORD_SHARE * own + (1 - parameters.KEYWORD_SHARE) * unit(around))
+        usual = (around * topics).sum(axis=1) / np.maximum(votes.sum(axis=0), 1)
+        bars = np.maximum(parameters.ON_TOPIC, parameters.USUAL_SHARE * usual)
+        return cls(space, labels, rough.sensitive, topics.astype(np.float32), bars.astype(np.float32))
 
     def judge(self, queries: Texts) -> Verdicts:
         """A query's verdict does not depend on the others."""
@@ -76,9 +80,9 @@ class Judge:
         for start in range(0, len(queries), step):
             some = slice(start, start + step)
             # Stored as the excess over FAINTEST, so that every entry is above 0.
-            excess = parts[some] @ self._part_closeness + (parameters.FAINTEST - parameters.ON_TOPIC)
+            excess = parts[some] @ self._part_closeness + (parameters.FAINTEST - self.bars)
             query, label = named[some].nonzero()
-            excess[query, label] += parameters.ON_TOPIC - self._keyword_bars[label]
+            excess[query, label] += (self.bars - self._keyword_bars)[label]
             query, label = other_sense[some].nonzero()
             excess[query, label] = np.minimum(
                 excess[query, label], parameters.FAINTEST - parameters.NEAR_MISS

@@ -58,7 +58,8 @@ def load_judge(ws: Workspace, plan: Plan) -> Judge:
     """The judge of a plan that uses the default method."""
     stored, model = train(ws, plan.name), Model.open(ws, plan.version)
     space = embed.read(ws, plan, ws.require(stored.facts["space"]))
-    return Judge(space, model.labels, model.sensitive_keys, np.load(ws.local_path(stored, "topics.npy")))
+    with np.load(ws.local_path(stored, "topics.npz")) as arrays:
+        return Judge(space, model.labels, model.sensitive_keys, arrays["topics"], arrays["bars"])
 
 
 def fit_judge(ws: Workspace, build: Plan, space: Manifest, labels: list[Label]) -> Judge:
@@ -77,7 +78,7 @@ def fit_judge(ws: Workspace, build: Plan, space: Manifest, labels: list[Label]) 
 def _train_topics(out: Path, ws: Workspace, build: Plan) -> Facts:
     space = embed.embed(ws, build)
     judge = fit_judge(ws, build, space, Model.open(ws, build.version).labels)
-    np.save(out / "topics.npy", judge.topics)
+    np.savez(out / "topics.npz", topics=judge.topics, bars=judge.bars)
     log.info("Trained %d labels", len(judge.labels))
     return {"space": space.key, "encoder": space.facts["encoder"]}
 
