@@ -1,5 +1,6 @@
 """What people mean by a keyword: how many of its queries are about it, and which topics it keeps company with."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,14 +11,14 @@ from interest_tasks import ragged
 from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import Keyword
 from interest_tasks.interests.labels.word_usage import Survey
-from interest_tasks.interests.meaning.space import Encode, Space, unit
+from interest_tasks.interests.meaning.space import Space, unit
 from interest_tasks.text import wordlists
 
 
 @dataclass(frozen=True)
 class Meaning:
     space: Space
-    encoder: Encode | None
+    encoder: Callable[[Sequence[str]], np.ndarray] | None
 
     def of_keywords(self, keywords: list[Keyword]) -> np.ndarray:
         """A row of length 1 for each keyword: how the log uses it."""
@@ -62,7 +63,7 @@ class Usage:
         h, space = survey.synopses.histories, meaning.space
         vectors, known = meaning.of_keywords(keywords), len(space.terms)
         to_site = survey.synopses.holding([sorted(survey.listed("sites"))]).toarray()[:, 0] > 0
-        weights = space.learnt.weights[:known] * ~fillers(survey)[:known]
+        weights = (~fillers(survey)[:known]).astype(np.float32)
 
         typed = _one_query_each(survey, keywords)
         focus, votes = np.zeros(len(keywords)), np.zeros((len(keywords), len(meaning.topics)), int)
