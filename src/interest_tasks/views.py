@@ -11,7 +11,7 @@ import pyarrow as pa
 from interest_tasks.clicks import views as click_views
 from interest_tasks.errors import UserError
 from interest_tasks.evaluation import evaluate
-from interest_tasks.interests.model import Model
+from interest_tasks.interests.model import Model, read_held
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import profile
 from interest_tasks.interests.terms.vocabulary import Vocabulary
@@ -19,6 +19,8 @@ from interest_tasks.sessions.views import attach_log_views
 from interest_tasks.storage import database, pointers
 from interest_tasks.storage.database import Connection
 from interest_tasks.storage.workspace import Workspace
+
+HELD_LABELS = pa.schema({"label": pa.string(), "users": pa.int64(), "reason": pa.string()})
 
 
 def attach(ws: Workspace, con: Connection) -> None:
@@ -33,6 +35,8 @@ def attach(ws: Workspace, con: Connection) -> None:
         _attach_profiles(ws, con, build, "backtest")
         latest = Plan.open(ws, published) if published else build
         _attach_profiles(ws, con, latest, "published")
+        held = [asdict(one) for one in read_held(ws, build.version)]
+        con.from_arrow(pa.Table.from_pylist(held, HELD_LABELS)).create("held_labels")
         for view in ("labels", "themes", "affinities", "profiles"):
             con.execute(f"CREATE VIEW {view} AS FROM published.{view}")
         for view in ("affinities", "profiles"):

@@ -1,7 +1,7 @@
 """Drop, merge, rename or add a label: see what would change, and write it to `labels.toml`."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import tomlkit
 
@@ -9,10 +9,13 @@ from interest_tasks.audiences.define import names, saved
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
-from interest_tasks.interests.label import Label
-from interest_tasks.interests.model import read_labels
+from interest_tasks.interests.label import Held, Label
+from interest_tasks.interests.model import read_held, read_labels
 from interest_tasks.storage import lock, pointers
 from interest_tasks.storage.workspace import Workspace
+
+if TYPE_CHECKING:
+    from interest_tasks.interests.labels.choose import Choice
 
 Action = Literal["drop", "merge", "rename", "add"]
 
@@ -47,6 +50,8 @@ class Effect:
     renamed: list[tuple[Label, Label]]
     broken_audiences: list[str]
     """Saved audiences whose export would stop, because they use a label that would go."""
+    held: list[Held]
+    """What would wait for an operator's approval, and does not yet."""
 
 
 def preview(ws: Workspace, change: Change) -> Effect:
@@ -64,7 +69,7 @@ def preview(ws: Workspace, change: Change) -> Effect:
         raise UserError(f"There is already a label “{taken[0]}”. Choose another name, or merge the two.")
     if not choice.labels:
         raise UserError("That would leave no label at all.")
-    return _effect(ws, before, choice.labels)
+    return effect_of(ws, before, choice)
 
 
 def record(ws: Workspace, change: Change) -> Effect | None:
@@ -78,18 +83,21 @@ def record(ws: Workspace, change: Change) -> Effect | None:
 
 def curate(ws: Workspace, change: Change) -> Effect | None:
     """Write the change and publish it in this process, without a full rebuild."""
+    if effect := record(ws, change):
+        republish(ws)
+    return effect
+
+
+def republish(ws: Workspace) -> None:
+    """Apply `labels.toml` to the current version."""
     from interest_tasks import pipeline
 
-    effect = record(ws, change)
-    if effect is None:
-        return None
     try:
         if aside := pipeline.relabel(ws).aside:
             raise UserError(f"The current model stays: {aside}")
         pipeline.assign(ws)
     except UserError as error:
         raise UserError(f"The edit was written to {edits.FILE}, and is kept. {error}") from None
-    return effect
 
 
 def changes(ws: Workspace) -> list[Change]:
@@ -115,7 +123,8 @@ def _listed(found: edits.Edits) -> list[Change]:
     ]
 
 
-def _effect(ws: Workspace, before: list[Label], after: list[Label]) -> Effect:
+def effect_of(ws: Workspace, before: list[Label], choice: "Choice") -> Effect:
+    after, waiting = choice.labels, read_held(ws, pointers.require_version(ws))
     old_ids = {label.label_id for label in before}
     now = {known: label for label in after for known in label.ids}
     kept = [(old, now[old.label_id]) for old in before if old.label_id in now]
@@ -125,6 +134,7 @@ def _effect(ws: Workspace, before: list[Label], after: list[Label]) -> Effect:
         merged=[(old, new) for old, new in kept if old.label_id != new.label_id],
         renamed=[(old, new) for old, new in kept if old.label_id == new.label_id and old.label != new.label],
         broken_audiences=[one.name for one in saved.audiences(ws) if not one.labels.keys() <= now.keys()],
+        held=[one for one in choice.held if one not in waiting],
     )
 
 

@@ -100,7 +100,7 @@ def sql(
 
 def print_result(ws: "Workspace", version: str, most: int = 15) -> None:
     """The top labels with their size and lift, and the verdict."""
-    from interest_tasks.interests.model import read_labels
+    from interest_tasks.interests.model import held_notice, read_held, read_labels
     from interest_tasks.reports.html import lift
     from interest_tasks.storage import database
 
@@ -116,3 +116,5 @@ def print_result(ws: "Workspace", version: str, most: int = 15) -> None:
         [[r["label"], f"{r['members']:,}", lift(r["lift"]), lift(r["ctr_lift"]), r["finding"]] for r in rows],
     )
     typer.echo(f"Version {version} has {len(labels)} labels. {evaluated.facts['summary']}")
+    if held := read_held(ws, version):
+        typer.echo(held_notice(len(held)))

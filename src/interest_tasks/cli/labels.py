@@ -1,13 +1,15 @@
-"""Commands: `labels list`, `show`, `add`, `drop`, `merge`, `rename` and `undo`."""
+"""Commands: `labels list`, `show`, `add`, `drop`, `merge`, `rename`, `approve` and `undo`."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from interest_tasks.cli.options import SetOption, WorkspaceOption, open_workspace, print_table
+from interest_tasks.errors import UserError
 
 if TYPE_CHECKING:
-    from interest_tasks.audiences.curation import Action
+    from interest_tasks.audiences.curation import Action, Effect
+    from interest_tasks.audiences.review import Approval
     from interest_tasks.evaluation.intervals import Interval
     from interest_tasks.storage.workspace import Workspace
 
@@ -144,8 +146,33 @@ def rename(
 
 
 @app.command()
+def approve(
+    workspace: WorkspaceOption,
+    names: Annotated[list[str] | None, typer.Argument(help="As the view held_labels names them.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every held label.")] = False,
+    dry_run: DryRun = False,
+    later: Later = False,
+    overrides: SetOption = None,
+) -> None:
+    """Publish labels that are held for review. Sensitive labels stay refused."""
+    from interest_tasks.audiences import review
+
+    if every == bool(names):
+        raise UserError("Name the labels to approve, or give --all. The view held_labels lists them.")
+    ws = open_workspace(workspace, overrides)
+    approval = review.approval(ws, names or None)
+    if approval.labels:
+        print_table(
+            ["approving", "keywords"], [[name, ", ".join(words)] for name, words in approval.labels.items()]
+        )
+        _review(ws, approval, dry_run, later)
+    else:
+        print("No label is held.")
+
+
+@app.command()
 def undo(
-    action: Literal["add", "drop", "merge", "rename"],
+    action: Literal["add", "drop", "merge", "rename", "approve"],
     label: Annotated[str, typer.Argument(help="As labels.toml names it.")],
     workspace: WorkspaceOption,
     dry_run: DryRun = False,
@@ -153,7 +180,13 @@ def undo(
     overrides: SetOption = None,
 ) -> None:
     """Take an edit out of labels.toml."""
-    _curate(open_workspace(workspace, overrides), action, label, [], dry_run, later, undo=True)
+    from interest_tasks.audiences import review
+
+    ws = open_workspace(workspace, overrides)
+    if action == "approve":
+        _review(ws, review.withdrawal(ws, label), dry_run, later)
+    else:
+        _curate(ws, action, label, [], dry_run, later, undo=True)
 
 
 def lift_text(estimate: "Interval | None") -> str:
@@ -186,12 +219,23 @@ def _curate(
     from interest_tasks.audiences import curation
 
     step = curation.preview if dry_run else curation.record if later else curation.curate
-    effect = step(ws, curation.Change(action, label, tuple(others), undo, exclusions))
+    _print_effect(step(ws, curation.Change(action, label, tuple(others), undo, exclusions)), dry_run, later)
+
+
+def _review(ws: "Workspace", approval: "Approval", dry_run: bool, later: bool) -> None:
+    from interest_tasks.audiences import review
+
+    step = review.preview if dry_run else review.record if later else review.publish
+    _print_effect(step(ws, approval), dry_run, later)
+
+
+def _print_effect(effect: "Effect | None", dry_run: bool, later: bool) -> None:
     if effect:
         rows: list[list] = [
             *(["new", new.label, ", ".join(new.description)] for new in effect.new),
             *(["merged", old.label, f"into {new.label}"] for old, new in effect.merged),
             *(["renamed", old.label, f"to {new.label}"] for old, new in effect.renamed),
+            *(["held", one.label, one.reason] for one in effect.held),
             *(["gone", old.label, ""] for old in effect.gone),
             *(
                 ["stops", name, "a saved audience that needs a label that is gone"]
@@ -199,6 +243,8 @@ def _curate(
             ),
         ]
         print_table(["change", "label", ""], rows or [["none", "", "The list of labels stays the same."]])
+        if effect.held:
+            print("What is held is not published until an operator runs `interest-tasks labels approve`.")
     if dry_run:
         print("Nothing was written.")
     else:

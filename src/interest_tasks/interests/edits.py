@@ -27,6 +27,8 @@ class Edits(BaseModel):
     """An advertiser's label, and its seed keywords. With none, the name is a keyword or a brief in plain words."""
     exclude: dict[Name, Names] = {}
     """A label, and the words or phrases that keep a query from counting for it."""
+    approve: dict[Name, Names] = {}
+    """A held label that an operator has approved, and the keywords that it then had besides its name."""
 
 
 def parse(text: str) -> Edits:
@@ -43,7 +45,7 @@ def checked(values: dict[str, object]) -> Edits:
         problem = error.errors()[0]
         raise UserError(
             f"{FILE}, at {'.'.join(map(str, problem['loc']))}: {problem['msg']}. "
-            "It takes a `drop` list and the tables [merge], [rename], [add] and [exclude]."
+            "It takes a `drop` list and the tables [merge], [rename], [add], [exclude] and [approve]."
         ) from None
 
 

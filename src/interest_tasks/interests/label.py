@@ -36,3 +36,14 @@ class Label:
     def ids(self) -> set[str]:
         """Every id that means this label."""
         return {self.label_id, *self.aliases}
+
+
+@dataclass(frozen=True)
+class Held:
+    """A label that is not published until an operator approves it."""
+
+    label: str
+    users: int
+    """How many people typed one of its keywords."""
+    reason: str
+    keywords: list[str]

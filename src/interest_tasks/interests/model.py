@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from interest_tasks.interests.label import Label
+from interest_tasks.interests.label import Held, Label
 from interest_tasks.storage.workspace import Facts, Workspace
 
 if TYPE_CHECKING:
@@ -17,6 +17,17 @@ if TYPE_CHECKING:
 def read_labels(ws: Workspace, version: str) -> list[Label]:
     """In rank order."""
     return [Label(**stored) for stored in ws.require(f"models/{version}/labels").facts["table"]]
+
+
+def read_held(ws: Workspace, version: str) -> list[Held]:
+    return [Held(**stored) for stored in ws.require(f"models/{version}/labels").facts.get("held", [])]
+
+
+def held_notice(count: int) -> str:
+    return (
+        f"{count:,} label(s) held for review. See the view held_labels, and publish those that are harmless "
+        "with `interest-tasks labels approve`."
+    )
 
 
 @dataclass(frozen=True)
@@ -41,14 +52,16 @@ class Model:
         return match_texts(texts, [label.keys for label in self.labels], self.language)
 
     def sensitive(self, texts: "Texts") -> "np.ndarray":
-        """Whether each text holds a word that is listed as sensitive, or that the log shows to be."""
+        """Whether each text holds a sensitive word, or the name of a held label."""
         from interest_tasks.interests.keywords import match_texts
+        from interest_tasks.text.tokens import keys_of
 
-        return match_texts(texts, [self.sensitive_keys], self.language).toarray()[:, 0]
+        held = keys_of([one.label for one in read_held(self.ws, self.version)], self.language)
+        return match_texts(texts, [[*self.sensitive_keys, *held]], self.language).toarray()[:, 0]
 
     @cached_property
     def sensitive_keys(self) -> list[str]:
-        """Those words and phrases, as terms joined by spaces."""
+        """What is listed as sensitive, or what the log shows to be, as terms joined by spaces."""
         from interest_tasks.interests.labels.sensitive import listed
 
         return sorted({*listed(self.language), *self._stored("sensitive.json")})

@@ -137,3 +137,23 @@ BRIEF_SHARE = 0.85
 BRIEF_AGREEMENT = 0.5
 """And this close to the closest, so that "coin collectors" does not take in everything with "collector"."""
 BRIEF_KEYWORDS = 5
+
+# Whether a keyword is harmless (labels/readings.py and labels/sensitive.py)
+
+MAX_READINGS = 12_000
+"""Only the commonest terms and phrases are read by the encoder. The lists alone speak for the others."""
+UNFAMILIAR = 0.5
+FAMILIAR = 0.75
+"""A word counts for a side in full when it is this close to one of its examples, and not at all at the first."""
+NEAREST_EXAMPLE = 10.0
+"""The log odds that a word is sensitive rise this fast with how much nearer the nearest sensitive example is."""
+COMPANY_SHARE = 0.85
+"""The part in a keyword's verdict of the other queries in its themes. The rest is from its own queries."""
+COMPANY_DOUBT = 2.0
+"""They get half of that part when they come from this many people."""
+HARMLESS = 0.33
+"""A keyword is published without review when its queries and their company are this harmless, from 0 to 1."""
+SUSPECT = 0.4
+"""It is held when they are this sensitive."""
+SENSITIVE = 0.6
+"""It is refused when they are this sensitive, and so is the word itself."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from itertools import groupby
 
+from interest_tasks.interests.model import held_notice, read_held
 from interest_tasks.operations import versions
 from interest_tasks.sessions.health import day_health
 from interest_tasks.storage import pointers
@@ -55,9 +56,11 @@ def _live(ws: Workspace) -> dict[str, str]:
     if published:
         plan = ws.require(f"plans/{published}").facts
         publication = f"version {plan['version']}, on the log up to {plan['until']}"
+    held = read_held(ws, pointer.version)
     return {
         "Current version": current,
         "Published": publication,
+        "Held labels": held_notice(len(held)) if held else "none",
         "Can roll back to": earlier,
         "Never current": aside,
         "Report": report,

@@ -14,9 +14,7 @@ from interest_tasks.text.tokens import keys_of
 Suggest = Callable[[str], list[Keyword]]
 """Finds keywords for a brief in plain words, best first."""
 
-SENSITIVE = (
-    "It is sensitive. An operator can allow it, and each sensitive seed, with the setting labels.allow."
-)
+ALLOW = "An operator can allow it, and each sensitive seed, with the setting labels.allow."
 
 
 class Editor:
@@ -43,13 +41,20 @@ class Editor:
     def identity(self, candidate: Candidate) -> str:
         return self.key(candidate.name) if candidate.name else self.survey.key(candidate.keywords[0])
 
-    def hidden(self, keywords: list[Keyword]) -> bool:
+    def hidden(self, keywords: list[Keyword]) -> str | None:
+        """Why one of the keywords is refused as sensitive, if any is."""
         unvouched = [keyword for keyword in keywords if self.survey.key(keyword) not in self.allowed]
-        return bool(self.survey.sensitive(unvouched).any())
+        for keyword, verdict in zip(unvouched, self.survey.screen.verdicts(unvouched), strict=True):
+            if verdict.finding == "sensitive":
+                return f"“{self.survey.spell([keyword])[0]}” {verdict.reason}. {ALLOW}"
+        return None
 
-    def listed(self, text: str) -> bool:
-        """Whether the lists forbid a text, even one that nobody has typed."""
-        return self.key(text) not in self.allowed and sensitive.holds(self.key(text), self.survey.language)
+    def listed(self, text: str) -> str | None:
+        """Why the lists forbid a text, if they do, even one that nobody has typed."""
+        topic = self.key(text) not in self.allowed and sensitive.listed_topic(
+            self.key(text), self.survey.language
+        )
+        return f"“{text}” is listed as sensitive ({topic}). {ALLOW}" if topic else None
 
     def common(self, keywords: list[Keyword]) -> list[Keyword]:
         """The keywords that enough people typed: a word in the whole log, and a phrase in the sample."""
@@ -87,8 +92,8 @@ class Editor:
                 asked += near[:1] + [keyword for keyword in near[1:] if not self.hidden([keyword])]
             if key in self.dropped:
                 self.refused[name] = "It is also in the drop list."
-            elif any(map(self.listed, [name, *seeds])) or self.hidden(asked):
-                self.refused[name] = SENSITIVE
+            elif why := next(filter(None, map(self.listed, [name, *seeds])), None) or self.hidden(asked):
+                self.refused[name] = why
             elif keywords := self.common(asked):
                 # It takes the place of a found label with the same name, and keeps all that it stood for.
                 own = table[key].keywords if key in table else []
@@ -135,7 +140,7 @@ class Editor:
 
     def shown(self, candidate: Candidate, spelling: str) -> str:
         new = self.renamed.get(self.identity(candidate))
-        if new and self.listed(new):
-            self.refused[new] = SENSITIVE
+        if new and (why := self.listed(new)):
+            self.refused[new] = why
             new = None
         return new or candidate.name or spelling

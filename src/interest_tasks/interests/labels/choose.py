@@ -8,11 +8,12 @@ import numpy as np
 from interest_tasks import threads
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.keywords import encode
-from interest_tasks.interests.label import Label, label_id
+from interest_tasks.interests.label import Held, Label, label_id
 from interest_tasks.interests.labels import persistence, phrases, ranking, taxonomy, tree
 from interest_tasks.interests.labels.apply_edits import Editor, Suggest
 from interest_tasks.interests.labels.candidates import Cutoffs, terms_in
 from interest_tasks.interests.labels.contexts import Contexts
+from interest_tasks.interests.labels.hold import hold
 from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.usage import Meaning
 from interest_tasks.interests.labels.word_usage import Survey
@@ -25,6 +26,7 @@ class Choice:
     labels: list[Label]
     refused: dict[str, str]
     """Labels that were asked for and not made, with the reason."""
+    held: list[Held]
     cutoffs: Cutoffs
     pointers: dict[str, dict[str, float]]
     """For each term of the labels' contexts, the ids of the labels that it points to, and how strongly."""
@@ -64,11 +66,11 @@ def choose(
     found += editor.without_dropped([one for one in allowed if editor.common(one.keywords)], beside=found)
     if meaning:
         found = editor.with_nodes(found, taxonomy.supported(nodes, editor, meaning, limits.active_days))
-    candidates = editor.merged(editor.with_added(found, suggest))
+    candidates, held = hold(editor, editor.merged(editor.with_added(found, suggest)), previous, kept)
     labels, pointers = _describe(survey, editor, candidates)
     if meaning and labels:
         labels = _with_meaning(survey, meaning, labels, candidates, ranked, previous)
-    return Choice(labels, editor.refused, cutoffs, pointers)
+    return Choice(labels, editor.refused, held, cutoffs, pointers)
 
 
 def _pinned(

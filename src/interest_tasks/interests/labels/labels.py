@@ -6,18 +6,17 @@ from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from interest_tasks.audiences.define import saved
 from interest_tasks.errors import UserError
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.label import Label
+from interest_tasks.interests.labels import readings
 from interest_tasks.interests.labels.choose import Choice, choose
 from interest_tasks.interests.labels.usage import Meaning
 from interest_tasks.interests.labels.word_usage import Survey
 from interest_tasks.interests.meaning import embed, encoder
-from interest_tasks.interests.model import read_labels
-from interest_tasks.interests.plan import Plan
+from interest_tasks.interests.model import held_notice, read_labels
+from interest_tasks.interests.plan import Plan, plans
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.storage import pointers
@@ -32,11 +31,17 @@ def labels(ws: Workspace, plan_name: str) -> Manifest:
 
 
 def preview(ws: Workspace, edits: Edits) -> Choice:
-    """What the current version's labels would be with these edits. Nothing is stored."""
-    plan = Plan.open(ws, pointers.require_version(ws))
+    """What the current version's labels would be with these edits. Nothing is stored.
+
+    A first build fails if every label is held. Its plan then stands in, so that they can be approved.
+    """
+    tried = (
+        [] if pointers.model(ws) else [plan for plan in plans(ws) if ws.manifest(plan.shard_key("themes", 0))]
+    )
+    plan = tried[-1] if tried else Plan.open(ws, pointers.require_version(ws))
     settings = plan.settings.model_copy(update={"labels": ws.settings.labels})
     plan = replace(plan, settings=settings)
-    previous, suggest = read_labels(ws, plan.version), partial(embed.keywords_for, ws, plan)
+    previous, suggest = [] if tried else read_labels(ws, plan.version), partial(embed.keywords_for, ws, plan)
     kept = saved.kept_label_ids(ws)
     return choose(_survey(ws, plan), _meaning(ws, plan), settings, edits, previous, kept, suggest)
 
@@ -46,17 +51,24 @@ def _labels(out: Path, ws: Workspace, plan: Plan) -> Facts:
     previous = _inherited(ws, plan, read_labels(ws, plan.previous) if plan.previous else [])
     suggest = partial(embed.keywords_for, ws, plan)
     choice = choose(survey, _meaning(ws, plan), plan.settings, plan.edits, previous, plan.kept, suggest)
+    if choice.held and not choice.labels:
+        raise UserError(
+            f"No label is recognisably harmless, so all {len(choice.held)} are held for review. See them with "
+            "`interest-tasks labels approve --all --dry-run`, approve those that are, and build again."
+        )
     if not choice.labels:
         raise UserError(
             f"The log is too small for any label: among its {survey.histories.users} user(s) up to {plan.as_of}, "
             f"no publishable word names a theme for {choice.cutoffs.min_users} of them. "
             "Load more days, or lower --holdout-days or the setting labels.min_users."
         )
-    hidden = [survey.terms[term] for term in np.flatnonzero(survey.sensitive_terms)]
+    hidden = sorted(set(map(survey.key, survey.screen.barred)))
     (out / "sensitive.json").write_text(json.dumps(hidden))
     (out / "pointers.json").write_text(json.dumps(choice.pointers))
     for name, reason in choice.refused.items():
         log.warning("No label %r. %s", name, reason)
+    if choice.held:
+        log.warning(held_notice(len(choice.held)))
 
     corpus = ws.require(plan.dpmi_key).facts
     unclustered = sum(m.facts["unclustered_queries"] for m in plan.shard_manifests(ws, "themes"))
@@ -65,6 +77,7 @@ def _labels(out: Path, ws: Workspace, plan: Plan) -> Facts:
         "table": [asdict(label) for label in choice.labels],
         "labels": [label.label for label in choice.labels],
         "refused": choice.refused,
+        "held": [asdict(one) for one in choice.held],
         "language": plan.settings.language,
         "cutoffs": asdict(choice.cutoffs) | {"min_pair_sessions": corpus["min_pair_sessions"]},
         "cut": corpus["cut"]
@@ -90,4 +103,7 @@ def _survey(ws: Workspace, plan: Plan) -> Survey:
     vocabulary = Vocabulary(ws, plan)
     sample = Sample.read(ws, plan, len(vocabulary), ("query",))
     words = (vocabulary.terms, vocabulary.spellings, vocabulary.table["users"].to_numpy())
-    return Survey(sample.histories, sample.table["query"], sample.share, *words, plan.settings.language)
+    screen = readings.screen(ws, plan, sample.histories.select(sample.histories.latest), vocabulary)
+    return Survey(
+        sample.histories, sample.table["query"], sample.share, *words, plan.settings.language, screen
+    )

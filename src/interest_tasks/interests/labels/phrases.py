@@ -23,10 +23,7 @@ def describe(survey: Survey, space: Space, labels: list[Label]) -> list[list[str
     if not texts:
         return [[] for _ in labels]
     keys = keys_of(texts, survey.language)
-    hidden = {
-        *sensitive.listed(survey.language),
-        *(survey.terms[t] for t in np.flatnonzero(survey.sensitive_terms)),
-    }
+    hidden = {*sensitive.listed(survey.language), *map(survey.key, survey.screen.barred)}
     verdicts = Judge.fit(space, labels, hidden, pa.array(texts), np.arange(len(texts))).judge(texts)
     # An example should be a clear one, so holding the label's keyword is not enough.
     margin = np.where(verdicts.named, parameters.ON_TOPIC - parameters.WITH_KEYWORD, 0)

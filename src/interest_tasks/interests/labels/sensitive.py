@@ -1,52 +1,175 @@
-"""Which terms give away something that nobody should be targeted on.
+"""Whether a keyword is harmless, sensitive or in doubt: by itself, by its queries, and by the rest of their themes.
 
-A word list is only the seed: a term is sensitive too when the themes that hold it are.
+No verdict feeds into another, so suspicion cannot spread from word to word.
 """
 
-from functools import cache
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from interest_tasks import ragged
+from interest_tasks.interests import parameters
 from interest_tasks.interests.histories import Histories
+from interest_tasks.interests.keywords import Keyword, encode, match
+from interest_tasks.interests.meaning.space import Space
 from interest_tasks.text import wordlists
-from interest_tasks.text.tokens import listed_keys
+from interest_tasks.text.tokens import keys_of, listed_keys
 
-SHARE = 0.3
-"""A word or label is sensitive when, for its average user, this share of the queries around it are."""
-CERTAIN = 0.5
-"""At this share a word counts as listed, and makes its own company sensitive in turn."""
+
+def _lists(folder: str) -> list[str]:
+    return sorted(f"{folder}/{path.stem}" for path in (wordlists.FOLDER / folder).glob("*.txt"))
+
+
+TOPICS = [Path(name).name for name in _lists("sensitive")]
+RISKY_LISTS = [*_lists("doubtful"), *_lists("sensitive")]
+HARMLESS_LISTS = _lists("harmless")
 
 
 @cache
-def listed(language: str) -> frozenset[str]:
-    """The listed words and phrases, as terms joined by spaces."""
-    topics = (path.stem for path in (wordlists.FOLDER / "sensitive").glob("*.txt"))
-    return frozenset(key for topic in topics for key in listed_keys(f"sensitive/{topic}", language))
+def listed(language: str, doubtful: bool = False) -> dict[str, str]:
+    """The topic of each listed word and phrase, by its terms joined by spaces."""
+    names = RISKY_LISTS if doubtful else _lists("sensitive")
+    return {key: Path(name).name for name in names for key in listed_keys(name, language)}
 
 
-def holds(key: str, language: str) -> bool:
-    """Whether any run of a key's terms is listed."""
-    terms = key.split()
-    runs = {" ".join(terms[i:j]) for i in range(len(terms)) for j in range(i + 1, min(i + 4, len(terms)) + 1)}
-    return not runs.isdisjoint(listed(language))
+def listed_topic(key: str, language: str, doubtful: bool = False) -> str | None:
+    """The topic of the first run of a key's terms that is listed."""
+    terms, topics = key.split(), listed(language, doubtful)
+    runs = (" ".join(terms[i:j]) for i in range(len(terms)) for j in range(i + 1, min(i + 4, len(terms)) + 1))
+    return next((topics[run] for run in runs if run in topics), None)
 
 
-def exposure(queries: Histories, flagged: np.ndarray, holding: sparse.csr_array) -> np.ndarray:
-    """For each column of `holding` (queries x anything), how sensitive its surroundings are, from 0 to 1.
+class Readings(NamedTuple):
+    """For each of a space's parts. Both numbers are from 0 to 1, and both are low for an unknown word."""
 
-    A query's surroundings are itself and its theme, in equal parts. Each user counts once.
-    """
-    theme_share = np.bincount(queries.theme, flagged) / np.maximum(np.bincount(queries.theme), 1)
-    around = np.maximum(theme_share[queries.theme], (theme_share[queries.theme] + flagged) / 2)
-    # A query alone in its theme, with no listed word, says nothing either way.
-    telling = (np.bincount(queries.theme)[queries.theme] > 1) | flagged
-    per_use = queries.by_user(holding).tocsc().power(-1.0)
-    shares, users = (
-        queries.by_user(holding, weights.astype(np.float32))
-        .tocsc()
-        .multiply(per_use)
-        .sum(axis=0, dtype=np.float64)
-        for weights in (around, telling)
-    )
-    return shares / np.maximum(users, 1)
+    risk: np.ndarray
+    harmless: np.ndarray
+    topic: np.ndarray
+    """The nearest sensitive topic's place in `TOPICS`."""
+
+    @classmethod
+    def unknown(cls, parts: int) -> "Readings":
+        return cls(np.zeros(parts), np.zeros(parts), np.zeros(parts, int))
+
+
+class Verdict(NamedTuple):
+    finding: Literal["harmless", "unknown", "suspect", "sensitive"]
+    reason: str = ""
+    """Continues a sentence that starts with the keyword."""
+
+
+@dataclass(frozen=True)
+class Screen:
+    queries: Histories
+    """Each user's distinct queries."""
+    terms: list[str]
+    space: Space
+    readings: Readings
+    read: Callable[[str], Readings] | None = None
+    """Reads any text whole, if there is an encoder."""
+
+    def suggested_by(self, name: str) -> str | None:
+        """The sensitive topic that a label's name suggests, though no one may have typed it."""
+        if not self.read:
+            return listed_topic(keys_of([name], self.space.language)[0], self.space.language, doubtful=True)
+        risk, _, topic = self.read(name)
+        return TOPICS[topic[0]] if risk[0] >= parameters.SUSPECT else None
+
+    def verdicts(self, keywords: list[Keyword]) -> list[Verdict]:
+        if not keywords:
+            return []
+        holding = match(self.queries.offsets, self.queries.terms, [[keyword] for keyword in keywords])
+        risk, harmless = self._measure(holding)
+        own = np.array([self._own_risk(keyword) for keyword in keywords])
+        in_themes = self.queries.by_theme(holding).sign().T @ self._theme_topics
+        found = []
+        for i, keyword in enumerate(keywords):
+            topic = TOPICS[in_themes[[i]].toarray().argmax()]
+            company = f"is used in and beside searches that look sensitive ({topic}): {risk[i]:.0%} of them"
+            if named := listed_topic(self._key(keyword), self.space.language):
+                found.append(Verdict("sensitive", f"is listed as sensitive ({named})"))
+            elif min(own[i], risk[i]) >= parameters.SENSITIVE:
+                found.append(Verdict("sensitive", company))
+            elif risk[i] >= parameters.SUSPECT:
+                found.append(Verdict("suspect", company))
+            elif harmless[i] < max(parameters.HARMLESS, risk[i]):
+                found.append(Verdict("unknown", "is not recognisably about a harmless topic"))
+            else:
+                found.append(Verdict("harmless"))
+        return found
+
+    @cached_property
+    def barred(self) -> list[Keyword]:
+        """The terms and phrases that make a query no evidence for any other label, and that nothing shows."""
+        width = len(self.space.terms)
+        holding = sparse.hstack([self.queries.search_terms[:, :width], self._parts[:, width:].sign()], "csr")
+        exposed = self._measure(holding)[0] >= parameters.SENSITIVE
+        # A word that reads as nothing, such as a brand, goes by its company. A phrase must read as sensitive.
+        suits = self.readings.risk >= parameters.SENSITIVE
+        suits[:width] |= self.readings.harmless[:width] < parameters.HARMLESS
+        return [*self._listed, *map(self.space.terms_of, np.flatnonzero(exposed & suits).tolist())]
+
+    def _measure(self, holding: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+        """For each column of queries x anything, the risk and the harmlessness of its queries and their company.
+
+        A query's company is the other queries of its theme. Each user counts once.
+        """
+        queries = self.queries
+        held = queries.by_theme(holding).tocoo()
+        others = np.bincount(queries.theme)[held.row] - held.data
+        pair = queries.theme_user[held.row].astype(np.int64) << 32 | held.col
+        _, same, repeats = np.unique(pair, return_inverse=True, return_counts=True)
+        vote = 1 / repeats[same]
+        users, with_company = (np.bincount(held.col, vote * who, holding.shape[1]) for who in (1, others > 0))
+        trust = parameters.COMPANY_SHARE * with_company / (with_company + parameters.COMPANY_DOUBT)
+
+        def mean(values: np.ndarray) -> np.ndarray:
+            # Adding 1 keeps the zeros stored, so that these sums line up with `held`.
+            inside = queries.by_theme(sparse.diags_array(values + 1) @ holding).tocsr()
+            own = (inside[held.row, held.col] if held.nnz else 0) - held.data
+            rest = (np.bincount(queries.theme, values)[held.row] - own) / np.maximum(others, 1)
+            typed = np.bincount(held.col, vote * own / held.data, len(users)) / np.maximum(users, 1e-9)
+            company = np.bincount(held.col, vote * rest, len(users)) / np.maximum(with_company, 1e-9)
+            return (1 - trust) * typed + trust * company
+
+        return mean(self._query_risk), mean(self._query_harmless)
+
+    def _own_risk(self, keyword: Keyword) -> float:
+        parts = self.space.weighted(np.array([0, len(keyword)]), np.minimum(keyword, len(self.space.terms)))
+        return self.readings.risk[parts.indices].max(initial=0)
+
+    def _key(self, keyword: Keyword) -> str:
+        return " ".join(self.terms[term] for term in keyword)
+
+    @cached_property
+    def _listed(self) -> list[Keyword]:
+        return encode(sorted(listed(self.space.language)), {term: i for i, term in enumerate(self.terms)})
+
+    @cached_property
+    def _parts(self) -> sparse.csr_array:
+        ids = np.minimum(self.queries.terms, len(self.space.terms))
+        return self.space.weighted(self.queries.offsets, ids)
+
+    @cached_property
+    def _query_risk(self) -> np.ndarray:
+        """One sensitive word makes a query sensitive."""
+        risk = match(self.queries.offsets, self.queries.terms, [self._listed]).toarray()[:, 0].astype(float)
+        np.maximum.at(risk, ragged.owners(self._parts.indptr), self.readings.risk[self._parts.indices])
+        return risk
+
+    @cached_property
+    def _query_harmless(self) -> np.ndarray:
+        mean = self._parts @ self.readings.harmless / np.maximum(self._parts.sum(axis=1), 1e-9)
+        return np.minimum(mean, 1 - self._query_risk)
+
+    @cached_property
+    def _theme_topics(self) -> sparse.csr_array:
+        """Themes x sensitive topics: how much of each the theme's queries hold."""
+        risk, _, topic = self.readings
+        of_part = sparse.csr_array((risk**2, (np.arange(len(risk)), topic)), shape=(len(risk), len(TOPICS)))
+        return self.queries.by_theme(self._parts.sign() @ of_part)

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import Groups, Keyword, encode
-from interest_tasks.interests.labels import sensitive
 from interest_tasks.interests.labels.candidates import Synopses
+from interest_tasks.interests.labels.sensitive import Screen
 from interest_tasks.text.tokens import keys_of, listed_keys, tokenise
 
 
@@ -28,6 +28,7 @@ class Survey:
     term_users: np.ndarray
     """In the whole log."""
     language: str
+    screen: Screen
 
     @cached_property
     def synopses(self) -> Synopses:
@@ -73,25 +74,12 @@ class Survey:
         return spelt
 
     @cached_property
-    def flagged(self) -> np.ndarray:
-        """Which distinct queries are sensitive: by the lists, or by a word that the lists' company gives away."""
-        listed = encode(sensitive.listed(self.language), self.index)
-        flagged = self.synopses.holding([listed]).toarray()[:, 0] > 0
-        queries = self.synopses.histories
-        inferred = sensitive.exposure(queries, flagged, queries.search_terms) >= sensitive.CERTAIN
-        return flagged | (queries.search_terms @ (inferred & (self.term_users >= 3)) > 0)
-
-    @cached_property
     def sensitive_terms(self) -> np.ndarray:
-        queries = self.synopses.histories
-        exposed = sensitive.exposure(queries, self.flagged, queries.search_terms) >= sensitive.SHARE
-        return exposed | self.marks(set(encode(sensitive.listed(self.language), self.index)))
+        return self.marks(set(self.screen.barred))
 
     def sensitive(self, keywords: list[Keyword]) -> np.ndarray:
-        holding = self.synopses.holding([[keyword] for keyword in keywords])
-        exposed = sensitive.exposure(self.synopses.histories, self.flagged, holding) >= sensitive.SHARE
-        listed = [sensitive.holds(self.key(keyword), self.language) for keyword in keywords]
-        return exposed | np.array(listed, bool)
+        """Which are refused. Those that are only in doubt are held later."""
+        return np.array([verdict.finding == "sensitive" for verdict in self.screen.verdicts(keywords)], bool)
 
     @cached_property
     def _distinct_queries(self) -> pa.Array:

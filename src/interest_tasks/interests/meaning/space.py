@@ -128,9 +128,13 @@ class Space:
             tokens.ids
         ]
 
+    def weighted(self, offsets: np.ndarray, ids: np.ndarray) -> sparse.csr_array:
+        """Texts x parts: how much each part counts in the text."""
+        return _parts(offsets, ids, self.learnt.phrases, len(self.terms))
+
     def parts(self, offsets: np.ndarray, ids: np.ndarray) -> sparse.csr_array:
         """Texts x parts, scaled so that its product with `vectors` has rows of length 1."""
-        parts = _parts(offsets, ids, self.learnt.phrases, len(self.terms))
+        parts = self.weighted(offsets, ids)
         for start in range(0, parts.shape[0], ROWS_AT_ONCE):
             some = parts[start : start + ROWS_AT_ONCE]
             scale = np.repeat(_lengths(some @ self.vectors), np.diff(some.indptr))

@@ -1,0 +1,100 @@
+"""An operator's approval of held labels. It is no `curation.Change`, so those who may edit labels cannot give it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import tomlkit
+
+from interest_tasks.audiences import curation
+from interest_tasks.audiences.define import names
+from interest_tasks.errors import UserError
+from interest_tasks.interests import edits
+from interest_tasks.interests.label import Held
+from interest_tasks.interests.model import read_held, read_labels
+from interest_tasks.storage import lock, pointers
+from interest_tasks.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Approval:
+    labels: dict[str, list[str]]
+    """Each name, and the keywords that were held under it. Keywords that it gains later are judged afresh."""
+    undo: bool = False
+
+
+def held(ws: Workspace) -> list[Held]:
+    """The current version's held labels or, before there is one, those of the last build that was tried."""
+    if pointer := pointers.model(ws):
+        return read_held(ws, pointer.version)
+    return _held_with_edits(ws)
+
+
+def approval(ws: Workspace, wanted: Sequence[str] | None) -> Approval:
+    """Of the held labels with these names, or of all. A sensitive label is never held, so never among them."""
+    found = held(ws)
+    if wanted is None:
+        return Approval({one.label: one.keywords for one in found})
+    known = {names.fold(one.label): one for one in found}
+    if not known.keys() >= set(map(names.fold, wanted)):  # It may come from an edit that is not yet applied.
+        known = {names.fold(one.label): one for one in _held_with_edits(ws)} | known
+    for name in wanted:
+        if names.fold(name) not in known:
+            raise UserError(
+                f"“{name}” is not held. The view held_labels lists those that are. "
+                "A sensitive label is refused, not held: only the setting labels.allow publishes it."
+            )
+    return Approval({one.label: one.keywords for one in (known[names.fold(name)] for name in wanted)})
+
+
+def withdrawal(ws: Workspace, name: str) -> Approval:
+    filed = [one for one in edits.read(ws).approve if names.fold(one) == names.fold(name)]
+    if not filed:
+        raise UserError(f"{edits.FILE} has no such edit: approve “{name}”.")
+    return Approval({one: [] for one in filed}, undo=True)
+
+
+def preview(ws: Workspace, given: Approval) -> curation.Effect | None:
+    """How the published labels would change, if there are any yet."""
+    from interest_tasks.interests.labels import labels
+
+    if not (pointer := pointers.model(ws)):
+        return None
+    choice = labels.preview(ws, edits.parse(_edited(ws, given)))
+    if not choice.labels:
+        raise UserError("That would leave no label at all.")
+    return curation.effect_of(ws, read_labels(ws, pointer.version), choice)
+
+
+def record(ws: Workspace, given: Approval) -> curation.Effect | None:
+    """Write it to `labels.toml`. The next build applies it."""
+    effect = preview(ws, given)
+    with lock.held(ws, "labels"):
+        ws.write(edits.FILE, _edited(ws, given).encode())
+    return effect
+
+
+def publish(ws: Workspace, given: Approval) -> curation.Effect | None:
+    """Write it, and publish the result in this process."""
+    if effect := record(ws, given):
+        curation.republish(ws)
+    return effect
+
+
+def _held_with_edits(ws: Workspace) -> list[Held]:
+    from interest_tasks.interests.labels import labels
+
+    return labels.preview(ws, edits.read(ws)).held
+
+
+def _edited(ws: Workspace, given: Approval) -> str:
+    before = edits.read(ws).approve
+    document = tomlkit.parse((ws.read(edits.FILE) or b"").decode("utf-8-sig"))
+    section = document.setdefault("approve", tomlkit.table())
+    for name, keywords in given.labels.items():
+        if given.undo:
+            section.pop(name, None)
+        else:
+            section[name] = [word for word in dict.fromkeys(before.get(name, []) + keywords) if word != name]
+    text = tomlkit.dumps(document)
+    edits.parse(text)
+    return text
