@@ -65,6 +65,7 @@ def written(release, tmp_path_factory):
     (folder / "workspace/format.json").write_text('{"format": 1}')
     script = Path(__file__).with_name("write_format_1.py")
     environment = os.environ | {"PYTHONPATH": str(release / "src")}
+    environment.pop("INTEREST_TASKS_LABELS__ENCODER")  # The release has no such setting.
     subprocess.run([sys.executable, script], cwd=folder, env=environment, check=True)
     return folder
 

@@ -47,7 +47,7 @@ def test_the_encoders_work_is_bounded(monkeypatch):
 
 @pytest.mark.parametrize(
     ("brief", "wanted"),
-    [("people planning a wedding", "wedding"), ("cyclists", "bicycle"), ("quantum chromodynamics", None)],
+    [("people planning a wedding", "wedding"), ("guitarists", "guitar"), ("quantum chromodynamics", None)],
 )
 def test_a_brief_gets_keywords_that_people_type(encoder, brief, wanted):
     space = Log(THEMES, encoder).space
