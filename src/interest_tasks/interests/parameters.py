@@ -35,8 +35,8 @@ PHRASE_SHARE = 0.3
 """Two adjacent terms are a phrase when this share of the rarer one's users typed them together."""
 ABSORBED_SHARE = 0.6
 """A word is only part of a phrase ("estate", "vegas") when this share of its use is in that phrase."""
-WHOLE_SHARE = 0.1
-"""A phrase is a fragment ("hotels near") unless it is the whole query of this share of its users."""
+WHOLE_SHARE = 0.15
+"""A phrase is a fragment unless this share of its users start a query with it, and this share end one."""
 MIN_MEMBERS = 2
 """A found label needs this many people whose recent searches for it are enough to make them members."""
 INCUMBENT_BONUS = 2
@@ -71,8 +71,6 @@ PARENT_VOTES = 0.5
 the topics of that field have this share of them."""
 PARENT_WORD = 0.8
 """A phrase goes under one of its words when they are this close: "digital camera" under camera."""
-NODE_NAME = 0.8
-"""A term or phrase this close to the name of a taxonomy's node stands for it."""
 NODE_PARENT = 0.2
 """A node's keyword has another sense in the log when it is less close than this to the name of its parent."""
 

@@ -8,7 +8,6 @@ from interest_tasks import ragged, threads
 from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import Groups, Keyword, match
 from interest_tasks.interests.labels.candidates import Cutoffs
-from interest_tasks.interests.labels.usage import fillers
 from interest_tasks.interests.labels.word_usage import Survey
 
 
@@ -27,7 +26,7 @@ def pool(survey: Survey, cutoffs: Cutoffs, incumbents: set[Keyword]) -> dict[Key
     found = [
         keyword
         for keyword in {
-            *_whole(survey, phrases, absorbed),
+            *_whole(survey, phrases),
             *survey.listed("places").intersection(phrases),
             *words,
         }
@@ -61,25 +60,21 @@ def likely_members(survey: Survey, groups: Groups, active_days: int) -> np.ndarr
     return np.bincount(typed.col[enough], minlength=len(groups))
 
 
-def _whole(survey: Survey, phrases: list[Keyword], absorbed: set[Keyword]) -> list[Keyword]:
-    """The phrases less their fragments. One that is nearly always part of the same query gives way to that."""
-    h, filler = survey.synopses.histories, np.append(fillers(survey), False)
+def _whole(survey: Survey, phrases: list[Keyword]) -> list[Keyword]:
+    """The phrases less their fragments: "hotels near" ends no query, and "size chandelier" starts none.
 
-    def subject(terms: Keyword) -> Keyword:
-        return tuple(term for term in terms if not filler[term])
-
+    A fragment that is mostly part of one query gives way to that: "bed bath" to "bed bath beyond".
+    """
+    h = survey.synopses.histories
     holding = survey.synopses.holding([[phrase] for phrase in phrases]).tocsc()
     found = []
     for column, phrase in enumerate(phrases):
         rows = holding.indices[holding.indptr[column] : holding.indptr[column + 1]][: parameters.MAX_QUERIES]
         typed = {(h.user[row], tuple(h.terms[h.offsets[row] : h.offsets[row + 1]].tolist())) for row in rows}
         users = len({user for user, _ in typed})
-        # "cheap real estate in ohio" shows that "real estate" is whole. But "hotels near boston" is no such
-        # sign for "hotels near", which is only a filler added to a word that stands without it.
-        own = subject(phrase)
-        padded = own != phrase and own not in absorbed
-        whole = {user for user, query in typed if (query == phrase if padded else subject(query) == own)}
-        if len(whole) >= max(parameters.WHOLE_SHARE * users, 1):
+        starts = {user for user, query in typed if query[: len(phrase)] == phrase}
+        ends = {user for user, query in typed if query[-len(phrase) :] == phrase}
+        if min(len(starts), len(ends)) >= parameters.WHOLE_SHARE * users:
             found.append(phrase)
         else:
             usual = max(parameters.ABSORBED_SHARE * users, parameters.MIN_PEOPLE)

@@ -77,7 +77,7 @@ def _kinds(survey: Survey, meaning: Meaning, keywords: list[Keyword], vectors: n
     like_place = (vectors @ meaning.of_keywords(sorted(places)).T >= parameters.PLACE_LIKE).any(axis=1)
 
     def kind(keyword: Keyword, like: bool) -> Kind:
-        if keyword in sites or keyword[:1] in sites:
+        if not sites.isdisjoint([keyword, keyword[:1], keyword[:2]]):
             return "site"
         unlisted = like and not all(is_common_word(survey.spellings[t], survey.language) for t in keyword)
         return "place" if keyword in places or keyword[-1:] in places or unlisted else "interest"

@@ -54,16 +54,12 @@ def supported(nodes: Sequence[Node], editor: Editor, meaning: Meaning, active_da
 def _keywords(
     editor: Editor, meaning: Meaning, names: dict[str, str], fields: dict[str, str], active_days: int
 ) -> dict[str, list[Keyword]]:
-    """For each supported node: the things that its name lists, or else the log's nearest term or phrase."""
-    survey, space = editor.survey, meaning.space
-    filler = fillers(survey)
-    asked = {}
-    for id_, vector in zip(names, meaning.of_names(list(names.values())), strict=True):
-        closeness = space.vectors @ vector
-        near = [space.terms_of(int(closeness.argmax()))] if closeness.max() >= parameters.NODE_NAME else []
-        listed = survey.keywords(_alternatives(names[id_]))
-        asked[id_] = [keyword for keyword in listed or near if not filler[list(keyword)].all()]
-
+    """For each supported node, those of the things in its name that people search for, in the node's sense."""
+    survey, filler = editor.survey, fillers(editor.survey)
+    asked = {
+        id_: [keyword for keyword in survey.keywords(_alternatives(name)) if not filler[list(keyword)].all()]
+        for id_, name in names.items()
+    }
     every = sorted({keyword for some in asked.values() for keyword in some})
     if not every:
         return {}
@@ -102,7 +98,7 @@ def _last_step(name: str) -> str:
 
 
 def _alternatives(name: str) -> list[str]:
-    """ "Boats & Sailing" lists two things. In "Art and Photography Books", art is not one of them."""
+    """The name, and what it lists. "Boats & Sailing" lists boats, but "Art and Cookery Books" does not list art."""
     name = re.sub(r"\(.*?\)", "", name).strip()
     parts = re.split(r"\s*(?:[/,&]|\band\b)\s*", name)
-    return [name] if " " in parts[-1] and " " not in parts[0] else [name, *parts]
+    return [name, *([part for part in parts if " " in part] or parts)]

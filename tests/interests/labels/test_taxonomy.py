@@ -1,0 +1,87 @@
+import csv
+
+import pandas as pd
+import pytest
+
+from interest_tasks.errors import UserError
+from interest_tasks.interests import parameters
+from interest_tasks.interests.label import label_id
+from interest_tasks.interests.labels.taxonomy import Node
+from tests.interests.labels.surveys import THEMES, Log
+
+
+@pytest.fixture(scope="module")
+def log(encoder):
+    return Log([*THEMES, *[["renters"], ["poker", "poker chips"]] * 8], encoder)
+
+
+def from_nodes(log, nodes, **edits):
+    return {one.label_id: one for one in log.labels(nodes=nodes, **edits).values() if one.advertiser}
+
+
+def test_supported_nodes_keep_their_ids_and_go_under_the_nearest_supported_ancestor(log):
+    nodes = [
+        Node("v", "Cars & Vans"),
+        Node("m", "Cars & Vans > American Makes", "v"),
+        Node("f", "Cars & Vans > American Makes > Ford", "m"),
+        Node("z", "Zeppelins", "v"),
+        Node("d", "Driverless Cars", "v"),
+    ]
+    found = from_nodes(log, nodes)
+    assert {id_: (one.label, one.parent) for id_, one in found.items()} == {
+        "v": ("Cars & Vans", None),
+        "f": ("Ford", "v"),
+    }
+
+
+def test_a_node_takes_the_place_of_a_found_label_and_answers_to_its_id(log):
+    labels = log.labels(nodes=[Node("7", "Golf")])
+    assert "golf" not in labels
+    assert labels["Golf"].ids == {"7", label_id("golf")}
+
+
+def test_a_node_can_be_dropped_and_its_children_stay(log):
+    found = from_nodes(log, [Node("1", "Cars"), Node("2", "Ford", "1")], drop=["cars"])
+    assert {id_: one.parent for id_, one in found.items()} == {"2": None}
+
+
+def test_nodes_of_one_name_are_told_apart(log):
+    nodes = [Node("1", "Pastimes"), Node("2", "Golf", "1"), Node("3", "Equipment"), Node("4", "Golf", "3")]
+    assert [one.label for one in from_nodes(log, nodes).values()] == ["Golf (Pastimes)", "Golf (Equipment)"]
+
+
+def test_nothing_in_a_demographic_or_sensitive_branch_is_a_label(log):
+    nodes = [
+        Node("1", "Demographics"),
+        Node("2", "Renters", "1"),
+        Node("3", "Gambling"),
+        Node("4", "Golf", "3"),
+        Node("5", "Poker"),
+    ]
+    assert from_nodes(log, nodes) == {}
+
+
+@pytest.mark.parametrize(
+    ("nodes", "message"),
+    [
+        ([Node("1", "Golf", "2"), Node("2", "Dogs", "1")], "own ancestor"),
+        ([Node("1", "Golf"), Node("1", "Dogs")], "two nodes with the id 1"),
+    ],
+)
+def test_a_table_that_is_no_tree_is_refused(log, nodes, message):
+    with pytest.raises(UserError, match=message):
+        log.labels(nodes=nodes)
+
+
+def test_the_iab_taxonomy_gives_interests_on_a_real_log(outside_data, encoder):
+    with (outside_data / "iab" / "audience-taxonomy-1.1.tsv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.reader(file, delimiter="\t"))[1:]
+    searches = pd.read_csv(outside_data / "web2006" / "searches.csv.gz", nrows=30_000, keep_default_na=False)
+    themes = searches.groupby(["user_id", searches["ts"].str[:10]])["query"].unique().map(list).tolist()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(parameters, "MAX_TERMS", 1500)
+        found = from_nodes(Log(themes, encoder), [Node(row[1], row[3], row[2] or None) for row in rows])
+    paths = {row[1]: row[3] for row in rows}
+    assert {"Dogs", "Furniture", "Travel"} <= {one.label for one in found.values()}
+    barred = ("Demographic", "Medical", "Religio", "Politic", "Gambling", "Alcohol")
+    assert not [paths[id_] for id_ in found if any(word in paths[id_] for word in barred)]
