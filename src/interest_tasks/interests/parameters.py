@@ -44,17 +44,21 @@ INCUMBENT_BONUS = 2
 TOPIC_RANGE = (0.25, 0.65)
 """Merit grows with the square of a label's closeness to the nearest topic, within this range. A word at its
 top names a broad topic, so it may have many kinds of query."""
+BROAD_FOCUS = 0.8
+"""Merit also grows with the square of the focus. That of a broad topic counts as at least this."""
 MIN_FOCUS = 0.5
 """A word is too vague when less than this share of its queries are about it."""
 VOTE = 0.35
 """What a person searched for beside a word is a vote for the nearest topic, if it is this close."""
 SAME_FIELD = 0.2
 """Topics this close together belong to one sense of a word."""
-CLEAR_FOCUS = 0.8
-RIVAL_RATIO = 0.4
+RIVAL_RATIO = 1 / 3
 RIVAL_SHARE = 0.1
-"""A word has mixed senses when its focus is under the first number, and a second sense has this ratio of the
-first's votes, from this share of its users."""
+"""A word has mixed senses when a second field has this ratio of the first's votes, from this share of its users."""
+CLEAR_FOCUS = 0.9
+CLEAR_LAST = 0.6
+"""But not with this much focus, nor if it ends this share of its queries: a wall mirror and a makeup mirror
+are both mirrors."""
 TWIN_NAMES = 0.85
 TWIN_USE = 0.75
 """Two labels are one when the encoder finds their names this close, and the log their use."""
@@ -65,14 +69,13 @@ PLACE_LIKE = 0.6
 
 # The tree (labels/tree.py, labels/taxonomy.py)
 
-PARENT_TOPIC = 0.45
-PARENT_VOTES = 0.5
-"""A label goes under its nearest topic when it is this close, that topic has the most of its votes, and
-the topics of that field have this share of them."""
+PARENT_TOPIC = 0.42
+PARENT_LEAD = 2
+"""A label goes under its nearest topic when it is this close, and gives it this many times any other's votes."""
 PARENT_WORD = 0.8
 """A phrase goes under one of its words when they are this close: "digital camera" under camera."""
 NODE_PARENT = 0.2
-"""A node's keyword has another sense in the log when it is less close than this to the name of its parent."""
+"""A node's keyword has another sense in the log when it is less close than this to the name of every node above."""
 
 # What is shown with a label (labels/phrases.py, labels/choose.py)
 

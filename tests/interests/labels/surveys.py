@@ -18,12 +18,10 @@ TODAY = 200
 
 THEMES = [
     ["cars", "used cars", "car dealers", "ford"],
-    ["ford", "ford sedan", "ford dealers", "cars"],
-    ["toyota", "toyota sedan", "auto dealers", "used cars"],
+    ["ford", "ford sedan", "ford dealers", "ford truck", "cars"],
+    ["toyota", "toyota sedan", "toyota dealers", "toyota truck", "auto dealers", "used cars"],
     ["tv", "plasma tv", "television"],
     ["television", "lcd television", "tv"],
-    ["hotels", "hotels near boston", "hotels near chicago", "cheap hotels"],
-    ["chandelier", "large size chandelier", "full size chandelier"],
     ["real estate", "real estate agents", "ohio real estate"],
     ["apple pie recipes", "apple cake", "baking pastry", "pie crust recipes"],
     ["apple laptop", "apple computer", "laptop keyboard", "computer monitor"],
@@ -34,6 +32,8 @@ THEMES = [
     ["wedding", "wedding dress", "wedding invitations"],
     ["sofa", "leather sofa", "furniture"],
 ] * 8
+THEMES += [["hotels", f"hotels near {city}"] for city in ("boston", "chicago", "denver", "miami") * 2]
+THEMES += [["chandelier", f"{size} size chandelier"] for size in ("large", "full", "small", "medium") * 2]
 
 
 class Log:
@@ -59,9 +59,8 @@ class Log:
         }
         sample = Histories.of(pa.table(columns), len(terms))
         words = (terms, terms, np.array([users[term] for term in terms]), "en")
-        encode = encoder and encoder.encode
         self.survey = Survey(sample, pa.chunked_array([queries]), 1.0, *words)
-        self.meaning = Meaning(Space.learn(sample, 1.0, *words, encode), encode)
+        self.meaning = Meaning(Space.learn(sample, 1.0, *words, encoder), encoder)
 
     def labels(self, previous=(), kept=(), nodes=(), **edits):
         """By name."""

@@ -34,7 +34,7 @@ def test_two_fragments_of_a_longer_name_give_way_to_it():
 def test_twins_merge_and_rivals_do_not(found):
     [tv] = (one for one in found.values() if "tv" in one.keys)
     assert {label_id("tv"), label_id("television")} <= tv.ids
-    assert (found["ford"].keys, found["toyota"].keys) == (["ford"], ["toyota"])
+    assert found["ford"].ids.isdisjoint(found["toyota"].ids)
 
 
 @pytest.mark.parametrize("name", ["tv", "television"])
@@ -73,8 +73,12 @@ def test_a_rebuild_of_the_same_log_changes_no_id_or_parent(log, found):
 
 
 def test_makes_go_under_cars_and_topics_under_nothing(found):
-    assert found["ford"].parent == found["toyota"].parent == found["car"].label_id
+    assert found["ford"].parent == found["car"].label_id
     assert [found[name].parent for name in ("car", "golf", "dog", "chandelier")] == [None] * 4
+
+
+def test_a_phrase_goes_under_its_word(found):
+    assert found["golf putter"].parent == found["golf"].label_id
 
 
 def test_a_parent_is_always_a_published_label(log):

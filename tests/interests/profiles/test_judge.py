@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -53,3 +55,16 @@ def test_a_verdict_depends_on_no_other_query_or_label(log):
     alone = log.judge(label("dog")).judge(["puppy"])
     crowded = log.judge(label("dog"), label("hotel")).judge(["puppy", *log.queries.to_pylist()])
     assert np.array_equal(alone.margin, crowded.margin[: crowded.offsets[1]])
+
+
+def test_a_query_about_a_label_counts_for_all_above_it_until_an_exclusion(log):
+    top, middle = label("hotel"), label("laptop", exclusions=["collar"])
+    judge = log.judge(
+        top, replace(middle, parent=top.label_id), replace(label("dog"), parent=middle.label_id)
+    )
+    queries = ["dog food", "dog collar", "cheap hotel"]
+    assert [on_topic(judge, queries, column) for column in range(3)] == [
+        ["dog food", "cheap hotel"],
+        ["dog food"],
+        ["dog food", "dog collar"],
+    ]

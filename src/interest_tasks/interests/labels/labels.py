@@ -96,7 +96,7 @@ def _meaning(ws: Workspace, plan: Plan) -> Meaning | None:
     if plan.settings.method == "paper":
         return None
     found = encoder.load(ws, plan.settings.labels.encoder)
-    return Meaning(embed.read(ws, plan, embed.embed(ws, plan)), found.encode if found else None)
+    return Meaning(embed.read(ws, plan, embed.embed(ws, plan)), found)
 
 
 def _survey(ws: Workspace, plan: Plan) -> Survey:

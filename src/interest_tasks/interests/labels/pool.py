@@ -20,16 +20,14 @@ def pool(survey: Survey, cutoffs: Cutoffs, incumbents: set[Keyword]) -> dict[Key
         lambda: survey.sensitive_terms,  # Wanted later, and cached.
     )
     phrases = sorted({*phrases, *(keyword for keyword in incumbents if len(keyword) > 1)})
+    whole = {*_whole(survey, phrases), *survey.listed("places").intersection(phrases)}
+    absorbed &= {(term,) for phrase in whole for term in phrase}
     words = [word for word in words if word not in absorbed] + [k for k in incumbents if len(k) == 1]
     dull = survey.listed("generic") | survey.listed("names")
     named = survey.listed("places") | (survey.listed("sites") - dull)
     found = [
         keyword
-        for keyword in {
-            *_whole(survey, phrases),
-            *survey.listed("places").intersection(phrases),
-            *words,
-        }
+        for keyword in {*whole, *words}
         if keyword in named or not all((term,) in dull or (term,) in named for term in keyword)
         if all(_wordlike(survey.terms[term]) for term in keyword) or (keyword in named and len(keyword) > 1)
     ]
@@ -77,7 +75,7 @@ def _whole(survey: Survey, phrases: list[Keyword]) -> list[Keyword]:
         if min(len(starts), len(ends)) >= parameters.WHOLE_SHARE * users:
             found.append(phrase)
         else:
-            usual = max(parameters.ABSORBED_SHARE * users, parameters.MIN_PEOPLE)
+            usual = max(parameters.ABSORBED_SHARE * len(typed), parameters.MIN_PEOPLE)
             queries = Counter(query for _, query in typed)
             found += [query for query, count in queries.items() if count >= usual and max(query) < h.width]
     return found

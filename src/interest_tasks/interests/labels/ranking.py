@@ -50,7 +50,7 @@ def by_merit(
     kinds = _kinds(survey, meaning, keywords, usage.vectors)
     interest = np.array(kinds) == "interest"
     sells = np.clip(usage.closeness.max(axis=1), *parameters.TOPIC_RANGE)
-    focus = np.maximum(usage.focus, parameters.CLEAR_FOCUS * usage.broad)
+    focus = np.maximum(usage.focus, parameters.BROAD_FOCUS * usage.broad)
     merit = np.sqrt(list(users.values())) * np.where(interest, (focus * sells) ** 2, 1)
     kept = np.flatnonzero(~interest | usage.clear(meaning.same_field))
 
@@ -97,6 +97,8 @@ def _twins(survey: Survey, meaning: Meaning, keywords: list[Keyword], vectors: n
     word = np.array([len(keyword) == 1 for keyword in keywords])
     alike = (use >= parameters.TWIN_USE) & (word[:, None] | word) & ~np.eye(len(keywords), dtype=bool)
     if meaning.encoder and (some := np.flatnonzero(alike.any(axis=1))).size:
-        names = meaning.encoder([" ".join(survey.spellings[term] for term in keywords[i]) for i in some])
+        names = meaning.encoder.encode(
+            [" ".join(survey.spellings[term] for term in keywords[i]) for i in some]
+        )
         twins[np.ix_(some, some)] |= alike[np.ix_(some, some)] & (names @ names.T >= parameters.TWIN_NAMES)
     return twins

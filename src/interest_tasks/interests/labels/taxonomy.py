@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from interest_tasks.errors import UserError
 from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import Keyword
@@ -35,7 +33,7 @@ def supported(nodes: Sequence[Node], editor: Editor, meaning: Meaning, active_da
     barred = {node.id for node in nodes if _DEMOGRAPHIC.search(node.name) or editor.listed(names[node.id])}
     wanted = {id_: names[id_] for id_ in names if barred.isdisjoint([id_, *above[id_]])}
     # A root is often a mere heading, such as "Interest", which says nothing of a word's sense.
-    fields = {id_: names[above[id_][0]] for id_ in wanted if len(above[id_]) > 1}
+    fields = {id_: [names[one] for one in above[id_]] for id_ in wanted if len(above[id_]) > 1}
     keywords = _keywords(editor, meaning, wanted, fields, active_days) if wanted else {}
 
     uses = Counter(editor.key(names[id_]) for id_ in keywords)
@@ -52,7 +50,7 @@ def supported(nodes: Sequence[Node], editor: Editor, meaning: Meaning, active_da
 
 
 def _keywords(
-    editor: Editor, meaning: Meaning, names: dict[str, str], fields: dict[str, str], active_days: int
+    editor: Editor, meaning: Meaning, names: dict[str, str], fields: dict[str, list[str]], active_days: int
 ) -> dict[str, list[Keyword]]:
     """For each supported node, those of the things in its name that people search for, in the node's sense."""
     survey, filler = editor.survey, fillers(editor.survey)
@@ -67,11 +65,12 @@ def _keywords(
     members = likely_members(survey, [[keyword] for keyword in every], active_days)
     good = (usage.typers >= parameters.MIN_PEOPLE) & (members >= parameters.MIN_MEMBERS)
     good &= usage.clear(meaning.same_field) & ~survey.sensitive(every)
-    field_vectors = dict(zip(fields, meaning.of_names(list(fields.values())), strict=True))
+    headings = sorted({name for some in fields.values() for name in some})
+    vectors = dict(zip(headings, meaning.of_names(headings), strict=True))
 
     def fits(id_: str, keyword: Keyword) -> bool:
-        field = field_vectors.get(id_, np.zeros(1))
-        return not field.any() or usage.vectors[row[keyword]] @ field >= parameters.NODE_PARENT
+        known = [vectors[name] for name in fields.get(id_, []) if vectors[name].any()]
+        return not known or any(usage.vectors[row[keyword]] @ one >= parameters.NODE_PARENT for one in known)
 
     kept = {id_: [k for k in some if good[row[k]] and fits(id_, k)] for id_, some in asked.items()}
     return {id_: list(dict.fromkeys(some)) for id_, some in kept.items() if some}

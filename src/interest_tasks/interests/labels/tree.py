@@ -42,12 +42,12 @@ def parents(
         # A phone is not a kind of cell phone.
         if not head or set(found[id_].keywords[0]) < set(found[head].keywords[0]):
             return None
-        agreed = max(parameters.PARENT_VOTES * votes.sum(), parameters.MIN_PEOPLE)
-        voted = votes[topic] == votes.max() and votes @ meaning.same_field[topic] >= agreed
-        return (
-            head
-            if closeness[topic] >= parameters.PARENT_TOPIC and (voted or previous.get(id_) == head)
-            else None
+        # Honda makes both cars and motorcycles, so neither leads by enough.
+        voted = (
+            votes[topic] >= parameters.MIN_PEOPLE
+            and votes[topic] > parameters.PARENT_LEAD * np.delete(votes, topic).max()
         )
+        sure = closeness[topic] >= parameters.PARENT_TOPIC and (voted or previous.get(id_) == head)
+        return head if sure else None
 
     return {id_: parent for id_ in found if id_ not in heads and (parent := by_word(id_) or by_topic(id_))}

@@ -1,6 +1,5 @@
 """What people mean by a keyword: how many of its queries are about it, and which topics it keeps company with."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -11,14 +10,14 @@ from interest_tasks import ragged
 from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import Keyword
 from interest_tasks.interests.labels.word_usage import Survey
-from interest_tasks.interests.meaning.space import Space, unit
+from interest_tasks.interests.meaning.space import Reader, Space, unit
 from interest_tasks.text import wordlists
 
 
 @dataclass(frozen=True)
 class Meaning:
     space: Space
-    encoder: Callable[[Sequence[str]], np.ndarray] | None
+    encoder: Reader | None
 
     def of_keywords(self, keywords: list[Keyword]) -> np.ndarray:
         """A row of length 1 for each keyword: how the log uses it."""
@@ -31,7 +30,7 @@ class Meaning:
     def of_names(self, names: list[str]) -> np.ndarray:
         """The same for texts that need not use the log's words."""
         known = self.space.of_texts(names)
-        return unit(known + self.space.of_encoded(self.encoder(names))) if self.encoder else known
+        return unit(known + self.space.of_encoded(self.encoder.encode(names))) if self.encoder else known
 
     @cached_property
     def topics(self) -> np.ndarray:
@@ -55,6 +54,8 @@ class Usage:
     """How many people's queries were looked at: one each."""
     focus: np.ndarray
     """The share of those queries that are about the keyword. "pottery barn", a site, is not about barns."""
+    last: np.ndarray
+    """The share of them that end with it, fillers aside."""
     votes: np.ndarray
     """For each topic, how many of those people's other words, in the query and its theme, are about it."""
 
@@ -63,23 +64,32 @@ class Usage:
         h, space = survey.synopses.histories, meaning.space
         vectors, known = meaning.of_keywords(keywords), len(space.terms)
         to_site = survey.synopses.holding([sorted(survey.listed("sites"))]).toarray()[:, 0] > 0
-        weights = (~fillers(survey)[:known]).astype(np.float32)
+        telling = np.append(~fillers(survey), False)
 
         typed = _one_query_each(survey, keywords)
-        focus, votes = np.zeros(len(keywords)), np.zeros((len(keywords), len(meaning.topics)), int)
+        focus, last = np.zeros((2, len(keywords)))
+        votes = np.zeros((len(keywords), len(meaning.topics)), int)
         for i, queries in enumerate(typed):
             offsets, positions = ragged.take(h.offsets, queries)
-            on_topic = meaning.of_terms(offsets, h.terms[positions]) @ vectors[i] >= parameters.ON_TOPIC
+            terms = h.terms[positions]
+            # Without its fillers, "cheap hotels in ohio" is plainly about hotels.
+            kept = telling[terms] | np.isin(terms, keywords[i])
+            offsets, terms = ragged.offsets_of(kept.astype(int))[offsets], terms[kept]
+            last[i] = np.count_nonzero(terms[offsets[1:] - 1] == keywords[i][-1]) / max(len(queries), 1)
+            on_topic = meaning.of_terms(offsets, terms) @ vectors[i] >= parameters.ON_TOPIC
             # A keyword too rare to have a vector gets the benefit of the doubt.
             focus[i] = ((on_topic | ~vectors[i].any()) & ~to_site[queries]).sum() / max(len(queries), 1)
-            others = weights * ~np.isin(np.arange(known), keywords[i])
+            others = telling[:known].astype(np.float32)
+            others[[term for term in keywords[i] if term < known]] = 0
             in_query, in_theme = (
-                unit((terms[:, :known] * others) @ space.vectors[:known])
-                for terms in (h.search_terms[queries], survey.synopses.counts[h.theme[queries]].sqrt())
+                unit((counts[:, :known] * others) @ space.vectors[:known])
+                for counts in (h.search_terms[queries], survey.synopses.counts[h.theme[queries]].sqrt())
             )
             company = unit(in_query + in_theme) @ meaning.topics.T
             np.add.at(votes[i], company.argmax(axis=1)[company.max(axis=1) >= parameters.VOTE], 1)
-        return cls(vectors, vectors @ meaning.topics.T, np.array([len(one) for one in typed]), focus, votes)
+        return cls(
+            vectors, vectors @ meaning.topics.T, np.array([len(one) for one in typed]), focus, last, votes
+        )
 
     @property
     def broad(self) -> np.ndarray:
@@ -97,7 +107,12 @@ class Usage:
         rivalled = second >= np.maximum(
             parameters.RIVAL_RATIO * first.max(axis=1), parameters.RIVAL_SHARE * self.typers
         )
-        return rivalled & (second > 1) & (self.focus < parameters.CLEAR_FOCUS)
+        return (
+            rivalled
+            & (second > 1)
+            & (self.focus < parameters.CLEAR_FOCUS)
+            & (self.last < parameters.CLEAR_LAST)
+        )
 
 
 def fillers(survey: Survey) -> np.ndarray:

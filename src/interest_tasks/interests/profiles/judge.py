@@ -90,7 +90,8 @@ class Judge:
             cells = np.flatnonzero(excess > 0)
             entries = (excess.ravel()[cells], np.divmod(cells, len(self.labels)))
             found.append(sparse.csr_array(entries, shape=excess.shape))
-        kept = self._without_barred(sparse.vstack(found, "csr"), tokens, typed).sorted_indices()
+        own = self._without_barred(sparse.vstack(found, "csr"), tokens, typed)
+        kept = own.maximum(self._inherited(own, tokens)).sorted_indices()
         return Verdicts(
             kept.indptr,
             kept.indices,
@@ -117,6 +118,19 @@ class Judge:
             keys = (" ".join(space.terms[term] for term in pair) for pair in space.pairs[phrase[other]])
             found.append([key for key in keys if key not in label.keys])
         return found
+
+    def _inherited(self, excess: sparse.csr_array, tokens: Tokens) -> sparse.csr_array:
+        """A query about fords is just on topic for cars, and so on up the tree, unless an exclusion stops it."""
+        column = {label.label_id: i for i, label in enumerate(self.labels)}
+        links = [(i, column[x.parent]) for i, x in enumerate(self.labels) if x.parent in column]
+        child, parent = np.array(links, int).reshape(-1, 2).T
+        step = ragged.incidence(child, parent, (len(self.labels),) * 2)
+        bar, excluded = np.float32(parameters.FAINTEST), _holding(tokens, self._exclusions)
+        level, reached = (excess >= bar).astype(np.float32), 0 * excess
+        while level.nnz:
+            level = ((level @ step).sign() > excluded).astype(np.float32)
+            reached += level
+        return (reached > 0).astype(np.float32) * bar
 
     def _without_barred(
         self, values: sparse.csr_array, tokens: Tokens, typed: sparse.csr_array
