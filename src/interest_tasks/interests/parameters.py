@@ -89,14 +89,14 @@ RELATED = 0.1
 
 KEYWORD_SHARE = 0.5
 """The keywords' own part in a label's vector. The rest is from the queries that hold them."""
-ON_TOPIC = 0.58
+ON_TOPIC = 0.55
 """A query this close to a label is about it."""
 USUAL_SHARE = 0.8
 """It must also be this share as close as the queries with a keyword are, on average. Where those are all alike,
 the label is narrow, and its neighbours are other things: rival brands, or the rest of a rare language."""
 WITH_KEYWORD = 0.35
 """A query that holds one of the label's keywords need only be this close."""
-FAINTEST = 0.38
+FAINTEST = 0.35
 """A query that falls short of its bar by more than this says nothing, even for a runner-up."""
 SENSE_PHRASE = 0.6
 SENSE_NEIGHBOUR = 0.2
@@ -117,7 +117,7 @@ MEMBER_SCORE = 0.5
 HALF_LIFE_DAYS = 30
 """In the score, a day counts half after this long."""
 SHARPNESS = 15.0
-NEAR_MISS = 0.08
+NEAR_MISS = 0.05
 """A query's part in the score falls from 1 to 0 this fast, and is a half when it misses its bar by this."""
 MAX_POPULARITY = 50
 """A query's part in the score grows with the logarithm of its users, up to this many."""
