@@ -8,6 +8,8 @@ import pyarrow as pa
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.labels.choose import choose
+from interest_tasks.interests.labels.readings import with_lists
+from interest_tasks.interests.labels.sensitive import Readings, Screen
 from interest_tasks.interests.labels.usage import Meaning
 from interest_tasks.interests.labels.word_usage import Survey
 from interest_tasks.interests.meaning.space import Space
@@ -59,8 +61,14 @@ class Log:
         }
         sample = Histories.of(pa.table(columns), len(terms))
         words = (terms, terms, np.array([users[term] for term in terms]), "en")
-        self.survey = Survey(sample, pa.chunked_array([queries]), 1.0, *words)
-        self.meaning = Meaning(Space.learn(sample, 1.0, *words, encoder), encoder)
+        space = Space.learn(sample, 1.0, *words, encoder)
+        # Whatever the lists do not name is harmless here, so that no label is held.
+        unknown = Readings.unknown(len(space.learnt.users))
+        readings = with_lists(space, unknown._replace(harmless=unknown.harmless + 1))
+        self.survey = Survey(
+            sample, pa.chunked_array([queries]), 1.0, *words, Screen(sample, terms, space, readings)
+        )
+        self.meaning = Meaning(space, encoder)
 
     def labels(self, previous=(), kept=(), nodes=(), **edits):
         """By name."""

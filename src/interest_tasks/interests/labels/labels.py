@@ -6,6 +6,8 @@ from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from interest_tasks.audiences.define import saved
 from interest_tasks.errors import UserError
 from interest_tasks.interests.edits import Edits
@@ -41,16 +43,14 @@ def preview(ws: Workspace, edits: Edits) -> Choice:
     plan = tried[-1] if tried else Plan.open(ws, pointers.require_version(ws))
     settings = plan.settings.model_copy(update={"labels": ws.settings.labels})
     plan = replace(plan, settings=settings)
-    previous, suggest = [] if tried else read_labels(ws, plan.version), partial(embed.keywords_for, ws, plan)
-    kept = saved.kept_label_ids(ws)
-    return choose(_survey(ws, plan), _meaning(ws, plan), settings, edits, previous, kept, suggest)
+    previous = [] if tried else read_labels(ws, plan.version)
+    return _choose(ws, plan, _survey(ws, plan), edits, previous, saved.kept_label_ids(ws))
 
 
 def _labels(out: Path, ws: Workspace, plan: Plan) -> Facts:
     survey = _survey(ws, plan)
     previous = _inherited(ws, plan, read_labels(ws, plan.previous) if plan.previous else [])
-    suggest = partial(embed.keywords_for, ws, plan)
-    choice = choose(survey, _meaning(ws, plan), plan.settings, plan.edits, previous, plan.kept, suggest)
+    choice = _choose(ws, plan, survey, plan.edits, previous, plan.kept)
     if choice.held and not choice.labels:
         raise UserError(
             f"No label is recognisably harmless, so all {len(choice.held)} are held for review. See them with "
@@ -92,11 +92,16 @@ def _inherited(ws: Workspace, plan: Plan, previous: list[Label]) -> list[Label]:
     return previous
 
 
-def _meaning(ws: Workspace, plan: Plan) -> Meaning | None:
-    if plan.settings.method == "paper":
-        return None
-    found = encoder.load(ws, plan.settings.labels.encoder)
-    return Meaning(embed.read(ws, plan, embed.embed(ws, plan)), found)
+def _choose(
+    ws: Workspace, plan: Plan, survey: Survey, edits: Edits, previous: list[Label], kept: list[str]
+) -> Choice:
+    meaning = None
+    if plan.settings.method != "paper":
+        meaning = Meaning(survey.screen.space, encoder.load(ws, plan.settings.labels.encoder))
+    suggest = partial(embed.keywords_for, ws, plan)
+    # BLAS sums in another order on another number of cores.
+    with threadpool_limits(1, "blas"):
+        return choose(survey, meaning, plan.settings, edits, previous, kept, suggest)
 
 
 def _survey(ws: Workspace, plan: Plan) -> Survey:

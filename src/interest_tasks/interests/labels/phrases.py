@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from interest_tasks import ragged
 from interest_tasks.interests import parameters
+from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.labels import sensitive
 from interest_tasks.interests.labels.word_usage import Survey
@@ -33,7 +34,20 @@ def describe(survey: Survey, space: Space, labels: list[Label]) -> list[list[str
     for text, label in zip(ragged.owners(verdicts.offsets)[order], verdicts.label[order], strict=True):
         if keys[text] != labels[label].keys[0]:
             found[label].setdefault(frozenset(keys[text].split()), texts[text])
-    return [list(one.values())[: parameters.DESCRIPTION_PHRASES] for one in found]
+    best = [list(one.values())[: parameters.DESCRIPTION_PHRASES] for one in found]
+    suspect = _suspect(survey, sorted({text for some in best for text in some}))
+    return [[text for text in some if text not in suspect] for some in best]
+
+
+def _suspect(survey: Survey, texts: list[str]) -> set[str]:
+    """Those that might be sensitive. As a label they would be held, but no one reviews a description."""
+    known = {
+        text: keywords[0]
+        for text, key in zip(texts, keys_of(texts, survey.language), strict=True)
+        if (keywords := encode([key], survey.index))
+    }
+    verdicts = zip(known, survey.screen.verdicts(list(known.values())), strict=True)
+    return set(texts) - {text for text, verdict in verdicts if verdict.finding in ("harmless", "unknown")}
 
 
 def _common_texts(survey: Survey, space: Space) -> list[str]:
