@@ -72,16 +72,18 @@ def affinities(model: Classifier, threshold: float, block: Histories, today: int
     np.minimum.at(latest, (block.user[search], label), age)
     np.maximum.at(earliest, (block.user[search], label), age)
 
-    cells = np.nonzero(best >= FAINTEST * threshold)
+    cells = user, label = np.nonzero(best >= FAINTEST * threshold)
     score = best[cells]
-    return Affinities(*cells, score, score >= threshold, np.minimum(latest, earliest)[cells], earliest[cells])
+    return Affinities(
+        user, label, score, score >= threshold, np.minimum(latest, earliest)[cells], earliest[cells]
+    )
 
 
 def weigh(model: Classifier, threshold: float, block: Histories) -> Evidence:
     """Each search stands for its theme."""
     chances = predict(model, block.by_theme(block.search_terms))[block.theme]
-    cells = np.nonzero(chances >= FAINTEST * threshold)
-    return Evidence(*cells, chances[cells] >= threshold, chances[cells])
+    cells = search, label = np.nonzero(chances >= FAINTEST * threshold)
+    return Evidence(search, label, chances[cells] >= threshold, chances[cells])
 
 
 def most_likely(examples: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
