@@ -34,10 +34,9 @@ WITHOUT: dict[str, dict[str, float]] = {
 }
 
 
-def compare(trials: list[Trial]) -> None:
+def compare(trial: Trial) -> None:
     print("\n| Without | Ranking | Members | Size |")
-    found = np.mean([_measure(trial) for trial in trials], axis=0)
-    for name, (ranking, members, size) in zip(WITHOUT, found, strict=True):
+    for name, (ranking, members, size) in zip(WITHOUT, _measure(trial), strict=True):
         print(f"| {name} | {ranking:.2f} | {members:.2f} | {size:.0f} |")
 
 

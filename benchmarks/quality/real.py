@@ -22,7 +22,7 @@ def compare_topics(folder: Path, scratch: Path, members: Path | None) -> None:
         trial.report()
     if members:
         trials[-1].write_members(members)
-    ablation.compare(trials)
+    ablation.compare(trials[-1])
 
 
 def compare_shop(searches: Path, scratch: Path) -> None:
