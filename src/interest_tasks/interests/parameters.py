@@ -43,7 +43,7 @@ INCUMBENT_BONUS = 2
 """The users of the previous version's labels count this many times, so that the list is steady."""
 TOPIC_RANGE = (0.25, 0.65)
 """Merit grows with the square of a label's closeness to the nearest topic, within this range. A word at its
-top names a broad topic, so it may have many kinds of query."""
+top is never left out as vague or mixed."""
 BROAD_FOCUS = 0.8
 """Merit also grows with the square of the focus. That of a broad topic counts as at least this."""
 MIN_FOCUS = 0.5
@@ -62,7 +62,7 @@ are both mirrors."""
 TWIN_NAMES = 0.85
 TWIN_USE = 0.75
 """Two labels are one when the encoder finds their names this close, and the log their use."""
-SYNONYM_USE = 0.4
+SYNONYM_USE = 0.15
 """Listed synonyms, and spellings with and without a space, need only be used this much alike."""
 PLACE_LIKE = 0.6
 """A word outside the dictionary is a place when it is this close to a listed one."""

@@ -50,6 +50,8 @@ class Usage:
     vectors: np.ndarray
     closeness: np.ndarray
     """To each topic."""
+    broad: np.ndarray
+    """Whether topics.txt lists it as a topic's name."""
     typers: np.ndarray
     """How many people's queries were looked at: one each."""
     focus: np.ndarray
@@ -87,18 +89,21 @@ class Usage:
             )
             company = unit(in_query + in_theme) @ meaning.topics.T
             np.add.at(votes[i], company.argmax(axis=1)[company.max(axis=1) >= parameters.VOTE], 1)
+        names = set(survey.keywords([name for line in wordlists.lines("topics") for name in line[1:]]))
         return cls(
-            vectors, vectors @ meaning.topics.T, np.array([len(one) for one in typed]), focus, last, votes
+            vectors=vectors,
+            closeness=vectors @ meaning.topics.T,
+            broad=np.array([keyword in names for keyword in keywords]),
+            typers=np.array([len(queries) for queries in typed]),
+            focus=focus,
+            last=last,
+            votes=votes,
         )
 
-    @property
-    def broad(self) -> np.ndarray:
-        """Whether each keyword all but names a topic."""
-        return self.closeness.max(axis=1) >= parameters.TOPIC_RANGE[1]
-
     def clear(self, same_field: np.ndarray) -> np.ndarray:
-        """Whether each keyword means one thing. A broad topic does, however much its queries vary."""
-        return self.broad | ((self.focus >= parameters.MIN_FOCUS) & ~self._mixed(same_field))
+        """Whether each keyword means one thing. One as close to a topic as "coffee" does, though its queries vary."""
+        topical = self.closeness.max(axis=1) >= parameters.TOPIC_RANGE[1]
+        return topical | ((self.focus >= parameters.MIN_FOCUS) & ~self._mixed(same_field))
 
     def _mixed(self, same_field: np.ndarray) -> np.ndarray:
         """Whether each keyword is used for two unrelated things, as "apple" is for pies and for computers."""
