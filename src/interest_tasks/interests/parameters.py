@@ -62,6 +62,8 @@ are both mirrors."""
 TWIN_NAMES = 0.85
 TWIN_USE = 0.75
 """Two labels are one when the encoder finds their names this close, and the log their use."""
+COVERED_MERIT = 0.3
+"""A label that is used that much like a better one, and is no twin or topic, keeps this share of its merit."""
 SYNONYM_USE = 0.15
 """Listed synonyms, and spellings with and without a space, need only be used this much alike."""
 PLACE_LIKE = 0.6

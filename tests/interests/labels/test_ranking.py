@@ -77,6 +77,11 @@ def test_makes_go_under_cars_and_topics_under_nothing(found):
     assert [found[name].parent for name in ("car", "golf", "dog", "chandelier")] == [None] * 4
 
 
+def test_each_interest_is_named_before_any_is_named_again(found):
+    ranked = list(found)
+    assert max(map(ranked.index, ["golf", "dog", "fishing", "wedding"])) < ranked.index("golf putter")
+
+
 def test_a_phrase_goes_under_its_word(found):
     assert found["golf putter"].parent == found["golf"].label_id
 

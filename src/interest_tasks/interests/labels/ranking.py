@@ -65,6 +65,11 @@ def by_merit(
         else:
             ranked[twin].keywords.append(keywords[i])
             merit[twin] = max(merit[twin], merit[i])
+    # The top of the list names each interest once: golf, and only later putter and tee.
+    heads = np.array(list(ranked), int)
+    alike = usage.vectors[heads] @ usage.vectors[heads].T >= parameters.TWIN_USE
+    covered = (alike & (merit[heads] > merit[heads, None])).any(axis=1) & ~usage.broad[heads]
+    merit[heads[covered]] *= parameters.COVERED_MERIT
     best = sorted(ranked, key=lambda i: (not interest[i], -merit[i], i))
     members = likely_members(survey, [ranked[i].keywords for i in best], active_days)
     return [ranked[i] for i, count in zip(best, members, strict=True) if count >= parameters.MIN_MEMBERS]
