@@ -148,15 +148,22 @@ MAX_READINGS = 12_000
 UNFAMILIAR = 0.5
 FAMILIAR = 0.75
 """A word counts for a side in full when it is this close to one of its examples, and not at all at the first."""
+NOT_UNDERSTOOD = 0.3
+"""A word that the encoder does not know reads only this share as harmless: "zaza" is no kind of pizza."""
+SENSITIVE_STEM = 6
+HARMLESS_STEM = 4
+"""A listed word needs this many letters to be recognised inside another."""
+NAME_HARMLESS = 0.6
+"""A listed place or site reads this harmless."""
 NEAREST_EXAMPLE = 10.0
 """The log odds that a word is sensitive rise this fast with how much nearer the nearest sensitive example is."""
 COMPANY_SHARE = 0.85
 """The part in a keyword's verdict of the other queries in its themes. The rest is from its own queries."""
 COMPANY_DOUBT = 2.0
 """They get half of that part when they come from this many people."""
-HARMLESS = 0.33
+HARMLESS = 0.35
 """A keyword is published without review when its queries and their company are this harmless, from 0 to 1."""
-SUSPECT = 0.4
+SUSPECT = 0.35
 """It is held when they are this sensitive."""
 SENSITIVE = 0.6
-"""It is refused when they are this sensitive, and so is the word itself."""
+"""It is held when the word itself is this sensitive, and refused when they are too."""

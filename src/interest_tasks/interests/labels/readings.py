@@ -6,6 +6,7 @@ what an audience may be named after. The encoder extends them to words that no l
 
 import hashlib
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from interest_tasks.interests import parameters
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.labels import sensitive
 from interest_tasks.interests.labels.sensitive import Readings, Screen
+from interest_tasks.interests.labels.variants import Variants
 from interest_tasks.interests.meaning import embed, encoder
 from interest_tasks.interests.meaning.space import Space
 from interest_tasks.interests.plan import Plan
@@ -24,6 +26,7 @@ from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.settings.interests import NO_ENCODER
 from interest_tasks.storage.workspace import Facts, Workspace, fingerprint
 from interest_tasks.text import wordlists
+from interest_tasks.text.spelling import is_common_word
 from interest_tasks.text.tokens import listed_keys
 
 PLAIN_LISTS = ("generic", "sites")
@@ -85,9 +88,21 @@ def _read(out: Path, space: Space, spellings: list[str], found: encoder.Encoder 
             known = examples(found)
             for column, values in zip(guessed, by_meaning(found.encode(texts), known), strict=True):
                 column[common] = values
+        guessed.harmless[common[~_understood(texts, found, space.language)]] *= parameters.NOT_UNDERSTOOD
         np.savez(out / "examples.npz", **known._asdict())
     np.savez(out / "readings.npz", **with_lists(space, guessed)._asdict())
     return {}
+
+
+def _understood(texts: list[str], found: encoder.Encoder, language: str) -> np.ndarray:
+    """Whether the encoder and a dictionary know every word. Any other is only near what is spelt like it."""
+    words = sorted({word for text in texts for word in text.split()})
+    known = {word for word in compress(words, found.knows(words)) if _in_dictionary(word, language)}
+    return np.array([known.issuperset(text.split()) for text in texts], bool)
+
+
+def _in_dictionary(word: str, language: str) -> bool:
+    return is_common_word(word, language) or is_common_word(word, "en")
 
 
 def examples(found: encoder.Encoder) -> Examples:
@@ -126,19 +141,30 @@ def by_meaning(vectors: np.ndarray, known: Examples) -> Readings:
 
 def with_lists(space: Space, guessed: Readings | None) -> Readings:
     """The lists overrule the encoder, and are all there is with none."""
-    keys = [" ".join(space.terms[term] for term in space.terms_of(i)) for i in range(len(space.learnt.users))]
-    risk, harmless, topic = guessed or Readings.unknown(len(keys))
-    # Names are harmless only as listed: a brand of medicine may well sound like a town.
-    known = {
-        key
-        for name in (*sensitive.HARMLESS_LISTS, "places", "sites")
-        for key in listed_keys(name, space.language)
-    }
-    for i, key in enumerate(keys):
-        if key in known and not sensitive.listed_topic(key, space.language):
-            risk[i], harmless[i] = 0, 1
-        elif found := sensitive.listed_topic(key, space.language, doubtful=not guessed or " " not in key):
-            risk[i], harmless[i], topic[i] = 1, 0, sensitive.TOPICS.index(found)
-        elif not (risk[i] or harmless[i]):
-            harmless[i] = not known.isdisjoint(key.split())
+    language, parts = space.language, len(space.learnt.users)
+    risk, harmless, topic = guessed or Readings.unknown(parts)
+    # A place or a site says less than a topic, and "ms" need not be Mississippi at all.
+    names = listed_keys("places", language) | listed_keys("sites", language)
+    known = {key: parameters.NAME_HARMLESS for key in names if len(key) > 2}
+    known |= {key: 1 for name in sensitive.HARMLESS_LISTS for key in listed_keys(name, language)}
+    variants = Variants(language)
+    by_spelling = np.zeros(parts, bool)
+    for part in range(parts):
+        terms = list(space.terms_of(part))
+        key = " ".join(space.terms[term] for term in terms)
+        if key in known and not sensitive.listed_topic(key, language):
+            risk[part], harmless[part] = 0, known[key]
+        elif found := sensitive.listed_topic(key, language, doubtful=not guessed or len(terms) == 1):
+            risk[part], harmless[part], topic[part] = 1, 0, sensitive.TOPICS.index(found)
+        elif len(terms) > 1 and by_spelling[terms].any():
+            risk[part], harmless[part], topic[part] = 1, 0, topic[terms][by_spelling[terms]][0]
+        elif len(terms) > 1:
+            harmless[part] = max(harmless[part], np.sqrt(harmless[terms].prod()) * (1 - risk[part]))
+        elif is_common_word(key, "en"):
+            continue
+        elif found := variants.sensitive_topic(key):
+            risk[part], harmless[part], topic[part] = 1, 0, sensitive.TOPICS.index(found)
+            by_spelling[part] = True
+        elif variants.harmless(key):
+            harmless[part] = 1 - risk[part]
     return Readings(risk, harmless, topic)

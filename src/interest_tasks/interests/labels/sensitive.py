@@ -97,6 +97,8 @@ class Screen:
                 found.append(Verdict("sensitive", company))
             elif risk[i] >= parameters.SUSPECT:
                 found.append(Verdict("suspect", company))
+            elif own[i] >= parameters.SENSITIVE:
+                found.append(Verdict("suspect", f"reads as sensitive ({topic})"))
             elif harmless[i] < max(parameters.HARMLESS, risk[i]):
                 found.append(Verdict("unknown", "is not recognisably about a harmless topic"))
             else:

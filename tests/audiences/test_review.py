@@ -1,0 +1,141 @@
+import shutil
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from interest_tasks import pipeline
+from interest_tasks.audiences import curation, review
+from interest_tasks.audiences.curation import Change
+from interest_tasks.cli import app
+from interest_tasks.errors import UserError
+from interest_tasks.interests import edits
+from interest_tasks.interests.labels import labels
+from interest_tasks.interests.labels.choose import Choice
+from interest_tasks.interests.model import Model
+from interest_tasks.operations.status import status
+from interest_tasks.storage import pointers
+from interest_tasks.storage.workspace import Workspace
+from tests.workspaces import create, rows
+
+HARMLESS = [
+    ["hotel", "resort", "motel"],
+    ["golf", "caddie", "putter"],
+    ["loan", "savings", "bank"],
+]
+UNKNOWN = [["biktarvy", "cabenuva", "dovato"], ["zorbex", "vunterol", "quillafen"]]
+SENSITIVE = [["insulin", "diabetes", "glucose"]]
+
+
+def workspace_of(folder, topics):
+    start = pd.Timestamp("2026-01-01")
+    searches = [
+        (f"{topic}-{user}", start + pd.Timedelta(days=day + user % 3, hours=user, minutes=step), query)
+        for topic, queries in enumerate(topics)
+        for user in range(20)
+        for day in (0, 4, 12)
+        for step, query in enumerate(queries)
+    ]
+    pd.DataFrame(searches, columns=["user_id", "ts", "query"]).to_csv(folder / "searches.csv", index=False)
+    return create(folder / "workspace", {"searches": folder / "searches.csv"})
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    ws = workspace_of(tmp_path_factory.mktemp("review"), HARMLESS + UNKNOWN + SENSITIVE)
+    pipeline.run(ws)
+    return ws
+
+
+@pytest.fixture
+def ws(shared, tmp_path):
+    return Workspace.open(shutil.copytree(shared.root, tmp_path / "workspace"))
+
+
+def names(ws, view):
+    return {label for (label,) in rows(ws, f"SELECT label FROM {view}")}
+
+
+def command(ws, *words):
+    return CliRunner().invoke(app, ["labels", *words, "-w", str(ws.root)])
+
+
+def keywords(choice: Choice):
+    return {word for label in choice.labels for word in label.keywords}
+
+
+def test_a_label_in_doubt_is_held_with_its_reason_and_published_nowhere(shared):
+    [(users, reason)] = rows(shared, "SELECT users, reason FROM held_labels WHERE label = 'biktarvy'")
+    assert users == 20 and "biktarvy" in reason
+    assert {"hotel", "golf"} <= names(shared, "labels")
+    assert not names(shared, "held_labels") & (names(shared, "labels") | names(shared, "affinities"))
+    assert status(shared)["Held labels"].startswith(f"{len(review.held(shared))} label")
+    assert Model.open(shared, pointers.require_version(shared)).sensitive(
+        ["zorbex deals", "golf"]
+    ).tolist() == [True, False]
+
+
+def test_approving_all_publishes_what_is_held_and_nothing_sensitive(ws):
+    assert "zorbex" in command(ws, "approve", "--all", "--dry-run").output
+    assert not edits.read(ws).approve
+    assert command(ws, "approve", "--all").exit_code == 0
+    assert not names(ws, "held_labels")
+    assert "zorbex" in names(ws, "profiles")
+    assert not keywords(labels.preview(ws, edits.read(ws))) & set(SENSITIVE[0])
+
+
+def test_an_approval_can_be_withdrawn(ws):
+    review.record(ws, review.approval(ws, ["Zorbex"]))
+    assert "zorbex" in keywords(labels.preview(ws, edits.read(ws)))
+    assert command(ws, "undo", "approve", "zorbex", "--later").exit_code == 0
+    assert "zorbex" not in keywords(labels.preview(ws, edits.read(ws)))
+
+
+def test_a_sensitive_label_cannot_be_approved(shared):
+    with pytest.raises(UserError, match="not held"):
+        review.approval(shared, ["insulin"])
+    choice = labels.preview(shared, edits.parse("add = { insulin = [] }\napprove = { insulin = [] }"))
+    assert "listed as sensitive (health)" in choice.refused["insulin"]
+
+
+def test_an_approval_is_not_an_ordinary_edit():
+    with pytest.raises(UserError, match="no edit"):
+        Change("approve", "zorbex")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'add = { wellness = ["biktarvy"] }',
+        'add = { golf = ["biktarvy", "dovato"] }',
+        'merge = { golf = ["biktarvy"] }',
+        'add = { zorbex = ["biktarvy"] }\napprove = { zorbex = [] }',
+    ],
+)
+def test_no_edit_publishes_a_keyword_in_doubt(shared, text):
+    published = keywords(labels.preview(shared, edits.parse(text)))
+    assert "golf" in published
+    assert "biktarvy" not in published
+
+
+def test_a_suggestive_name_is_held_and_the_label_keeps_its_old_one(shared):
+    effect = curation.preview(shared, Change("rename", "golf", ("dexcom",)))
+    assert [one.label for one in effect.held] == ["dexcom"]
+    assert not effect.renamed and not effect.gone
+
+
+def test_a_label_in_a_saved_audience_stays_without_an_approval(ws):
+    review.publish(ws, review.approval(ws, ["zorbex"]))
+    assert CliRunner().invoke(app, ["audience", "zorbex", "--save", "Z", "-w", str(ws.root)]).exit_code == 0
+    published = keywords(labels.preview(ws, edits.parse('merge = { zorbex = ["biktarvy"] }')))
+    assert "zorbex" in published
+    assert "biktarvy" not in published
+
+
+def test_a_first_build_with_every_label_held_goes_on_after_approval(tmp_path):
+    ws = workspace_of(tmp_path, UNKNOWN)
+    with pytest.raises(UserError, match="held for review"):
+        pipeline.run(ws)
+    review.publish(ws, review.approval(ws, None))
+    pipeline.run(ws)
+    assert "zorbex" in names(ws, "labels")

@@ -1,0 +1,76 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from interest_tasks.interests.histories import Histories
+from interest_tasks.interests.keywords import encode
+from interest_tasks.interests.labels import readings
+from interest_tasks.interests.labels.sensitive import Screen
+from interest_tasks.text.tokens import keys_of
+from tests.interests.searches import Log
+
+THEMES = [
+    ["hotel", "hotel beach", "motel"],
+    ["rug", "rug bedroom", "carpet"],
+    ["zorbex", "zorbex plus", "quillafen"],
+    ["velmora", "insulin", "diabetes recipe", "glucose"],
+    ["loan", "auto loan", "bank"],
+] * 20
+
+
+def screen_of(themes):
+    """With no encoder. Each theme is a user of its own."""
+    log = Log(themes)
+    ids = [[log.space.index[term] for term in key.split()] for key in keys_of(log.queries, "en")]
+    zeros = np.zeros(len(ids), np.int32)
+    columns = dict.fromkeys(("session", "theme_id", "day"), zeros) | {
+        "user_id": log.user.astype(str),
+        "latest": zeros == 0,
+        "terms": pa.array(ids, pa.list_(pa.int32())),
+    }
+    queries = Histories.of(pa.table(columns), len(log.space.terms))
+    return Screen(queries, log.space.terms, log.space, readings.with_lists(log.space, None))
+
+
+def verdict(screen, word):
+    return screen.verdicts(encode([word], screen.space.index))[0]
+
+
+@pytest.mark.parametrize(
+    ("word", "finding", "reason"),
+    [
+        ("rug", "harmless", ""),
+        ("zorbex", "unknown", "not recognisably"),
+        ("velmora", "suspect", "look sensitive (health)"),
+        ("insulin", "sensitive", "listed as sensitive (health)"),
+    ],
+)
+def test_only_a_recognisably_harmless_keyword_is_cleared(word, finding, reason):
+    found = verdict(screen_of(THEMES), word)
+    assert found.finding == finding
+    assert reason in found.reason
+
+
+def test_lone_sensitive_queries_do_not_taint_the_ordinary_words_in_them():
+    screen = screen_of([*THEMES, *[["hotel"], ["hotel beach"], ["casino hotel"]] * 500])
+    assert verdict(screen, "hotel").finding == "harmless"
+    assert (screen.space.index["hotel"],) not in screen.barred
+
+
+def test_an_ordinary_word_is_held_when_it_is_only_typed_on_a_sensitive_topic():
+    assert verdict(screen_of([*THEMES, *[["stoma bag", "ostomy"]] * 20]), "bag").finding == "suspect"
+
+
+def test_a_brand_in_sensitive_company_is_no_evidence_and_taints_nothing_in_turn():
+    screen = screen_of([*THEMES, *[["velmora", "zorbex"]] * 3])
+    barred = {screen.terms[keyword[0]] for keyword in screen.barred if len(keyword) == 1}
+    assert barred == {"velmora", "insulin", "diabetes", "glucose"}
+
+
+def test_misspellings_and_compounds_read_as_the_listed_word():
+    words = ["lezbian", "schuldenfrei", "hundebett", "zorbex"]
+    space = Log([words] * 3).space
+    risk, harmless, _ = (
+        column[[space.index[word] for word in words]] for column in readings.with_lists(space, None)
+    )
+    assert (risk.tolist(), harmless.tolist()) == ([1, 1, 0, 0], [0, 0, 1, 0])
