@@ -19,7 +19,7 @@ WITHOUT: dict[str, dict[str, float]] = {
     "Nothing": {},
     NO_ENCODER: {},
     "The themes' context": {"CONTEXT_WEIGHT": 0},
-    "Doing without it for words that it cuts into crumbs": {"LETTERS_A_PIECE": 0},
+    "Ignoring it for words that it does not know": {"LETTERS_A_PIECE": 0},
     "Phrases": {"MAX_PHRASES": 0},
     "Evening out": {"EVENING": np.inf},
     "The keywords' own vectors": {"KEYWORD_SHARE": 0},

@@ -2,8 +2,8 @@
 
 The briefs here name topics of `site-topics.csv`, and their seeds are model-labelled. The numbers in
 `interests/parameters.py` were chosen on the log's own briefs and `tuning_briefs.csv`, in the last two windows.
-`fresh_briefs.csv` and the window before those played no part in the ranking's. `reading_briefs.csv` played none
-at all, and is for reading members' queries.
+The window before those played no part. The members of `fresh_briefs.csv` and `reading_briefs.csv` were read while
+the bars were chosen, but the ranking was not tuned on them. The latter has no sites, and is only for reading.
 """
 
 from dataclasses import dataclass
