@@ -139,3 +139,25 @@ def test_a_first_build_with_every_label_held_goes_on_after_approval(tmp_path):
     review.publish(ws, review.approval(ws, None))
     pipeline.run(ws)
     assert "zorbex" in names(ws, "labels")
+
+
+def test_plain_labels_need_no_approval(built):
+    text = """add = { "green fingers" = ["compost", "mulch"], "people who go fishing" = [] }
+    rename = { fishing = "angling" }"""
+    choice = labels.preview(built, edits.parse(text))
+    assert {
+        "cycling",
+        "gardening",
+        "motorcycle",
+        "angling",
+        "green fingers",
+        "people who go fishing",
+    } <= {label.label for label in choice.labels}
+
+
+def test_grief_and_debt_are_no_evidence_for_harmless_labels(shared):
+    model = Model.open(shared, pointers.require_version(shared))
+    assert model.sensitive(
+        ["loss of a baby", "stillborn baby", "loan arrears", "missed payment on loan"]
+    ).all()
+    assert not model.sensitive(["baby stroller", "auto loan rates"]).any()

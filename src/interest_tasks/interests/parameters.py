@@ -161,7 +161,7 @@ COMPANY_SHARE = 0.85
 """The part in a keyword's verdict of the other queries in its themes. The rest is from its own queries."""
 COMPANY_DOUBT = 2.0
 """They get half of that part when they come from this many people."""
-HARMLESS = 0.35
+HARMLESS = 0.38
 """A keyword is published without review when its queries and their company are this harmless, from 0 to 1."""
 SUSPECT = 0.35
 """It is held when they are this sensitive."""

@@ -78,7 +78,7 @@ class Screen:
         if not self.read:
             return listed_topic(keys_of([name], self.space.language)[0], self.space.language, doubtful=True)
         risk, _, topic = self.read(name)
-        return TOPICS[topic[0]] if risk[0] >= parameters.SUSPECT else None
+        return TOPICS[topic[0]] if risk[0] >= parameters.SENSITIVE else None
 
     def verdicts(self, keywords: list[Keyword]) -> list[Verdict]:
         if not keywords:
@@ -166,7 +166,11 @@ class Screen:
 
     @cached_property
     def _query_harmless(self) -> np.ndarray:
-        mean = self._parts @ self.readings.harmless / np.maximum(self._parts.sum(axis=1), 1e-9)
+        """The mean over its words, less generic ones: "golf coupon" goes by golf, and "trelegy coupon" by trelegy."""
+        generic = listed_keys("generic", self.space.language)
+        telling = np.ones(self._parts.shape[1])
+        telling[: len(self.space.terms)] = [0.01 if term in generic else 1 for term in self.space.terms]
+        mean = self._parts @ (self.readings.harmless * telling) / np.maximum(self._parts @ telling, 1e-9)
         return np.minimum(mean, 1 - self._query_risk)
 
     @cached_property
