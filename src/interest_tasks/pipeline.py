@@ -14,6 +14,7 @@ from interest_tasks.interests.fit import APPLY, LEARN
 from interest_tasks.stages import Stage
 
 if TYPE_CHECKING:
+    from interest_tasks.audiences import review
     from interest_tasks.audiences.curation import Change, Effect
     from interest_tasks.clicks.plan import Plan as ClickPlan
     from interest_tasks.interests.plan import Plan
@@ -97,9 +98,20 @@ def plan_assignment(ws: "Workspace") -> "Plan":
 def curate(ws: "Workspace", change: "Change") -> "Effect | None":
     """Write a label edit and publish it in this process, without a full rebuild."""
     from interest_tasks.audiences.curation import record
+
+    return _republish(ws, record(ws, change))
+
+
+def approve(ws: "Workspace", approval: "review.Approval") -> "Effect | None":
+    """The same for an operator's approval of held labels."""
+    from interest_tasks.audiences.review import record
+
+    return _republish(ws, record(ws, approval))
+
+
+def _republish(ws: "Workspace", effect: "Effect | None") -> "Effect | None":
     from interest_tasks.interests import edits
 
-    effect = record(ws, change)
     if effect is None:
         return None
     try:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from interest_tasks.clicks import views as click_views
 from interest_tasks.errors import UserError
 from interest_tasks.evaluation import evaluate
-from interest_tasks.interests.model import Model
+from interest_tasks.interests.model import Model, read_held
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import profile
 from interest_tasks.interests.terms.vocabulary import Vocabulary
@@ -19,6 +19,8 @@ from interest_tasks.sessions.views import attach_log_views
 from interest_tasks.storage import database, pointers
 from interest_tasks.storage.database import Connection
 from interest_tasks.storage.workspace import Workspace
+
+HELD_LABELS = pa.schema({"label": pa.string(), "users": pa.int64(), "reason": pa.string()})
 
 
 def attach(ws: Workspace, con: Connection) -> None:
@@ -33,6 +35,8 @@ def attach(ws: Workspace, con: Connection) -> None:
         _attach_profiles(ws, con, build, "backtest")
         latest = Plan.open(ws, published) if published else build
         _attach_profiles(ws, con, latest, "published")
+        held = [asdict(one) for one in read_held(ws, build.version)]
+        con.from_arrow(pa.Table.from_pylist(held, HELD_LABELS)).create("held_labels")
         for view in ("labels", "themes", "affinities", "profiles"):
             con.table(f"published.{view}").create_view(view)
         for view in ("affinities", "profiles"):
@@ -74,7 +78,9 @@ def _attach_profiles(ws: Workspace, con: Connection, plan: Plan, schema: str) ->
         | asdict(label)
         for rank, label in enumerate(Model.open(ws, plan.version).labels, 1)
     ]
-    con.from_arrow(pa.Table.from_pylist(rows).drop_columns("keys")).create("labels")
+    # Where no label has a parent or a description, the values alone do not show those columns' types.
+    typed = "* REPLACE (parent::VARCHAR AS parent, description::VARCHAR[] AS description)"
+    con.from_arrow(pa.Table.from_pylist(rows).drop_columns("keys")).project(typed).create("labels")
     for view in ("themes", "affinities", "profiles"):
         database.create_view(con, view, f"views/{view}")
     con.execute("SET schema = 'main'")

@@ -1,7 +1,7 @@
 """Drop, merge, rename or add a label: see what would change, and write it to `labels.toml`."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import tomlkit
 
@@ -9,12 +9,15 @@ from interest_tasks.audiences.define import names, saved
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits, label_names
-from interest_tasks.interests.label import Label
+from interest_tasks.interests.label import Held, Label
 from interest_tasks.interests.label_names import fold
-from interest_tasks.interests.model import read_labels
+from interest_tasks.interests.model import read_held, read_labels
 from interest_tasks.interests.plan import Plan
 from interest_tasks.storage import lock, pointers
 from interest_tasks.storage.workspace import Workspace
+
+if TYPE_CHECKING:
+    from interest_tasks.interests.labels.choose import Choice
 
 Action = Literal["drop", "merge", "rename", "add"]
 
@@ -27,12 +30,16 @@ class Change:
     """The labels to merge into it, its new name, or its seed keywords."""
     undo: bool = False
     """Take this edit out of the file again."""
+    exclusions: tuple[str, ...] = ()
+    """With `add`, the words or phrases that keep a query from counting."""
 
     def __post_init__(self) -> None:
         if self.action not in get_args(Action):
             raise UserError(f"There is no edit “{self.action}”. Choose from {', '.join(get_args(Action))}.")
         if isinstance(self.others, str):  # Its letters would each be taken for a name.
             raise UserError(f"Give the other names as a tuple, as in ({self.others!r},).")
+        if isinstance(self.exclusions, str):
+            raise UserError(f"Give the exclusions as a tuple, as in ({self.exclusions!r},).")
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,8 @@ class Effect:
     renamed: list[tuple[Label, Label]]
     broken_audiences: list[str]
     """Saved audiences whose export would stop, because they use a label that would go."""
+    held: list[Held]
+    """What would wait for an operator's approval, and does not yet."""
 
 
 def preview(ws: Workspace, change: Change) -> Effect:
@@ -62,7 +71,7 @@ def preview(ws: Workspace, change: Change) -> Effect:
         raise UserError(f"There is already a label “{taken[0]}”. Choose another name, or merge the two.")
     if not choice.labels:
         raise UserError("That would leave no label at all.")
-    return _effect(ws, before, choice.labels)
+    return effect_of(ws, before, choice)
 
 
 def record(ws: Workspace, change: Change) -> Effect | None:
@@ -87,14 +96,18 @@ def pending(ws: Workspace) -> list[Change]:
 
 def _listed(found: edits.Edits) -> list[Change]:
     return [
-        *(Change("add", label, tuple(seeds)) for label, seeds in found.add.items()),
+        *(
+            Change("add", label, tuple(seeds), exclusions=tuple(found.exclude.get(label, ())))
+            for label, seeds in found.add.items()
+        ),
         *(Change("merge", label, tuple(others)) for label, others in found.merge.items()),
         *(Change("rename", label, (name,)) for label, name in found.rename.items()),
         *(Change("drop", label) for label in found.drop),
     ]
 
 
-def _effect(ws: Workspace, before: list[Label], after: list[Label]) -> Effect:
+def effect_of(ws: Workspace, before: list[Label], choice: "Choice") -> Effect:
+    after, waiting = choice.labels, read_held(ws, pointers.require_version(ws))
     old_ids = {label.label_id for label in before}
     now = {known: label for label in after for known in label.ids}
     kept = [(old, now[old.label_id]) for old in before if old.label_id in now]
@@ -104,6 +117,7 @@ def _effect(ws: Workspace, before: list[Label], after: list[Label]) -> Effect:
         merged=[(old, new) for old, new in kept if old.label_id != new.label_id],
         renamed=[(old, new) for old, new in kept if old.label_id == new.label_id and old.label != new.label],
         broken_audiences=[one.name for one in saved.audiences(ws) if not one.labels.keys() <= now.keys()],
+        held=[one for one in choice.held if one not in waiting],
     )
 
 
@@ -114,6 +128,8 @@ def _edited(ws: Workspace, change: Change) -> str:
     if change.undo:
         if not _forget(document, change.action, change.label):
             raise UserError(f"{edits.FILE} has no such edit: {change.action} “{change.label}”.")
+        if change.action == "add":
+            _forget(document, "exclude", change.label)
     else:
         _make(document, found, _as_filed(ws, found, change))
     text = tomlkit.dumps(document)
@@ -123,7 +139,9 @@ def _edited(ws: Workspace, change: Change) -> str:
 
 def _as_filed(ws: Workspace, found: edits.Edits, change: Change) -> Change:
     """The change with each label under its original name, so that the edit survives a later renaming."""
-    if not all(name.strip() and name.isprintable() for name in (change.label, *change.others)):
+    if not all(
+        name.strip() and name.isprintable() for name in (change.label, *change.others, *change.exclusions)
+    ):
         raise UserError("A label or keyword must be one line of text.")
     if (change.action == "merge" and not change.others) or (
         change.action == "rename" and len(change.others) != 1
@@ -168,17 +186,22 @@ def _make(document: tomlkit.TOMLDocument, found: edits.Edits, change: Change) ->
         parts = [label]
         for name in parts:
             parts += [part for part in found.merge.get(name, []) if part not in parts]
-            for action in ("add", "merge", "drop"):
+            for action in ("add", "exclude", "merge", "drop"):
                 _forget(document, action, name)
             document.setdefault("drop", []).append(name)
         return
-    section = document.setdefault(change.action, tomlkit.table())
     if change.action == "rename":
-        section[label] = change.others[0].strip()
+        document.setdefault("rename", tomlkit.table())[label] = change.others[0].strip()
         return
     _forget(document, "drop", label)
-    listed = section.setdefault(label, [])
-    listed.extend(other for other in dict.fromkeys(change.others) if other not in list(listed))
+    _extend(document, change.action, label, change.others)
+    if change.exclusions:
+        _extend(document, "exclude", label, change.exclusions)
+
+
+def _extend(document: tomlkit.TOMLDocument, table: str, label: str, names: tuple[str, ...]) -> None:
+    listed = document.setdefault(table, tomlkit.table()).setdefault(label, [])
+    listed.extend(name for name in dict.fromkeys(names) if name not in list(listed))
 
 
 def _forget(document: tomlkit.TOMLDocument, action: str, label: str) -> bool:

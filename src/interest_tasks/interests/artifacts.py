@@ -1,6 +1,8 @@
 """What the interest model's stages commit. `Plan.shard` fills in the keys of the sharded ones."""
 
-from interest_tasks.interests.label import Label
+from collections.abc import Sequence
+
+from interest_tasks.interests.label import Held, Label
 from interest_tasks.storage.artifacts import Artifact, Facts
 
 
@@ -38,8 +40,26 @@ class LabelFacts(Facts):
     language: str
     refused: dict[str, str]
     """Labels that were asked for and not made, with the reason."""
+    held: Sequence[Held] = ()
     cutoffs: dict[str, int]
     cut: dict[str, int]
+
+
+class EncoderFacts(Facts):
+    name: str
+    dimensions: int
+
+
+class SpaceFacts(Facts):
+    terms: int
+    """How many of the vocabulary's commonest terms have a vector."""
+    phrases: int
+    encoder: str | None
+
+
+class TopicFacts(Facts):
+    space: str
+    """Which of the corpus's spaces the topics lie in."""
 
 
 class ScoreFacts(Facts):
@@ -53,5 +73,10 @@ PAIRS = Artifact("{}/pairs/{}-of-{}", PairFacts)
 DPMI = Artifact("corpora/{}/dpmi", DpmiFacts)
 THEMES = Artifact("{}/themes/{}-of-{}", ThemeFacts)
 LABELS = Artifact("models/{}/labels", LabelFacts)
+ENCODER = Artifact("encoders/{}", EncoderFacts)
+SPACE = Artifact("corpora/{}/space/{}", SpaceFacts)
+READINGS = Artifact("corpora/{}/readings/{}", Facts)
+TOPICS = Artifact("models/{}/topics", TopicFacts)
 WEIGHTS = Artifact("models/{}/train", Facts)
+"""The paper's classifier."""
 SCORES = Artifact("{}/scores/{}-of-{}", ScoreFacts)

@@ -24,19 +24,28 @@ class Edits(BaseModel):
     """A label, and the labels that become part of it."""
     rename: dict[Name, Name] = {}
     add: Annotated[dict[Name, Names], Field(max_length=2000)] = {}
-    """An advertiser's label, and its seed keywords. With none, the name is the keyword."""
+    """An advertiser's label, and its seed keywords. With none, the name is a keyword or a brief in plain words."""
+    exclude: dict[Name, Names] = {}
+    """A label, and the words or phrases that keep a query from counting for it."""
+    approve: dict[Name, Names] = {}
+    """A held label that an operator has approved, and the keywords that it then had besides its name."""
 
 
 def parse(text: str) -> Edits:
     try:
-        return Edits(**tomllib.loads(text))
+        return checked(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{FILE} is not valid TOML: {error}.") from None
+
+
+def checked(values: dict[str, object]) -> Edits:
+    try:
+        return Edits.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
         raise UserError(
             f"{FILE}, at {'.'.join(map(str, problem['loc']))}: {problem['msg']}. "
-            "It takes a `drop` list and the tables [merge], [rename] and [add]."
+            "It takes a `drop` list and the tables [merge], [rename], [add], [exclude] and [approve]."
         ) from None
 
 

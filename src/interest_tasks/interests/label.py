@@ -27,8 +27,23 @@ class Label:
     related: list[str] = field(default_factory=list)
     persistence: float = 1.0
     lasting: bool = True
+    exclusions: list[str] = field(default_factory=list)
+    """A query that holds one of these words or phrases is no evidence for the label."""
+    parent: str | None = None
+    """The id of a broader label. A query that counts for this label counts for that one too."""
 
     @property
     def ids(self) -> set[str]:
         """Every id that means this label."""
         return {self.label_id, *self.aliases}
+
+
+@dataclass(frozen=True)
+class Held:
+    """A label that is not published until an operator approves it."""
+
+    label: str
+    users: int
+    """How many people typed one of its keywords."""
+    reason: str
+    keywords: list[str]

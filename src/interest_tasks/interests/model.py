@@ -1,11 +1,12 @@
 """A model version's labels, as the rest of the product sees them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from interest_tasks.interests.artifacts import LABELS, LabelFacts
-from interest_tasks.interests.label import Label
+from interest_tasks.interests.label import Held, Label
 from interest_tasks.storage.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -18,6 +19,17 @@ if TYPE_CHECKING:
 def read_labels(ws: Workspace, version: str) -> list[Label]:
     """In rank order."""
     return ws.require(LABELS.at(version)).facts.table
+
+
+def read_held(ws: Workspace, version: str) -> Sequence[Held]:
+    return ws.require(LABELS.at(version)).facts.held
+
+
+def held_notice(count: int) -> str:
+    return (
+        f"{count:,} label(s) held for review. See the view held_labels, and publish those that are harmless "
+        "with `interest-tasks labels approve`."
+    )
 
 
 @dataclass(frozen=True)
@@ -40,12 +52,19 @@ class Model:
         return match_texts(texts, [label.keys for label in self.labels], self.language)
 
     def sensitive(self, texts: "Texts") -> "np.ndarray":
-        """Whether each text holds a word that is listed as sensitive, or that the log shows to be."""
+        """Whether each text holds a sensitive word, or the name of a held label."""
         from interest_tasks.interests.keywords import match_texts
+        from interest_tasks.text.tokens import keys_of
+
+        held = keys_of([one.label for one in read_held(self.ws, self.version)], self.language)
+        return match_texts(texts, [[*self.sensitive_keys, *held]], self.language).toarray()[:, 0]
+
+    @cached_property
+    def sensitive_keys(self) -> list[str]:
+        """What is listed as sensitive, or what the log shows to be, as terms joined by spaces."""
         from interest_tasks.interests.labels.sensitive import listed
 
-        keys = [*listed(self.language), *self._stored("sensitive.json")]
-        return match_texts(texts, [keys], self.language).toarray()[:, 0]
+        return sorted({*listed(self.language), *self._stored("sensitive.json")})
 
     def labels_for(self, text: str) -> dict[str, float]:
         """Labels that a text points to, by id, with weights up to 1: "bike" gives cycling."""

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable
 from datetime import date, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from interest_tasks import plans
 from interest_tasks.errors import UserError
@@ -12,6 +12,7 @@ from interest_tasks.interests.artifacts import SCORES
 from interest_tasks.interests.edits import Edits
 from interest_tasks.sessions import health
 from interest_tasks.sessions.snapshot import Log
+from interest_tasks.settings.interests import Labels
 from interest_tasks.settings.pinned import InterestSettings
 from interest_tasks.storage import pointers, suppression
 from interest_tasks.storage.artifacts import Artifact, F, Manifest, fingerprint
@@ -19,7 +20,7 @@ from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-STAGES = 3
+STAGES = 4
 """The version of the stages that follow a plan. Raise it when any of them would give another result."""
 BYTES_A_SEARCH = 1200
 """The peak memory of the hungriest sharded stage, for each search in its shard."""
@@ -65,6 +66,10 @@ class Plan(plans.StoredPlan):
         """The parts of the workspace that this plan needs. The plan itself comes last."""
         results = [f"profiles/{self.name}", f"publications/{self.name}", f"models/{self.version}"]
         return [*results, f"corpora/{self.corpus}", self.KEY.format(self.name)]
+
+    def with_labels(self, labels: Labels) -> Self:
+        """With other `[labels]` settings, which leave the corpus as it is."""
+        return self.model_copy(update={"settings": self.settings.model_copy(update={"labels": labels})})
 
     def shard(self, artifact: Artifact[F], shard: int) -> Artifact[F]:
         """A build's pairs and themes are stored with its corpus, and all else with the plan."""
@@ -117,7 +122,7 @@ def plan_build(
 def plan_relabel(ws: Workspace, kept: Iterable[str]) -> Plan:
     """The current version with today's edits. Its terms, pairs and themes are already there."""
     base = Plan.open(ws, pointers.require_version(ws))
-    pinned = base.settings.model_copy(update={"labels": ws.settings.labels})
+    pinned = base.with_labels(ws.settings.labels).settings
     pins = base.model_dump(include={"corpus", "until", "as_of"}) | {"historic": False, "settings": pinned}
     return _plan_version(ws, pins, kept, _read_log(ws).between(None, base.until), base.shards)
 

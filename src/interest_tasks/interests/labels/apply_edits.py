@@ -1,17 +1,20 @@
 """The analyst's edits and advertisers' labels, applied to the candidates. No edit can publish a sensitive word."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 from interest_tasks.interests import label_names
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.keywords import Keyword, encode
 from interest_tasks.interests.labels import sensitive
 from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.word_usage import Survey
+from interest_tasks.interests.parameters import MIN_PEOPLE
 
-MIN_PEOPLE = 5
-"""No term is shown, and no label is made, that fewer people used."""
-SENSITIVE = (
-    "It is sensitive. An operator can allow it, and each sensitive seed, with the setting labels.allow."
-)
+Suggest = Callable[[str], list[Keyword]]
+"""Finds keywords for a brief in plain words, best first."""
+
+ALLOW = "An operator can allow it, and each sensitive seed, with the setting labels.allow."
 
 
 class Editor:
@@ -38,13 +41,20 @@ class Editor:
     def identity(self, candidate: Candidate) -> str:
         return self.key(candidate.name) if candidate.name else self.survey.key(candidate.keywords[0])
 
-    def hidden(self, keywords: list[Keyword]) -> bool:
+    def hidden(self, keywords: list[Keyword]) -> str | None:
+        """Why one of the keywords is refused as sensitive, if any is."""
         unvouched = [keyword for keyword in keywords if self.survey.key(keyword) not in self.allowed]
-        return bool(self.survey.sensitive(unvouched).any())
+        for keyword, verdict in zip(unvouched, self.survey.screen.verdicts(unvouched), strict=True):
+            if verdict.finding == "sensitive":
+                return f"“{self.survey.spell([keyword])[0]}” {verdict.reason}. {ALLOW}"
+        return None
 
-    def listed(self, text: str) -> bool:
-        """Whether the lists forbid a text, even one that nobody has typed."""
-        return self.key(text) not in self.allowed and sensitive.holds(self.key(text), self.survey.language)
+    def listed(self, text: str) -> str | None:
+        """Why the lists forbid a text, if they do, even one that nobody has typed."""
+        topic = self.key(text) not in self.allowed and sensitive.listed_topic(
+            self.key(text), self.survey.language
+        )
+        return f"“{text}” is listed as sensitive ({topic}). {ALLOW}" if topic else None
 
     def common(self, keywords: list[Keyword]) -> list[Keyword]:
         """The keywords that enough people typed: a word in the whole log, and a phrase in the sample."""
@@ -61,15 +71,29 @@ class Editor:
         free = ((one, [k for k in one.keywords if self.survey.key(k) not in taken]) for one in candidates)
         return [Candidate(keywords, one.kind) for one, keywords in free if one.keywords[0] in keywords]
 
-    def with_added(self, found: list[Candidate]) -> list[Candidate]:
+    def with_nodes(self, found: list[Candidate], nodes: list[Candidate]) -> list[Candidate]:
+        """A taxonomy's node takes the place of a found label with its name, and saved audiences follow."""
+        table = {self.identity(one): one for one in found}
+        for node in nodes:
+            if (key := self.identity(node)) not in self.dropped:
+                own = table[key].keywords if key in table else []
+                keywords = list(dict.fromkeys(own + node.keywords))
+                table[key] = replace(node, keywords=keywords, aliases=[key, *map(self.survey.key, own)])
+        return list(table.values())
+
+    def with_added(self, found: list[Candidate], suggest: Suggest) -> list[Candidate]:
         table = {self.identity(one): one for one in found}
         for name, seeds in self.edits.add.items():
             key = self.key(name)
             asked = self.survey.keywords([name, *seeds])
+            if not seeds and not self.common(asked):
+                # The best keyword decides whether the brief is sensitive. A sensitive runner-up is left out.
+                near = suggest(name)
+                asked += near[:1] + [keyword for keyword in near[1:] if not self.hidden([keyword])]
             if key in self.dropped:
                 self.refused[name] = "It is also in the drop list."
-            elif any(map(self.listed, [name, *seeds])) or self.hidden(asked):
-                self.refused[name] = SENSITIVE
+            elif why := next(filter(None, map(self.listed, [name, *seeds])), None) or self.hidden(asked):
+                self.refused[name] = why
             elif keywords := self.common(asked):
                 # It takes the place of a found label with the same name, and keeps all that it stood for.
                 own = table[key].keywords if key in table else []
@@ -105,9 +129,18 @@ class Editor:
                 )
         return list(table.values())
 
+    def exclusions(self, candidate: Candidate) -> list[str]:
+        names = {self.identity(candidate), *candidate.aliases}
+        return [
+            word
+            for name, words in self.edits.exclude.items()
+            if self.original(name) in names
+            for word in words
+        ]
+
     def shown(self, candidate: Candidate, spelling: str) -> str:
         new = self.renamed.get(self.identity(candidate))
-        if new and self.listed(new):
-            self.refused[new] = SENSITIVE
+        if new and (why := self.listed(new)):
+            self.refused[new] = why
             new = None
         return new or candidate.name or spelling

@@ -4,17 +4,21 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
-import numpy as np
+from threadpoolctl import threadpool_limits
 
 from interest_tasks.errors import UserError
 from interest_tasks.interests.artifacts import DPMI, LABELS, THEMES, LabelFacts
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.label import Label
+from interest_tasks.interests.labels import readings
 from interest_tasks.interests.labels.choose import Choice, choose
+from interest_tasks.interests.labels.usage import Meaning
 from interest_tasks.interests.labels.word_usage import Survey
-from interest_tasks.interests.model import read_labels
+from interest_tasks.interests.meaning import embed, encoder
+from interest_tasks.interests.model import held_notice, read_labels
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
@@ -31,27 +35,41 @@ def labels(ws: Workspace, plan_name: str) -> Manifest[LabelFacts]:
 
 
 def preview(ws: Workspace, edits: Edits, kept: Sequence[str] = ()) -> Choice:
-    """What the current version's labels would be with these edits. Nothing is stored."""
-    plan = Plan.open(ws, pointers.require_version(ws))
-    settings = plan.settings.model_copy(update={"labels": ws.settings.labels})
-    return choose(_survey(ws, plan), settings, edits, read_labels(ws, plan.version), list(kept))
+    """What the current version's labels would be with these edits. Nothing is stored.
+
+    A first build fails if every label is held. Its plan then stands in, so that they can be approved.
+    """
+    tried = (
+        [] if pointers.model(ws) else [plan for plan in Plan.stored(ws) if ws.manifest(plan.shard(THEMES, 0))]
+    )
+    plan = tried[-1] if tried else Plan.open(ws, pointers.require_version(ws))
+    plan = plan.with_labels(ws.settings.labels)
+    previous = [] if tried else read_labels(ws, plan.version)
+    return _choose(ws, plan, _survey(ws, plan), edits, previous, list(kept))
 
 
 def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
     survey = _survey(ws, plan)
-    previous = read_labels(ws, plan.previous) if plan.previous else []
-    choice = choose(survey, plan.settings, plan.edits, _inherited(ws, plan, previous), plan.kept)
+    previous = _inherited(ws, plan, read_labels(ws, plan.previous) if plan.previous else [])
+    choice = _choose(ws, plan, survey, plan.edits, previous, plan.kept)
+    if choice.held and not choice.labels:
+        raise UserError(
+            f"No label is recognisably harmless, so all {len(choice.held)} are held for review. See them with "
+            "`interest-tasks labels approve --all --dry-run`, approve those that are, and build again."
+        )
     if not choice.labels:
         raise UserError(
             f"The log is too small for any label: among its {survey.histories.users} user(s) up to {plan.as_of}, "
             f"no publishable word names a theme for {choice.cutoffs.min_users} of them. "
             "Load more days, or lower --holdout-days or the setting labels.min_users."
         )
-    hidden = [survey.terms[term] for term in np.flatnonzero(survey.sensitive_terms)]
+    hidden = sorted(set(map(survey.key, survey.screen.barred)))
     (out / "sensitive.json").write_text(json.dumps(hidden))
     (out / "pointers.json").write_text(json.dumps(choice.pointers))
     for name, reason in choice.refused.items():
         log.warning("No label %r. %s", name, reason)
+    if choice.held:
+        log.warning(held_notice(len(choice.held)))
 
     corpus = ws.require(DPMI.at(plan.corpus)).facts
     unclustered = sum(m.facts.unclustered_queries for m in plan.shard_manifests(ws, THEMES))
@@ -60,6 +78,7 @@ def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
     return LabelFacts(
         table=choice.labels,
         refused=choice.refused,
+        held=choice.held,
         language=plan.settings.language,
         cutoffs=asdict(choice.cutoffs) | {"min_pair_sessions": corpus.min_pair_sessions},
         cut=corpus.cut | {"unclustered_queries": unclustered, "users_not_sampled": not_sampled},
@@ -73,8 +92,23 @@ def _inherited(ws: Workspace, plan: Plan, previous: list[Label]) -> list[Label]:
     return previous
 
 
+def _choose(
+    ws: Workspace, plan: Plan, survey: Survey, edits: Edits, previous: list[Label], kept: list[str]
+) -> Choice:
+    meaning = None
+    if plan.settings.method != "paper":
+        meaning = Meaning(survey.screen.space, encoder.load(ws, plan.settings.labels.encoder))
+    suggest = partial(embed.keywords_for, ws, plan)
+    # BLAS sums in another order on another number of cores.
+    with threadpool_limits(1, "blas"):
+        return choose(survey, meaning, plan.settings, edits, previous, kept, suggest)
+
+
 def _survey(ws: Workspace, plan: Plan) -> Survey:
     vocabulary = Vocabulary(ws, plan)
     sample = Sample.read(ws, plan, len(vocabulary), ("query",))
     words = (vocabulary.terms, vocabulary.spellings, vocabulary.table["users"].to_numpy())
-    return Survey(sample.histories, sample.table["query"], sample.share, *words, plan.settings.language)
+    screen = readings.screen(ws, plan, sample.histories.select(sample.histories.latest), vocabulary)
+    return Survey(
+        sample.histories, sample.table["query"], sample.share, *words, plan.settings.language, screen
+    )

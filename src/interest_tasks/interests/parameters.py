@@ -1,0 +1,169 @@
+"""Every number that decides what a query is about and who is a member. docs/method.md shows what each earns.
+
+Closeness is a cosine between vectors of meaning: about 0 for unrelated texts, and 1 for the same.
+"""
+
+MIN_PEOPLE = 5
+"""No term or query is shown, and no label is made, that fewer people used."""
+
+# What words mean (meaning/space.py)
+
+MAX_TERMS = 30_000
+MAX_PHRASES = 10_000
+"""Only the commonest terms and phrases get a vector, which bounds the encoder's work."""
+PHRASE_USERS = 3
+"""Two adjacent terms get a vector of their own, as a phrase, when this many people typed them."""
+LETTERS_A_PIECE = 2.5
+"""The encoder does not know a word that it cuts into pieces shorter than this, on average."""
+CONTEXT_WEIGHT = 8.0
+"""The weight of the themes that a word is used in, where the encoder's vector of it has 1."""
+CONTEXT_DOUBT = 6.0
+"""A word's themes get half of that weight when they come from this many people."""
+EVENING = 10.0
+"""A direction in which the log's words vary this many times the average has its variance halved."""
+MAX_COMMON_QUERIES = 200_000
+"""The most queries whose number of users is kept."""
+
+# Which candidates become labels (labels/candidates.py, labels/ranking.py, labels/usage.py)
+
+MAX_CANDIDATES = 3000
+MAX_TYPERS = 300
+"""A candidate is judged on one query from each of at most this many of the people who typed it."""
+MAX_QUERIES = 1000
+"""Whether a phrase is whole is judged on at most this many of its queries."""
+PHRASE_SHARE = 0.3
+"""Two adjacent terms are a phrase when this share of the rarer one's users typed them together."""
+ABSORBED_SHARE = 0.6
+"""A word is only part of a phrase ("estate", "vegas") when this share of its use is in that phrase."""
+WHOLE_SHARE = 0.15
+"""A phrase is a fragment unless this share of its users start a query with it, and this share end one."""
+MIN_MEMBERS = 2
+"""A found label needs this many people whose recent searches for it are enough to make them members."""
+INCUMBENT_BONUS = 2
+"""The users of the previous version's labels count this many times, so that the list is steady."""
+TOPIC_RANGE = (0.25, 0.65)
+"""Merit grows with the square of a label's closeness to the nearest topic, within this range. A word at its
+top is never left out as vague or mixed."""
+BROAD_FOCUS = 0.8
+"""Merit also grows with the square of the focus. That of a broad topic counts as at least this."""
+MIN_FOCUS = 0.5
+"""A word is too vague when less than this share of its queries are about it."""
+VOTE = 0.35
+"""What a person searched for beside a word is a vote for the nearest topic, if it is this close."""
+SAME_FIELD = 0.2
+"""Topics this close together belong to one sense of a word."""
+RIVAL_RATIO = 1 / 3
+RIVAL_SHARE = 0.1
+"""A word has mixed senses when a second field has this ratio of the first's votes, from this share of its users."""
+CLEAR_FOCUS = 0.9
+CLEAR_LAST = 0.6
+"""But not with this much focus, nor if it ends this share of its queries: a wall mirror and a makeup mirror
+are both mirrors."""
+TWIN_NAMES = 0.85
+TWIN_USE = 0.75
+"""Two labels are one when the encoder finds their names this close, and the log their use."""
+COVERED_MERIT = 0.3
+"""A label that is used that much like a better one, and is no twin or topic, keeps this share of its merit."""
+SYNONYM_USE = 0.15
+"""Listed synonyms, and spellings with and without a space, need only be used this much alike."""
+PLACE_LIKE = 0.6
+"""A word outside the dictionary is a place when it is this close to a listed one."""
+
+# The tree (labels/tree.py, labels/taxonomy.py)
+
+PARENT_TOPIC = 0.42
+PARENT_LEAD = 2
+"""A label goes under its nearest topic when it is this close, and gives it this many times any other's votes."""
+PARENT_WORD = 0.8
+"""A phrase goes under one of its words when they are this close: "digital camera" under camera."""
+NODE_PARENT = 0.2
+"""A node's keyword has another sense in the log when it is less close than this to the name of every node above."""
+
+# What is shown with a label (labels/phrases.py, labels/choose.py)
+
+DESCRIPTION_PHRASES = 10
+DESCRIBING_QUERIES = 20_000
+"""Descriptions are chosen among this many of the commonest queries."""
+RELATED = 0.1
+"""Two labels are related when the other words of their themes are this alike."""
+
+# Whether a query is about a label (profiles/judge.py)
+
+KEYWORD_SHARE = 0.5
+"""The keywords' own part in a label's vector. The rest is from the queries that hold them."""
+ON_TOPIC = 0.55
+"""A query this close to a label is about it."""
+USUAL_SHARE = 0.8
+"""It must also be this share as close as the queries with a keyword are, on average. Where those are all alike,
+the label is narrow, and its neighbours are other things: rival brands, or the rest of a rare language."""
+WITH_KEYWORD = 0.35
+"""A query that holds one of the label's keywords need only be this close."""
+FAINTEST = 0.35
+"""A query that falls short of its bar by more than this says nothing, even for a runner-up."""
+SENSE_PHRASE = 0.6
+SENSE_NEIGHBOUR = 0.2
+SENSE_SHARE = 0.15
+"""A keyword and its neighbour name something else, as "olive garden" does, when the phrase and the neighbour
+are less close to the label than the first two numbers, and this share of the neighbour's users typed both."""
+
+# Who is a member, and how users rank (profiles/evidence.py)
+
+EVIDENCE_DAYS = 60
+"""A search is evidence for this long."""
+MEMBER_DAYS = 2
+"""A member has searched on topic on this many days."""
+LIGHT_USER_DAYS = 10
+"""One day is enough for someone who searched on no more days than this."""
+MEMBER_SCORE = 0.5
+"""One day is also enough with this score."""
+HALF_LIFE_DAYS = 30
+"""In the score, a day counts half after this long."""
+SHARPNESS = 15.0
+NEAR_MISS = 0.05
+"""A query's part in the score falls from 1 to 0 this fast, and is a half when it misses its bar by this."""
+MAX_POPULARITY = 50
+"""A query's part in the score grows with the logarithm of its users, up to this many."""
+FOUND_MEANING = 0.05
+"""A label that a build found names one thing, not a topic: a query with its keyword counts 1, and those parts
+only this much."""
+HALF_SCORE = 1.5
+"""The sum over days that gives a score of one half."""
+LASTING_DAYS = 28
+"""Evidence spread over this long makes a user's interest lasting, whatever the label's persistence."""
+
+# Keywords for a brief in plain words (meaning/briefs.py)
+
+BRIEF_NEAREST = 0.5
+"""The log has nothing on a brief when no term or phrase is this close to it."""
+BRIEF_SHARE = 0.85
+"""Its keywords are at least this share as close to it as the closest is."""
+BRIEF_AGREEMENT = 0.5
+"""And this close to the closest, so that "coin collectors" does not take in everything with "collector"."""
+BRIEF_KEYWORDS = 5
+
+# Whether a keyword is harmless (labels/readings.py and labels/sensitive.py)
+
+MAX_READINGS = 12_000
+"""Only the commonest terms and phrases are read by the encoder. The lists alone speak for the others."""
+UNFAMILIAR = 0.5
+FAMILIAR = 0.75
+"""A word counts for a side in full when it is this close to one of its examples, and not at all at the first."""
+NOT_UNDERSTOOD = 0.3
+"""A word that the encoder does not know reads only this share as harmless: "zaza" is no kind of pizza."""
+SENSITIVE_STEM = 6
+HARMLESS_STEM = 4
+"""A listed word needs this many letters to be recognised inside another."""
+NAME_HARMLESS = 0.6
+"""A listed place or site reads this harmless."""
+NEAREST_EXAMPLE = 10.0
+"""The log odds that a word is sensitive rise this fast with how much nearer the nearest sensitive example is."""
+COMPANY_SHARE = 0.85
+"""The part in a keyword's verdict of the other queries in its themes. The rest is from its own queries."""
+COMPANY_DOUBT = 2.0
+"""They get half of that part when they come from this many people."""
+HARMLESS = 0.38
+"""A keyword is published without review when its queries and their company are this harmless, from 0 to 1."""
+SUSPECT = 0.35
+"""It is held when they are this sensitive."""
+SENSITIVE = 0.6
+"""It is held when the word itself is this sensitive, and refused when they are too."""
