@@ -52,14 +52,14 @@ def by_merit(
     sells = np.clip(usage.closeness.max(axis=1), *parameters.TOPIC_RANGE)
     focus = np.maximum(usage.focus, parameters.BROAD_FOCUS * usage.broad)
     merit = np.sqrt(list(users.values())) * np.where(interest, (focus * sells) ** 2, 1)
-    kept = np.flatnonzero(~interest | usage.clear(meaning.same_field))
+    kept = np.flatnonzero(~interest | usage.clear(meaning.same_field)).tolist()
 
     twins = _twins(survey, meaning, keywords, usage.vectors) & np.outer(interest, interest)
     names = {old.keywords[0] for old in previous}
     ranked: dict[int, Candidate] = {}
     # Of two twins, the one that already names a label keeps doing so, and otherwise the commoner.
     for i in sorted(kept, key=lambda i: keywords[i] not in names):
-        twin = next((j for j in np.flatnonzero(twins[i]) if j in ranked), None)
+        twin = next((j for j in np.flatnonzero(twins[i]).tolist() if j in ranked), None)
         if twin is None:
             ranked[i] = Candidate([keywords[i]], kinds[i])
         else:
