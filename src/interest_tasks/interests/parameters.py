@@ -163,7 +163,9 @@ COMPANY_DOUBT = 2.0
 """They get half of that part when they come from this many people."""
 HARMLESS = 0.38
 """A keyword is published without review when its queries and their company are this harmless, from 0 to 1."""
+HARMLESS_BY_LISTS = 0.28
+"""The same with no encoder, when every word outside the lists reads as nothing."""
 SUSPECT = 0.35
-"""It is held when they are this sensitive."""
+"""It is held when its queries and their company are this sensitive."""
 SENSITIVE = 0.6
 """It is held when the word itself is this sensitive, and refused when they are too."""

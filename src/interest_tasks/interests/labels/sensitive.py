@@ -87,6 +87,7 @@ class Screen:
         risk, harmless = self._measure(holding)
         own = np.array([self._own_risk(keyword) for keyword in keywords])
         in_themes = self.queries.by_theme(holding).sign().T @ self._theme_topics
+        enough = parameters.HARMLESS if self.read else parameters.HARMLESS_BY_LISTS
         found = []
         for i, keyword in enumerate(keywords):
             topic = TOPICS[in_themes[[i]].toarray().argmax()]
@@ -99,7 +100,7 @@ class Screen:
                 found.append(Verdict("suspect", company))
             elif own[i] >= parameters.SENSITIVE:
                 found.append(Verdict("suspect", f"reads as sensitive ({topic})"))
-            elif harmless[i] < max(parameters.HARMLESS, risk[i]):
+            elif harmless[i] < max(enough, risk[i]):
                 found.append(Verdict("unknown", "is not recognisably about a harmless topic"))
             else:
                 found.append(Verdict("harmless"))
