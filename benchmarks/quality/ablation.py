@@ -8,9 +8,9 @@ import numpy as np
 from benchmarks.quality.topics import Trial
 from interest_tasks.interests import parameters
 from interest_tasks.interests.meaning import encoder
+from interest_tasks.interests.meaning.judge import Judge
 from interest_tasks.interests.meaning.space import Space
 from interest_tasks.interests.profiles import evidence, membership
-from interest_tasks.interests.profiles.judge import Judge
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 

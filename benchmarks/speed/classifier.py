@@ -16,11 +16,11 @@ from interest_tasks.interests.keywords import Groups, encode
 from interest_tasks.interests.labels import labels
 from interest_tasks.interests.labels.candidates import Synopses, terms_in
 from interest_tasks.interests.meaning import encoder
+from interest_tasks.interests.meaning.judge import Judge
 from interest_tasks.interests.meaning.space import Space, unit
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import plan_build
 from interest_tasks.interests.profiles import paper
-from interest_tasks.interests.profiles.judge import Judge
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.storage.workspace import Workspace

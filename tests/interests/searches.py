@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.label import Label, label_id
+from interest_tasks.interests.meaning.judge import Judge
 from interest_tasks.interests.meaning.space import Space
-from interest_tasks.interests.profiles.judge import Judge
 from interest_tasks.text.tokens import keys_of
 
 

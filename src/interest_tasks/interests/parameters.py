@@ -87,7 +87,7 @@ DESCRIBING_QUERIES = 20_000
 RELATED = 0.1
 """Two labels are related when the other words of their themes are this alike."""
 
-# Whether a query is about a label (profiles/judge.py)
+# Whether a query is about a label (meaning/judge.py)
 
 KEYWORD_SHARE = 0.5
 """The keywords' own part in a label's vector. The rest is from the queries that hold them."""

@@ -10,8 +10,8 @@ from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.labels import sensitive
 from interest_tasks.interests.labels.word_usage import Survey
+from interest_tasks.interests.meaning.judge import Judge
 from interest_tasks.interests.meaning.space import Space
-from interest_tasks.interests.profiles.judge import Judge
 from interest_tasks.text.tokens import keys_of
 
 _PLAIN = r"^[\pL\pM\d'&-]+( [\pL\pM\d'&-]+){0,5}$"

@@ -9,7 +9,7 @@ from scipy.special import expit
 from interest_tasks import ragged
 from interest_tasks.interests import parameters
 from interest_tasks.interests.histories import Histories
-from interest_tasks.interests.profiles.judge import Judge
+from interest_tasks.interests.meaning.judge import Judge
 
 
 class Affinities(NamedTuple):

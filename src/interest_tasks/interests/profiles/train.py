@@ -9,16 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from threadpoolctl import threadpool_limits
 
-from interest_tasks.interests.artifacts import TOPICS, WEIGHTS, TopicFacts
+from interest_tasks.interests.artifacts import SPACE, TOPICS, WEIGHTS, TopicFacts
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.labels.candidates import Synopses
 from interest_tasks.interests.meaning import embed
+from interest_tasks.interests.meaning.judge import Judge
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import evidence, paper
-from interest_tasks.interests.profiles.judge import Judge
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.storage.artifacts import Facts, Manifest
