@@ -66,9 +66,9 @@ def by_merit(
             ranked[twin].keywords.append(keywords[i])
             merit[twin] = max(merit[twin], merit[i])
     # The top of the list names each interest once: golf, and only later putter and tee.
-    heads = np.array(list(ranked), int)
+    heads = np.array(sorted(ranked, key=lambda i: (-merit[i], not usage.broad[i], i)), int)
     alike = usage.vectors[heads] @ usage.vectors[heads].T >= parameters.TWIN_USE
-    covered = (alike & (merit[heads] > merit[heads, None])).any(axis=1) & ~usage.broad[heads]
+    covered = np.tril(alike, -1).any(axis=1) & ~usage.broad[heads]
     merit[heads[covered]] *= parameters.COVERED_MERIT
     best = sorted(ranked, key=lambda i: (not interest[i], -merit[i], i))
     members = likely_members(survey, [ranked[i].keywords for i in best], active_days)
