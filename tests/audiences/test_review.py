@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 from interest_tasks import pipeline
 from interest_tasks.audiences import curation, review
 from interest_tasks.audiences.curation import Change
+from interest_tasks.audiences.define import saved
 from interest_tasks.cli import app
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
@@ -127,7 +128,9 @@ def test_a_suggestive_name_is_held_and_the_label_keeps_its_old_one(shared):
 def test_a_label_in_a_saved_audience_stays_without_an_approval(ws):
     pipeline.approve(ws, review.approval(ws, ["zorbex"]))
     assert CliRunner().invoke(app, ["audience", "zorbex", "--save", "Z", "-w", str(ws.root)]).exit_code == 0
-    published = keywords(labels.preview(ws, edits.parse('merge = { zorbex = ["biktarvy"] }')))
+    published = keywords(
+        labels.preview(ws, edits.parse('merge = { zorbex = ["biktarvy"] }'), saved.kept_label_ids(ws))
+    )
     assert "zorbex" in published
     assert "biktarvy" not in published
 
