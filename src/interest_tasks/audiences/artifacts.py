@@ -50,3 +50,5 @@ class Delivery(Route):
 MEMBERS = Artifact("publications/{}/members", MemberFacts)
 BACKTEST = Artifact("publications/{}/backtest", BacktestFacts)
 DELIVERY = Artifact("exports/{}", Delivery)
+RECEIPT = ".delivery"
+"""In a segment's folder: the last delivery's number and sender, as consumers delete the files they load."""

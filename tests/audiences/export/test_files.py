@@ -2,6 +2,7 @@ import csv
 import io
 import json
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -81,3 +82,18 @@ def test_a_relative_destination_starts_from_the_workspace(tmp_path):
 
 def test_the_root_folder_is_not_taken_for_the_current_one(tmp_path):
     assert files.outside(Workspace.create(tmp_path), "/").location == "/"
+
+
+def test_a_log_or_a_segments_export_is_never_written_over(tmp_path):
+    ws = Workspace.create(tmp_path / "ws", "[sources.searches]\npath = '../logs'")
+    for name in ("logs/a.csv", "riders/members.csv", "riders/.delivery", "mine.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("kept")
+    for target in (tmp_path / "riders/../logs/a.csv", tmp_path / "riders/members.csv"):
+        with pytest.raises(UserError, match="another name"):
+            files.write(ws, pa.table({"n": [1]}), str(target))
+        with pytest.raises(UserError, match="another name"):
+            files.write_rows(ws, duckdb.connect().sql("SELECT 1"), target)
+        assert target.read_text() == "kept"
+    files.write(ws, pa.table({"n": [1]}), str(tmp_path / "mine.csv"))
+    assert (tmp_path / "mine.csv").read_text() == "n\n1\n"

@@ -13,8 +13,11 @@ import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet as pq
 
+from interest_tasks.audiences.artifacts import RECEIPT
 from interest_tasks.errors import UserError
+from interest_tasks.ingest import discovery
 from interest_tasks.ingest.id_lists import FORMULA, unguarded
+from interest_tasks.ingest.sources import configured
 from interest_tasks.settings.audiences import Format
 from interest_tasks.storage import database, scratch
 from interest_tasks.storage.folder import locate
@@ -77,15 +80,32 @@ def decode_ids(content: bytes, kind: Format) -> pa.ChunkedArray:
 def write(ws: Workspace, table: pa.Table, target: str) -> None:
     """Write a table to a file outside the workspace, in the format that its name ends with."""
     folder, name = posixpath.split(target)
-    outside(ws, folder or ".").write(name, encode(table, _format_of(name)))
+    place = outside(ws, folder or ".")
+    _refuse_overwriting(ws, place, name)
+    place.write(name, encode(table, _format_of(name)))
 
 
 def write_rows(ws: Workspace, rows: duckdb.DuckDBPyRelation, target: Path) -> None:
     """Write a query's rows, however many, to a file on this machine, in the format that its name ends with."""
     fs, root = locate(target.absolute().parent)
+    place = replace(ws, fs=fs, root=root or "/")
+    _refuse_overwriting(ws, place, target.name)
     with scratch.folder() as folder:
         _stream(rows, str(folder / "rows"), _format_of(target.name))
-        replace(ws, fs=fs, root=root or "/").put(target.name, folder / "rows")
+        place.put(target.name, folder / "rows")
+
+
+def _refuse_overwriting(ws: Workspace, place: Workspace, name: str) -> None:
+    """A file may be written over, unless it is one of the logs or of a segment's exports."""
+    if not place.fs.exists(f"{place.root}/{name}"):
+        return
+    target = replace(place, root=f"{place.root}/{name}")
+    if place.fs.exists(f"{place.root}/{RECEIPT}") and re.match(r"(members|\d+-(add|remove))\.", name):
+        raise UserError(f"{target.location} is part of a saved audience's export. Choose another name.")
+    for source, settings in configured(ws).items():
+        found = discovery.find(settings.path, ws.location)
+        if _real(target) in (_real(replace(ws, fs=file.fs, root=file.path)) for file in found):
+            raise UserError(f"{target.location} is a file of sources.{source}.path. Choose another name.")
 
 
 def outside(ws: Workspace, location: str) -> Workspace:

@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from interest_tasks.audiences.artifacts import RECEIPT
 from interest_tasks.audiences.export import files
 from interest_tasks.settings.audiences import Format
 from interest_tasks.storage.artifacts import fingerprint
@@ -17,8 +18,6 @@ from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-RECEIPT = ".delivery"
-"""Holds the last delivery's number and its sender. The files cannot tell: consumers delete what they load."""
 _NUMBERED = re.compile(r"(\d{6,})-(add|remove)\.\w+")
 
 
