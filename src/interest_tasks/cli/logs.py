@@ -96,8 +96,8 @@ def ingest(
     if restore:
         drops.restore(ws, restore)
     if drop:
-        drops.drop(ws, drop)
+        rows = drops.drop(ws, drop)
         refresh_sessions(ws)
-        print(f"Dropped {drop}. Audiences lose its rows at the next run.")
+        print(f"Dropped {drop}, which took out {rows:,} row(s). Audiences lose them at the next run.")
     else:
         refresh(ws, first, last)

@@ -58,6 +58,8 @@ class FileFacts(RowCounts):
     suppressed: int
     days: dict[str, PieceFacts]
     span: Span | None
+    content: str | None = None
+    """The digest of all its rows, suppressed ones too, so that neither an erasure nor retention changes it."""
     unread: dict[str, int] = {}
     """By field, the rows that were kept without an optional number, as it was not a number."""
     user_column: str = "user_id"
@@ -87,6 +89,10 @@ class DroppedFacts(Facts):
     digests: list[str]
 
 
+class DroppedFileFacts(Facts):
+    file: str
+
+
 FileVersion = Manifest[FileFacts]
 StoredDay = Manifest[dict[str, SourceDay]]
 
@@ -97,6 +103,8 @@ DAY = Artifact("days/{}", dict[str, SourceDay])
 CATALOG = Artifact("catalogs/{}", CatalogFacts)
 DROPPED_DAY = Artifact("dropped/{}", DroppedFacts)
 """The pieces of a day that were taken out by hand."""
+DROPPED_FILE = Artifact("dropped_files/{}/{}", DroppedFileFacts)
+"""By source and `content`: the rows of a file that was taken out by hand, under whatever name they come again."""
 SESSIONS_KEY, ROBOTS_KEY = "sessions/{}", "robots/{}"
 """Later stages copy a day's rows to these, so they are deleted with the day."""
 DAILY = (Artifact(ROBOTS_KEY, object), Artifact(SESSIONS_KEY, object), Artifact(DAY.pattern, object))

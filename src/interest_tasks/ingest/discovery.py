@@ -90,7 +90,7 @@ def find(pattern: str, workspace: str) -> list[SourceFile]:
         url = match if isinstance(fs, LocalFileSystem) else fs.unstrip_protocol(match)
         if own.match(f"{whole}/") or not own.match(url):
             name = os.path.relpath(url, workspace) if _is_relative(pattern) else url
-            found.append(SourceFile(fs, match, name, stamp, day, day or _date_in(match.removeprefix(fixed))))
+            found.append(SourceFile(fs, match, name, stamp, day, day or date_in(match.removeprefix(fixed))))
     return found
 
 
@@ -164,7 +164,7 @@ def _is_web(path: str) -> bool:
     return path.startswith(("http://", "https://"))
 
 
-def _date_in(name: str) -> date | None:
+def date_in(name: str) -> date | None:
     with suppress(ValueError, IndexError):
         return date(*map(int, _DATE_IN_NAME.findall(name)[-1]))
     return None

@@ -1,19 +1,31 @@
 """Take a bad day or file out by hand, and put it back."""
 
+from collections import Counter
 from datetime import date
+from functools import partial
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import discovery
-from interest_tasks.ingest.artifacts import DROPPED_DAY, FILE, DroppedFacts, FileFacts, remove_day
+from interest_tasks.ingest.artifacts import (
+    CATALOG,
+    DAY,
+    DROPPED_DAY,
+    DROPPED_FILE,
+    FILE,
+    DroppedFacts,
+    DroppedFileFacts,
+    FileFacts,
+    remove_day,
+)
 from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.ingest import assemble
 from interest_tasks.ingest.sources import configured
 from interest_tasks.storage.workspace import Workspace
 
 
-def drop(ws: Workspace, date_or_file: date | str) -> None:
-    """Take a day's or a file's rows out. They come back only when they are delivered with a change."""
-    day = _as_day(date_or_file)
+def drop(ws: Workspace, date_or_file: date | str) -> int:
+    """Take a day's or a file's rows out, and count them. They come back only when delivered with a change."""
+    day, loaded = _as_day(date_or_file), _loaded_rows(ws)
     if day is None:
         _drop_file(ws, str(date_or_file))
     elif pieces := file_versions.pieces_by_day(ws).get(day):
@@ -26,6 +38,7 @@ def drop(ws: Workspace, date_or_file: date | str) -> None:
     if day:
         remove_day(ws, day)
     assemble(ws, day or date.min, day or date.max)
+    return (loaded - _loaded_rows(ws)).total()
 
 
 def restore(ws: Workspace, date_or_file: date | str) -> None:
@@ -34,18 +47,34 @@ def restore(ws: Workspace, date_or_file: date | str) -> None:
     if day:
         keys = [manifest.key] if (manifest := ws.manifest(DROPPED_DAY.at(day))) else []
     else:
-        dropped = (one for one in ws.manifests(FILE) if one.facts.reading == file_versions.DROPPED)
-        keys = [
-            one.key for one in dropped if discovery.is_called(one.facts.file, str(date_or_file), ws.location)
-        ]
+        keys = _drops_of_file(ws, str(date_or_file))
     if not keys:
         raise UserError(f"{date_or_file} was not dropped.")
     for key in keys:
         ws.remove(key)
 
 
+def _loaded_rows(ws: Workspace) -> Counter[str]:
+    days = {day.key: sum(source.rows for source in day.facts.values()) for day in ws.manifests(DAY)}
+    return Counter(days | {catalog.key: catalog.facts.rows for catalog in ws.manifests(CATALOG)})
+
+
+def _drops_of_file(ws: Workspace, given: str) -> list[str]:
+    """The keys of what keeps a file out. It may have been dropped under another name."""
+    called = partial(discovery.is_called, given=given, workspace=ws.location)
+    versions = ws.manifests(FILE)
+    contents = {one.facts.content for one in versions if called(one.facts.file)}
+    drops = [
+        one
+        for one in ws.manifests(DROPPED_FILE)
+        if called(one.facts.file) or one.key.rpartition("/")[2] in contents
+    ]
+    empty = [one for one in versions if one.facts.reading == file_versions.DROPPED and called(one.facts.file)]
+    return [one.key for one in drops] + [one.key for one in empty]
+
+
 def _drop_file(ws: Workspace, given: str) -> None:
-    """Replace every version of the file with an empty one, which stands until the file changes."""
+    """Replace every version of the file with an empty one, and keep its present rows from coming again."""
     matches: dict[tuple[str, str], str] = {}
     for name, source in configured(ws).items():
         stamps = {file: history[-1].facts.stamp for file, history in file_versions.versions(ws, name).items()}
@@ -60,6 +89,8 @@ def _drop_file(ws: Workspace, given: str) -> None:
         raise UserError(f"{given} could be {files[0]} or {files[1]}. Give the whole path.")
     for (name, file), stamp in matches.items():
         history = ws.manifests(file_versions.versions_of(name, file))
+        if history and history[-1].facts.stamp == stamp and (content := history[-1].facts.content):
+            ws.record(DROPPED_FILE.at(name, content), file, DroppedFileFacts(file=file))
         nothing: dict = {"rows": 0, "skipped": 0, "suppressed": 0, "rejected": 0, "days": {}, "span": None}
         facts = FileFacts(file=file, stamp=stamp, reading=file_versions.DROPPED, **nothing)
         ws.record(file_versions.numbered(name, file, history), facts, facts)

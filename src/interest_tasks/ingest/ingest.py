@@ -32,7 +32,8 @@ def ingest(ws: Workspace, first: date | None = None, last: date | None = None) -
     if first > last:
         raise UserError(f"The first day, {first}, is after the last, {last}.")
     failures = new_files.read_range(ws, first, last)
-    days = assemble(ws, first, last)
+    days, changed = assemble(ws, first, last)
+    log.info("%d day(s) loaded, %d of them new or changed", len(days), changed)
     if failures:
         more = len(failures) - _FAILURES_SHOWN
         shown = [*failures[:_FAILURES_SHOWN], *([f"And {more} more files."] if more > 0 else [])]
@@ -68,8 +69,8 @@ def arrived(ws: Workspace, day: date) -> bool:
     return not missing
 
 
-def assemble(ws: Workspace, first: date, last: date) -> list[date]:
-    """Make the catalogs, and the days from `first` to `last`, match the pieces. Returns those days."""
+def assemble(ws: Workspace, first: date, last: date) -> tuple[list[date], int]:
+    """Make the catalogs and these days match the pieces. Returns the days with rows, and how many changed."""
     # Listed before the pieces, so that a day which another task adds meanwhile is not taken as emptied.
     assembled = by_day(ws, DAY)
     pieces = file_versions.pieces_by_day(ws)
@@ -95,8 +96,7 @@ def assemble(ws: Workspace, first: date, last: date) -> list[date]:
 
         workers.each(ws, assemble_catalog, catalogs)
         workers.each(ws, lambda shared, item: assemble_day(shared, *item), stale)
-    log.info("%d day(s) loaded, %d of them new or changed", len(days), len(stale))
-    return days
+    return days, len(stale)
 
 
 def _was_read(ws: Workspace, name: str, day: date) -> bool:

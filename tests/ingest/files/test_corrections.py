@@ -67,3 +67,37 @@ def test_a_dropped_day_stays_out_when_an_erasure_or_a_new_reader_changes_its_row
     assert site.load().queries() == ["a", "b"]
     restore(site.ws, "2026-03-01")
     assert site.load().queries() == ["bad", "a", "b"]
+
+
+@pytest.mark.parametrize(("refused", "left"), [("a", "bcd"), ("abc", "d"), ("abcd", "")])
+def test_rows_that_now_refuse_consent_go_even_from_the_top_of_an_undated_file(site, refused, left):
+    for no in ("", refused):
+        rows = (f"{one},2026-03-01 1{hour}:00:01,{one},{one not in no}" for hour, one in enumerate("abcd"))
+        site.searches(*rows, header="user_id,ts,query,ads_storage").load()
+    assert "".join(site.queries()) == left
+
+
+def test_it_says_how_many_later_rows_it_removed(site, caplog):
+    deliver(site, "abcvwx", "abc")
+    assert "Removed 3 row(s)" in caplog.text
+
+
+def test_a_dropped_files_rows_stay_out_under_any_name_until_they_change_or_are_restored(site):
+    deliver(site, "wx", file="other.csv")
+    deliver(site, "abc")
+    assert drop(site.ws, "a.csv") == 3
+    erase(site.ws, ["b"])
+    (site.root / "searches/a.csv").rename(site.root / "searches/moved.csv")
+    assert site.load().queries() == ["w", "x"]
+    restore(site.ws, "moved.csv")
+    assert site.load().queries() == ["a", "c", "w", "x"]
+    drop(site.ws, "moved.csv")
+    assert deliver(site, "abcd", file="moved.csv") == "acdwx"
+
+
+def test_a_file_that_is_moved_after_an_erasure_can_be_corrected_under_its_new_name(site):
+    deliver(site, "abcd")
+    erase(site.ws, ["a"])
+    (site.root / "searches/a.csv").rename(site.root / "searches/moved.csv")
+    site.load()
+    assert deliver(site, "abc", file="moved.csv") == "bc"

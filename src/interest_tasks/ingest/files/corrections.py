@@ -10,9 +10,11 @@ from interest_tasks.ingest.artifacts import FILE, FileFacts, FileVersion, PieceF
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.files import file_versions, pieces
 from interest_tasks.ingest.files.file_versions import END, START, Piece
+from interest_tasks.ingest.files.pieces import Extent
+from interest_tasks.ingest.files.spool import Spool
 from interest_tasks.storage import database
 from interest_tasks.storage.database import Connection
-from interest_tasks.storage.scans import scan, view_select
+from interest_tasks.storage.scans import literal, scan, view_select
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -36,6 +38,13 @@ class _Overlap(NamedTuple):
     later_before_shared: int
 
 
+def note_suppressed(con: Connection, spool: Spool) -> None:
+    """Keep the new version's suppressed rows on `con` for `replaced`: they too take the place of earlier ones."""
+    con.execute("CREATE OR REPLACE TEMP TABLE suppressed (user_id VARCHAR, ts TIMESTAMP)")
+    if "suppressed" in spool.schemas:
+        con.from_arrow(spool.read("suppressed")).select(*_WHO_AND_WHEN).insert_into("suppressed")
+
+
 def replaced(
     ws: Workspace,
     con: Connection,
@@ -52,13 +61,14 @@ def replaced(
     is_new = not history or history[-1].facts.stamp != file.stamp
     # Times that were read under other settings cannot be compared.
     if facts.rows and (is_new or history[-1].facts.reading == facts.reading):
+        days = _view_later(con, folder, facts) if history and not file.named_day else {}
         for version in history if is_new else history[:-1]:
             own = spans.setdefault(file_versions.number(version), [])
             standing = file_versions.standing(ws, version, history[-1])
             if file.named_day:
                 own.append((START, END))
-            elif start := _start(con, folder, facts, version, list(standing.values())):
-                own += [(start, END), *_thin_days_again(facts, standing)]
+            elif start := _start(con, days, version, list(standing.values())):
+                own += [(start, END), *_thin_days_again(days, standing)]
     numbers = map(file_versions.number, history)
     return {number: sorted(set(spans[number])) for number in numbers if spans.get(number)}
 
@@ -86,13 +96,19 @@ def noting_dropped(ws: Workspace, name: str, facts: FileFacts) -> dict[str, Piec
 
 
 def settle(ws: Workspace, con: Connection, version: FileVersion, history: list[FileVersion]) -> None:
-    """Unlist the earlier versions that are wholly replaced, and say how many rows the others keep."""
+    """Unlist the earlier versions that are wholly replaced, and say how many earlier rows go and stay."""
     kept: list[Piece] = []
+    removed, end = 0, max((piece.last for piece in version.facts.days.values()), default=START)
     for older in (older for older in history if older.key != version.key):
-        if standing := file_versions.standing(ws, older, version):
+        before, standing = (file_versions.standing(ws, older, latest) for latest in (history[-1], version))
+        if before != standing and not older.lost:
+            removed += _rows_after(con, before, end) - _rows_after(con, standing, end)
+        if standing:
             kept += standing.values()
         else:
             file_versions.unlist(ws, older)
+    if removed > 0:
+        log.warning("  Removed %s row(s) that this file had after its new last row.", f"{removed:,}")
     rows = sum(piece.facts.rows for piece in kept if not piece.replaced)
     if cut := [piece for piece in kept if piece.replaced]:
         rows += len(con.sql(pieces.select(cut, ["ts"])))
@@ -104,23 +120,32 @@ def settle(ws: Workspace, con: Connection, version: FileVersion, history: list[F
         )
 
 
-def _start(
-    con: Connection, folder: Path, facts: FileFacts, older: FileVersion, standing: list[Piece]
-) -> str | None:
+def _rows_after(con: Connection, standing: dict[str, Piece], time: str) -> int:
+    later = [piece for piece in standing.values() if piece.facts.last > time]
+    return len(con.sql(pieces.select(later, ["ts"])).filter(f"ts > {literal(time)}")) if later else 0
+
+
+def _view_later(con: Connection, folder: Path, facts: FileFacts) -> dict[str, Extent]:
+    """Make the view `later` of the new version's rows, suppressed ones too, and describe each of its days."""
+    stored = scan([str(folder / f"{day}.parquet") for day in facts.days], _WHO_AND_WHEN)
+    view_select(con, "later", f"{stored} UNION ALL SELECT user_id, ts FROM suppressed")
+    return {day: Extent(*rest) for day, *rest in database.query(con, "ingest/later_days").fetchall()}
+
+
+def _start(con: Connection, days: dict[str, Extent], older: FileVersion, standing: list[Piece]) -> str | None:
     """The time from which the new version takes over from an older one, or None if the log was rotated.
 
     That is the time of its first row, unless that row is a straggler: one that was written late, at the top
     of a rotated log or of a rolling export. Rows that both versions have show where the two really meet.
     """
-    if not facts.span or not older.facts.span or not standing:
+    if not days or not older.facts.span or not standing:
         return None
-    start = facts.span[0]
+    start = pieces.span(days)[0]
     if start == older.facts.span[0]:
         return start
     if start > standing[-1].facts.last:
         return None
     view_select(con, "earlier", pieces.select(standing, _WHO_AND_WHEN))
-    view_select(con, "later", scan([str(folder / f"{day}.parquet") for day in facts.days], _WHO_AND_WHEN))
     found = _Overlap(*database.query(con, "ingest/overlap", start=start).fetchall()[0])
     if found.first_shared is None:
         is_rewritten = 2 * min(found.later_inside, found.earlier_before_shared) > found.earlier_rows
@@ -138,8 +163,9 @@ def _start(
     return found.first_shared.isoformat(" ", "microseconds")
 
 
-def _thin_days_again(facts: FileFacts, standing: dict[str, Piece]) -> list[Span]:
+def _thin_days_again(days: dict[str, Extent], standing: dict[str, Piece]) -> list[Span]:
     """The times of the new version's stragglers, on each day for which it brings most of the old rows again."""
-    early = {day: new for day, new in facts.days.items() if facts.span and day < facts.span[0][:10]}
+    first_full_day = pieces.span(days)[0][:10]
+    early = {day: new for day, new in days.items() if day < first_full_day}
     old_rows = {day: piece.facts.rows for day, piece in standing.items()}
     return [(new.first, new.last) for day, new in early.items() if 2 * new.rows > old_rows.get(day, inf)]

@@ -41,6 +41,11 @@ def summarise(batches: Iterable[pa.RecordBatch]) -> Summary:
     )
 
 
+def combined(parts: Iterable[Summary]) -> str:
+    """The digest of several parts' rows together."""
+    return f"{sum(int(part.digest, 16) for part in parts) % 2**64:016x}"
+
+
 def _row_hashes(batch: pa.RecordBatch) -> np.ndarray:
     hashes = np.zeros(len(batch), np.uint64)
     for column in batch.columns:

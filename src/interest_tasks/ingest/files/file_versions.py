@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from interest_tasks.ingest import log_end
 from interest_tasks.ingest.artifacts import (
     DROPPED_DAY,
+    DROPPED_FILE,
     FILE,
     FileFacts,
     FileVersion,
@@ -74,12 +75,19 @@ def number(version: FileVersion) -> str:
 
 
 def versions(ws: Workspace, name: str) -> dict[str, list[FileVersion]]:
-    """The stored versions of each of a source's files, oldest first."""
+    """The stored versions of each of a source's files, oldest first. A dropped file's have no rows."""
+    out = dropped_contents(ws, name)
     by_file: dict[str, list[FileVersion]] = defaultdict(list)
     for manifest in ws.manifests(FILE.at(name)):
+        if manifest.facts.content in out:
+            manifest = replace(manifest, files=[], facts=manifest.facts.model_copy(update={"days": {}}))
         history = by_file[manifest.facts.file]
         history[:] = [manifest] if manifest.facts.reading == DROPPED else [*history, manifest]
     return dict(sorted(by_file.items()))
+
+
+def dropped_contents(ws: Workspace, name: str) -> set[str]:
+    return {found.key.rpartition("/")[2] for found in ws.manifests(DROPPED_FILE.at(name))}
 
 
 def unlist(ws: Workspace, version: FileVersion) -> None:

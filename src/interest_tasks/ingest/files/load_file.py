@@ -16,7 +16,7 @@ from interest_tasks.ingest.artifacts import FileFacts, FileVersion, PieceFacts
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.fields.rejects import first_on, refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format
-from interest_tasks.ingest.files import corrections, file_versions, named_searches, pieces
+from interest_tasks.ingest.files import corrections, digests, file_versions, named_searches, pieces
 from interest_tasks.ingest.files.spool import Spool
 from interest_tasks.ingest.formats.table import CUT_SHORT
 from interest_tasks.ingest.sources import EVENTS, KINDS, configured
@@ -50,6 +50,8 @@ def read_file(ws: Workspace, name: str, file: SourceFile, again: str | None = No
         log.warning("  %s: %s%s", reason, f"{count:,}", first_on(facts.first_lines[reason]))
     for field, count in facts.unread.items():
         log.warning("  %s is not a number, and is left empty, in %s rows", field, f"{count:,}")
+    if facts.content in file_versions.dropped_contents(ws, name):
+        log.warning("  These rows were dropped, and stay out. `ingest --restore FILE` brings them back.")
     if name in EVENTS and history:
         with workers.database(ws) as con:
             corrections.settle(ws, con, version, history)
@@ -105,7 +107,12 @@ def _split(
             keep = partial(_keep, spool, name)
             optional["named_searches"] = named_searches.place(ws, con, file, spool.read("unplaced"), keep)
         refused = _write_rejects(con, folder, file, spool) if "refused" in spool.schemas else []
-        stored = pieces.store(folder, spool, sorted(spool.schemas.keys() - {"refused", "unplaced"}))
+        parts = sorted(spool.schemas.keys() - {"refused", "unplaced", "suppressed"})
+        stored = pieces.store(folder, spool, parts)
+        summaries = list(stored.values())
+        if "suppressed" in spool.schemas:
+            summaries.append(digests.summarise(spool.read("suppressed")))
+        corrections.note_suppressed(con, spool)
     if refused:
         optional["first_lines"] = {reason: line for reason, _, line in refused}
     reasons = {reason: count for reason, count, _ in refused}
@@ -123,6 +130,7 @@ def _split(
         unread=unread,
         user_column=mapped.columns.get("user_id", [f"user_id of the {source.preset or 'select'} setting"])[0],
         days=days,
+        content=digests.combined(summaries) if summaries else None,
         span=pieces.span(days) if days else None,
     )
 
@@ -131,6 +139,9 @@ def _keep(spool: Spool, name: str, rows: pa.Table) -> None:
     """Sort rows into the refused, the ad events that still lack their user or time, and their days."""
     if rows["reason"].null_count < len(rows):
         spool.add("refused", rows.select(_REFUSED.names).filter(rows["reason"].is_valid()).cast(_REFUSED))
+        if name in EVENTS:
+            is_suppressed = pc.and_(pc.equal(rows["reason"], "suppressed"), rows["ts"].is_valid())
+            spool.add("suppressed", rows.select(KINDS[name].fields).filter(is_suppressed))
         rows = rows.filter(rows["reason"].is_null())
     if name in EVENTS and (rows["user_id"].null_count or rows["ts"].null_count):
         lacking = pc.or_(rows["user_id"].is_null(), rows["ts"].is_null())

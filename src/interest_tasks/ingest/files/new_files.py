@@ -4,7 +4,6 @@ import fcntl
 import logging
 import os
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
@@ -13,11 +12,10 @@ from typing import NamedTuple
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import discovery, inputs, workers
-from interest_tasks.ingest.artifacts import FileVersion
 from interest_tasks.ingest.discovery import SourceFile
-from interest_tasks.ingest.files import expiry, file_versions
+from interest_tasks.ingest.files import expiry, file_versions, successors
 from interest_tasks.ingest.files.file_versions import is_read
-from interest_tasks.ingest.sources import CATALOGS, configured
+from interest_tasks.ingest.sources import CATALOGS, EVENTS, configured
 from interest_tasks.storage.artifacts import fingerprint
 from interest_tasks.storage.workspace import Workspace
 
@@ -43,9 +41,8 @@ def read_range(ws: Workspace, first: date, last: date) -> list[str]:
             raise discovery.nothing_found(name, source.path)
         if not found:
             log.warning("No file matches sources.%s.path any more. What was loaded stays.", name)
-        present = {file.name for file in found}
-        if known.keys() - present:
-            gone_from[name] = present
+        if name in EVENTS and known.keys() - {file.name for file in found}:
+            gone_from[name] = found
         near[name] = [file for file in found if name in CATALOGS or _is_near(file.day, first, last)]
     failures = []
     for file, failure in read_new(ws, near):
@@ -54,7 +51,7 @@ def read_range(ws: Workspace, first: date, last: date) -> list[str]:
         else:
             log.warning("%s", failure)
     for name, present in gone_from.items():
-        _unlist_moved(ws, name, present)
+        successors.unlist_succeeded(ws, name, present)
     return failures
 
 
@@ -115,23 +112,3 @@ def _alone(ws: Workspace, name: str, file: SourceFile) -> Iterator[None]:
     with (folder / slot).open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
-
-
-def _unlist_moved(ws: Workspace, name: str, present: set[str]) -> None:
-    """Unlist a moved file's old name, so that a correction under its new name replaces its rows."""
-    known = file_versions.versions(ws, name)
-    by_shape = defaultdict(list)
-    for file in present & known.keys():
-        by_shape[_shape(known[file][-1])].append(known[file][-1])
-    for file, (old, *later) in known.items():
-        is_whole = old.facts.days and not later and not old.lost
-        if file not in present and is_whole and (alike := by_shape.get(_shape(old))):
-            from interest_tasks.ingest.files.pieces import digest_now
-
-            digests = [digest_now(ws, old, day) for day in old.facts.days]
-            if any(digests == [piece.digest for piece in new.facts.days.values()] for new in alike):
-                file_versions.unlist(ws, old)
-
-
-def _shape(version: FileVersion) -> tuple[tuple[int, str, str], ...]:
-    return tuple((piece.rows, piece.first, piece.last) for piece in version.facts.days.values())

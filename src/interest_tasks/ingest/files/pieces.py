@@ -1,9 +1,10 @@
 """Sort a file's accepted rows into a Parquet piece a day, and describe the pieces."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,14 @@ from interest_tasks.storage.scans import literal, scan
 from interest_tasks.storage.workspace import Workspace
 
 _THIN_SHARE = 0.01
+
+
+class Extent(NamedTuple):
+    """A day's rows, whether or not they are stored."""
+
+    rows: int
+    first: str
+    last: str
 
 
 def add_by_day(spool: Spool, rows: pa.Table) -> None:
@@ -39,7 +48,7 @@ def store(folder: Path, spool: Spool, parts: list[str]) -> dict[str, Summary]:
     return dict(zip(parts, threads.each(partial(_store, folder, spool), parts, threads.FEW), strict=True))
 
 
-def span(days: dict[str, PieceFacts]) -> Span:
+def span(days: Mapping[str, PieceFacts | Extent]) -> Span:
     """The time that a file covers. Thin days at either end are stragglers, and do not stretch it."""
     most = max(piece.rows for piece in days.values())
     full = [piece for piece in days.values() if piece.rows >= _THIN_SHARE * most]
