@@ -63,6 +63,8 @@ class ExpressionError(UserError):
         super().__init__(f"{problem} at character {position + 1}. {advice}")
         self.position = position
         self.corrected: str | None = None
+        self.alternatives: dict[str, str] = {}
+        """Other labels that may have been meant, each with the text that it would give."""
 
 
 def parse(text: str) -> Clause:

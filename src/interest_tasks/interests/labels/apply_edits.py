@@ -88,7 +88,8 @@ class Editor:
             asked = self.survey.keywords([name, *seeds])
             if not seeds and not self.common(asked):
                 # The best keyword decides whether the brief is sensitive. A sensitive runner-up is left out.
-                near = suggest(name)
+                struck = self.survey.keywords(self.exclusions(Candidate([], name=name)))
+                near = [keyword for keyword in suggest(name) if keyword not in struck]
                 asked += near[:1] + [keyword for keyword in near[1:] if not self.hidden([keyword])]
             if key in self.dropped:
                 self.refused[name] = "It is also in the drop list."

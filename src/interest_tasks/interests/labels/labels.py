@@ -45,11 +45,11 @@ def preview(ws: Workspace, edits: Edits, kept: Sequence[str] = ()) -> Choice:
     plan = tried[-1] if tried else Plan.open(ws, pointers.require_version(ws))
     plan = plan.with_labels(ws.settings.labels)
     previous = [] if tried else read_labels(ws, plan.version)
-    return _choose(ws, plan, _survey(ws, plan), edits, previous, list(kept))
+    return _choose(ws, plan, read_survey(ws, plan), edits, previous, list(kept))
 
 
 def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
-    survey = _survey(ws, plan)
+    survey = read_survey(ws, plan)
     previous = _inherited(ws, plan, read_labels(ws, plan.previous) if plan.previous else [])
     choice = _choose(ws, plan, survey, plan.edits, previous, plan.kept)
     if choice.held and not choice.labels:
@@ -104,7 +104,7 @@ def _choose(
         return choose(survey, meaning, plan.settings, edits, previous, kept, suggest)
 
 
-def _survey(ws: Workspace, plan: Plan) -> Survey:
+def read_survey(ws: Workspace, plan: Plan) -> Survey:
     vocabulary = Vocabulary(ws, plan)
     sample = Sample.read(ws, plan, len(vocabulary), ("query",))
     words = (vocabulary.terms, vocabulary.spellings, vocabulary.table["users"].to_numpy())

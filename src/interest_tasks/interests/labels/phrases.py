@@ -35,11 +35,16 @@ def describe(survey: Survey, space: Space, labels: list[Label]) -> list[list[str
         if keys[text] != labels[label].keys[0]:
             found[label].setdefault(frozenset(keys[text].split()), texts[text])
     best = [list(one.values())[: parameters.DESCRIPTION_PHRASES] for one in found]
-    suspect = _suspect(survey, sorted({text for some in best for text in some}))
-    return [[text for text in some if text not in suspect] for some in best]
+    doubtful = suspect(survey, sorted({text for some in best for text in some}))
+    return [[text for text in some if text not in doubtful] for some in best]
 
 
-def _suspect(survey: Survey, texts: list[str]) -> set[str]:
+def plain(texts: pa.Array) -> pa.Array:
+    """Whether each text is a few words, with no long number."""
+    return pc.and_not(pc.match_substring_regex(texts, _PLAIN), pc.match_substring_regex(texts, _NUMBER))
+
+
+def suspect(survey: Survey, texts: list[str]) -> set[str]:
     """Those that might be sensitive. As a label they would be held, but no one reviews a description."""
     known = {
         text: keywords[0]
@@ -65,5 +70,4 @@ def _common_texts(survey: Survey, space: Space) -> list[str]:
     inside = inside.filter(pc.is_in(inside, counted["query"].combine_chunks().cast(pa.string())))
 
     texts = pa.array(whole[: parameters.DESCRIBING_QUERIES].to_pylist() + inside.to_pylist(), pa.string())
-    plain = pc.and_not(pc.match_substring_regex(texts, _PLAIN), pc.match_substring_regex(texts, _NUMBER))
-    return texts.filter(plain).to_pylist()
+    return texts.filter(plain(texts)).to_pylist()
