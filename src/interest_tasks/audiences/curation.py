@@ -11,13 +11,14 @@ from interest_tasks.errors import UserError
 from interest_tasks.interests import edits, label_names
 from interest_tasks.interests.label import Held, Label
 from interest_tasks.interests.label_names import fold
-from interest_tasks.interests.model import read_held, read_labels
+from interest_tasks.interests.model import Model, read_held, read_labels
 from interest_tasks.interests.plan import Plan
 from interest_tasks.storage import lock, pointers
 from interest_tasks.storage.workspace import Workspace
 
 if TYPE_CHECKING:
     from interest_tasks.interests.labels.choose import Choice
+    from interest_tasks.interests.profiles.preview import Preview
 
 Action = Literal["drop", "merge", "rename", "add"]
 
@@ -54,10 +55,44 @@ class Effect:
     """Saved audiences whose export would stop, because they use a label that would go."""
     held: list[Held]
     """What would wait for an operator's approval, and does not yet."""
+    brief: "Preview | None" = None
+    """For a label that is added: its audience's size, and the queries that count."""
 
 
 def preview(ws: Workspace, change: Change) -> Effect:
     """What the change would do. One that cannot be made, such as a sensitive label, raises UserError."""
+    if change.action != "add" or change.undo:
+        return _chosen_afresh(ws, change)
+    found, version = brief(ws, change), pointers.require_version(ws)
+    name = fold(found.label.label if found.label else found.held[0].label)
+    is_new = all(fold(old.label) != name for old in read_labels(ws, version))
+    # Choosing every label afresh takes many times as long, and is only needed if others would change.
+    if _others_wait(ws, Plan.open(ws, version).edits, change) or not (found.label or is_new):
+        return replace(_chosen_afresh(ws, change), brief=found)
+    return Effect([found.label] if found.label and is_new else [], [], [], [], [], found.held, found)
+
+
+def brief(ws: Workspace, change: Change) -> "Preview":
+    """The audience of the label that the change adds. One that is refused raises UserError."""
+    from interest_tasks.interests.profiles import preview
+
+    name = _as_filed(ws, edits.read(ws), change).label
+    return preview.preview(ws, edits.parse(_edited(ws, change)), name, saved.kept_label_ids(ws))
+
+
+def _others_wait(ws: Workspace, live: edits.Edits, change: Change) -> bool:
+    """Whether the file differs from the edits that are live, except in the label that is being added."""
+
+    def rest(found: edits.Edits) -> tuple[object, ...]:
+        others = [
+            one for one in _listed(found) if one.action != "add" or fold(one.label) != fold(change.label)
+        ]
+        return others, found.approve
+
+    return rest(edits.read(ws)) != rest(live)
+
+
+def _chosen_afresh(ws: Workspace, change: Change) -> Effect:
     from interest_tasks.interests.labels import labels
 
     before = read_labels(ws, pointers.require_version(ws))
@@ -153,7 +188,7 @@ def _as_filed(ws: Workspace, found: edits.Edits, change: Change) -> Change:
 
     def filed(name: str) -> str:
         if pointer and fold(name) not in waiting:
-            name = names.find(read_labels(ws, pointer.version), name).label
+            name = names.find(Model.open(ws, pointer.version), name).label
         return waiting.get(fold(name), name.strip())
 
     if change.action == "add":

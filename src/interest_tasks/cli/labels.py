@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from interest_tasks.audiences.curation import Action, Effect
     from interest_tasks.audiences.review import Approval
     from interest_tasks.evaluation.intervals import Interval
+    from interest_tasks.interests.profiles.preview import Preview
     from interest_tasks.storage.workspace import Workspace
 
 app = typer.Typer(help="Browse the labels, and curate them.", no_args_is_help=True)
@@ -24,7 +25,7 @@ Later = Annotated[
 @app.command("list")
 def list_labels(
     workspace: WorkspaceOption,
-    search: Annotated[str, typer.Argument(help="Only labels that this word points to.")] = "",
+    search: Annotated[str, typer.Argument(help="Only labels with this name or meaning.")] = "",
     output: Annotated[
         str | None, typer.Option(metavar="FILE", help="A .csv, .parquet or .jsonl file.")
     ] = None,
@@ -78,7 +79,7 @@ def show(label: str, workspace: WorkspaceOption, overrides: SetOption = None) ->
         ["Related", ", ".join(other.label for other in found.related)],
         ["Overlaps", ", ".join(f"{overlap.label.label} ({overlap.users:,})" for overlap in found.overlaps)],
     ]
-    print_table(["Label", found.listing.label], rows)
+    print_table(["Label", found.listing.label], [row for row in rows if row[1]])
     _print_caution(ws)
 
 
@@ -86,7 +87,9 @@ def show(label: str, workspace: WorkspaceOption, overrides: SetOption = None) ->
 def add(
     name: str,
     workspace: WorkspaceOption,
-    keywords: Annotated[list[str] | None, typer.Argument(help="Seed keywords, besides the name.")] = None,
+    keywords: Annotated[
+        list[str] | None, typer.Argument(help="Seed keywords. With none, the name is a brief in plain words.")
+    ] = None,
     exclusions: Annotated[
         list[str] | None,
         typer.Option(
@@ -218,9 +221,43 @@ def _curate(
 ) -> None:
     from interest_tasks import pipeline
     from interest_tasks.audiences import curation
+    from interest_tasks.storage import pointers
 
-    step = curation.preview if dry_run else curation.record if later else pipeline.curate
-    _print_effect(step(ws, curation.Change(action, label, tuple(others), undo, exclusions)), dry_run, later)
+    change = curation.Change(action, label, tuple(others), undo, exclusions)
+    if dry_run:
+        effect: Effect | None = curation.preview(ws, change)
+        if effect and effect.brief:
+            _print_brief(effect.brief)
+    else:
+        if action == "add" and not undo and pointers.model(ws):
+            _print_brief(curation.brief(ws, change))
+        effect = (curation.record if later else pipeline.curate)(ws, change)
+    _print_effect(effect, dry_run, later)
+
+
+def _print_brief(found: "Preview") -> None:
+    if not found.label:  # The effect says that it is held, and why.
+        return
+    size = "known once it is trained, under the paper's method"
+    if found.users is not None:
+        size = f"{'about ' * found.estimated}{found.users:,} today"
+    rows: list[list[object]] = [
+        ["Members", size],
+        ["Keywords", ", ".join(found.label.keywords)],
+        ["Seeds that the log lacks", ", ".join(found.missing_seeds)],
+        ["Struck out", ", ".join(found.label.exclusions)],
+        ["Left out as other senses", ", ".join(found.other_senses)],
+    ]
+    print_table(["Label", found.label.label], [row for row in rows if row[1]])
+    for heading, counted in {"queries that count": found.queries, "phrases in them": found.phrases}.items():
+        if counted:
+            print_table([f"common {heading}", "people"], [[text, f"{users:,}"] for text, users in counted])
+    if found.queries or found.phrases:
+        print(
+            'To strike out a wrong one, run this again with --not "ITS WORDS". No query that holds them will count.'
+        )
+    elif found.users is not None:
+        print("None of the queries that count is common enough to show.")
 
 
 def _review(ws: "Workspace", approval: "Approval", dry_run: bool, later: bool) -> None:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import numpy as np
     from scipy import sparse
 
+    from interest_tasks.interests.profiles.search import Finder
     from interest_tasks.text.tokens import Texts
 
 
@@ -65,6 +66,12 @@ class Model:
         from interest_tasks.interests.labels.sensitive import listed
 
         return sorted({*listed(self.language), *self._stored("sensitive.json")})
+
+    @cached_property
+    def finder(self) -> "Finder":
+        from interest_tasks.interests.profiles.search import Finder  # Slow to import.
+
+        return Finder(self)
 
     def labels_for(self, text: str) -> dict[str, float]:
         """Labels that a text points to, by id, with weights up to 1: "bike" gives cycling."""

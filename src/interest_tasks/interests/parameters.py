@@ -141,6 +141,12 @@ BRIEF_AGREEMENT = 0.5
 """And this close to the closest, so that "coin collectors" does not take in everything with "collector"."""
 BRIEF_KEYWORDS = 5
 
+# Searching the labels (profiles/search.py)
+
+SEARCH_NEAREST = 0.3
+SEARCH_SHARE = 0.6
+"""A label is found when it is this close to the text, and this share as close as the closest label is."""
+
 # Whether a keyword is harmless (labels/readings.py and labels/sensitive.py)
 
 MAX_READINGS = 12_000

@@ -83,7 +83,7 @@ def explain(ws: Workspace, user_id: str) -> Explanation:
 
 def any_member(ws: Workspace, label: str) -> str:
     published = publication.load(ws)
-    members = published.population.members(names.find(published.model.labels, label).label_id)
+    members = published.population.members(names.find(published.model, label).label_id)
     if not len(members):
         raise UserError("That label has no members today. Choose another.")
     with database.connect(ws) as con:

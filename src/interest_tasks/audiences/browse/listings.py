@@ -1,6 +1,5 @@
 """The published labels: listed, searched, and one at a time."""
 
-import difflib
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,6 @@ from interest_tasks.audiences.rankings import publication
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.evaluation import intervals
 from interest_tasks.interests.label import Label
-from interest_tasks.interests.label_names import fold
 from interest_tasks.storage import database
 from interest_tasks.storage.workspace import Workspace
 
@@ -34,6 +32,7 @@ class Listing:
     """In click-through rate on its ads, as a ratio. None on too little data."""
     parent: str | None = None
     """The name of the broader label that it is under."""
+    parent_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -58,20 +57,15 @@ class Details:
 
 
 def labels(ws: Workspace, search: str = "") -> list[Listing]:
-    """Every published label in order of merit, or those that match `search`, the best match first."""
+    """Every published label in order of merit, or those that `search` names or is about, the best first."""
     published = publication.load(ws)
-    found = list(published.labels.values())
-    if typed := fold(search)[:100]:
-        pointed = published.model.labels_for(typed)
-        ranks = {x.label_id: max(_match(x, typed), pointed.get(x.label_id, 0)) for x in found}
-        found = sorted((label for label in found if ranks[label.label_id]), key=lambda x: -ranks[x.label_id])
-        found = found or [label for label in published.labels.values() if _is_misspelt(label, typed)]
+    found = names.nearest(published.model, search) if search.strip() else published.model.labels
     return [_listing(published, label) for label in found]
 
 
 def details(ws: Workspace, label: str) -> Details:
     published = publication.load(ws)
-    found = names.find(published.model.labels, label)
+    found = names.find(published.model, label)
     ranking = published.population.ranking(found.label_id)
     ages = ranking.ages[: ranking.members]
     with database.connect(ws) as con:
@@ -116,6 +110,7 @@ def _listing(published: Publication, label: Label) -> Listing:
         trend=published.trends.get(label.label_id),
         lift=None if None in lift else intervals.Interval(*lift),
         parent=published.labels[label.parent].label if label.parent else None,
+        parent_id=label.parent,
     )
 
 
@@ -130,19 +125,3 @@ def _overlaps(published: Publication, label: Label) -> list[Overlap]:
     return [
         Overlap(_listing(published, published.labels[o]), shared[o], shared[o] / expected[o]) for o in top
     ]
-
-
-def _match(label: Label, typed: str) -> float:
-    """Higher for the name than for a keyword, and for an early term than for a late one. 0 is no match."""
-    best = 0.0
-    for place, text in enumerate(map(fold, (label.label, *label.keywords, *label.description))):
-        weight = 1 / (place + 1)
-        if text == typed:
-            best = max(best, 1 + weight)
-        elif f" {typed}" in f" {text}":
-            best = max(best, weight if place else 1.9)
-    return best
-
-
-def _is_misspelt(label: Label, typed: str) -> bool:
-    return bool(difflib.get_close_matches(typed, [label.label, *label.keywords, *label.description], 1, 0.8))

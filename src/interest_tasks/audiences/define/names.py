@@ -1,4 +1,4 @@
-"""From what someone typed to a published label."""
+"""From what someone typed to a published label, or to those that they may have meant."""
 
 import difflib
 from collections.abc import Sequence
@@ -7,8 +7,12 @@ from interest_tasks.audiences.define import expressions
 from interest_tasks.audiences.define.expressions import Clause, ExpressionError, Term
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.errors import UserError
+from interest_tasks.interests import label_names
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.label_names import fold
+from interest_tasks.interests.model import Model
+
+SUGGESTIONS = 3
 
 
 def index(ranked: Sequence[Label]) -> dict[str, Label]:
@@ -21,19 +25,20 @@ def index(ranked: Sequence[Label]) -> dict[str, Label]:
     )
 
 
-def suggestion(known: dict[str, Label], typed: str) -> Label | None:
-    """The label that was probably meant: one that the word describes, or else one spelt alike."""
-    alike = difflib.get_close_matches(fold(typed)[:100], known, n=1, cutoff=0.72)
-    described = (label for label in known.values() if fold(typed) in label.description)
-    best = min(described, key=lambda label: label.description.index(fold(typed)), default=None)
-    return best or (known[alike[0]] if alike else None)
+def nearest(model: Model, text: str) -> list[Label]:
+    """The labels that a text names or is about, best first. Failing those, it is misspelt or not in the log."""
+    typed = fold(text)[:100]
+    key, close = label_names.key(typed, model.language), model.finder.by_usage(typed)
+    ranks = {x.label_id: _by_words(x, typed, key) + close.get(x.label_id, 0) for x in model.labels}
+    if not any(ranks.values()):
+        ranks = _by_spelling(model.labels, typed) or model.finder.by_encoder(typed)
+    return sorted((x for x in model.labels if ranks.get(x.label_id)), key=lambda x: -ranks[x.label_id])
 
 
-def find(labels: Sequence[Label], typed: str) -> Label:
-    known = index(labels)
-    if label := known.get(fold(typed)):
+def find(model: Model, typed: str) -> Label:
+    if label := index(model.labels).get(fold(typed)):
         return label
-    raise UserError(f"There is no label “{typed}”. {_advice(suggestion(known, typed))}")
+    raise UserError(f"There is no label “{typed}”. {_advice(nearest(model, typed)[:SUGGESTIONS])}")
 
 
 def resolve(published: Publication, text: str) -> Clause:
@@ -44,11 +49,11 @@ def resolve(published: Publication, text: str) -> Clause:
     def label_id(term: Term) -> str:
         if label := known.get(fold(term.label)):
             return label.label_id
-        meant = suggestion(known, term.label)
+        meant = nearest(published.model, term.label)[:SUGGESTIONS]
         error = ExpressionError(f"There is no label “{term.label}”", term.position, _advice(meant))
         if meant:
-            corrected = expressions.relabel(clause, lambda one: meant.label if one is term else one.label)
-            error.corrected = expressions.render(corrected)
+            error.corrected = _replaced(clause, term, meant[0])
+            error.alternatives = {other.label: _replaced(clause, term, other) for other in meant[1:]}
         raise error
 
     return expressions.relabel(clause, label_id)
@@ -59,5 +64,34 @@ def spell(published: Publication, clause: Clause) -> str:
     return expressions.render(expressions.relabel(clause, lambda term: published.labels[term.label].label))
 
 
-def _advice(meant: Label | None) -> str:
-    return f"Did you mean “{meant.label}”?" if meant else "Search the labels for it, or add it as a new one."
+def _by_words(label: Label, typed: str, key: str) -> float:
+    """A whole number for each better kind of match, so that closeness, at most 1, only orders equals."""
+    name, keywords = fold(label.label), [fold(keyword) for keyword in label.keywords]
+    if typed == name:
+        return 5
+    if typed in keywords or key in label.keys:
+        return 4
+    if any(f" {typed}" in f" {text}" for text in (name, *keywords)):  # It may be half typed.
+        return 2
+    # "dog owners" holds a keyword. But so does "hot dog", and its meaning should count for more.
+    holds = any(f" {own} " in f" {key} " for own in label.keys)
+    return 0.25 if holds or any(f" {typed}" in f" {fold(text)}" for text in label.description) else 0
+
+
+def _by_spelling(labels: list[Label], typed: str) -> dict[str, float]:
+    known = {fold(text): label for label in labels[::-1] for text in (label.label, *label.keywords)}
+    alike = difflib.get_close_matches(typed, known, cutoff=0.75)
+    return {known[text].label_id: place for place, text in enumerate(alike[::-1], 1)}
+
+
+def _replaced(clause: Clause, term: Term, label: Label) -> str:
+    return expressions.render(
+        expressions.relabel(clause, lambda one: label.label if one is term else one.label)
+    )
+
+
+def _advice(meant: list[Label]) -> str:
+    if not meant:
+        return "Search the labels for it, or add it as a new one."
+    first, *others = (f"“{label.label}”" for label in meant)
+    return f"Did you mean {first}?" + (f" Or {' or '.join(others)}?" if others else "")

@@ -1,91 +1,181 @@
 """What audience a brief would have, without a build."""
 
+import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from interest_tasks.errors import UserError
-from interest_tasks.interests import edits, label_names
-from interest_tasks.interests.label import Label, label_id
+from interest_tasks.interests import label_names
+from interest_tasks.interests.edits import Edits
+from interest_tasks.interests.keywords import encode
+from interest_tasks.interests.label import Held, Label, label_id
 from interest_tasks.interests.labels import labels
-from interest_tasks.interests.meaning import embed
-from interest_tasks.interests.parameters import MIN_PEOPLE
+from interest_tasks.interests.labels.apply_edits import Editor
+from interest_tasks.interests.labels.hold import hold
+from interest_tasks.interests.labels.ranking import Candidate
+from interest_tasks.interests.labels.word_usage import Survey
+from interest_tasks.interests.meaning import briefs, encoder
+from interest_tasks.interests.meaning.judge import Judge
+from interest_tasks.interests.model import Model
+from interest_tasks.interests.parameters import DESCRIPTION_PHRASES
 from interest_tasks.interests.plan import Plan
-from interest_tasks.interests.profiles import evidence, membership, train
+from interest_tasks.interests.profiles import evidence, membership
+from interest_tasks.interests.profiles.examples import Examples
 from interest_tasks.interests.sample import Sample
-from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.storage import pointers
-from interest_tasks.storage.workspace import Workspace
-from interest_tasks.text.tokens import keys_of
-
-MAX_QUERIES = 100
+from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
 
 
 @dataclass(frozen=True)
 class Preview:
-    label: Label
+    label: Label | None
+    """None if the whole brief would be held."""
+    held: list[Held]
+    """The brief, or those of its keywords, that would wait for an operator."""
     missing_seeds: list[str]
     """The seeds that too few people typed to be keywords."""
-    users: int
-    """Its members under the default method: exact, unless the log is larger than the training sample."""
-    queries: list[tuple[str, int]]
-    """The commonest queries that count, each with its users. None was typed by fewer than MIN_PEOPLE."""
-    other_senses: list[str]
+    users: int | None = None
+    """Its members today. None if it is held, or under the paper's method, which must be trained to tell."""
+    estimated: bool = False
+    """Whether the counts are scaled up from a sample, as they are in a large log."""
+    queries: Sequence[tuple[str, int]] = ()
+    """The commonest queries that count, each with its users."""
+    phrases: Sequence[tuple[str, int]] = ()
+    """The same for pairs of words inside the queries that count. These show what rare queries are about."""
+    other_senses: Sequence[str] = ()
     """Phrases that hold a keyword, and are left out because they mean something else."""
 
 
-def preview(ws: Workspace, name: str, seeds: Sequence[str] = (), exclusions: Sequence[str] = ()) -> Preview:
-    """The label that `labels add` would make, and its audience today. One that is refused raises UserError."""
-    build = Plan.open(ws, pointers.require_version(ws))
-    build = build.with_labels(ws.settings.labels)
-    label = _label(ws, name.strip(), seeds, exclusions, build.settings.language)
-    judge = train.fit_judge(ws, build, embed.embed(ws, build), [label])
+@dataclass(frozen=True)
+class _Log:
+    """All that a preview reads, whatever the brief. It is kept, so that the next one is quick."""
 
-    plan = Plan.open(ws, pointers.publication(ws) or build.name)
-    sample = Sample.read(ws, plan, len(Vocabulary(ws, plan)), ("query",))
+    ws: Workspace
+    build: Plan
+    today: Plan
+
+    @cached_property
+    def model(self) -> Model:
+        return Model.open(self.ws, self.build.version)
+
+    @cached_property
+    def survey(self) -> Survey:
+        return labels.read_survey(self.ws, self.build)
+
+    @cached_property
+    def encoder(self) -> encoder.Encoder | None:
+        return encoder.load(self.ws, self.build.settings.labels.encoder)
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.read(self.ws, self.today, len(self.survey.terms), ("query",))
+
+
+_lock = threading.Lock()
+_latest: dict[object, _Log] = {}
+
+
+def preview(ws: Workspace, edits: Edits, name: str, kept: Sequence[str] = ()) -> Preview:
+    """What the entry `name` of `edits.add` would give. A brief that is refused raises UserError.
+
+    Nothing is shown that fewer than MIN_PEOPLE typed, or that may be sensitive. `kept` are the ids of the labels in
+    saved audiences.
+    """
+    log = _open(ws)
+    editor = Editor(log.survey, _bearing_on(edits, name, log.survey.language), ws.settings.labels.allow, [])
+    missing = [seed for seed in edits.add[name] if not editor.common(log.survey.keywords([seed]))]
+    published, held = hold(editor, [_candidate(log, editor, name, missing)], log.model.labels, list(kept))
+    if not published:
+        return Preview(None, held, missing)
+    [one] = published
+    keywords = log.survey.spell(one.keywords)
+    label = Label(
+        label_id(editor.identity(one)),
+        editor.shown(one, keywords[0]),
+        keywords,
+        [log.survey.key(keyword) for keyword in one.keywords],
+        advertiser=one.name is not None,
+        exclusions=editor.exclusions(one),
+    )
+    found = Preview(label, held, missing)
+    return found if log.build.settings.method == "paper" else _with_audience(log, label, found)
+
+
+def _open(ws: Workspace) -> _Log:
+    version, mark = pointers.require_version(ws), ws.read(ERASURE_MARK)
+    today = pointers.publication(ws) or version
+    key = (ws.location, version, today, mark, ws.settings.labels.model_dump_json())
+    with _lock:
+        if key not in _latest:
+            _latest.clear()
+            build = Plan.open(ws, version).with_labels(ws.settings.labels)
+            _latest[key] = _Log(ws, build, Plan.open(ws, today))
+        return _latest[key]
+
+
+def _bearing_on(edits: Edits, name: str, language: str) -> Edits:
+    """Without the other briefs, which take time and cannot change this one unless they are merged."""
+    merged = [one for target, parts in edits.merge.items() for one in (target, *parts)]
+    wanted = {label_names.key(one, language) for one in (name, *merged)}
+    add = {one: seeds for one, seeds in edits.add.items() if label_names.key(one, language) in wanted}
+    return edits.model_copy(update={"add": add})
+
+
+def _candidate(log: _Log, editor: Editor, name: str, missing: list[str]) -> Candidate:
+    """The brief as a build would edit it, with the published labels standing in for a fresh choice."""
+    found = [
+        Candidate(keywords, label.kind)
+        for label in log.model.labels
+        if (keywords := encode(_own_keys(label), log.survey.index))
+    ]
+    added = editor.with_added(
+        editor.without_dropped(found),
+        lambda brief: briefs.keywords(log.survey.screen.space, brief, log.encoder),
+    )
+    if name in editor.refused:
+        lacking = (
+            f" Too few people typed: {', '.join(missing)}." if missing == editor.edits.add[name] != [] else ""
+        )
+        raise UserError(f"“{name}” cannot be a label. {editor.refused[name]}{lacking}")
+    key = editor.key(name)
+    return next(one for one in editor.merged(added) if key in (editor.identity(one), *one.aliases))
+
+
+def _own_keys(label: Label) -> list[str]:
+    """The keywords that a label has by itself, and not as an advertiser's seeds."""
+    return [key for key in label.keys if label_id(key) in label.ids]
+
+
+def _with_audience(log: _Log, label: Label, found: Preview) -> Preview:
+    survey, sample, today = log.survey, log.sample, log.today.today
+    distinct = survey.histories.latest
+    judge = Judge.fit(
+        survey.screen.space,
+        [label],
+        log.model.sensitive_keys,
+        survey.queries.filter(distinct).combine_chunks(),
+        survey.histories.user[distinct],
+    )
     histories, queries = sample.histories, sample.table["query"].combine_chunks()
-    found = evidence.weigh(judge, histories, queries, plan.today)
-    affinities = evidence.affinities(found, histories, plan.today)
-    active = membership.active(histories, plan.today, build.settings.labels.active_days)
+    weighed = evidence.weigh(judge, histories, queries, today)
+    affinities = evidence.affinities(weighed, histories, today)
+    active = membership.active(histories, today, log.build.settings.labels.active_days)
 
-    counted = found.search[found.on_topic]
-    common = _common(queries.take(counted), histories.user[counted])
-    return Preview(
-        label,
-        [
-            seed
-            for seed, key in zip(seeds, keys_of(seeds, judge.space.language), strict=True)
-            if key not in label.keys
-        ],
-        round(np.count_nonzero(affinities.member & active[affinities.user]) / sample.share),
-        [(query, round(users / sample.share)) for query, users in common],
-        judge.other_senses[0],
+    counts = np.zeros(len(queries), bool)
+    counts[weighed.search[weighed.on_topic]] = True
+    counted, examples = histories.select(counts), Examples(survey, log.model)
+    whole = examples.queries(counted, queries.filter(counts))
+    shown = {*label.keywords, *dict(whole)}
+    inside = [pair for pair in examples.phrases(counted) if pair[0] not in shown]
+    return replace(
+        found,
+        label=replace(label, description=[text for text, _ in [*whole, *inside][:DESCRIPTION_PHRASES]]),
+        users=round(np.count_nonzero(affinities.member & active[affinities.user]) / sample.share),
+        estimated=sample.share < 1,
+        queries=[(text, round(users / sample.share)) for text, users in whole],
+        phrases=[(text, round(users / sample.share)) for text, users in inside],
+        other_senses=examples.keywords(encode(judge.other_senses[0], survey.index)),
     )
-
-
-def _label(ws: Workspace, name: str, seeds: Sequence[str], exclusions: Sequence[str], language: str) -> Label:
-    before = edits.read(ws)
-    asked = {
-        "add": before.add | {name: [*before.add.get(name, []), *seeds]},
-        "exclude": before.exclude | {name: [*before.exclude.get(name, []), *exclusions]},
-        "drop": [other for other in before.drop if label_names.fold(other) != label_names.fold(name)],
-    }
-    choice = labels.preview(ws, edits.checked(before.model_dump() | asked))
-    if name in choice.refused:
-        raise UserError(f"“{name}” cannot be a label. {choice.refused[name]}")
-    wanted = label_id(label_names.key(name, language))
-    return next(label for label in choice.labels if wanted in label.ids)
-
-
-def _common(queries: pa.Array, user: np.ndarray) -> list[tuple[str, int]]:
-    typed = pa.table({"query": pc.utf8_lower(queries), "user": user})
-    counts = (
-        typed.group_by("query").aggregate([("user", "count_distinct")]).rename_columns(["query", "users"])
-    )
-    common = counts.filter(pc.field("users") >= MIN_PEOPLE).sort_by(
-        [("users", "descending"), ("query", "ascending")]
-    )
-    return [(row["query"], row["users"]) for row in common[:MAX_QUERIES].to_pylist()]
