@@ -33,6 +33,9 @@ def init(
     ] = None,
     ads: Annotated[list[str] | None, _files("Each ad's keywords.")] = None,
     categories: Annotated[list[str] | None, _files("Each ad domain's categories.")] = None,
+    taxonomy: Annotated[
+        list[str] | None, _files("Categories to offer as labels, such as the IAB's or your own.")
+    ] = None,
     preset: Annotated[
         Literal["ubi", "ga4", "snowplow", "segment"] | None, typer.Option(help="The logs' export format.")
     ] = None,

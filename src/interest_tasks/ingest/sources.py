@@ -46,6 +46,7 @@ KINDS = {
     ),
     "ads": Kind(("ad_id", "keywords"), ("domain", "campaign")),
     "categories": Kind(("domain", "category"), in_presets=False),
+    "taxonomy": Kind(("id", "name"), ("parent_id",), in_presets=False),
 }
 
 EVENTS = tuple(name for name, kind in KINDS.items() if "ts" in kind.fields)

@@ -122,7 +122,7 @@ class Log:
         )
 
     def attach(self, con: "Connection", shard: int = 0, shards: int = 1) -> None:
-        """Create the views `people_searches`, `people_impressions`, `ads` and `categories`."""
+        """Create the views `people_searches` and `people_impressions`, and one for each of the catalogs."""
         first, last = shard_filter(shard, shards)
         for name in ("searches", "impressions"):
             columns = ", ".join(f'"{c}"' for c in COLUMNS[name] if c not in ("open_on", "all_day"))

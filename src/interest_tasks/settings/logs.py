@@ -40,6 +40,12 @@ class Columns(Section):
     """The ad's campaign."""
     category: str | None = None
     """A domain's category, as `A/B/C`."""
+    id: str | None = None
+    """A taxonomy node's id, which its label takes."""
+    name: str | None = None
+    """A node's name, alone or at the end of a path such as `A > B > C`."""
+    parent_id: str | None = None
+    """The id of the node above it."""
 
 
 class Source(Section):
@@ -110,6 +116,8 @@ class Sources(Section):
     """Each ad's keywords."""
     categories: Source | None = None
     """Each ad domain's categories."""
+    taxonomy: Source | None = None
+    """Categories to offer as labels, such as the IAB's or your own."""
     min_shared_users: float = Field(0.01, ge=0, le=1)
     """If a smaller share of the users who see ads also search, the sources' ids are taken not to match."""
 
@@ -117,6 +125,7 @@ class Sources(Section):
     def _presets_hold_their_sources(self) -> Self:
         if self.ads and self.ads.preset == "snowplow":
             raise ValueError("Snowplow's events do not describe ads; remove sources.ads.preset")
-        if self.categories and self.categories.preset:
-            raise ValueError("no preset holds categories; remove sources.categories.preset")
+        for name, source in (("categories", self.categories), ("taxonomy", self.taxonomy)):
+            if source and source.preset:
+                raise ValueError(f"no preset holds {name}; remove sources.{name}.preset")
         return self

@@ -46,6 +46,20 @@ _USUAL_NAMES = {
     "domain": ("domain", "addomain advertiserdomain landingdomain", "site", "host"),
     "campaign": ("campaign", "campaignname", "campaignid"),
     "category": ("category", "categorypath", "topic", "path"),
+    "id": ("id", "uniqueid nodeid categoryid", "taxonomyid segmentid", "code categorycode"),
+    # The IAB's Audience Taxonomy heads its names "Condensed Name (1st, 2nd, Last Tier)".
+    "name": (
+        "name",
+        "categoryname nodename segmentname condensedname1st2ndlasttier",
+        "label title",
+        "category",
+        "categorypath path",
+    ),
+    "parent_id": (
+        "parentid",
+        "parentcategoryid parentnodeid parentuniqueid parentcode",
+        "parent parentcategory",
+    ),
 }
 _NAME = re.compile(r"[^\W\d][^\d]{0,60}\d{0,2}")
 

@@ -97,9 +97,10 @@ class Editor:
                 self.refused[name] = why
             elif keywords := self.common(asked):
                 # It takes the place of a found label with the same name, and keeps all that it stood for.
-                own = table[key].keywords if key in table else []
-                aliases = [self.survey.key(keyword) for keyword in own[1:]]
-                table[key] = Candidate(list(dict.fromkeys(own + keywords)), name=name, aliases=aliases)
+                old = table.get(key, Candidate([]))
+                aliases = old.aliases if old.node else list(map(self.survey.key, old.keywords[1:]))
+                keywords = list(dict.fromkeys(old.keywords + keywords))
+                table[key] = replace(old, keywords=keywords, kind="interest", name=name, aliases=aliases)
             else:
                 self.refused[name] = (
                     f"The log has too little on it: fewer than {MIN_PEOPLE} people searched for it "
@@ -123,6 +124,7 @@ class Editor:
                     part = table.pop(key)
                     table[target].keywords += [k for k in part.keywords if k not in table[target].keywords]
                     table[target].aliases += [key, *part.aliases]
+                    table[target].merged_nodes += filter(None, [part.node, *part.merged_nodes])
                     moved[key] = target
             if target not in table:
                 self.refused[name] = (

@@ -65,7 +65,9 @@ def choose(
     allowed = [Candidate([keyword]) for keyword in survey.keywords(limits.allow)]
     found += editor.without_dropped([one for one in allowed if editor.common(one.keywords)], beside=found)
     if meaning:
-        found = editor.with_nodes(found, taxonomy.supported(nodes, editor, meaning, limits.active_days))
+        in_use = {id_ for label in previous if label.ids & set(kept) for id_ in label.ids}
+        supported = taxonomy.supported(nodes, editor, meaning, limits.active_days, in_use)
+        found = editor.with_nodes(found, supported)
     candidates, held = hold(editor, editor.merged(editor.with_added(found, suggest)), previous, kept)
     labels, pointers = _describe(survey, editor, candidates)
     if meaning and labels:
@@ -99,14 +101,16 @@ def _with_meaning(
     pairs = list(zip(labels, candidates, strict=True))
     # A label that is only there because someone asked for it must not swell another's audience.
     earned = {one.keywords[0] for one in ranked if one.kind == "interest"}
-    found = {label.label_id: one for label, one in pairs if not one.name and one.keywords[0] in earned}
+    found = {
+        label.label_id: one
+        for label, one in pairs
+        if one.keywords[0] in earned and (not one.name or (one.node and label.aliases))
+    }
     parents = tree.parents(survey, meaning, found, {label.label_id: label.parent for label in previous})
     ids = {label.label_id for label in labels}
-    parents |= {
-        label.label_id: one.parent_node for label, one in pairs if one.parent_node and one.parent_node in ids
-    }
+    nodes = {one.node: next(filter(ids.__contains__, one.above), None) for one in candidates if one.node}
     return [
-        replace(label, description=description, parent=parents.get(label.label_id))
+        replace(label, description=description, parent=(parents | nodes).get(label.label_id))
         for label, description in zip(labels, phrases.describe(survey, meaning.space, labels), strict=True)
     ]
 
@@ -160,7 +164,7 @@ def _describe(
                 keys=keys,
                 kind=candidate.kind,
                 advertiser=candidate.name is not None,
-                aliases=sorted(set(map(label_id, absorbed)) - set(ids)),
+                aliases=sorted({*map(label_id, absorbed), *candidate.merged_nodes} - set(ids)),
                 description=[survey.spellings[term] for term in terms[order[:10]]],
                 related=related,
                 persistence=round(float(persisting[i]), 3),

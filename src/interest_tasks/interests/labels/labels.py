@@ -13,7 +13,7 @@ from interest_tasks.errors import UserError
 from interest_tasks.interests.artifacts import DPMI, LABELS, THEMES, LabelFacts
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.label import Label
-from interest_tasks.interests.labels import readings
+from interest_tasks.interests.labels import readings, taxonomy
 from interest_tasks.interests.labels.choose import Choice, choose
 from interest_tasks.interests.labels.usage import Meaning
 from interest_tasks.interests.labels.word_usage import Survey
@@ -22,6 +22,7 @@ from interest_tasks.interests.model import held_notice, read_labels
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
+from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import pointers
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.workspace import Workspace
@@ -45,13 +46,15 @@ def preview(ws: Workspace, edits: Edits, kept: Sequence[str] = ()) -> Choice:
     plan = tried[-1] if tried else Plan.open(ws, pointers.require_version(ws))
     plan = plan.with_labels(ws.settings.labels)
     previous = [] if tried else read_labels(ws, plan.version)
-    return _choose(ws, plan, read_survey(ws, plan), edits, previous, list(kept))
+    # The edit will be applied with today's taxonomy, which may be newer than the version's.
+    nodes = taxonomy.read(ws, Log.read(ws)) if ws.settings.sources.taxonomy else []
+    return _choose(ws, plan, read_survey(ws, plan), edits, previous, list(kept), nodes)
 
 
 def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
     survey = read_survey(ws, plan)
     previous = _inherited(ws, plan, read_labels(ws, plan.previous) if plan.previous else [])
-    choice = _choose(ws, plan, survey, plan.edits, previous, plan.kept)
+    choice = _choose(ws, plan, survey, plan.edits, previous, plan.kept, taxonomy.read(ws, plan.log))
     if choice.held and not choice.labels:
         raise UserError(
             f"No label is recognisably harmless, so all {len(choice.held)} are held for review. See them with "
@@ -93,15 +96,23 @@ def _inherited(ws: Workspace, plan: Plan, previous: list[Label]) -> list[Label]:
 
 
 def _choose(
-    ws: Workspace, plan: Plan, survey: Survey, edits: Edits, previous: list[Label], kept: list[str]
+    ws: Workspace,
+    plan: Plan,
+    survey: Survey,
+    edits: Edits,
+    previous: list[Label],
+    kept: list[str],
+    nodes: list[taxonomy.Node],
 ) -> Choice:
     meaning = None
     if plan.settings.method != "paper":
         meaning = Meaning(survey.screen.space, encoder.load(ws, plan.settings.labels.encoder))
+    elif nodes:
+        log.warning("The paper's method finds its own labels, so the taxonomy is not used.")
     suggest = partial(embed.keywords_for, ws, plan)
     # BLAS sums in another order on another number of cores.
     with threadpool_limits(1, "blas"):
-        return choose(survey, meaning, plan.settings, edits, previous, kept, suggest)
+        return choose(survey, meaning, plan.settings, edits, previous, kept, suggest, nodes)
 
 
 def read_survey(ws: Workspace, plan: Plan) -> Survey:

@@ -27,7 +27,10 @@ class Candidate:
     """The names, as keys, of labels that the analyst merged into it, or whose place it took."""
     node: str | None = None
     """Its id in a taxonomy."""
-    parent_node: str | None = None
+    above: list[str] = field(default_factory=list)
+    """The ids of that node's ancestors, nearest first."""
+    merged_nodes: list[str] = field(default_factory=list)
+    """The ids of nodes that the analyst merged into it."""
 
 
 def by_users(survey: Survey, cutoffs: Cutoffs) -> list[Candidate]:

@@ -1,8 +1,9 @@
 """The nodes of a taxonomy that the log supports, as candidates with the taxonomy's ids and parents."""
 
+import logging
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from interest_tasks.errors import UserError
@@ -12,6 +13,11 @@ from interest_tasks.interests.labels.apply_edits import Editor
 from interest_tasks.interests.labels.pool import likely_members
 from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.usage import Meaning, Usage, fillers
+from interest_tasks.sessions.snapshot import Log
+from interest_tasks.storage import database
+from interest_tasks.storage.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 _DEMOGRAPHIC = re.compile(r"demogra(ph|f)", re.IGNORECASE)
 """A branch that says who people are. Searching for "renters" does not make someone a renter."""
@@ -24,8 +30,18 @@ class Node(NamedTuple):
     parent_id: str | None = None
 
 
-def supported(nodes: Sequence[Node], editor: Editor, meaning: Meaning, active_days: int) -> list[Candidate]:
-    """Each goes under its nearest supported ancestor. Nothing in a demographic or sensitive branch is supported."""
+def read(ws: Workspace, snapshot: Log) -> list[Node]:
+    if "taxonomy" not in snapshot.catalogs:
+        return []
+    with database.connect(ws) as con:
+        snapshot.attach(con)
+        return [Node(*row) for row in con.view("taxonomy").fetchall()]
+
+
+def supported(
+    nodes: Sequence[Node], editor: Editor, meaning: Meaning, active_days: int, in_use: Collection[str]
+) -> list[Candidate]:
+    """Nothing in a demographic or sensitive branch is. A node `in_use` is while people still type its words."""
     if not nodes:
         return []
     above = _ancestors(nodes)
@@ -34,7 +50,7 @@ def supported(nodes: Sequence[Node], editor: Editor, meaning: Meaning, active_da
     wanted = {id_: names[id_] for id_ in names if barred.isdisjoint([id_, *above[id_]])}
     # A root is often a mere heading, such as "Interest", which says nothing of a word's sense.
     fields = {id_: [names[one] for one in above[id_]] for id_ in wanted if len(above[id_]) > 1}
-    keywords = _keywords(editor, meaning, wanted, fields, active_days) if wanted else {}
+    keywords = _keywords(editor, meaning, wanted, fields, active_days, in_use) if wanted else {}
 
     uses = Counter(editor.key(names[id_]) for id_ in keywords)
     found: dict[str, Candidate] = {}
@@ -44,13 +60,17 @@ def supported(nodes: Sequence[Node], editor: Editor, meaning: Meaning, active_da
             name = f"{name} ({names[above[id_][0]]})"
         if editor.key(name) in found:
             name = f"{name} {id_}"
-        parent = next((one for one in above[id_] if one in keywords), None)
-        found[editor.key(name)] = Candidate(own, name=name, node=id_, parent_node=parent)
+        found[editor.key(name)] = Candidate(own, name=name, node=id_, above=above[id_])
     return list(found.values())
 
 
 def _keywords(
-    editor: Editor, meaning: Meaning, names: dict[str, str], fields: dict[str, list[str]], active_days: int
+    editor: Editor,
+    meaning: Meaning,
+    names: dict[str, str],
+    fields: dict[str, list[str]],
+    active_days: int,
+    in_use: Collection[str],
 ) -> dict[str, list[Keyword]]:
     """For each supported node, those of the things in its name that people search for, in the node's sense."""
     survey, filler = editor.survey, fillers(editor.survey)
@@ -73,6 +93,8 @@ def _keywords(
         return not known or any(usage.vectors[row[keyword]] @ one >= parameters.NODE_PARENT for one in known)
 
     kept = {id_: [k for k in some if good[row[k]] and fits(id_, k)] for id_, some in asked.items()}
+    for id_ in asked.keys() & in_use:
+        kept[id_] = kept[id_] or [keyword for keyword in asked[id_] if not editor.hidden([keyword])]
     return {id_: list(dict.fromkeys(some)) for id_, some in kept.items() if some}
 
 
@@ -81,6 +103,13 @@ def _ancestors(nodes: Sequence[Node]) -> dict[str, list[str]]:
     parent = {node.id: node.parent_id for node in nodes}
     if repeated := [id_ for id_, count in Counter(node.id for node in nodes).items() if count > 1]:
         raise UserError(f"The taxonomy has two nodes with the id {repeated[0]}. Give each its own.")
+    # Many shops give their top nodes the parent 0.
+    if unknown := sorted({id_ for id_ in parent.values() if id_ and id_ != "0"} - parent.keys()):
+        log.warning(
+            "The taxonomy lacks %d of the parents that it names, such as %s. Their children go at the top.",
+            len(unknown),
+            unknown[0],
+        )
     above: dict[str, list[str]] = {}
     for node in nodes:
         above[node.id], at = [], node.parent_id
