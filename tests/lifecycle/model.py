@@ -19,6 +19,8 @@ class Model:
     loaded: dict = field(default_factory=dict)
     """Each file's rows in the workspace."""
     dropped_files: set = field(default_factory=set)
+    dropped_rows: dict = field(default_factory=dict)
+    """For each file, what it held at each drop. Those rows stay out if it goes back to them."""
     dropped_days: dict = field(default_factory=dict)
     """For each day, every file's rows of it as they were when it was dropped."""
     forgotten: set = field(default_factory=set)
@@ -39,15 +41,18 @@ class Model:
                 } | set(rows)
                 self.read[name] = rows
                 self.dropped_files.discard(name)
+                if rows in self.dropped_rows.get(name, ()):
+                    self.drop_file(name, rows)
         self.kept_from = max(self.kept_from, self.first_kept())
 
     def drop_file(self, name, rows):
         self.loaded[name], self.read[name] = set(), rows
         self.dropped_files.add(name)
+        self.dropped_rows.setdefault(name, []).append(rows)
 
     def restore_file(self, name):
         self.dropped_files.remove(name)
-        del self.read[name]
+        del self.read[name], self.dropped_rows[name]
 
     def drop_day(self, day):
         self.dropped_days.setdefault(day, []).extend(_on(day, rows) for rows in self.loaded.values())
