@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from interest_tasks.cli import app
 from interest_tasks.errors import UserError
 from interest_tasks.simulate.logs import simulate
-from interest_tasks.simulate.scenario import DEMO, SHOP, SMALL, Scenario
+from interest_tasks.simulate.scenario import AWKWARD, DEMO, SHOP, SMALL, Scenario
 
 TINY = Scenario(searches=2_000, users=100, days=5, vocabulary=1_000)
 
@@ -191,3 +191,52 @@ def test_the_giants_have_the_size_asked_for(tmp_path):
 def test_a_start_that_no_log_could_have_is_refused():
     with pytest.raises(UserError, match="start"):
         replace(SMALL, start=date.max)
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    return load(tmp_path_factory.mktemp("awkward"), replace(AWKWARD, searches=20_000, users=3_000, days=12))
+
+
+def test_most_of_an_awkward_logs_users_search_once(awkward):
+    counts = "SELECT count(*) AS n FROM searches JOIN true_shoppers USING (user_id) {} GROUP BY user_id"
+    assert awkward(f"SELECT sum(n), avg((n = 1)::INT) > 0.85 FROM ({counts.format('')})") == [(20_000, True)]
+    visitors = counts.format("WHERE kind = 'visitor'")
+    assert awkward(f"SELECT count(*), max(n) FROM ({visitors})") == [(12_000, 1)]
+
+
+def test_a_buyer_has_one_interest_and_leaves_when_it_ends(awkward):
+    assert awkward(
+        """SELECT count(DISTINCT user_id) = count(DISTINCT (user_id, interest)), max(last_day - first_day),
+            max(ts) FILTER (ts > last_day + INTERVAL 30 HOUR)
+        FROM true_shoppers JOIN true_user_interests USING (user_id) JOIN searches USING (user_id)
+        WHERE kind = 'buyer'"""
+    ) == [(True, 2, None)]
+
+
+def test_nobody_searches_for_an_interest_before_its_launch(awkward):
+    launched = awkward(
+        """SELECT interest, first_day, min(ts)::DATE
+        FROM true_products JOIN true_searches USING (interest) JOIN searches USING (search_id)
+        JOIN true_shoppers USING (user_id)
+        WHERE first_day > '2026-01-05' GROUP BY ALL ORDER BY 1"""
+    )
+    assert launched == [(name, date(2026, 1, 11), date(2026, 1, 11)) for name in ("running", "skiing")]
+
+
+def test_people_keep_to_their_language_and_a_word_is_translated_in_its_sense(awkward):
+    assert awkward(
+        """SELECT DISTINCT query, interest, german
+        FROM searches JOIN true_searches USING (search_id) JOIN true_shoppers USING (user_id)
+        WHERE query IN ('bike', 'fahrrad', 'maschine') AND own ORDER BY ALL"""
+    ) == [
+        ("bike", "cycling", False),
+        ("bike", "motorcycle", False),
+        ("fahrrad", "cycling", True),
+        ("maschine", "motorcycle", True),
+    ]
+
+
+def test_an_interests_name_has_another_sense(awkward):
+    found = "SELECT mode(interest) FROM searches JOIN true_searches USING (search_id) WHERE query LIKE '%hot dog%'"
+    assert awkward(found) == [("baking",)]

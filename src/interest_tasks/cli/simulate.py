@@ -17,7 +17,7 @@ app = typer.Typer()
 def simulate(
     folder: Annotated[str, typer.Argument(help="An empty folder or URL.")],
     scenario: Annotated[
-        Literal["demo", "small", "shop", "benchmark", "scale"],
+        Literal["demo", "small", "shop", "awkward", "benchmark", "scale"],
         typer.Option(help="Where to start from. The options below change it."),
     ] = "demo",
     searches: Annotated[int | None, typer.Option(help="Searches by people.")] = None,

@@ -1,7 +1,7 @@
 """The planted interests and their words, and how a query is put together from them."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Self
 
@@ -14,6 +14,8 @@ from interest_tasks.simulate.scenario import Scenario
 
 NONE = -1
 """No word in this slot of a query, or no interest behind this search."""
+ALWAYS = (-10_000, 10_000)
+"""A first and a last day that are outside every log."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,27 @@ class Language:
     lists: dict[str, np.ndarray]
     """The words of no interest: the catalogue's lists, `rare`, and every made-up word in `made_up`."""
     shop: bool
+    launch_day: np.ndarray
+    """The day on which each interest appears, or one long before the log."""
+    german: np.ndarray
+    """Interests x the English words: each one's German in that interest's sense. The last row is for no interest."""
 
     @classmethod
     def invent(cls, scenario: Scenario, rng: np.random.Generator) -> Self:
-        catalogue = tomllib.loads((files(__package__) / "catalogue.toml").read_text(encoding="utf-8"))
+        catalogue, awkward = (
+            tomllib.loads((files(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
+            for name in ("catalogue", "awkward")
+        )
         interests = [Interest(**row | {"words": row["words"].split(", ")}) for row in catalogue["interests"]]
         interests = [one for one in interests if one.shop or not scenario.shop][: scenario.interests]
+        english = {one.name: [one.name, *one.words] for one in interests}
+        english |= {name: text.split(", ") for name, text in catalogue["words"].items()}
+        if scenario.other_senses:
+            senses = awkward["other_senses"]
+            interests = [
+                replace(one, words=[senses[one.name], *one.words]) if one.name in senses else one
+                for one in interests
+            ]
         count = len(interests)
         index: dict[str, int] = {}
 
@@ -62,6 +79,19 @@ class Language:
         if scenario.shop:
             lists |= {name: lists[f"shop_{name}"] for name in ("before", "after", "everyday")}
         names = number([one.name for one in interests])
+
+        german = np.tile(np.arange(len(index)), (count + 1, 1))
+        if scenario.german:
+            pairs = {
+                name: (number(english[name]), number(text.split(", ")))
+                for name, text in awkward["german"].items()
+                if name in english
+            }
+            for words, translations in pairs.values():
+                german[:, words] = translations
+            for row, one in zip(german, interests, strict=False):
+                if one.name in pairs:
+                    row[pairs[one.name][0]] = pairs[one.name][1]
 
         made_up = _made_up_words(scenario.vocabulary, rng)
         brand_count, tail_count = 4 * count, scenario.vocabulary // 2 // count * count
@@ -79,6 +109,8 @@ class Language:
             brands=rng.choice(ids[:brand_count], (count, 8)),
             lists=lists,
             shop=scenario.shop,
+            launch_day=np.where(np.arange(count, 0, -1) <= scenario.launches, scenario.days // 2, ALWAYS[0]),
+            german=german,
         )
 
     def compose(self, seeds: np.ndarray, topics: np.ndarray, types_label: np.ndarray) -> np.ndarray:
@@ -124,6 +156,13 @@ class Language:
             slots[navigational] = NONE
             slots[navigational, 0] = pick("sites")[navigational]
         return slots
+
+    def translate(self, slots: np.ndarray, topics: np.ndarray, german: np.ndarray) -> np.ndarray:
+        """The same queries, in German where `german` is set. Made-up words stay as they are."""
+        query, slot = np.nonzero(german[:, None] & (slots != NONE) & (slots < self.german.shape[1]))
+        translated = slots.copy()
+        translated[query, slot] = self.german[topics[query], slots[query, slot]]
+        return translated
 
     def spell(self, slots: np.ndarray) -> pa.Array:
         used = slots != NONE

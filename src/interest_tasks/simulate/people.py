@@ -5,13 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from interest_tasks.simulate.draws import weighted
-from interest_tasks.simulate.language import NONE, Language
+from interest_tasks.simulate.draws import mix, uniform, weighted
+from interest_tasks.simulate.language import ALWAYS, NONE, Language
 from interest_tasks.simulate.scenario import Scenario
 
 MOST_INTERESTS = 8
 COOKIE_DAYS = 10
-_ALWAYS = (-10_000, 10_000)
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,8 @@ class People:
     activity: np.ndarray
     clickiness: np.ndarray
     place: np.ndarray
+    german: np.ndarray
+    buyer: np.ndarray
     interests: np.ndarray
     """Users x MOST_INTERESTS, padded with NONE. The fields below have the same shape."""
     strength: np.ndarray
@@ -35,9 +36,9 @@ class People:
     @classmethod
     def invent(cls, scenario: Scenario, language: Language, rng: np.random.Generator) -> Self:
         cookies = -(-scenario.days // COOKIE_DAYS) if scenario.shop else 1
-        count = -(-scenario.users // cookies)
-        person = np.arange(scenario.users) // cookies
-        arrives, leaves = (span[: scenario.users] for span in _lives(count, cookies, scenario.days, rng))
+        count = -(-scenario.ids // cookies)
+        person = np.arange(scenario.ids) // cookies
+        arrives, leaves = (span[: scenario.ids] for span in _lives(count, cookies, scenario.days, rng))
 
         interests = _interests(count, language, rng)
         passing = np.array([one.passing for one in language.interests])[interests]
@@ -46,23 +47,42 @@ class People:
         length = rng.integers(7, 36, interests.shape, dtype=np.int16)
         begins = rng.integers(1 - length, scenario.days, dtype=np.int16)
         strength = rng.gamma(1.5, 1, interests.shape).astype(np.float32) * np.where(passing, 3, 1)
-        return cls(
+        people = cls(
             person=person,
             arrives=arrives,
             leaves=leaves,
             activity=rng.lognormal(0, 1.1, count)[person],
             clickiness=rng.lognormal(0, 0.7, count)[person],
             place=rng.choice(language.lists["places"], count)[person],
+            german=uniform(mix(person, scenario.seed % 2**32), 0) < scenario.german,
+            buyer=np.arange(scenario.ids) < int(scenario.buyers * scenario.users),
             interests=interests[person],
             strength=strength[person].astype(np.float32),
-            first_day=np.where(passing, begins, _ALWAYS[0])[person],
-            last_day=np.where(passing, begins + length - 1, _ALWAYS[1])[person],
+            first_day=np.where(passing, begins, ALWAYS[0])[person],
+            last_day=np.where(passing, begins + length - 1, ALWAYS[1])[person],
             types_label=(rng.random(interests.shape) >= scenario.never_type_label)[person],
         )
+        people._shorten_stays(scenario, rng)
+        np.maximum(people.first_day, language.launch_day[people.interests], out=people.first_day)
+        people.interests[people.first_day > people.last_day] = NONE
+        return people
+
+    def _shorten_stays(self, scenario: Scenario, rng: np.random.Generator) -> None:
+        """Visitors come for one search, and buyers for a few busy days about one thing."""
+        visitors, buyers = np.arange(scenario.users, scenario.ids), np.flatnonzero(self.buyer)
+        self.arrives[visitors] = self.leaves[visitors] = rng.integers(0, scenario.days, len(visitors))
+        self.activity[visitors] = 0
+        self.arrives[buyers] = rng.integers(0, scenario.days, len(buyers))
+        self.leaves[buyers] = self.arrives[buyers] + rng.integers(0, 3, len(buyers))
+        self.activity[buyers] *= 5
+        strongest = np.argmax(self.strength[buyers] * (self.interests[buyers] != NONE), axis=1)
+        self.interests[buyers, 0] = self.interests[buyers, strongest]
+        self.interests[buyers, 1:] = NONE
+        self.first_day[buyers, 0], self.last_day[buyers, 0] = self.arrives[buyers], self.leaves[buyers]
 
     @property
     def lasting(self) -> np.ndarray:
-        return self.last_day == _ALWAYS[1]
+        return self.last_day == ALWAYS[1]
 
     def interests_on(self, day: int, users: np.ndarray) -> np.ndarray:
         """These users' rows of `interests`, with NONE for what has not begun or has passed."""

@@ -31,6 +31,16 @@ class Scenario:
     """The share of searches about an interest picked at random, which the user seldom has."""
     never_type_label: float = 0.25
     """The share of interested users who never type the interest's name."""
+    visitors: float = 0
+    """The share of the searches made by ids that search just once. Those ids come on top of `users`."""
+    buyers: float = 0
+    """The share of `users` who come for one thing, search for up to three days, and lose the interest."""
+    launches: int = 0
+    """How many interests nobody has, or searches for, until halfway through the log."""
+    german: float = 0
+    """The share of people who search in German. A shop's first 14 interests have German words."""
+    other_senses: bool = False
+    """Put some interests' names in other interests' phrases: a "hot dog bun" is for baking."""
     robots: bool = True
     giant_user: int = 0
     """Add one user with this many searches."""
@@ -48,6 +58,10 @@ class Scenario:
             "click_rate": (0, 0.5),
             "passers_by": (0, 0.7),
             "never_type_label": (0, 1),
+            "visitors": (0, min(1, 20_000_000 / max(self.searches, 1))),
+            "buyers": (0, 1),
+            "launches": (0, 10),
+            "german": (0, 1),
             "giant_user": (0, 30_000 * self.days),
             "giant_session": (0, min(self.vocabulary, 50_000)),
         }
@@ -58,13 +72,37 @@ class Scenario:
         if not 1990 <= self.start.year <= 2100:
             raise UserError(f"Cannot simulate start = {self.start}: choose a year from 1990 to 2100.")
 
+    @property
+    def ids(self) -> int:
+        """The users, and after them the visitors."""
+        return self.users + int(self.visitors * self.searches)
+
 
 DEMO = Scenario()
 SMALL = Scenario(searches=30_000, users=1_000, days=28, vocabulary=3_000, interests=16)
 SHOP = Scenario(searches=300_000, users=330_000, shop=True)
+AWKWARD = Scenario(
+    searches=120_000,
+    users=20_000,
+    vocabulary=10_000,
+    interests=14,
+    shop=True,
+    visitors=0.6,
+    buyers=0.3,
+    launches=2,
+    german=0.3,
+    other_senses=True,
+)
 BENCHMARK = Scenario(searches=5_000_000, users=20_000, days=90, vocabulary=680_000)
 """About 300,000 of its words are typed."""
 SCALE = Scenario(
     searches=100_000_000, users=1_000_000, days=90, vocabulary=680_000, giant_user=10**6, giant_session=10**4
 )
-SCENARIOS = {"demo": DEMO, "small": SMALL, "shop": SHOP, "benchmark": BENCHMARK, "scale": SCALE}
+SCENARIOS = {
+    "demo": DEMO,
+    "small": SMALL,
+    "shop": SHOP,
+    "awkward": AWKWARD,
+    "benchmark": BENCHMARK,
+    "scale": SCALE,
+}

@@ -30,23 +30,33 @@ class Searches:
     page: np.ndarray
 
 
-def search(
-    scenario: Scenario, language: Language, people: People, day: int, count: int, rng: np.random.Generator
-) -> Searches:
-    """`count` searches in sessions that start on `day`. Some run past midnight, except on the last day."""
+def sessions(
+    scenario: Scenario, people: People, day: int, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `count` searches by users other than visitors: its user, and whether it opens a session."""
     opens = rng.random(count) < (0.6 if scenario.shop else 0.35)
     opens[0] = True
-    session = np.cumsum(opens) - 1
-    first = last_true(opens)
-    present = (people.arrives <= day) & (day <= people.leaves)
-    if not present.any():
-        present[:] = True
-    user = weighted(rng.random(session[-1] + 1), people.activity * present)[session]
+    activity = people.activity * ((people.arrives <= day) & (day <= people.leaves))
+    users = weighted(rng.random(opens.sum()), activity if activity.any() else people.activity)
+    return users[np.cumsum(opens) - 1], opens
 
+
+def search(
+    scenario: Scenario,
+    language: Language,
+    people: People,
+    day: int,
+    user: np.ndarray,
+    opens: np.ndarray,
+    rng: np.random.Generator,
+) -> Searches:
+    """The searches of sessions that start on `day`. Some run past midnight, except on the last day."""
+    count, session, first = len(user), np.cumsum(opens) - 1, last_true(opens)
     turns_page = ~opens & (rng.random(count) < 0.1)
     changes_topic = opens | (~turns_page & (rng.random(count) < 0.2))
     held = people.interests_on(day, user)
     topic = _topics(scenario, language, held, people.strength[user], rng)[last_true(changes_topic)]
+    topic[language.launch_day[topic] > day] = NONE
     topical = topic != NONE
     avoids_label = ((people.interests[user] == topic[:, None]) & ~people.types_label[user]).any(axis=1)
 

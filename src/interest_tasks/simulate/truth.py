@@ -10,12 +10,41 @@ from interest_tasks.simulate.world import World
 
 def tables(world: World) -> dict[str, pa.Table]:
     """Call this once the log is made: users who never searched are left out."""
-    return {
+    scenario = world.scenario
+    found = {
         "interests": _interests(world),
         "users": _users(world),
         "user_interests": _user_interests(world),
         "ads": world.ads.table.select(["ad_id", "interest"]),
     }
+    if scenario.visitors or scenario.buyers or scenario.german:
+        found["shoppers"] = _shoppers(world)
+    if scenario.launches or scenario.german:
+        found["products"] = _products(world)
+    return found
+
+
+def _shoppers(world: World) -> pa.Table:
+    people, scenario = world.people, world.scenario
+    user = np.flatnonzero(world.searches_by_user[: scenario.ids])
+    return pa.table(
+        {
+            "user_id": world.user_ids.take(user),
+            "kind": np.select([user >= scenario.users, people.buyer[user]], ["visitor", "buyer"], "regular"),
+            "german": people.german[user],
+        }
+    )
+
+
+def _products(world: World) -> pa.Table:
+    language = world.language
+    return pa.table(
+        {
+            "interest": world.names,
+            "german": language.words.take(language.german[np.arange(len(language.names)), language.names]),
+            "first_day": np.datetime64(world.scenario.start) + np.maximum(language.launch_day, 0),
+        }
+    )
 
 
 def _interests(world: World) -> pa.Table:
@@ -41,7 +70,7 @@ def _users(world: World) -> pa.Table:
         {
             "user_id": world.user_ids,
             "person": np.concatenate([world.people.person, -1 - np.arange(len(robots))]),
-            "robot": pa.array([None] * world.scenario.users + robots, pa.string()),
+            "robot": pa.array([None] * world.scenario.ids + robots, pa.string()),
             "searches": world.searches_by_user,
         }
     )
@@ -50,7 +79,7 @@ def _users(world: World) -> pa.Table:
 
 def _user_interests(world: World) -> pa.Table:
     people, scenario = world.people, world.scenario
-    searched = world.searches_by_user[: scenario.users, None] > 0
+    searched = world.searches_by_user[: scenario.ids, None] > 0
     held = np.nonzero((people.interests != NONE) & searched)
     start = np.datetime64(scenario.start)
     return pa.table(

@@ -13,7 +13,7 @@ from interest_tasks.simulate.draws import mix
 from interest_tasks.simulate.language import NONE, Language
 from interest_tasks.simulate.people import People
 from interest_tasks.simulate.scenario import Scenario
-from interest_tasks.simulate.searches import DAY, search
+from interest_tasks.simulate.searches import DAY, search, sessions
 
 BATCH = 250_000
 """Searches made at once. Each needs about a kilobyte on the way."""
@@ -33,28 +33,35 @@ class World:
         robots = np.repeat(outliers.ROBOTS, outliers.robots_of_each_kind(scenario)).tolist()
         self.outliers = [*robots, *outliers.GIANTS]
         """The kind of each user after the people."""
-        numbers = mix(np.arange(scenario.users + len(self.outliers)), scenario.seed % 2**32)
+        numbers = mix(np.arange(scenario.ids + len(self.outliers)), scenario.seed % 2**32)
         self.user_ids = pa.array([f"u{number:016x}" for number in numbers.tolist()])
         self.searches_by_user = np.zeros(len(numbers), np.int64)
         self.searches_made = 0
 
         weekend = (np.arange(scenario.days) + scenario.start.weekday()) % 7 >= 5
         traffic = np.where(weekend, 1.15, 1) * self.rng.lognormal(0, 0.04, scenario.days)
-        self.searches_by_day = self.rng.multinomial(scenario.searches, traffic / traffic.sum())
+        visitors = scenario.ids - scenario.users
+        self.searches_by_day = self.rng.multinomial(scenario.searches - visitors, traffic / traffic.sum())
 
     def batches(self, day: int) -> Iterator[Batch]:
         """The sessions that start on a day. Ask for the days in order."""
         for done in range(0, self.searches_by_day[day], BATCH):
-            yield self._people(day, min(BATCH, self.searches_by_day[day] - done))
+            count = min(BATCH, self.searches_by_day[day] - done)
+            yield self._people(day, *sessions(self.scenario, self.people, day, count, self.rng))
+        visitors = self.scenario.users + np.flatnonzero(self.people.arrives[self.scenario.users :] == day)
+        for done in range(0, len(visitors), BATCH):
+            some = visitors[done : done + BATCH]
+            yield self._people(day, some, np.ones(len(some), bool))
         for visit in outliers.visits(self.scenario, self.language, day, self.rng):
             yield self._outlier(visit)
 
-    def _people(self, day: int, count: int) -> Batch:
-        made = search(self.scenario, self.language, self.people, day, count, self.rng)
+    def _people(self, day: int, user: np.ndarray, opens: np.ndarray) -> Batch:
+        made = search(self.scenario, self.language, self.people, day, user, opens, self.rng)
         shown = self.ads.serve(made.slots, self.rng)
         clicked = click(self.scenario, self.language, self.people, self.ads, made, shown, day, self.rng)
+        slots = self.language.translate(made.slots, made.topic, self.people.german[user])
         searches = self._searches(
-            np.arange(count), made.user, made.second, made.slots, self.people.place[made.user], made.topic
+            np.arange(len(user)), user, made.second, slots, self.people.place[user], made.topic
         )
         table = pa.table(searches | {"page": made.page, "own": made.own})
         return table, self._impressions(table, shown, clicked)
@@ -62,7 +69,7 @@ class World:
     def _outlier(self, visit: outliers.Visit) -> Batch:
         count = len(visit.second)
         row = np.arange(count)
-        user = np.full(count, self.scenario.users + self.outliers.index(visit.kind) + visit.number)
+        user = np.full(count, self.scenario.ids + self.outliers.index(visit.kind) + visit.number)
         place = self.language.lists["places"][row % 2 * (visit.kind == "two_locations")]
         shown = self.ads.serve(visit.slots, self.rng)
         clicked = np.zeros(shown.shape, bool)
