@@ -15,7 +15,7 @@ from interest_tasks.errors import UserError
 from interest_tasks.ingest.fields.columns import plain
 from interest_tasks.ingest.formats.table import Table
 from interest_tasks.settings.logs import Source
-from interest_tasks.storage.database import Connection, query
+from interest_tasks.storage.database import connect, query
 
 COLUMN = "\0consent"
 """Added to a table that records consent. No file has a column of this name."""
@@ -39,7 +39,7 @@ def advertising_categories(source: Source) -> list[str]:
 
 
 @contextmanager
-def recorded(shared: Connection, table: Table, name: str, source: Source) -> Iterator[bool]:
+def recorded(table: Table, name: str, source: Source) -> Iterator[bool]:
     """Add COLUMN to a table that records consent, and say whether it does.
 
     A row whose categories leave out advertising has no consent. If most are so, the site has its own name
@@ -64,16 +64,17 @@ def recorded(shared: Connection, table: Table, name: str, source: Source) -> Ite
     def column(cells: pa.RecordBatch) -> pa.Array:
         if all(one.null_count == len(one) for one in cells.columns):
             return pa.nulls(len(cells), pa.string())
-        con.register("holders", pa.table(cells))
-        records = query(con, "ingest/consent_records").to_arrow_table()["record"].combine_chunks()
+        # Its own connection: a reader may still be reading ahead when a preview closes the file's.
+        with connect() as con:
+            con.register("holders", pa.table(cells))
+            records = query(con, "ingest/consent_records").to_arrow_table()["record"].combine_chunks()
         distinct, counts = records.value_counts().flatten()
         allowed = pa.array(map(allows, distinct.to_pylist(), counts.to_pylist()), pa.bool_())
         return allowed.cast(pa.string()).take(pc.index_in(records, distinct))
 
-    with shared.cursor() as con:
-        if holders:
-            table.derive(COLUMN, holders, column)
-        yield bool(holders)
+    if holders:
+        table.derive(COLUMN, holders, column)
+    yield bool(holders)
     if source.consent_category:
         is_unknown = not names_advertising[True] and (
             names_advertising[False] >= _ROWS_THAT_SHOW_A_TYPO

@@ -55,9 +55,7 @@ def mapped(
             _refuse_known_export(table, name, source)
             columns = match_columns(table, name, source.columns)
         needed = dict(columns)
-        if "user_id" in KINDS[name].fields and stack.enter_context(
-            consent.recorded(shared, table, name, source)
-        ):
+        if "user_id" in KINDS[name].fields and stack.enter_context(consent.recorded(table, name, source)):
             needed["consent"] = [consent.COLUMN]
         if not table.names:
             batches: Iterable[pa.RecordBatch] = ()
