@@ -18,21 +18,38 @@ class Edit(BaseModel):
     action: Action
     label: str
     other: str = ""
+    exclusions: str = ""
     undo: bool = False
 
     def change(self) -> Change:
-        others = self.other.split(",") if self.action == "add" else [self.other]
-        return Change(self.action, self.label, tuple(filter(None, map(str.strip, others))), self.undo)
+        others = _listed(self.other) if self.action == "add" else [self.other.strip()]
+        exclusions = tuple(_listed(self.exclusions))
+        return Change(self.action, self.label, tuple(filter(None, others)), self.undo, exclusions)
+
+
+class Trial(Edit):
+    """An edit to preview, and the click that led to it."""
+
+    strike: str = ""
+    restore: str = ""
+    users_before: int | None = None
+
+    def edit(self) -> Edit:
+        struck = [text for text in _listed(f"{self.exclusions},{self.strike}") if text != self.restore]
+        return Edit.model_validate(self.model_dump() | {"exclusions": ", ".join(struck)})
 
 
 @router.get("/curation")
 def form(page: PageDep, action: Action = "add", label: str = "") -> Response:
-    return _render(page, Edit(action=action, label=label), None)
+    return _render(page, Edit(action=action, label=label))
 
 
 @router.post("/curation/preview")
-def preview(page: PageDep, edit: Edit) -> Response:
-    return _render(page, edit, curation.preview(page.ws, edit.change()))
+def preview(page: PageDep, trial: Trial) -> Response:
+    edit = trial.edit()
+    if edit.action == "add" and not edit.undo:
+        return _render(page, edit, brief=curation.brief(page.ws, edit.change()), before=trial.users_before)
+    return _render(page, edit, effect=curation.preview(page.ws, edit.change()))
 
 
 @router.post("/curation")
@@ -48,13 +65,17 @@ def publish(page: PageDep, visitor: VisitorDep) -> Response:
     return page.next("/curation", "curated")
 
 
-def _render(page: Page, edit: Edit, effect: curation.Effect | None) -> Response:
+def _render(page: Page, edit: Edit, **previewed: object) -> Response:
     return page.render(
         "curation.html",
         published=publication.load(page.ws),
         edit=edit,
-        effect=effect,
         changes=curation.changes(page.ws),
         pending=curation.pending(page.ws),
         run=runs.unsettled(BUILD_DAG, "assign_interests"),
+        **{"effect": None, "brief": None} | previewed,
     )
+
+
+def _listed(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))

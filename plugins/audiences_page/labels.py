@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 
 from interest_tasks.audiences.browse import listings
 from interest_tasks.audiences.browse.listings import Listing
+from interest_tasks.audiences.define import names
 from interest_tasks.audiences.export import files
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.interests.label_names import fold
@@ -39,6 +40,13 @@ def browse(page: PageDep, search: str = "", kind: str = "", order: Order = "meri
     return page.render(
         "labels.html", published=published, labels=found, search=search, kind=kind, order=order
     )
+
+
+@router.get("/label-choices")
+def choices(page: PageDep, search: str = "") -> Response:
+    published = publication.load(page.ws)
+    found = names.nearest(published.model, search)
+    return page.render("label_choices.html", published=published, choices=found, search=search)
 
 
 @router.get("/labels.csv")

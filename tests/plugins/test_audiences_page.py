@@ -192,6 +192,47 @@ def test_bad_input_gets_a_message(visit, built, path, body, message):
     assert message in answer.json()["detail"]
 
 
+def test_a_brief_is_previewed_struck_out_and_restored_before_it_is_saved(visit, workspace):
+    client, asked = visit(workspace, "user"), {"action": "add", "label": "two wheels", "other": "bike, zzzq"}
+
+    def preview(**given):
+        page = client.post("/curation/preview", json=asked | given).raise_for_status().text
+        return page, int(re.search(r'name="users_before" value="(\d+)"', page)[1])
+
+    page, whole = preview()
+    assert "<b>zzzq</b>" in page and 'name="strike"' in page
+    page, fewer = preview(strike="cycling", users_before=whole)
+    assert fewer < whole and f"{whole} before" in page and 'name="restore" value="cycling"' in page
+    assert preview(exclusions="cycling", restore="cycling")[1] == whole
+    assert not Elements(preview(strike=HOSTILE)[0]).names & {"img", "onerror"}
+    assert "would be held" in client.post("/curation/preview", json=asked | {"label": "clinic visitors"}).text
+    assert curation.changes(workspace) == []
+
+    client.post("/curation", json=asked | {"exclusions": "cycling, helmet"}).raise_for_status()
+    assert curation.changes(workspace)[0].exclusions == ("cycling", "helmet")
+
+
+def test_a_label_box_offers_labels_by_meaning(visit, built):
+    offered = visit(built, "viewer").get("/label-choices", params={"search": "lures"}).text
+    assert '<option value="fishing" label="fishing, for “lures”">' in offered
+    assert "guitar" not in offered
+
+
+def test_a_label_links_to_its_parent_and_children_and_needs_no_description(visit, workspace):
+    path = f"manifests/models/{it.estimate(workspace, 'cycling').version}/labels.json"
+    stored = workspace.read_json(path)
+    parent, child = stored["facts"]["table"][:2]
+    child |= {"parent": parent["label_id"], "description": []}
+    workspace.write_json(path, stored)
+    publication._latest.clear()
+    client, above, below = visit(workspace, "viewer"), *(f"/labels/{x['label_id']}" for x in (parent, child))
+    assert f'under <a href="{above}">' in client.get("/").text
+    assert re.search(f'Includes</h3>((?!<h3>).)*href="{below}"', client.get(above).text, re.DOTALL)
+    page = client.get(below).text
+    assert re.search(f'Part of</h3>((?!<h3>).)*href="{above}"', page, re.DOTALL)
+    assert f'<span class="chip">{child["keywords"][0]}</span>' in page
+
+
 def test_editing_replaces_only_the_audience_that_was_opened(visit, workspace):
     client = visit(workspace, "user")
     for name in ("One", "Two"):

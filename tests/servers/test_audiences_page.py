@@ -110,6 +110,35 @@ def test_a_seller_finds_builds_saves_exports_and_curates(airflow, page, ws):
     assert problems == []
 
 
+def test_a_seller_strikes_out_a_briefs_wrong_queries_and_gets_the_size_shown(airflow, page, ws):
+    view = open_page(airflow, page, "seller")
+    view.get_by_role("link", name="Curation").click()
+    view.get_by_label("New label").fill("people who go fishing")
+    view.get_by_role("button", name="See what would change").click()
+    size, wrong = view.locator("#brief-size b"), view.locator(".strike:has(small)")
+    whole = size.inner_text()
+
+    struck = []
+    for _ in range(2):
+        struck.append(wrong.last.get_attribute("value"))
+        wrong.last.click()
+        expect(view.locator(".struck")).to_have_text(struck)
+    view.locator(".struck").last.click()
+    expect(view.get_by_label("Leave out")).to_have_value(struck[0])
+    view.get_by_label("Leave out").fill(f"{struck[0]}, lure")
+    view.get_by_role("button", name="See what would change").click()
+    shown = size.inner_text()
+    assert int(shown) < int(whole)
+
+    view.get_by_role("button", name="Apply").click()
+    expect(view.get_by_text("not live yet")).to_be_visible()
+    expect(view.locator("[data-waiting]")).to_have_count(0)
+    assert it.estimate(ws, "people who go fishing").users == int(shown)
+    view.get_by_role("link", name="Builder").click()
+    view.get_by_label("First label").press_sequentially("lures")
+    expect(view.locator("#labels option[value=fishing]")).to_have_attribute("label", "fishing, for “lures”")
+
+
 def test_a_run_links_to_the_page_in_airflows_theme(airflow, page):
     run = airflow.trigger("export_audiences")
     page.emulate_media(color_scheme="dark")

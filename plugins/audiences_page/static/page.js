@@ -3,6 +3,7 @@
 
 let latest = 0;
 let timer;
+let suggesting;
 
 // Airflow marks its own page with the chosen theme. This page, and a report inside it, follow that.
 function followTheme() {
@@ -15,9 +16,10 @@ followTheme();
 document.addEventListener("load", followTheme, true);
 new MutationObserver(followTheme).observe(parent.document.documentElement, { attributeFilter: ["class"] });
 
+const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+
 function swap(html, keep) {
-  const fresh = new DOMParser().parseFromString(html, "text/html");
-  for (const part of fresh.querySelectorAll("[data-swap]")) {
+  for (const part of parse(html).querySelectorAll("[data-swap]")) {
     const old = document.getElementById(part.id);
     if (old && !old.contains(keep)) old.replaceWith(part);
   }
@@ -56,10 +58,10 @@ async function refresh(form, extra = {}, keep = null) {
 }
 
 async function post(form, button) {
+  if (form.ariaBusy === "true") return; // A second click would be sent without what the first one changes.
   const borrowed = form.dataset.with ? new FormData(document.getElementById(form.dataset.with)) : [];
   const fields = [...borrowed, ...new FormData(form, button)].filter(([, value]) => value !== "");
-  button.disabled = true;
-  button.ariaBusy = "true";
+  form.ariaBusy = button.ariaBusy = "true";
   const response = await request(button.getAttribute("formaction") ?? form.getAttribute("action"), {
     method: "POST",
     headers: { "Content-Type": "application/json", "X-Audiences": "1" },
@@ -68,8 +70,15 @@ async function post(form, button) {
   const next = response?.headers.get("X-Next");
   if (next) return location.assign(next);
   if (response) swap(await response.text());
-  button.disabled = false;
-  button.ariaBusy = "false";
+  form.ariaBusy = button.ariaBusy = "false";
+}
+
+// A label box offers the labels that are near to what is typed, in meaning as well as in spelling.
+async function suggest(field) {
+  const { list, value } = field;
+  const response = await request(`${list.dataset.source}?${new URLSearchParams({ search: value })}`);
+  const html = await response?.text();
+  if (html !== undefined && field.value === value) list.replaceChildren(...parse(html).querySelectorAll("option"));
 }
 
 function edit(control) {
@@ -87,6 +96,10 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("input", (event) => {
   const field = event.target;
+  if (field.list) {
+    clearTimeout(suggesting);
+    suggesting = setTimeout(() => field.list && suggest(field), 150);
+  }
   if (field.dataset.edit) {
     // Typing in a label box waits for Enter. Picking from its list, or from a menu, acts at once.
     if (!field.list || (event.inputType ?? "insertReplacementText") === "insertReplacementText") edit(field);
@@ -140,8 +153,7 @@ setInterval(async () => {
   if (!document.querySelector("[data-waiting]") || document.hidden) return;
   const response = await request(location.pathname);
   if (!response) return;
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const part of fresh.querySelectorAll("[data-after-run]")) {
+  for (const part of parse(await response.text()).querySelectorAll("[data-after-run]")) {
     const old = document.getElementById(part.id);
     if (old && !old.isEqualNode(part)) old.replaceWith(part);
   }

@@ -1,5 +1,6 @@
 """Commands: `labels list`, `show`, `add`, `drop`, `merge`, `rename`, `approve` and `undo`."""
 
+import textwrap
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -249,9 +250,13 @@ def _print_brief(found: "Preview") -> None:
         ["Left out as other senses", ", ".join(found.other_senses)],
     ]
     print_table(["Label", found.label.label], [row for row in rows if row[1]])
-    for heading, counted in {"queries that count": found.queries, "phrases in them": found.phrases}.items():
-        if counted:
-            print_table([f"common {heading}", "people"], [[text, f"{users:,}"] for text, users in counted])
+    if found.queries:
+        print_table(["common queries that count", "people"], [[text, f"{n:,}"] for text, n in found.queries])
+    if found.phrases:
+        print_table(
+            ["common phrases that count"],
+            [[line] for line in textwrap.wrap(", ".join(found.phrases), 100)],
+        )
     if found.queries or found.phrases:
         print(
             'To strike out a wrong one, run this again with --not "ITS WORDS". No query that holds them will count.'

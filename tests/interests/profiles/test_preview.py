@@ -1,41 +1,108 @@
 import pytest
 
-from interest_tasks.errors import UserError
+import interest_tasks as it
+from interest_tasks.audiences import curation
 from interest_tasks.interests import edits
-from interest_tasks.interests.profiles.preview import preview
+from interest_tasks.interests.labels import labels
+from interest_tasks.interests.labels.sensitive import Screen, Verdict
+from interest_tasks.storage.workspace import Workspace
 from tests.commands import command
 from tests.workspaces import rows
 
 
+def brief(ws, name, *seeds, without=()):
+    return it.preview(ws, it.Change("add", name, seeds, exclusions=without)).brief
+
+
 def test_a_preview_stores_nothing_and_has_the_size_that_adding_gives(workspace):
     before = workspace.manifests()
-    whole = preview(workspace, "two wheels", ["bike", "penny farthing"])
-    found = preview(workspace, "two wheels", ["bike", "penny farthing"], ["cycling"])
-    assert workspace.manifests() == before
+    whole = brief(workspace, "two wheels", "bike", "penny farthing")
+    found = brief(workspace, "two wheels", "bike", "penny farthing", without=("cycling",))
+    assert (workspace.manifests(), workspace.read(edits.FILE)) == (before, None)
     assert (found.label.keywords, found.missing_seeds) == (["bike"], ["penny farthing"])
     assert any("cycling" in query for query, _ in whole.queries)
-    assert not any("cycling" in query for query, _ in found.queries)
+    assert not any("cycling" in text for text in [*dict(found.queries), *found.phrases])
     assert found.users < whole.users
-    assert min(users for _, users in found.queries) >= 5
 
-    command("labels", "add", "two wheels", "bike", "--not", "cycling", "-w", workspace.root)
+    said = command(
+        "labels", "add", "two wheels", "bike,penny farthing", "--not", "cycling", "-w", workspace.root
+    )
+    for part in (f"{found.users} today", "penny farthing", found.queries[0][0], "--not"):
+        assert part in said
     assert edits.read(workspace).exclude == {"two wheels": ["cycling"]}
     assert rows(workspace, "SELECT users FROM labels WHERE label = 'two wheels'") == [(found.users,)]
+    assert brief(workspace, "Two Wheels").users == found.users
     command("labels", "undo", "add", "two wheels", "--later", "-w", workspace.root)
     assert edits.read(workspace) == edits.Edits()
 
 
-def test_a_brief_needs_no_seed(workspace):
+def test_only_what_five_people_typed_is_shown_and_nothing_sensitive(built):
+    found = brief(built, "two wheels", "bike")
+    typed = rows(built, "SELECT DISTINCT lower(query), user_id FROM searches")
+    assert found.queries
+    for text, users in found.queries:
+        assert 5 <= users <= sum(query == text for query, _ in typed)
+    for text in found.phrases:
+        assert len({user for query, user in typed if all(word[:-1] in query for word in text.split())}) >= 5
+
+
+def test_a_query_that_may_be_sensitive_is_not_shown(built, monkeypatch):
+    shown, verdicts = list(dict(brief(built, "two wheels", "bike").queries)), Screen.verdicts
+
+    def doubting_phrases(screen, keywords):
+        found = zip(keywords, verdicts(screen, keywords), strict=True)
+        return [Verdict("suspect", "is odd") if len(keyword) > 1 else verdict for keyword, verdict in found]
+
+    monkeypatch.setattr(Screen, "verdicts", doubting_phrases)
+    found = brief(built, "two wheels", "bike")
+    assert any(" " in text for text in shown)
+    assert not any(" " in text for text in [*dict(found.queries), *found.phrases])
+
+
+def test_a_brief_needs_no_seed_and_no_fresh_choice_of_labels(workspace, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.delattr(labels, "choose")
+        found = brief(workspace, "people who go fishing")
     command("labels", "add", "people who go fishing", "-w", workspace.root)
     [(keywords, users)] = rows(workspace, "SELECT keywords, users FROM labels WHERE label LIKE 'people who%'")
     assert "fishing" in keywords
+    assert (keywords, users) == (found.label.keywords, found.users)
     assert users > 20
 
 
+def test_a_found_label_keeps_what_was_merged_into_it_when_words_are_struck_out(workspace):
+    curation.record(workspace, it.Change("merge", "cycling", ("fishing",)))
+    effect = it.curate(workspace, it.Change("add", "cycling", exclusions=("helmet",)))
+    assert (effect.new, len(effect.merged)) == ([], 1)
+    assert effect.brief.users == it.estimate(workspace, "cycling").users
+    assert brief(workspace, "cycling").users == effect.brief.users
+
+
+def test_a_drop_takes_the_exclusions_along(tmp_path):
+    ws = Workspace.create(tmp_path)
+    curation.record(ws, it.Change("add", "boating", ("lake",), exclusions=("lake tahoe",)))
+    curation.record(ws, it.Change("drop", "Boating"))
+    assert edits.read(ws) == edits.Edits(drop=["boating"])
+
+
+def test_a_brief_that_would_be_held_says_why_and_shows_nothing(built):
+    effect = it.preview(built, it.Change("add", "clinic visitors", ("bike",)))
+    assert (effect.new, effect.brief.users, effect.brief.queries) == ([], None, ())
+    assert "suggests a sensitive topic" in effect.held[0].reason
+    assert effect.held[0].reason in command(
+        "labels", "add", "clinic visitors", "bike", "--dry-run", "-w", built.root
+    )
+
+
 @pytest.mark.parametrize(
-    ("brief", "message"),
-    [("people with diabetes", "sensitive"), ("xylophones", "too little"), (" ", "at least 1")],
+    ("given", "message"),
+    [
+        (["people with diabetes"], "sensitive"),
+        (["xylophones"], "too little"),
+        (["mallets", "xylophone", "marimba"], "xylophone, marimba"),
+        ([" "], "one line of text"),
+    ],
 )
-def test_a_brief_that_cannot_be_a_label_says_why(built, brief, message):
-    with pytest.raises(UserError, match=message):
-        preview(built, brief)
+def test_a_brief_that_cannot_be_a_label_says_why(built, given, message):
+    with pytest.raises(it.UserError, match=message):
+        brief(built, *given)

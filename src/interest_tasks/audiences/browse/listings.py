@@ -59,8 +59,7 @@ class Details:
 def labels(ws: Workspace, search: str = "") -> list[Listing]:
     """Every published label in order of merit, or those that `search` names or is about, the best first."""
     published = publication.load(ws)
-    found = names.nearest(published.model, search) if search.strip() else published.model.labels
-    return [_listing(published, label) for label in found]
+    return [_listing(published, label) for label in names.nearest(published.model, search)]
 
 
 def details(ws: Workspace, label: str) -> Details:

@@ -26,12 +26,13 @@ def index(ranked: Sequence[Label]) -> dict[str, Label]:
 
 
 def nearest(model: Model, text: str) -> list[Label]:
-    """The labels that a text names or is about, best first. Failing those, it is misspelt or not in the log."""
-    typed = fold(text)[:100]
+    """The labels that a text names or is about, best first. Failing those, it is not in the log, or is misspelt."""
+    if not (typed := fold(text)[:100]):
+        return model.labels
     key, close = label_names.key(typed, model.language), model.finder.by_usage(typed)
     ranks = {x.label_id: _by_words(x, typed, key) + close.get(x.label_id, 0) for x in model.labels}
     if not any(ranks.values()):
-        ranks = _by_spelling(model.labels, typed) or model.finder.by_encoder(typed)
+        ranks = model.finder.by_encoder(typed) or _by_spelling(model.labels, typed)
     return sorted((x for x in model.labels if ranks.get(x.label_id)), key=lambda x: -ranks[x.label_id])
 
 
@@ -80,7 +81,7 @@ def _by_words(label: Label, typed: str, key: str) -> float:
 
 def _by_spelling(labels: list[Label], typed: str) -> dict[str, float]:
     known = {fold(text): label for label in labels[::-1] for text in (label.label, *label.keywords)}
-    alike = difflib.get_close_matches(typed, known, cutoff=0.75)
+    alike = difflib.get_close_matches(typed, known, cutoff=0.7)
     return {known[text].label_id: place for place, text in enumerate(alike[::-1], 1)}
 
 

@@ -1,6 +1,7 @@
 """What may be shown of the searches that count for a label: nothing rare, and nothing that may be sensitive."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -15,9 +16,8 @@ from interest_tasks.interests.model import Model
 from interest_tasks.interests.parameters import MIN_PEOPLE
 
 MOST = 40
-
-Counted = list[tuple[str, int]]
-"""Texts with the number of people who typed each, commonest first."""
+TELLING_SHARE = 0.04
+"""A phrase is shown when this share of its users typed it in a search that counts. "new york" turns up anywhere."""
 
 
 @dataclass(frozen=True)
@@ -25,40 +25,39 @@ class Examples:
     survey: Survey
     model: Model
 
-    def queries(self, searches: Histories, typed: pa.Array) -> Counted:
-        """`typed` is beside `searches`."""
+    def queries(self, typed: pa.Array, user: np.ndarray, counts: np.ndarray) -> dict[str, int]:
+        """The queries of the searches where `counts` is true, with how many people ever typed each, most first."""
         texts = pc.utf8_lower(typed)
-        common = _common(pa.table({"text": texts, "user": searches.user}), ["text"])
-        return self._harmless([(row["text"], row["users"]) for row in common])
+        rows = pa.table({"text": texts, "user": user}).filter(pc.is_in(texts, texts.filter(counts).unique()))
+        users = {row["text"]: row["users"] for row in _commonest(rows, ["text"], MIN_PEOPLE)}
+        return {text: users[text] for text in self._harmless(list(users))}
 
-    def phrases(self, searches: Histories) -> Counted:
-        """Pairs of adjacent words, which show what the many rare queries are about."""
+    def phrases(self, searches: Histories) -> list[str]:
+        """The pairs of words that recur most in the searches. They show what the many rare queries are about."""
         query = ragged.owners(searches.offsets)
         first, second = searches.terms[:-1], searches.terms[1:]
         pairs = pa.table({"first": first, "second": second, "user": searches.user[query[:-1]]})
         known = (query[:-1] == query[1:]) & (np.maximum(first, second) < searches.width)
-        common = _common(pairs.filter(known), ["first", "second"])
-        spelt = self.survey.spell([(row["first"], row["second"]) for row in common])
-        return self._harmless([(text, row["users"]) for text, row in zip(spelt, common, strict=True)])
+        recurring = _commonest(pairs.filter(known), ["first", "second"], 2)
+        keywords: list[Keyword] = [(row["first"], row["second"]) for row in recurring]
+        counted = np.array([row["users"] for row in recurring])
+        telling = counted >= TELLING_SHARE * self.survey.users([[keyword] for keyword in keywords])
+        return self.spell(list(compress(keywords, telling)))
 
-    def keywords(self, keywords: list[Keyword]) -> list[str]:
-        users = self.survey.users([[keyword] for keyword in keywords]).tolist()
-        counted = sorted(zip(self.survey.spell(keywords), users, strict=True), key=lambda pair: -pair[1])
-        return [text for text, _ in self._harmless([pair for pair in counted if pair[1] >= MIN_PEOPLE])]
+    def spell(self, keywords: list[Keyword]) -> list[str]:
+        users = self.survey.users([[keyword] for keyword in keywords])
+        return self._harmless(self.survey.spell(list(compress(keywords, users >= MIN_PEOPLE))))
 
-    def _harmless(self, counted: Counted) -> Counted:
-        if not counted:
+    def _harmless(self, texts: list[str]) -> list[str]:
+        if not texts:
             return []
-        texts = [text for text, _ in counted]
         shown = phrases.plain(pa.array(texts)).to_numpy(zero_copy_only=False) & ~self.model.sensitive(texts)
         doubtful = phrases.suspect(self.survey, texts)
-        return [pair for pair, ok in zip(counted, shown, strict=True) if ok and pair[0] not in doubtful][
-            :MOST
-        ]
+        return [text for text in compress(texts, shown) if text not in doubtful][:MOST]
 
 
-def _common(rows: pa.Table, by: list[str]) -> list[dict]:
-    """Twice as many as are shown, since some will be hidden."""
+def _commonest(rows: pa.Table, by: list[str], min_users: int) -> list[dict]:
+    """More than are shown, since some will be hidden."""
     counts = rows.group_by(by).aggregate([("user", "count_distinct")]).rename_columns([*by, "users"])
     order = [("users", "descending"), *((column, "ascending") for column in by)]
-    return counts.filter(pc.field("users") >= MIN_PEOPLE).sort_by(order)[: 2 * MOST].to_pylist()
+    return counts.filter(pc.field("users") >= min_users).sort_by(order)[: 3 * MOST].to_pylist()

@@ -27,6 +27,7 @@ from interest_tasks.interests.profiles.examples import Examples
 from interest_tasks.interests.sample import Sample
 from interest_tasks.storage import pointers
 from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
+from interest_tasks.text.tokens import keys_of
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class Preview:
     """Whether the counts are scaled up from a sample, as they are in a large log."""
     queries: Sequence[tuple[str, int]] = ()
     """The commonest queries that count, each with its users."""
-    phrases: Sequence[tuple[str, int]] = ()
-    """The same for pairs of words inside the queries that count. These show what rare queries are about."""
+    phrases: Sequence[str] = ()
+    """The commonest pairs of words inside the queries that count, rare ones too."""
     other_senses: Sequence[str] = ()
     """Phrases that hold a keyword, and are left out because they mean something else."""
 
@@ -166,16 +167,18 @@ def _with_audience(log: _Log, label: Label, found: Preview) -> Preview:
 
     counts = np.zeros(len(queries), bool)
     counts[weighed.search[weighed.on_topic]] = True
-    counted, examples = histories.select(counts), Examples(survey, log.model)
-    whole = examples.queries(counted, queries.filter(counts))
-    shown = {*label.keywords, *dict(whole)}
-    inside = [pair for pair in examples.phrases(counted) if pair[0] not in shown]
+    examples = Examples(survey, log.model)
+    whole = examples.queries(queries, histories.user, counts)
+    inside = [
+        one for one in examples.phrases(histories.select(counts)) if one not in (*label.keywords, *whole)
+    ]
+    senses = sorted(set(judge.other_senses[0]) - set(keys_of(label.exclusions, survey.language)))
     return replace(
         found,
-        label=replace(label, description=[text for text, _ in [*whole, *inside][:DESCRIPTION_PHRASES]]),
+        label=replace(label, description=[*whole, *inside][:DESCRIPTION_PHRASES]),
         users=round(np.count_nonzero(affinities.member & active[affinities.user]) / sample.share),
         estimated=sample.share < 1,
-        queries=[(text, round(users / sample.share)) for text, users in whole],
-        phrases=[(text, round(users / sample.share)) for text, users in inside],
-        other_senses=examples.keywords(encode(judge.other_senses[0], survey.index)),
+        queries=[(text, round(users / sample.share)) for text, users in whole.items()],
+        phrases=inside,
+        other_senses=examples.spell(encode(senses, survey.index)),
     )

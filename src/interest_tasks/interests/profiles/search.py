@@ -13,6 +13,7 @@ from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import train
 from interest_tasks.settings.interests import NO_ENCODER
+from interest_tasks.text.spelling import is_common_word, words_in
 from interest_tasks.text.tokens import tokenise
 
 
@@ -39,10 +40,11 @@ class Finder:
         return self._near(self._judge, parts @ space.vectors)
 
     def by_encoder(self, text: str) -> dict[str, float]:
-        """For words that the log lacks."""
-        if not (self._judge and self._encoder) or self.model.sensitive([text])[0]:
+        """For words that the log lacks. A word outside the dictionary would only be near what is spelt like it."""
+        words = words_in(text, self.model.language)
+        if not words or not all(is_common_word(word, self.model.language) for word in words):
             return {}
-        if not self._encoder.knows(text.split()).all():
+        if not (self._judge and self._encoder) or self.model.sensitive([text])[0]:
             return {}
         return self._near(self._judge, self._judge.space.of_encoded(self._encoder.encode([text])))
 

@@ -1,0 +1,37 @@
+import pytest
+
+import interest_tasks as it
+from interest_tasks.audiences.rankings import publication
+from interest_tasks.interests.artifacts import TOPICS
+
+
+def found(ws, text):
+    return [listing.label for listing in it.labels(ws, text)]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("Guitars", "guitar"), ("guitar players", "guitar"), ("lures", "fishing"), ("fishing", "fishing")],
+)
+def test_a_search_goes_by_meaning(built, typed, meant):
+    assert meant in found(built, typed)[:2]
+
+
+def test_a_version_with_no_vectors_is_searched_without_being_trained(workspace):
+    workspace.remove(TOPICS.at(publication.load(workspace).version).key)
+    workspace.delete(f"manifests/{TOPICS.at(publication.load(workspace).version).key}.json")
+    before = workspace.manifests()
+    assert [found(workspace, text)[0] for text in ("guitar players", "compost")] == ["guitar", "gardening"]
+    assert workspace.manifests() == before
+
+
+def test_a_sensitive_word_points_to_no_stand_in(built):
+    finder = publication.load(built).model.finder
+    assert finder.by_usage("guitar") and not finder.by_usage("guitar diabetes")
+
+
+def test_an_unknown_name_suggests_the_nearest_labels(built):
+    with pytest.raises(it.UserError, match="Did you mean “guitar”") as caught:
+        it.estimate(built, "cycling AND guitar players")
+    assert caught.value.corrected == "cycling AND guitar"
+    assert all(text == f"cycling AND {name}" for name, text in caught.value.alternatives.items())
