@@ -44,9 +44,8 @@ def browse(page: PageDep, search: str = "", kind: str = "", order: Order = "meri
 
 @router.get("/label-choices")
 def choices(page: PageDep, search: str = "") -> Response:
-    published = publication.load(page.ws)
-    found = names.nearest(published.model, search)
-    return page.render("label_choices.html", published=published, choices=found, search=search)
+    found = names.nearest(publication.load(page.ws).model, search)
+    return page.render("label_choices.html", choices=found, search=search)
 
 
 @router.get("/labels.csv")

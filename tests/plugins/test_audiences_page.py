@@ -205,7 +205,7 @@ def test_a_brief_is_previewed_struck_out_and_restored_before_it_is_saved(visit, 
     assert fewer < whole and f"{whole} before" in page and 'name="restore" value="cycling"' in page
     assert preview(exclusions="cycling", restore="cycling")[1] == whole
     assert not Elements(preview(strike=HOSTILE)[0]).names & {"img", "onerror"}
-    assert "would be held" in client.post("/curation/preview", json=asked | {"label": "clinic visitors"}).text
+    assert "would be held" in client.post("/curation/preview", json=asked | {"label": "viral load"}).text
     assert curation.changes(workspace) == []
 
     client.post("/curation", json=asked | {"exclusions": "cycling, helmet"}).raise_for_status()

@@ -1,6 +1,8 @@
 // The server renders everything. This file sends forms, and swaps in the parts marked data-swap.
 "use strict";
 
+const CHOICES = new URL("label-choices", document.currentScript.src);
+
 let latest = 0;
 let timer;
 let suggesting;
@@ -76,7 +78,7 @@ async function post(form, button) {
 // A label box offers the labels that are near to what is typed, in meaning as well as in spelling.
 async function suggest(field) {
   const { list, value } = field;
-  const response = await request(`${list.dataset.source}?${new URLSearchParams({ search: value })}`);
+  const response = await request(`${CHOICES}?${new URLSearchParams({ search: value })}`);
   const html = await response?.text();
   if (html !== undefined && field.value === value) list.replaceChildren(...parse(html).querySelectorAll("option"));
 }

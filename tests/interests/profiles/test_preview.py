@@ -1,13 +1,14 @@
 import pytest
 
 import interest_tasks as it
+from interest_tasks import pipeline
 from interest_tasks.audiences import curation
 from interest_tasks.interests import edits
 from interest_tasks.interests.labels import labels
 from interest_tasks.interests.labels.sensitive import Screen, Verdict
 from interest_tasks.storage.workspace import Workspace
 from tests.commands import command
-from tests.workspaces import rows
+from tests.workspaces import create, rows
 
 
 def brief(ws, name, *seeds, without=()):
@@ -78,6 +79,17 @@ def test_a_found_label_keeps_what_was_merged_into_it_when_words_are_struck_out(w
     assert brief(workspace, "cycling").users == effect.brief.users
 
 
+def test_a_taxonomys_label_keeps_its_id_and_its_childrens_members(small_log, tmp_path):
+    (tmp_path / "taxonomy.csv").write_text("id,name,parent_id\n1,Cycling,\n2,Fishing,1\n")
+    ws = create(
+        tmp_path / "workspace", {"searches": small_log["searches"], "taxonomy": tmp_path / "taxonomy.csv"}
+    )
+    pipeline.run(ws)
+    found = it.curate(ws, it.Change("add", "Cycling", exclusions=("helmet",))).brief
+    assert rows(ws, "SELECT label_id, users FROM labels WHERE label = 'Cycling'") == [("1", found.users)]
+    assert any("fishing" in query for query, _ in found.queries)
+
+
 def test_a_drop_takes_the_exclusions_along(tmp_path):
     ws = Workspace.create(tmp_path)
     curation.record(ws, it.Change("add", "boating", ("lake",), exclusions=("lake tahoe",)))
@@ -86,11 +98,11 @@ def test_a_drop_takes_the_exclusions_along(tmp_path):
 
 
 def test_a_brief_that_would_be_held_says_why_and_shows_nothing(built):
-    effect = it.preview(built, it.Change("add", "clinic visitors", ("bike",)))
+    effect = it.preview(built, it.Change("add", "viral load", ("bike",)))
     assert (effect.new, effect.brief.users, effect.brief.queries) == ([], None, ())
     assert "suggests a sensitive topic" in effect.held[0].reason
     assert effect.held[0].reason in command(
-        "labels", "add", "clinic visitors", "bike", "--dry-run", "-w", built.root
+        "labels", "add", "viral load", "bike", "--dry-run", "-w", built.root
     )
 
 

@@ -74,9 +74,9 @@ def _by_words(label: Label, typed: str, key: str) -> float:
         return 4
     if any(f" {typed}" in f" {text}" for text in (name, *keywords)):  # It may be half typed.
         return 2
-    # "dog owners" holds a keyword. But so does "hot dog", and its meaning should count for more.
+    # "dog owners" holds a keyword. But so does "hot dog", so a close meaning can outrank that.
     holds = any(f" {own} " in f" {key} " for own in label.keys)
-    return 0.25 if holds or any(f" {typed}" in f" {fold(text)}" for text in label.description) else 0
+    return 0.4 if holds or any(f" {typed}" in f" {fold(text)}" for text in label.description) else 0
 
 
 def _by_spelling(labels: list[Label], typed: str) -> dict[str, float]:

@@ -1,11 +1,13 @@
 """From a brief in plain words, such as "people planning a wedding", to keywords that people really type."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import Keyword
 from interest_tasks.interests.meaning.space import Reader, Space
-from interest_tasks.text.tokens import listed_keys
+from interest_tasks.text.tokens import listed_keys, terms_of
 
 SHORTLIST = 200
 
@@ -15,12 +17,12 @@ def keywords(space: Space, brief: str, encoder: Reader | None) -> list[Keyword]:
     meaning = space.of_encoded(encoder.encode([brief])) if encoder else space.of_texts([brief])
     rough = np.einsum("ij,j->i", space.vectors, meaning[0])
     common = np.flatnonzero(space.learnt.users >= parameters.MIN_PEOPLE)
-    generic = listed_keys("generic", space.language)
-    shortlist = {
-        part: key
-        for part in common[np.argsort(-rough[common], kind="stable")[:SHORTLIST]].tolist()
-        if not set((key := " ".join(space.terms[term] for term in space.terms_of(part))).split()) <= generic
-    }
+    generic, own = listed_keys("generic", space.language), set(pairwise(terms_of(brief, space.language)))
+    shortlist = {}
+    for part in common[np.argsort(-rough[common], kind="stable")[:SHORTLIST]].tolist():
+        terms = tuple(space.terms[term] for term in space.terms_of(part))
+        if terms in own or not generic.issuperset(terms):  # Two generic words can say much: "small business".
+            shortlist[part] = " ".join(terms)
     parts = np.array(list(shortlist), int)
     closeness = rough[parts]
     if encoder:

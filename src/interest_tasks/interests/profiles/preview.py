@@ -94,7 +94,7 @@ def preview(ws: Workspace, edits: Edits, name: str, kept: Sequence[str] = ()) ->
     [one] = published
     keywords = log.survey.spell(one.keywords)
     label = Label(
-        label_id(editor.identity(one)),
+        one.node or label_id(editor.identity(one)),
         editor.shown(one, keywords[0]),
         keywords,
         [log.survey.key(keyword) for keyword in one.keywords],
@@ -102,7 +102,11 @@ def preview(ws: Workspace, edits: Edits, name: str, kept: Sequence[str] = ()) ->
         exclusions=editor.exclusions(one),
     )
     found = Preview(label, held, missing)
-    return found if log.build.settings.method == "paper" else _with_audience(log, label, found)
+    if log.build.settings.method == "paper":
+        return found
+    # An advertiser's label has no children, unless a taxonomy gives it some.
+    family = [label] if one.name and not one.node else _with_descendants(label, log.model.labels)
+    return _with_audience(log, family, found)
 
 
 def _open(ws: Workspace) -> _Log:
@@ -127,13 +131,17 @@ def _bearing_on(edits: Edits, name: str, language: str) -> Edits:
 
 def _candidate(log: _Log, editor: Editor, name: str, missing: list[str]) -> Candidate:
     """The brief as a build would edit it, with the published labels standing in for a fresh choice."""
-    found = [
-        Candidate(keywords, label.kind)
-        for label in log.model.labels
-        if (keywords := encode(_own_keys(label), log.survey.index))
-    ]
+    found, nodes = [], []
+    for label in log.model.labels:
+        first_name = editor.original(label.label)
+        if label.advertiser and label.label_id != label_id(first_name):  # The id is a taxonomy's.
+            nodes.append(
+                Candidate(encode(label.keys, log.survey.index), name=first_name, node=label.label_id)
+            )
+        elif keywords := encode([key for key in label.keys if label_id(key) in label.ids], log.survey.index):
+            found.append(Candidate(keywords, label.kind))  # It has no advertiser's seed among them.
     added = editor.with_added(
-        editor.without_dropped(found),
+        editor.with_nodes(editor.without_dropped(found), nodes),
         lambda brief: briefs.keywords(log.survey.screen.space, brief, log.encoder),
     )
     if name in editor.refused:
@@ -145,17 +153,21 @@ def _candidate(log: _Log, editor: Editor, name: str, missing: list[str]) -> Cand
     return next(one for one in editor.merged(added) if key in (editor.identity(one), *one.aliases))
 
 
-def _own_keys(label: Label) -> list[str]:
-    """The keywords that a label has by itself, and not as an advertiser's seeds."""
-    return [key for key in label.keys if label_id(key) in label.ids]
+def _with_descendants(label: Label, published: list[Label]) -> list[Label]:
+    family = [label]
+    for one in family:
+        family += [child for child in published if child.parent == one.label_id]
+    return family
 
 
-def _with_audience(log: _Log, label: Label, found: Preview) -> Preview:
+def _with_audience(log: _Log, family: list[Label], found: Preview) -> Preview:
+    """For the first label of `family`. The others are below it, so their queries count too."""
+    label = family[0]
     survey, sample, today = log.survey, log.sample, log.today.today
     distinct = survey.histories.latest
     judge = Judge.fit(
         survey.screen.space,
-        [label],
+        family,
         log.model.sensitive_keys,
         survey.queries.filter(distinct).combine_chunks(),
         survey.histories.user[distinct],
@@ -163,10 +175,11 @@ def _with_audience(log: _Log, label: Label, found: Preview) -> Preview:
     histories, queries = sample.histories, sample.table["query"].combine_chunks()
     weighed = evidence.weigh(judge, histories, queries, today)
     affinities = evidence.affinities(weighed, histories, today)
+    member = affinities.member & (affinities.label == 0)
     active = membership.active(histories, today, log.build.settings.labels.active_days)
 
     counts = np.zeros(len(queries), bool)
-    counts[weighed.search[weighed.on_topic]] = True
+    counts[weighed.search[weighed.on_topic & (weighed.label == 0)]] = True
     examples = Examples(survey, log.model)
     whole = examples.queries(queries, histories.user, counts)
     inside = [
@@ -176,7 +189,7 @@ def _with_audience(log: _Log, label: Label, found: Preview) -> Preview:
     return replace(
         found,
         label=replace(label, description=[*whole, *inside][:DESCRIPTION_PHRASES]),
-        users=round(np.count_nonzero(affinities.member & active[affinities.user]) / sample.share),
+        users=round(np.count_nonzero(member & active[affinities.user]) / sample.share),
         estimated=sample.share < 1,
         queries=[(text, round(users / sample.share)) for text, users in whole.items()],
         phrases=inside,

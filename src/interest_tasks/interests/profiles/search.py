@@ -30,14 +30,17 @@ class Finder:
         """By how the log uses the text's words. A word that few people typed says nothing."""
         if self.model.sensitive([text])[0]:
             return {}
+        # With no encoder the vectors are rough, so the words of a label's themes count too, though for less.
+        pointed = {} if self._encoder else self.model.labels_for(text)
+        found = {label_id: weight * parameters.SEARCH_NEAREST for label_id, weight in pointed.items()}
         if not self._judge:
-            return self.model.labels_for(text)
+            return found
         space = self._judge.space
         tokens = tokenise([text], space.language)
         ids, unknown = space.ids(tokens), len(space.terms)
         rare = np.append(space.learnt.users[:unknown], 0)[ids] < parameters.MIN_PEOPLE
         parts = space.parts(tokens.offsets, np.where(rare, unknown, ids))
-        return self._near(self._judge, parts @ space.vectors)
+        return found | self._near(self._judge, parts @ space.vectors)
 
     def by_encoder(self, text: str) -> dict[str, float]:
         """For words that the log lacks. A word outside the dictionary would only be near what is spelt like it."""
@@ -62,5 +65,7 @@ class Finder:
     @cached_property
     def _encoder(self) -> encoder.Encoder | None:
         ws, version = self.model.ws, self.model.version
-        space = SPACE.at(Plan.open(ws, version).corpus, ws.require(TOPICS.at(version)).facts.space)
+        if not (topics := ws.manifest(TOPICS.at(version))):
+            return None
+        space = SPACE.at(Plan.open(ws, version).corpus, topics.facts.space)
         return encoder.load(ws, ws.require(space).facts.encoder or NO_ENCODER)
