@@ -76,7 +76,10 @@ VisitorDep = Annotated[Visitor, Depends(viewer)]
 
 def operator(visitor: VisitorDep) -> None:
     if not visitor.operator:
-        raise HTTPException(403, "Only operators, who may edit Airflow's connections, see users and queries.")
+        raise HTTPException(
+            403,
+            "Only operators, who may edit Airflow's connections, see users and queries or approve labels.",
+        )
 
 
 def _details(dag_id: str) -> DagDetails:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import tomlkit
 
 from interest_tasks.audiences import curation
-from interest_tasks.audiences.define import saved
+from interest_tasks.audiences.define import names, saved
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
 from interest_tasks.interests.label import Held
 from interest_tasks.interests.label_names import fold
 from interest_tasks.interests.model import read_held, read_labels
+from interest_tasks.interests.plan import Plan
 from interest_tasks.storage import lock, pointers
 from interest_tasks.storage.workspace import Workspace
 
@@ -21,6 +22,30 @@ class Approval:
     labels: dict[str, list[str]]
     """Each name, and the keywords that were held under it. Keywords that it gains later are judged afresh."""
     undo: bool = False
+
+
+@dataclass(frozen=True)
+class Decision:
+    label: str
+    approved: bool
+    """If not, its approval was withdrawn."""
+    live: bool
+    """Whether the current version has this decision."""
+    audiences: list[str]
+    """The saved audiences that use the label, and so keep it published."""
+
+
+def decisions(ws: Workspace) -> list[Decision]:
+    """The approvals in `labels.toml`, and the withdrawals that are not yet applied."""
+    pointer, filed = pointers.model(ws), edits.read(ws).approve
+    applied = Plan.open(ws, pointer.version).edits.approve if pointer else {}
+    known, audiences = names.index(read_labels(ws, pointer.version) if pointer else []), saved.audiences(ws)
+    found = []
+    for name in sorted({*filed, *applied}):
+        ids = known[fold(name)].ids if fold(name) in known else set()
+        using = [audience.name for audience in audiences if ids & audience.labels.keys()]
+        found.append(Decision(name, name in filed, filed.get(name) == applied.get(name), using))
+    return found
 
 
 def held(ws: Workspace) -> Sequence[Held]:

@@ -8,6 +8,7 @@ from interest_tasks.cli import labels
 from interest_tasks.cli.options import SetOption, WorkspaceOption, open_workspace, print_table
 
 if TYPE_CHECKING:
+    from interest_tasks.audiences.browse.explanations import Affinity
     from interest_tasks.audiences.define.definitions import Audience
     from interest_tasks.storage.workspace import Workspace
 
@@ -15,6 +16,8 @@ app = typer.Typer()
 saved_app = typer.Typer(help="List, show, export and delete saved audiences.", no_args_is_help=True)
 app.add_typer(labels.app, name="labels")
 app.add_typer(saved_app, name="saved")
+
+_QUERIES_SHOWN = 5
 
 Name = Annotated[str, typer.Argument(help="A saved audience's name or segment id.")]
 Size = Annotated[int | None, typer.Option(min=1, help="Take this many of the best-matching users.")]
@@ -80,23 +83,48 @@ def lookalike(
 
 @app.command()
 def why(user_id: str, workspace: WorkspaceOption, overrides: SetOption = None) -> None:
-    """Show one user's labels, and the themes in their searches that led to them."""
+    """Show the queries that give one user their labels and put them in saved audiences, and their themes."""
     from interest_tasks.audiences.browse import explanations
 
     found = explanations.explain(open_workspace(workspace, overrides), user_id)
     print_table(
-        ["label", "score", "member", "last seen"],
-        [[a.label, f"{a.score:.2f}", "yes" if a.member else "no", a.last_seen] for a in found.affinities],
+        ["label", "score", "member", "last seen", "days", "queries that count"],
+        [
+            [a.label, f"{a.score:.2f}", "yes" if a.member else "no", a.last_seen, len(a.days), _queries(a)]
+            for a in found.affinities
+        ],
     )
     print_table(
         ["first", "last", "days", "labels", "queries"],
         [
-            [min(t.days), max(t.days), len(t.days), ", ".join(t.labels), "; ".join(t.queries[:5])]
+            [
+                min(t.days),
+                max(t.days),
+                len(t.days),
+                ", ".join(t.labels),
+                "; ".join(t.queries[:_QUERIES_SHOWN]),
+            ]
             for t in found.themes
         ],
     )
-    if found.audiences:
-        print_table(["saved audience"], [[name] for name in found.audiences])
+    grounds: list[list[object]] = []
+    for one in found.selections:
+        grounds += [
+            [one.audience, a.label, "member" if a.member else "runner-up", _queries(a)]
+            for a in one.affinities
+        ]
+        grounds += [[one.audience, clause, None, None] for clause in one.negations]
+    if grounds:
+        print_table(["saved audience", "through", "as", "queries that count"], grounds)
+
+
+def _queries(affinity: "Affinity") -> str:
+    shown = [
+        f"{one.query} ({len(one.days)}×, last {one.days[-1]})" for one in affinity.reasons[:_QUERIES_SHOWN]
+    ]
+    if more := len(affinity.reasons[_QUERIES_SHOWN:]):
+        shown.append(f"and {more:,} more")
+    return ("" if affinity.on_topic or not shown else "only near the topic: ") + "; ".join(shown)
 
 
 @saved_app.command("list")
