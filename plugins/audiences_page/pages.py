@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
@@ -45,7 +45,7 @@ class Page:
 
     def url(self, path: str, **query: object) -> str:
         given = urlencode({name: value for name, value in query.items() if value})
-        return f"{self.request.scope['root_path']}{path}{'?' * bool(given)}{given}"
+        return f"{self.request.scope['root_path']}{quote(path)}{'?' * bool(given)}{given}"
 
     def text(self, template: str, /, **context: object) -> str:
         path = self.request.url.path.removeprefix(self.request.scope["root_path"])

@@ -1,6 +1,5 @@
 import shutil
 
-import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -17,7 +16,7 @@ from interest_tasks.interests.model import Model
 from interest_tasks.operations.status import status
 from interest_tasks.storage import pointers
 from interest_tasks.storage.workspace import Workspace
-from tests.workspaces import create, rows
+from tests.workspaces import rows, workspace_of
 
 HARMLESS = [
     ["hotel", "resort", "motel"],
@@ -26,19 +25,6 @@ HARMLESS = [
 ]
 UNKNOWN = [["biktarvy", "cabenuva", "dovato"], ["zorbex", "vunterol", "quillafen"]]
 SENSITIVE = [["insulin", "diabetes", "glucose"]]
-
-
-def workspace_of(folder, topics):
-    start = pd.Timestamp("2026-01-01")
-    searches = [
-        (f"{topic}-{user}", start + pd.Timedelta(days=day + user % 3, hours=user, minutes=step), query)
-        for topic, queries in enumerate(topics)
-        for user in range(20)
-        for day in (0, 4, 12)
-        for step, query in enumerate(queries)
-    ]
-    pd.DataFrame(searches, columns=["user_id", "ts", "query"]).to_csv(folder / "searches.csv", index=False)
-    return create(folder / "workspace", {"searches": folder / "searches.csv"})
 
 
 @pytest.fixture(scope="module")
@@ -133,6 +119,12 @@ def test_a_label_in_a_saved_audience_stays_without_an_approval(ws):
     )
     assert "zorbex" in published
     assert "biktarvy" not in published
+
+
+def test_naming_a_label_after_a_held_word_and_saving_it_approves_nothing(ws):
+    pipeline.curate(ws, Change("rename", "golf", ("zorbex",)))
+    assert CliRunner().invoke(app, ["audience", "golf", "--save", "G", "-w", str(ws.root)]).exit_code == 0
+    assert "zorbex" not in keywords(labels.preview(ws, edits.read(ws), saved.kept_label_ids(ws)))
 
 
 def test_a_first_build_with_every_label_held_goes_on_after_approval(tmp_path):

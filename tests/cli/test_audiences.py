@@ -1,4 +1,5 @@
 import csv
+import re
 import subprocess
 import sys
 
@@ -36,7 +37,9 @@ def test_an_audience_is_described_exported_saved_and_used_as_seeds(workspace, tm
     assert "110" in run(workspace, "saved", "export", "--set", "audiences.export_to=../out")
     assert "Saved as more." in run(workspace, "lookalike", target, "--save", "More")
     assert "Lookalike: " in run(workspace, "saved", "show", "more")
-    assert "Riders" in run(workspace, "why", rows[0]["user_id"])
+    why = run(workspace, "why", rows[0]["user_id"])
+    assert re.search(r"Riders +cycling +member +\w.* \(\d+×, last 2026-", why)
+    assert re.search("Riders +NOT motorcycle", why)
 
 
 def test_a_small_audience_is_described_but_not_exported(built, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 
 from interest_tasks.errors import UserError
 from interest_tasks.interests import parameters
-from interest_tasks.interests.label import label_id
+from interest_tasks.interests.label import Label, label_id
 from interest_tasks.interests.labels.taxonomy import Node
 from tests.interests.labels.surveys import THEMES, Log
 
@@ -48,6 +48,44 @@ def test_a_node_can_be_dropped_and_its_children_stay(log):
 def test_nodes_of_one_name_are_told_apart(log):
     nodes = [Node("1", "Pastimes"), Node("2", "Golf", "1"), Node("3", "Equipment"), Node("4", "Golf", "3")]
     assert [one.label for one in from_nodes(log, nodes).values()] == ["Golf (Pastimes)", "Golf (Equipment)"]
+
+
+def test_a_name_does_not_depend_on_whether_its_namesake_is_supported(log):
+    nodes = [
+        Node("1", "Pastimes"),
+        Node("2", "Golf", "1"),
+        Node("3", "Dentistry"),
+        Node("4", "Fillings", "3"),
+    ]
+    found = from_nodes(log, [*nodes, Node("5", "Golf", "4")])
+    assert {id_: one.label for id_, one in found.items()} == {"2": "Golf (Pastimes)"}
+
+
+def test_a_node_does_not_count_queries_that_name_its_namesakes_branch(log):
+    nodes = [Node("1", "Ford"), Node("2", "Truck", "1"), Node("3", "Toyota"), Node("4", "Trucks", "3")]
+    found = from_nodes(log, nodes)
+    assert (found["2"].exclusions, found["4"].exclusions) == (["Toyota"], ["Ford"])
+
+
+def test_nodes_that_nothing_tells_apart_are_one_label_with_both_ids(log):
+    [label] = from_nodes(log, [Node("1", "Golf"), Node("2", "golf")]).values()
+    assert label.ids >= {"1", "2"}
+
+
+def test_a_name_that_needs_its_stop_word_is_not_supported(log):
+    assert from_nodes(log, [Node("1", "Fishing Out")]) == {}
+
+
+def test_a_node_keeps_its_id_when_it_is_given_seeds(log):
+    found = from_nodes(log, [Node("1", "Cars"), Node("2", "Ford", "1")], add={"Ford": ["sedan"]})
+    assert (found["2"].parent, "sedan" in found["2"].keywords) == ("1", True)
+
+
+def test_a_node_that_a_saved_audience_uses_stays_when_nobody_searched_for_it_lately(encoder):
+    quiet, nodes = Log(THEMES, encoder, old=[["kayak", "kayak paddle"]] * 8), [Node("1", "Kayaks")]
+    before = [Label("1", "Kayaks", ["kayak"], ["kayak"], advertiser=True)]
+    assert "Kayaks" not in quiet.labels(before, nodes=nodes)
+    assert quiet.labels(before, ["1"], nodes)["Kayaks"].label_id == "1"
 
 
 def test_nothing_in_a_demographic_or_sensitive_branch_is_a_label(log):

@@ -134,7 +134,7 @@ class Editor:
 
     def exclusions(self, candidate: Candidate) -> list[str]:
         names = {self.identity(candidate), *candidate.aliases}
-        return [
+        return candidate.exclusions + [
             word
             for name, words in self.edits.exclude.items()
             if self.original(name) in names

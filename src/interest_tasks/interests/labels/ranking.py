@@ -29,8 +29,10 @@ class Candidate:
     """Its id in a taxonomy."""
     above: list[str] = field(default_factory=list)
     """The ids of that node's ancestors, nearest first."""
+    exclusions: list[str] = field(default_factory=list)
+    """Words that point to another node of the same name."""
     merged_nodes: list[str] = field(default_factory=list)
-    """The ids of nodes that the analyst merged into it."""
+    """The ids of nodes that were merged into it."""
 
 
 def by_users(survey: Survey, cutoffs: Cutoffs) -> list[Candidate]:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from interest_tasks.interests.labels.usage import Meaning, Usage, fillers
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import database
 from interest_tasks.storage.workspace import Workspace
+from interest_tasks.text.tokens import keys_of
 
 log = logging.getLogger(__name__)
 
@@ -52,15 +53,32 @@ def supported(
     fields = {id_: [names[one] for one in above[id_]] for id_ in wanted if len(above[id_]) > 1}
     keywords = _keywords(editor, meaning, wanted, fields, active_days, in_use) if wanted else {}
 
-    uses = Counter(editor.key(names[id_]) for id_ in keywords)
+    # All nodes are compared, supported or not, so that a name and the edits under it last from build to build.
+    namesakes = defaultdict(list)
+    for id_, name in wanted.items():
+        namesakes[editor.key(name)].append(id_)
+
+    def qualifier(id_: str) -> str | None:
+        """The nearest name above a node that none of its namesakes has."""
+        others = [other for other in namesakes[editor.key(names[id_])] if other != id_]
+        taken = {editor.key(names[one]) for other in others for one in (other, *above[other])}
+        return next(
+            (names[one] for one in above[id_] if others and editor.key(names[one]) not in taken), None
+        )
+
     found: dict[str, Candidate] = {}
-    for id_, own in keywords.items():
-        name = names[id_]
-        if uses[editor.key(name)] > 1 and above[id_]:
-            name = f"{name} ({names[above[id_][0]]})"
-        if editor.key(name) in found:
-            name = f"{name} {id_}"
-        found[editor.key(name)] = Candidate(own, name=name, node=id_, above=above[id_])
+    for id_ in sorted(keywords, key=lambda id_: len(above[id_])):
+        name = f"{names[id_]} ({own})" if (own := qualifier(id_)) else names[id_]
+        if editor.key(name) in found:  # Nothing tells the two apart, so one label answers to both ids.
+            found[editor.key(name)].merged_nodes.append(id_)
+            continue
+        rivals = [qualifier(other) for other in namesakes[editor.key(names[id_])] if other != id_]
+        # "women's shoes" is no evidence for Shoes (Men), and nor is "womens shoes".
+        words = {editor.key(word): word for rival in rivals if rival for word in (f"{rival}s", rival)}
+        exclusions = [word for word in words.values() if editor.survey.keywords([word])]
+        found[editor.key(name)] = Candidate(
+            keywords[id_], name=name, node=id_, above=above[id_], exclusions=exclusions
+        )
     return list(found.values())
 
 
@@ -75,7 +93,11 @@ def _keywords(
     """For each supported node, those of the things in its name that people search for, in the node's sense."""
     survey, filler = editor.survey, fillers(editor.survey)
     asked = {
-        id_: [keyword for keyword in survey.keywords(_alternatives(name)) if not filler[list(keyword)].all()]
+        id_: [
+            keyword
+            for keyword in survey.keywords(_alternatives(name, survey.language))
+            if not filler[list(keyword)].all()
+        ]
         for id_, name in names.items()
     }
     every = sorted({keyword for some in asked.values() for keyword in some})
@@ -125,8 +147,11 @@ def _last_step(name: str) -> str:
     return re.split(r"[|>]", name.strip(" |>"))[-1].strip(" *")
 
 
-def _alternatives(name: str) -> list[str]:
+def _alternatives(name: str, language: str) -> list[str]:
     """The name, and what it lists. "Boats & Sailing" lists boats, but "Art and Cookery Books" does not list art."""
     name = re.sub(r"\(.*?\)", "", name).strip()
     parts = re.split(r"\s*(?:[/,&]|\band\b)\s*", name)
-    return [name, *([part for part in parts if " " in part] or parts)]
+    listed = [name, *([part for part in parts if " " in part] or parts)]
+    # Stop words are not matched, so "Dining Out" would stand for dining tables.
+    ends = keys_of([text.rpartition(" ")[2] for text in listed], language)
+    return [text for text, end in zip(listed, ends, strict=True) if end]
