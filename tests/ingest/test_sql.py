@@ -46,6 +46,21 @@ def test_a_domain_takes_its_categories_from_its_latest_file():
     assert rows("ingest/latest_categories", given) == [("a", "X"), ("a", "Y"), ("b", "Z")]
 
 
+def test_a_node_needs_an_id_and_a_name():
+    nodes = "(1, ' 07', 'A | B |', '3.0'), (2, '', 'A', ''), (3, 'x y', ' | ', NULL)"
+    assert rows("ingest/check_taxonomy", {"fields(line, id, name, parent_id)": nodes}) == [
+        (1, "07", "A | B", "3", None),
+        (2, None, "A", None, "no id"),
+        (3, "x y", None, None, "no name"),
+    ]
+
+
+def test_a_node_comes_from_its_latest_file_and_is_not_its_own_parent():
+    nodes = "('a', 'Old', 'b', 0), ('a', 'New', 'a', 1), ('a', 'New', 'a', 1), ('b', 'Kept', 'a', 0)"
+    given = {"editions(id, name, parent_id, file_index)": nodes}
+    assert rows("ingest/latest_taxonomy", given) == [("a", "New", None), ("b", "Kept", "a")]
+
+
 def test_a_row_delivered_twice_is_kept_once():
     given = {"delivered(user_id, page)": "('u', NULL), ('u', NULL), ('u', 2)"}
     assert rows("ingest/distinct_rows", given) == [("u", 2), ("u", None)]

@@ -77,7 +77,7 @@ PARENT_LEAD = 2
 PARENT_WORD = 0.8
 """A phrase goes under one of its words when they are this close: "digital camera" under camera."""
 NODE_PARENT = 0.2
-"""A node's keyword has another sense in the log when it is less close than this to the name of every node above."""
+"""A node's keyword has another sense in the log if it is less close than this to its siblings and each ancestor."""
 
 # What is shown with a label (labels/phrases.py, labels/choose.py)
 

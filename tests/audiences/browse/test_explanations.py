@@ -47,11 +47,12 @@ def test_an_audience_names_only_the_clauses_that_got_the_user_in(workspace):
 @pytest.mark.parametrize("lookalike", [False, True])
 def test_a_runner_up_whom_an_audience_takes_is_shown_with_queries(workspace, monkeypatch, lookalike):
     monkeypatch.setattr(explanations, "MAX_RUNNERS_UP", 0)
-    cycling = it.label_details(workspace, "cycling").listing.label.label_id
+    cycling = it.label_details(workspace, "cycling").listing.label_id
     it.save(workspace, "Wide", Definition({cycling: 1.0} if lookalike else expressions.Term(cycling), 10_000))
     user = one_of(
         workspace,
-        "SELECT user_id FROM affinities WHERE label = 'cycling' AND NOT member AND last_seen > '2026-01-31'",
+        "SELECT user_id FROM affinities WHERE label = 'cycling' AND NOT member AND user_id IN "
+        "(SELECT user_id FROM profiles)",
     )
     found = it.explain(workspace, user)
     [affinity] = found.selections[0].affinities

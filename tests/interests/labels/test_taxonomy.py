@@ -61,15 +61,22 @@ def test_a_name_does_not_depend_on_whether_its_namesake_is_supported(log):
     assert {id_: one.label for id_, one in found.items()} == {"2": "Golf (Pastimes)"}
 
 
-def test_a_node_does_not_count_queries_that_name_its_namesakes_branch(log):
-    nodes = [Node("1", "Ford"), Node("2", "Truck", "1"), Node("3", "Toyota"), Node("4", "Trucks", "3")]
-    found = from_nodes(log, nodes)
-    assert (found["2"].exclusions, found["4"].exclusions) == (["Toyota"], ["Ford"])
+def test_a_node_does_not_count_queries_that_name_its_namesakes_branch(encoder):
+    shop = Log(THEMES + [["mens shoes", "men's shoes"], ["womens shoes", "women's shoes"]] * 8, encoder)
+    nodes = [Node("1", "Men"), Node("2", "Shoes", "1"), Node("3", "Women"), Node("4", "Shoes", "3")]
+    found = from_nodes(shop, nodes)
+    assert (found["2"].exclusions, found["4"].exclusions) == (["Womens", "Women"], ["Mens", "Men"])
 
 
 def test_nodes_that_nothing_tells_apart_are_one_label_with_both_ids(log):
     [label] = from_nodes(log, [Node("1", "Golf"), Node("2", "golf")]).values()
     assert label.ids >= {"1", "2"}
+
+
+def test_siblings_show_a_nodes_sense_where_the_names_above_do_not(log):
+    nodes = [Node("1", "Things"), Node("2", "Miscellaneous", "1"), Node("3", "Guitars", "2")]
+    assert "3" not in from_nodes(log, nodes)
+    assert "3" in from_nodes(log, [*nodes, Node("4", "Pianos", "2")])
 
 
 def test_a_name_that_needs_its_stop_word_is_not_supported(log):

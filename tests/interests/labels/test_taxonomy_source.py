@@ -64,8 +64,7 @@ def test_the_nodes_that_people_search_for_are_labels_with_their_ids_and_parents(
 def test_a_saved_audience_follows_its_nodes_through_edits_and_a_new_taxonomy(ws):
     audience = it.save(ws, "Golfers and guests", "putters OR 13")
     assert set(audience.labels) == {ODD_ID, "13"}
-    with open(f"{ws.root}/taxonomy.csv", "w") as file:
-        file.write(TAXONOMY.replace("Putters", "Putters & Wedges") + "17;Pianos;\n")
+    ws.write("taxonomy.csv", (TAXONOMY.replace("Putters", "Putters & Wedges") + "17;Pianos;\n").encode())
     ws.write("labels.toml", b'merge = { Hotels = ["Motels"] }\nrename = { Golf = "Links" }')
     pipeline.run(ws)
     assert nodes(ws) == {

@@ -6,6 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from interest_tasks.errors import UserError
 from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import Keyword
@@ -13,6 +15,7 @@ from interest_tasks.interests.labels.apply_edits import Editor
 from interest_tasks.interests.labels.pool import likely_members
 from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.usage import Meaning, Usage, fillers
+from interest_tasks.interests.meaning.space import unit
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import database
 from interest_tasks.storage.workspace import Workspace
@@ -49,9 +52,7 @@ def supported(
     names = {node.id: _last_step(node.name) for node in nodes}
     barred = {node.id for node in nodes if _DEMOGRAPHIC.search(node.name) or editor.listed(names[node.id])}
     wanted = {id_: names[id_] for id_ in names if barred.isdisjoint([id_, *above[id_]])}
-    # A root is often a mere heading, such as "Interest", which says nothing of a word's sense.
-    fields = {id_: [names[one] for one in above[id_]] for id_ in wanted if len(above[id_]) > 1}
-    keywords = _keywords(editor, meaning, wanted, fields, active_days, in_use) if wanted else {}
+    keywords = _keywords(editor, meaning, wanted, above, active_days, in_use) if wanted else {}
 
     # All nodes are compared, supported or not, so that a name and the edits under it last from build to build.
     namesakes = defaultdict(list)
@@ -86,7 +87,7 @@ def _keywords(
     editor: Editor,
     meaning: Meaning,
     names: dict[str, str],
-    fields: dict[str, list[str]],
+    above: dict[str, list[str]],
     active_days: int,
     in_use: Collection[str],
 ) -> dict[str, list[Keyword]]:
@@ -107,17 +108,38 @@ def _keywords(
     members = likely_members(survey, [[keyword] for keyword in every], active_days)
     good = (usage.typers >= parameters.MIN_PEOPLE) & (members >= parameters.MIN_MEMBERS)
     good &= usage.clear(meaning.same_field) & ~survey.sensitive(every)
-    headings = sorted({name for some in fields.values() for name in some})
-    vectors = dict(zip(headings, meaning.of_names(headings), strict=True))
+    searched = {id_: [keyword for keyword in some if good[row[keyword]]] for id_, some in asked.items()}
+    # A root is often a mere heading, such as "Interest", which says nothing of a word's sense.
+    deep = [id_ for id_ in names if searched[id_] and len(above[id_]) > 1]
+    fields = _fields(meaning, names, above, deep)
 
     def fits(id_: str, keyword: Keyword) -> bool:
-        known = [vectors[name] for name in fields.get(id_, []) if vectors[name].any()]
+        known = [one for one in fields.get(id_, []) if one.any()]
         return not known or any(usage.vectors[row[keyword]] @ one >= parameters.NODE_PARENT for one in known)
 
-    kept = {id_: [k for k in some if good[row[k]] and fits(id_, k)] for id_, some in asked.items()}
+    kept = {id_: [keyword for keyword in some if fits(id_, keyword)] for id_, some in searched.items()}
     for id_ in asked.keys() & in_use:
         kept[id_] = kept[id_] or [keyword for keyword in asked[id_] if not editor.hidden([keyword])]
     return {id_: list(dict.fromkeys(some)) for id_, some in kept.items() if some}
+
+
+def _fields(
+    meaning: Meaning, names: dict[str, str], above: dict[str, list[str]], ids: list[str]
+) -> dict[str, np.ndarray]:
+    """For each of these nodes, vectors that show its sense: its siblings' names together, and each ancestor's."""
+    if not ids:
+        return {}
+    children = defaultdict(list)
+    for id_ in names:
+        if above[id_]:
+            children[above[id_][0]].append(id_)
+    needed = sorted({one for id_ in ids for one in (*above[id_], *children[above[id_][0]])})
+    vectors = dict(zip(needed, meaning.of_names([names[one] for one in needed]), strict=True))
+    fields = {}
+    for id_ in ids:
+        siblings = sum(vectors[one] for one in children[above[id_][0]]) - vectors[id_]
+        fields[id_] = unit(np.array([siblings, *(vectors[one] for one in above[id_])]))
+    return fields
 
 
 def _ancestors(nodes: Sequence[Node]) -> dict[str, list[str]]:
