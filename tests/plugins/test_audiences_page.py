@@ -1,5 +1,3 @@
-"""The page behind Airflow's auth manager, with no server. Only the login and DAG runs are stand-ins."""
-
 import base64
 import csv
 import gzip
@@ -11,52 +9,17 @@ from pathlib import Path
 
 import pytest
 import simplemma
-from fastapi import Request
-from fastapi.testclient import TestClient
 
 import interest_tasks as it
 from interest_tasks import pipeline
 from interest_tasks.audiences import curation
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.storage.workspace import Workspace
+from tests.plugins.conftest import OWN
 from tests.workspaces import create, rows
 
 HOSTILE = "=1+<img src=x onerror=alert(1)>\"'); DROP TABLE labels;--"
-OWN = {"X-Audiences": "1", "Origin": "http://testserver"}
 PATHS = {"label_id": "cycling", "segment_id": "riders", "report": "evaluation", "dag_id": "ingest_logs"}
-
-
-@pytest.fixture(scope="module")
-def app(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AIRFLOW_HOME", str(tmp_path_factory.mktemp("airflow")))
-        from airflow.api_fastapi.auth.managers.simple.simple_auth_manager import SimpleAuthManager
-        from airflow.api_fastapi.auth.managers.simple.user import SimpleAuthManagerUser
-        from airflow.api_fastapi.core_api import security
-
-        from plugins.audiences_page import access, runs
-        from plugins.audiences_page.app import app
-
-        async def log_in(request: Request):
-            if role := request.headers.get("Role"):
-                return SimpleAuthManagerUser(username="someone", role=None if role == "none" else role)
-            return await security.get_user(request, None, None)
-
-        app.state.started = []
-        patch.setitem(app.dependency_overrides, security.get_user, log_in)
-        patch.setattr(access, "get_auth_manager", SimpleAuthManager)
-        patch.setattr(runs, "unsettled", lambda *_: None)
-        patch.setattr(runs, "trigger_dag", lambda dag_id, conf, **_: app.state.started.append((dag_id, conf)))
-        yield app
-
-
-@pytest.fixture
-def visit(app, monkeypatch):
-    def client(ws, role, headers=OWN):
-        monkeypatch.setenv("INTEREST_TASKS_WORKSPACE", ws.root)
-        return TestClient(app, headers={"Accept": "text/html", "Role": role or "", **headers})
-
-    return client
 
 
 def routes(app, method):

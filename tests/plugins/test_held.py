@@ -1,4 +1,3 @@
-# ruff: noqa: F811
 import shutil
 
 import pytest
@@ -8,7 +7,6 @@ from interest_tasks.audiences import review
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
 from interest_tasks.storage.workspace import Workspace
-from tests.plugins.test_audiences_page import app, visit  # noqa: F401
 from tests.workspaces import rows, workspace_of
 
 HARMLESS = [["hotel", "resort", "motel"], ["golf", "caddie", "putter"]]

@@ -40,6 +40,15 @@ def test_a_node_takes_the_place_of_a_found_label_and_answers_to_its_id(log):
     assert labels["Golf"].ids == {"7", label_id("golf")}
 
 
+def test_paths_make_the_tree_where_there_are_no_parent_ids(log):
+    assert from_nodes(log, [Node("2", "Cars > Ford"), Node("1", "Cars")])["2"].parent == "1"
+
+
+def test_found_labels_go_under_a_node_only_if_it_took_their_parents_place(log):
+    assert log.labels(nodes=[Node("1", "Cars")])["ford"].parent == "1"
+    assert log.labels(nodes=[Node("1", "Cars & Golf")])["ford"].parent == log.labels()["ford"].parent
+
+
 def test_a_node_can_be_dropped_and_its_children_stay(log):
     found = from_nodes(log, [Node("1", "Cars"), Node("2", "Ford", "1")], drop=["cars"])
     assert {id_: one.parent for id_, one in found.items()} == {"2": None}
@@ -102,6 +111,7 @@ def test_nothing_in_a_demographic_or_sensitive_branch_is_a_label(log):
         Node("3", "Gambling"),
         Node("4", "Golf", "3"),
         Node("5", "Poker"),
+        Node("6", "Religion > Guitars"),
     ]
     assert from_nodes(log, nodes) == {}
 

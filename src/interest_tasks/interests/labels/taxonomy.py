@@ -49,8 +49,12 @@ def supported(
     if not nodes:
         return []
     above = _ancestors(nodes)
-    names = {node.id: _last_step(node.name) for node in nodes}
-    barred = {node.id for node in nodes if _DEMOGRAPHIC.search(node.name) or editor.listed(names[node.id])}
+    names = {node.id: _steps(node.name)[-1] for node in nodes}
+    barred = {
+        node.id
+        for node in nodes
+        if _DEMOGRAPHIC.search(node.name) or any(map(editor.listed, _steps(node.name)))
+    }
     wanted = {id_: names[id_] for id_ in names if barred.isdisjoint([id_, *above[id_]])}
     keywords = _keywords(editor, meaning, wanted, above, active_days, in_use) if wanted else {}
 
@@ -143,8 +147,9 @@ def _fields(
 
 
 def _ancestors(nodes: Sequence[Node]) -> dict[str, list[str]]:
-    """For each node, the ids above it, nearest first."""
-    parent = {node.id: node.parent_id for node in nodes}
+    """For each node, the ids above it, nearest first. With no parent id, a path shows the parent."""
+    by_path = {_steps(node.name): node.id for node in nodes}
+    parent = {node.id: node.parent_id or by_path.get(_steps(node.name)[:-1]) for node in nodes}
     if repeated := [id_ for id_, count in Counter(node.id for node in nodes).items() if count > 1]:
         raise UserError(f"The taxonomy has two nodes with the id {repeated[0]}. Give each its own.")
     # Many shops give their top nodes the parent 0.
@@ -156,7 +161,7 @@ def _ancestors(nodes: Sequence[Node]) -> dict[str, list[str]]:
         )
     above: dict[str, list[str]] = {}
     for node in nodes:
-        above[node.id], at = [], node.parent_id
+        above[node.id], at = [], parent[node.id]
         while at is not None and at in parent:
             if at in above[node.id]:
                 raise UserError(f"The taxonomy's node {at} is its own ancestor. Correct its parent.")
@@ -165,8 +170,8 @@ def _ancestors(nodes: Sequence[Node]) -> dict[str, list[str]]:
     return above
 
 
-def _last_step(name: str) -> str:
-    return re.split(r"[|>]", name.strip(" |>"))[-1].strip(" *")
+def _steps(name: str) -> tuple[str, ...]:
+    return tuple(step.strip(" *") for step in re.split(r"[|>]", name.strip(" |>")))
 
 
 def _alternatives(name: str, language: str) -> list[str]:
