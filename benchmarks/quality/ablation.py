@@ -24,12 +24,13 @@ WITHOUT: dict[str, dict[str, float]] = {
     "Evening out": {"EVENING": np.inf},
     "The keywords' own vectors": {"KEYWORD_SHARE": 0},
     "The queries that hold a keyword": {"KEYWORD_SHARE": 1},
-    "A higher bar for narrow labels": {"USUAL_SHARE": 0},
+    "Rivals": {"RIVAL_USERS": np.inf},
     "Other senses": {"SENSE_SHARE": np.inf},
-    "Near misses": {"SHARPNESS": 1000, "NEAR_MISS": 0},
+    "Near misses": {"SHARPNESS": 1000, "HALF_CLOSE": parameters.ON_TOPIC},
     "Popularity": {"MAX_POPULARITY": 1},
     "Recency": {"HALF_LIFE_DAYS": np.inf},
     "One day with a high score": {"MEMBER_SCORE": 1},
+    "One clear query": {"CLEAR": 0},
     "The second day": {"MEMBER_DAYS": 1},
 }
 

@@ -48,7 +48,7 @@ def stability(before: Backtest, after: Backtest) -> None:
         verdicts = train.load_judge(one.ws, one.plan).judge(moved["query"].tolist())
         users = np.repeat(moved["user_id"].to_numpy(), np.diff(verdicts.offsets))
         ids = np.array([label.label_id for label in one.model.labels])[verdicts.label]
-        touched |= set(zip(users[verdicts.margin >= 0], ids[verdicts.margin >= 0], strict=True))
+        touched |= set(zip(users[verdicts.on_topic], ids[verdicts.on_topic], strict=True))
         rows = one.frame("SELECT user_id, label_id FROM scores WHERE member")
         members.append(_pairs(rows[rows["label_id"].isin(shared)]))
     old, new = (pairs - touched for pairs in members)

@@ -66,7 +66,7 @@ class Log:
 def on_topic(judge, queries, column=0):
     verdicts = judge.judge(queries)
     query = np.repeat(np.arange(len(queries)), np.diff(verdicts.offsets))
-    return [queries[at] for at in query[(verdicts.label == column) & (verdicts.margin >= 0)]]
+    return [queries[at] for at in query[(verdicts.label == column) & verdicts.on_topic]]
 
 
 THEMES = [

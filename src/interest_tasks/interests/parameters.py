@@ -47,7 +47,8 @@ top is never left out as vague or mixed."""
 BROAD_FOCUS = 0.8
 """Merit also grows with the square of the focus. That of a broad topic counts as at least this."""
 MIN_FOCUS = 0.5
-"""A word is too vague when less than this share of its queries are about it."""
+IN_FOCUS = 0.55
+"""A word is too vague when less than this share of its queries are this close to it."""
 VOTE = 0.35
 """What a person searched for beside a word is a vote for the nearest topic, if it is this close."""
 SAME_FIELD = 0.2
@@ -91,15 +92,15 @@ RELATED = 0.1
 
 KEYWORD_SHARE = 0.5
 """The keywords' own part in a label's vector. The rest is from the queries that hold them."""
-ON_TOPIC = 0.55
-"""A query this close to a label is about it."""
-USUAL_SHARE = 0.8
-"""It must also be this share as close as the queries with a keyword are, on average. Where those are all alike,
-the label is narrow, and its neighbours are other things: rival brands, or the rest of a rare language."""
-WITH_KEYWORD = 0.35
-"""A query that holds one of the label's keywords need only be this close."""
-FAINTEST = 0.35
-"""A query that falls short of its bar by more than this says nothing, even for a runner-up."""
+FAINTEST = 0.2
+"""A query less close than this to a label says nothing, even for a runner-up."""
+ON_TOPIC = 0.4
+"""A query this close is about the label, if it holds a keyword or a word that points to the label."""
+CLEAR = 0.65
+"""And beyond doubt when it is this close."""
+RIVAL_USERS = 0.7
+SAME_THING = 0.85
+"""A word near a label is its rival when it has this share of the keywords' users, unless it is this close."""
 SENSE_PHRASE = 0.6
 SENSE_NEIGHBOUR = 0.2
 SENSE_SHARE = 0.15
@@ -111,7 +112,7 @@ are less close to the label than the first two numbers, and this share of the ne
 EVIDENCE_DAYS = 60
 """A search is evidence for this long."""
 MEMBER_DAYS = 2
-"""A member has searched on topic on this many days."""
+"""A member has searched on topic on this many days, and once beyond doubt."""
 LIGHT_USER_DAYS = 10
 """One day is enough for someone who searched on no more days than this."""
 MEMBER_SCORE = 0.5
@@ -119,8 +120,8 @@ MEMBER_SCORE = 0.5
 HALF_LIFE_DAYS = 30
 """In the score, a day counts half after this long."""
 SHARPNESS = 15.0
-NEAR_MISS = 0.05
-"""A query's part in the score falls from 1 to 0 this fast, and is a half when it misses its bar by this."""
+HALF_CLOSE = 0.5
+"""A query's part in the score rises from 0 to 1 this fast with its closeness, and is a half at this one."""
 MAX_POPULARITY = 50
 """A query's part in the score grows with the logarithm of its users, up to this many."""
 FOUND_MEANING = 0.05

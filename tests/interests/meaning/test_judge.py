@@ -54,7 +54,7 @@ def test_a_keyword_too_rare_for_a_vector_still_counts(monkeypatch):
 def test_a_verdict_depends_on_no_other_query_or_label(log):
     alone = log.judge(label("dog")).judge(["puppy"])
     crowded = log.judge(label("dog"), label("hotel")).judge(["puppy", *log.queries.to_pylist()])
-    assert np.array_equal(alone.margin, crowded.margin[: crowded.offsets[1]])
+    assert np.array_equal(alone.closeness, crowded.closeness[: crowded.offsets[1]])
 
 
 def test_a_query_about_a_label_counts_for_all_above_it_until_an_exclusion(log):
@@ -68,3 +68,10 @@ def test_a_query_about_a_label_counts_for_all_above_it_until_an_exclusion(log):
         ["dog food"],
         ["dog food", "dog collar"],
     ]
+
+
+def test_a_commoner_neighbour_keeps_its_own_queries():
+    both = [["piano", "sonata", "music"]] * 6
+    log = Log([*THEMES, *both, *[["music", "lyrics"]] * 30, *[["piano", "sonata"]] * 6])
+    queries = ["music", "lyrics", "sonata", "piano music"]
+    assert on_topic(log.judge(label("piano")), queries) == ["sonata", "piano music"]

@@ -27,8 +27,7 @@ def describe(survey: Survey, space: Space, labels: list[Label]) -> list[list[str
     hidden = {*sensitive.listed(survey.language), *map(survey.key, survey.screen.barred)}
     verdicts = Judge.fit(space, labels, hidden, pa.array(texts), np.arange(len(texts))).judge(texts)
     # An example should be a clear one, so holding the label's keyword is not enough.
-    margin = np.where(verdicts.named, parameters.ON_TOPIC - parameters.WITH_KEYWORD, 0)
-    clear = verdicts.margin >= margin
+    clear = verdicts.on_topic & (verdicts.closeness >= parameters.IN_FOCUS)
     order = np.flatnonzero(clear)[np.argsort(~verdicts.named[clear], kind="stable")]
     found: list[dict[frozenset[str], str]] = [{} for _ in labels]
     for text, label in zip(ragged.owners(verdicts.offsets)[order], verdicts.label[order], strict=True):

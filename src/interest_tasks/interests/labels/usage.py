@@ -78,7 +78,7 @@ class Usage:
             kept = telling[terms] | np.isin(terms, keywords[i])
             offsets, terms = ragged.offsets_of(kept.astype(int))[offsets], terms[kept]
             last[i] = np.count_nonzero(terms[offsets[1:] - 1] == keywords[i][-1]) / max(len(queries), 1)
-            on_topic = meaning.of_terms(offsets, terms) @ vectors[i] >= parameters.ON_TOPIC
+            on_topic = meaning.of_terms(offsets, terms) @ vectors[i] >= parameters.IN_FOCUS
             # A keyword too rare to have a vector gets the benefit of the doubt.
             focus[i] = ((on_topic | ~vectors[i].any()) & ~to_site[queries]).sum() / max(len(queries), 1)
             others = telling[:known].astype(np.float32)

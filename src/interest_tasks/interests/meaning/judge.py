@@ -26,8 +26,8 @@ class Verdicts(NamedTuple):
     offsets: np.ndarray
     """Where each query's entries start."""
     label: np.ndarray
-    margin: np.ndarray
-    """The query's closeness less the bar that it must reach: from 0 up, it is on topic."""
+    closeness: np.ndarray
+    on_topic: np.ndarray
     named: np.ndarray
     """Whether it holds one of the label's keywords, in the label's sense."""
     popularity: np.ndarray
@@ -42,8 +42,6 @@ class Judge:
     """The sensitive terms and phrases, as terms joined by spaces."""
     topics: np.ndarray
     """Each label's vector."""
-    bars: np.ndarray
-    """For each label, how close a query without a keyword must be."""
 
     @classmethod
     def fit(
@@ -54,7 +52,7 @@ class Judge:
         `queries` are the sample's, each once for each `user` who typed it.
         """
         own = unit(np.array([space.of_texts(label.keywords).sum(axis=0) for label in labels]))
-        rough = cls(space, labels, sorted(sensitive), own, np.zeros(len(labels)))
+        rough = cls(space, labels, sorted(sensitive), own)
         coded = queries.dictionary_encode()
         tokens = tokenise(coded.dictionary, space.language)
         typed = _holding(tokens, [label.keys for label in labels])
@@ -65,38 +63,31 @@ class Judge:
         votes = typed.multiply(asked.T @ (asked @ typed).power(-0.5))
         around = votes.T @ space.parts(tokens.offsets, space.ids(tokens)) @ space.vectors
         topics = unit(parameters.KEYWORD_SHARE * own + (1 - parameters.KEYWORD_SHARE) * unit(around))
-        usual = (around * topics).sum(axis=1) / np.maximum(votes.sum(axis=0), 1)
-        bars = np.maximum(parameters.ON_TOPIC, parameters.USUAL_SHARE * usual)
-        return cls(space, labels, rough.sensitive, topics.astype(np.float32), bars.astype(np.float32))
+        return cls(space, labels, rough.sensitive, topics.astype(np.float32))
 
     def judge(self, queries: Texts) -> Verdicts:
-        """A query's verdict does not depend on the others."""
+        """A query is on topic if it is close enough, and holds a keyword or a word that points to the label.
+
+        Its verdict does not depend on the other queries.
+        """
         tokens = tokenise(queries, self.space.language)
         ids = self.space.ids(tokens)
         parts, typed = self.space.parts(tokens.offsets, ids), _holding(tokens, [x.keys for x in self.labels])
         other_sense = _holding(tokens, self.other_senses)
-        named = (typed > other_sense).tocsr()
-        step, found = max(CELLS_AT_ONCE // len(self.labels), 1), [typed[:0]]
-        for start in range(0, len(queries), step):
-            some = slice(start, start + step)
-            # Stored as the excess over FAINTEST, so that every entry is above 0.
-            excess = parts[some] @ self._part_closeness + (parameters.FAINTEST - self.bars)
-            query, label = named[some].nonzero()
-            excess[query, label] += (self.bars - self._keyword_bars)[label]
-            query, label = other_sense[some].nonzero()
-            excess[query, label] = np.minimum(
-                excess[query, label], parameters.FAINTEST - parameters.NEAR_MISS
-            )
-            cells = np.flatnonzero(excess > 0)
-            entries = (excess.ravel()[cells], np.divmod(cells, len(self.labels)))
-            found.append(sparse.csr_array(entries, shape=excess.shape))
-        own = self._without_barred(sparse.vstack(found, "csr"), tokens, typed)
-        kept = own.maximum(self._inherited(own, tokens)).sorted_indices()
+        named = typed > other_sense
+        closeness = self._closeness(parts).maximum(named @ self._rare_keywords)
+        closeness = self._without_barred(closeness, tokens, typed)
+
+        pointing = (typed + parts @ self._pointers).sign() > other_sense
+        on_topic = (closeness >= parameters.ON_TOPIC).multiply(pointing).astype(np.float32)
+        inherited = self._inherited(on_topic, tokens)
+        kept = closeness.maximum(inherited * np.float32(parameters.HALF_CLOSE)).sorted_indices()
         return Verdicts(
             kept.indptr,
             kept.indices,
-            kept.data - np.float32(parameters.FAINTEST),
-            (kept.sign() + kept.sign().multiply(named)).sorted_indices().data > 1,
+            kept.data,
+            _among(kept, on_topic + inherited),
+            _among(kept, named),
             self.space.popularity(tokens.offsets, ids),
         )
 
@@ -104,12 +95,12 @@ class Judge:
     def other_senses(self) -> list[list[str]]:
         """For each label, the phrases in which a keyword means something else, as terms joined by spaces."""
         space, found = self.space, []
-        users, phrases_start = space.learnt.users, len(space.terms)
+        users, phrases_start = space.users, len(space.terms)
         for column, label in enumerate(self.labels):
             words = [keyword[0] for keyword in encode(label.keys, space.index) if len(keyword) == 1]
             phrase, side = np.nonzero(np.isin(space.pairs, words))
             neighbour, closeness = space.pairs[phrase, 1 - side], self._part_closeness[:, column]
-            share = users[phrases_start + phrase] / space.learnt.sample_share / users[neighbour]
+            share = users[phrases_start + phrase] / users[neighbour]
             other = (
                 (closeness[phrases_start + phrase] < parameters.SENSE_PHRASE)
                 & (closeness[neighbour] < parameters.SENSE_NEIGHBOUR)
@@ -119,18 +110,51 @@ class Judge:
             found.append([key for key in keys if key not in label.keys])
         return found
 
-    def _inherited(self, excess: sparse.csr_array, tokens: Tokens) -> sparse.csr_array:
-        """A query about fords is just on topic for cars, and so on up the tree, unless an exclusion stops it."""
+    def _closeness(self, parts: sparse.csr_array) -> sparse.csr_array:
+        """Queries x labels, where they are at all close."""
+        step, found = max(CELLS_AT_ONCE // len(self.labels), 1), []
+        for start in range(0, max(parts.shape[0], 1), step):
+            dense = parts[start : start + step] @ self._part_closeness
+            cells = np.flatnonzero(dense > parameters.FAINTEST)
+            entries = (dense.ravel()[cells], np.divmod(cells, len(self.labels)))
+            found.append(sparse.csr_array(entries, shape=dense.shape))
+        return sparse.vstack(found, "csr")
+
+    @cached_property
+    def _pointers(self) -> sparse.csr_array:
+        """Parts x labels: 1 where the part is close to the label, and closer than to any of the label's rivals.
+
+        A rival is a neighbouring word that is too common to be a corner of the label. "Sonata" points to piano,
+        but "lyrics" does not, for it is closer to the rival "music".
+        """
+        space, pointers = self.space, []
+        users = space.users
+        for label, topic, closeness in zip(self.labels, self.topics, self._part_closeness.T, strict=True):
+            near = np.flatnonzero(closeness >= parameters.ON_TOPIC)
+            vectors = space.vectors[near].astype(np.float64)
+            tokens = tokenise(label.keywords, space.language)
+            keywords = space.parts(tokens.offsets, space.ids(tokens))
+            ours = (vectors @ np.vstack([topic, keywords @ space.vectors]).T).max(axis=1)
+            # No more people typed a keyword than typed its rarest part.
+            typers = sum(users[row].min() for row in np.split(keywords.indices, keywords.indptr) if len(row))
+            rival = (users[near] > parameters.RIVAL_USERS * typers) & (ours < parameters.SAME_THING)
+            theirs = (vectors @ vectors[rival].T).max(axis=1, initial=0)
+            pointers.append(near[ours > theirs])
+        column = np.repeat(np.arange(len(pointers)), [len(one) for one in pointers])
+        return ragged.incidence(np.concatenate(pointers), column, self._part_closeness.shape)
+
+    def _inherited(self, on_topic: sparse.csr_array, tokens: Tokens) -> sparse.csr_array:
+        """A query about fords is on topic for cars, and so on up the tree, unless an exclusion stops it."""
         column = {label.label_id: i for i, label in enumerate(self.labels)}
         links = [(i, column[x.parent]) for i, x in enumerate(self.labels) if x.parent in column]
         child, parent = np.array(links, int).reshape(-1, 2).T
         step = ragged.incidence(child, parent, (len(self.labels),) * 2)
-        bar, excluded = np.float32(parameters.FAINTEST), _holding(tokens, self._exclusions)
-        level, reached = (excess >= bar).astype(np.float32), 0 * excess
+        excluded = _holding(tokens, self._exclusions)
+        level, reached = on_topic, 0 * on_topic
         while level.nnz:
             level = ((level @ step).sign() > excluded).astype(np.float32)
             reached += level
-        return (reached > 0).astype(np.float32) * bar
+        return (reached > 0).astype(np.float32)
 
     def _without_barred(
         self, values: sparse.csr_array, tokens: Tokens, typed: sparse.csr_array
@@ -163,10 +187,15 @@ class Judge:
         return (self.space.vectors.astype(np.float64) @ self.topics.T.astype(np.float64)).astype(np.float32)
 
     @cached_property
-    def _keyword_bars(self) -> np.ndarray:
-        """A keyword too rare to have a vector cannot be judged by meaning, so typing it is enough."""
-        judged = [len(encode(label.keys, self.space.index)) == len(label.keys) for label in self.labels]
-        return np.where(judged, parameters.WITH_KEYWORD, -1).astype(np.float32)
+    def _rare_keywords(self) -> sparse.dia_array:
+        """A keyword too rare to have a vector cannot be judged by meaning, so typing it gives a closeness of 1."""
+        rare = [len(encode(label.keys, self.space.index)) < len(label.keys) for label in self.labels]
+        return sparse.diags_array(np.array(rare, np.float32))
+
+
+def _among(entries: sparse.csr_array, marked: sparse.csr_array) -> np.ndarray:
+    """For each of the sorted entries, which are above 0, whether `marked` has it too."""
+    return (entries.sign() + entries.sign().multiply(marked)).sorted_indices().data > 1
 
 
 def _holding(tokens: Tokens, groups: Sequence[Sequence[str]]) -> sparse.csr_array:

@@ -102,6 +102,12 @@ class Space:
         return self.learnt.vectors.astype(np.float32)
 
     @cached_property
+    def users(self) -> np.ndarray:
+        """For each part, about how many people in the whole log typed it."""
+        is_term = np.arange(len(self.learnt.users)) < len(self.terms)
+        return self.learnt.users / np.where(is_term, 1, self.learnt.sample_share)
+
+    @cached_property
     def index(self) -> dict[str, int]:
         return {term: i for i, term in enumerate(self.terms)}
 

@@ -33,6 +33,8 @@ class Evidence(NamedTuple):
     on_topic: np.ndarray
     weight: np.ndarray
     """What it adds to the score, if it is the best of its day."""
+    clear: np.ndarray
+    """Whether it is on topic beyond doubt."""
 
 
 def weigh(judge: Judge, block: Histories, queries: pa.Array, today: int) -> Evidence:
@@ -44,16 +46,15 @@ def weigh(judge: Judge, block: Histories, queries: pa.Array, today: int) -> Evid
     query = coded.indices.to_numpy()
     offsets, entry = ragged.take(verdicts.offsets, query)
     row = ragged.owners(offsets)
-    label, margin = verdicts.label[entry], verdicts.margin[entry]
+    label, closeness, on_topic = verdicts.label[entry], verdicts.closeness[entry], verdicts.on_topic[entry]
 
     # A query that many people type says more than a one-off does.
-    typical = np.log1p(np.minimum(verdicts.popularity, parameters.MAX_POPULARITY))[query]
-    meant = expit(parameters.SHARPNESS * (margin + parameters.NEAR_MISS)) * typical[row]
+    typical = np.log2(1 + np.minimum(verdicts.popularity, parameters.MAX_POPULARITY))[query]
+    meant = expit(parameters.SHARPNESS * (closeness - parameters.HALF_CLOSE)) * typical[row]
     topic = np.array([one.advertiser for one in judge.labels])[label]
     weight = np.where(topic, meant, verdicts.named[entry] + parameters.FOUND_MEANING * meant)
-    return Evidence(
-        fresh[row], label, margin >= 0, weight * np.exp2(-age[fresh] / parameters.HALF_LIFE_DAYS)[row]
-    )
+    weight *= np.exp2(-age[fresh] / parameters.HALF_LIFE_DAYS)[row]
+    return Evidence(fresh[row], label, on_topic, weight, on_topic & (closeness >= parameters.CLEAR))
 
 
 def affinities(evidence: Evidence, block: Histories, today: int) -> Affinities:
@@ -63,7 +64,9 @@ def affinities(evidence: Evidence, block: Histories, today: int) -> Affinities:
     cell_and_age = cell * parameters.EVIDENCE_DAYS + age[evidence.search]
     order = np.argsort(cell_and_age)
     days = ragged.runs(cell_and_age[order])[:-1]
-    weight, on_topic = (np.maximum.reduceat(one[order], days) for one in (evidence.weight, evidence.on_topic))
+    weight, on_topic, clear = (
+        np.maximum.reduceat(one[order], days) for one in (evidence.weight, evidence.on_topic, evidence.clear)
+    )
     cell, day_age = np.divmod(cell_and_age[order[days]], parameters.EVIDENCE_DAYS)
 
     cells = ragged.runs(cell)[:-1]
@@ -76,7 +79,9 @@ def affinities(evidence: Evidence, block: Histories, today: int) -> Affinities:
     one_will_do = (_days_searched(block, age) <= parameters.LIGHT_USER_DAYS)[user] | (
         score >= parameters.MEMBER_SCORE
     )
-    member = np.add.reduceat(on_topic, cells, dtype=int) >= np.where(one_will_do, 1, parameters.MEMBER_DAYS)
+    on_topic_days = np.add.reduceat(on_topic, cells, dtype=int)
+    came_back = (on_topic_days >= parameters.MEMBER_DAYS) & np.maximum.reduceat(clear, cells)
+    member = came_back | (one_will_do & (on_topic_days > 0))
     return Affinities(user, label, score, member, np.minimum(latest, earliest), earliest)
 
 

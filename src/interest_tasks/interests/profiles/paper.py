@@ -83,7 +83,8 @@ def weigh(model: Classifier, threshold: float, block: Histories) -> Evidence:
     """Each search stands for its theme."""
     chances = predict(model, block.by_theme(block.search_terms))[block.theme]
     cells = search, label = np.nonzero(chances >= FAINTEST * threshold)
-    return Evidence(search, label, chances[cells] >= threshold, chances[cells])
+    on_topic = chances[cells] >= threshold
+    return Evidence(search, label, on_topic, chances[cells], clear=on_topic)
 
 
 def most_likely(examples: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

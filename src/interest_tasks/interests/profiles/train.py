@@ -61,7 +61,7 @@ def load_judge(ws: Workspace, plan: Plan) -> Judge:
     stored, model = train(ws, plan.name), Model.open(ws, plan.version)
     space = embed.read(ws, plan, ws.require(SPACE.at(plan.corpus, stored.facts.space)))
     with np.load(ws.local_path(stored, "topics.npz")) as arrays:
-        return Judge(space, model.labels, model.sensitive_keys, arrays["topics"], arrays["bars"])
+        return Judge(space, model.labels, model.sensitive_keys, arrays["topics"])
 
 
 def fit_judge(ws: Workspace, build: Plan, space: Manifest, labels: list[Label]) -> Judge:
@@ -80,7 +80,7 @@ def fit_judge(ws: Workspace, build: Plan, space: Manifest, labels: list[Label]) 
 def _train_topics(out: Path, ws: Workspace, build: Plan) -> TopicFacts:
     space = embed.embed(ws, build)
     judge = fit_judge(ws, build, space, Model.open(ws, build.version).labels)
-    np.savez(out / "topics.npz", topics=judge.topics, bars=judge.bars)
+    np.savez(out / "topics.npz", topics=judge.topics)
     log.info("Trained %d labels", len(judge.labels))
     return TopicFacts(space=space.fingerprint)
 
