@@ -1,8 +1,8 @@
-"""python -m benchmarks.quality [--real FOLDER [--members FILE]] [--shop LOG] [--seeds 101 102]
+"""python -m benchmarks.quality [--real FOLDER [--members OUT]] [--shop LOG] [--seeds 101 102]
 
 FOLDER holds `searches.csv.gz` with user_id, ts and query: a real log of heavy users. If it also holds
-`briefs.csv`, `visits.csv.gz` and `site-topics.csv`, briefs are judged by who opens a site of the topic, and FILE
-gets a sample of their members' queries to read. LOG is a shop's searches.
+`briefs.csv`, `visits.csv.gz` and `site-topics.csv`, briefs are judged by who opens a site of the topic, and the
+folder OUT gets a sample of people to judge blind. LOG is a shop's searches.
 """
 
 import argparse

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import duckdb
 
-from benchmarks.quality import ablation, published, topics
+from benchmarks.quality import ablation, blind, published, topics
 from benchmarks.quality.rankings import Backtest, load
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import pointers
@@ -21,7 +21,7 @@ def compare_topics(folder: Path, scratch: Path, members: Path | None) -> None:
     for trial in trials:
         trial.report()
     if members:
-        trials[-1].write_members(members)
+        blind.write(trials[-1], members)
     ablation.compare(trials[-1])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.quality import published
 from benchmarks.quality.rankings import Backtest, load
 from interest_tasks.simulate.logs import simulate
-from interest_tasks.simulate.scenario import DEMO, SHOP
+from interest_tasks.simulate.scenario import AWKWARD, DEMO, SHOP
 
 SCENARIOS = {
     "search engine": DEMO,
@@ -17,6 +17,7 @@ SCENARIOS = {
         DEMO, searches=600_000, users=5000, days=70, passers_by=0.3, never_type_label=0.4
     ),
     "shop": SHOP,
+    "awkward shop": AWKWARD,
     "clicks ignore interests": replace(DEMO, clicks_follow_interests=False),
 }
 

@@ -1,9 +1,8 @@
 """Audiences for briefs, judged by who goes on to open a site of the topic. The product sees no visit or topic.
 
 The briefs here name topics of `site-topics.csv`, and their seeds are model-labelled. The numbers in
-`interests/parameters.py` were chosen on the log's own briefs and `tuning_briefs.csv`, in the last two windows.
-The window before those played no part. The members of `fresh_briefs.csv` and `reading_briefs.csv` were read while
-the bars were chosen, but the ranking was not tuned on them. The latter has no sites, and is only for reading.
+`interests/parameters.py` were chosen on the log's own briefs and `tuning_briefs.csv`, and the bars for
+membership also on `fresh_briefs.csv`. `reading_briefs.csv` played no part. It has no sites, and is for `blind.py`.
 """
 
 from dataclasses import dataclass
@@ -18,10 +17,7 @@ import tomlkit
 from benchmarks.quality.rankings import Backtest
 from interest_tasks.interests import edits
 from interest_tasks.interests.label import Label
-from interest_tasks.interests.profiles.reasons import reasons
 from interest_tasks.storage.workspace import Workspace
-
-SAMPLED_MEMBERS = 5
 
 
 def read_briefs(folder: Path) -> pd.DataFrame:
@@ -104,17 +100,6 @@ class Trial:
             ranking, audience = self.ratios(scores, members > 0, among)
             size = members[:, among].sum(axis=0).mean()
             print(f"  {name:7} briefs: ranking {ranking:.2f}x, members {audience:.2f}x, mean size {size:.0f}")
-
-    def write_members(self, file: Path) -> None:
-        """Some members of each brief for reading, with the queries that count, for someone to read and judge."""
-        members, lines = self.backtest.matrix("scores", "member")[:, self.columns] > 0, []
-        for at in np.flatnonzero(self.briefs["set"] == "reading"):
-            label, users = self.labels[at], self.backtest.users[members[:, at]]
-            lines.append(f"# {label.label}: {len(users)} members")
-            for user in np.random.default_rng(0).permutation(users)[:SAMPLED_MEMBERS]:
-                counted = reasons(self.backtest.ws, self.backtest.plan, user)[label.label_id]
-                lines.append(" | ".join([reason.query for reason in counted if reason.on_topic][:5]))
-        file.write_text("\n".join(lines))
 
 
 def _average_precisions(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ def reasons(ws: Workspace, plan: Plan, user_id: str) -> dict[str, list[Reason]]:
     labels, texts, days = read_labels(ws, plan.version), queries.to_pylist(), searches["day"].to_pylist()
     typed_on: dict[tuple[int, str, bool], set[date]] = defaultdict(set)
     entries = zip(*(column.tolist() for column in found), strict=True)
-    for search, label, on_topic, _ in sorted(entries, key=lambda entry: entry[2:], reverse=True):
+    for search, label, on_topic, *_ in sorted(entries, key=lambda entry: entry[2:], reverse=True):
         typed_on[label, texts[search], on_topic].add(days[search])
     by_label = defaultdict(list)
     for (label, query, on_topic), when in typed_on.items():
