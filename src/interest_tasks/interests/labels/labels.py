@@ -23,7 +23,7 @@ from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.sessions.snapshot import Log
-from interest_tasks.storage import pointers
+from interest_tasks.storage import database, pointers
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.workspace import Workspace
 
@@ -47,14 +47,14 @@ def preview(ws: Workspace, edits: Edits, kept: Sequence[str] = ()) -> Choice:
     plan = plan.with_labels(ws.settings.labels)
     previous = [] if tried else read_labels(ws, plan.version)
     # The edit will be applied with today's taxonomy, which may be newer than the version's.
-    nodes = taxonomy.read(ws, Log.read(ws)) if ws.settings.sources.taxonomy else []
+    nodes = _nodes(ws, Log.read(ws)) if ws.settings.sources.taxonomy else []
     return _choose(ws, plan, read_survey(ws, plan), edits, previous, list(kept), nodes)
 
 
 def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
     survey = read_survey(ws, plan)
     previous = _inherited(ws, plan, read_labels(ws, plan.previous) if plan.previous else [])
-    choice = _choose(ws, plan, survey, plan.edits, previous, plan.kept, taxonomy.read(ws, plan.log))
+    choice = _choose(ws, plan, survey, plan.edits, previous, plan.kept, _nodes(ws, plan.log))
     if choice.held and not choice.labels:
         raise UserError(
             f"No label is recognisably harmless, so all {len(choice.held)} are held for review. See them with "
@@ -86,6 +86,14 @@ def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
         cutoffs=asdict(choice.cutoffs) | {"min_pair_sessions": corpus.min_pair_sessions},
         cut=corpus.cut | {"unclustered_queries": unclustered, "users_not_sampled": not_sampled},
     )
+
+
+def _nodes(ws: Workspace, snapshot: Log) -> list[taxonomy.Node]:
+    if "taxonomy" not in snapshot.catalogs:
+        return []
+    with database.connect(ws) as con:
+        snapshot.attach(con)
+        return [taxonomy.Node(*row) for row in con.view("taxonomy").fetchall()]
 
 
 def _inherited(ws: Workspace, plan: Plan, previous: list[Label]) -> list[Label]:

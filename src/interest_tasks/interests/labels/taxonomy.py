@@ -16,9 +16,6 @@ from interest_tasks.interests.labels.pool import likely_members
 from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.usage import Meaning, Usage, fillers
 from interest_tasks.interests.meaning.space import unit
-from interest_tasks.sessions.snapshot import Log
-from interest_tasks.storage import database
-from interest_tasks.storage.workspace import Workspace
 from interest_tasks.text.tokens import keys_of
 
 log = logging.getLogger(__name__)
@@ -32,14 +29,6 @@ class Node(NamedTuple):
     name: str
     """Alone, or at the end of a path whose steps are separated by | or >."""
     parent_id: str | None = None
-
-
-def read(ws: Workspace, snapshot: Log) -> list[Node]:
-    if "taxonomy" not in snapshot.catalogs:
-        return []
-    with database.connect(ws) as con:
-        snapshot.attach(con)
-        return [Node(*row) for row in con.view("taxonomy").fetchall()]
 
 
 def supported(
