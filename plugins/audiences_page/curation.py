@@ -6,6 +6,7 @@ from pydantic import BaseModel
 from interest_tasks.audiences import curation
 from interest_tasks.audiences.curation import Action, Change
 from interest_tasks.audiences.rankings import publication
+from interest_tasks.interests.label_names import fold
 
 from . import runs
 from .access import BUILD_DAG, VisitorDep
@@ -25,6 +26,10 @@ class Edit(BaseModel):
         others = _listed(self.other) if self.action == "add" else [self.other.strip()]
         exclusions = tuple(_listed(self.exclusions))
         return Change(self.action, self.label, tuple(filter(None, others)), self.undo, exclusions)
+
+    def names(self, text: str) -> bool:
+        """Whether the seller typed it. The names of other held labels are for operators only."""
+        return fold(text) in map(fold, (self.label, *self.change().others))
 
 
 class Trial(Edit):

@@ -53,7 +53,7 @@ def download(page: PageDep) -> Response:
     return page.download("labels.csv", files.encode(listings.table(listings.labels(page.ws)), "csv"))
 
 
-@router.get("/labels/{label_id}")
+@router.get("/labels/{label_id:path}")
 def label(page: PageDep, label_id: str) -> Response:
     from interest_tasks.evaluation.report import reach_chart  # Only this page needs matplotlib.
 

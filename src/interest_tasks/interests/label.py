@@ -1,5 +1,6 @@
 """A label: an interest's name, and what is known about it."""
 
+import re
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Literal
@@ -31,6 +32,11 @@ class Label:
     """A query that holds one of these words or phrases is no evidence for the label."""
     parent: str | None = None
     """The id of a broader label. A query that counts for this label counts for that one too."""
+
+    @property
+    def from_taxonomy(self) -> bool:
+        """Such a label keeps its node's id. Every other has one from `label_id`."""
+        return not re.fullmatch("L[0-9a-f]{10}", self.label_id)
 
     @property
     def ids(self) -> set[str]:

@@ -6,6 +6,7 @@ from interest_tasks.audiences import curation
 from interest_tasks.interests import edits
 from interest_tasks.interests.labels import labels
 from interest_tasks.interests.labels.sensitive import Screen, Verdict
+from interest_tasks.interests.meaning import briefs
 from interest_tasks.storage.workspace import Workspace
 from tests.commands import command
 from tests.workspaces import create, rows
@@ -87,7 +88,20 @@ def test_a_taxonomys_label_keeps_its_id_and_its_childrens_members(small_log, tmp
     pipeline.run(ws)
     found = it.curate(ws, it.Change("add", "Cycling", exclusions=("helmet",))).brief
     assert rows(ws, "SELECT label_id, users FROM labels WHERE label = 'Cycling'") == [("1", found.users)]
+    assert not it.label_details(ws, "1").listing.advertiser
     assert any("fishing" in query for query, _ in found.queries)
+
+
+def test_a_briefs_keyword_can_be_struck_out_but_not_to_hide_that_it_is_sensitive(built, monkeypatch):
+    def suggest(*words):
+        monkeypatch.setattr(briefs, "keywords", lambda space, *_: [(space.index[word],) for word in words])
+
+    suggest("fishing", "poker", "guitar")
+    assert brief(built, "hobbyists").label.keywords == ["fishing", "guitar"]
+    assert brief(built, "hobbyists", without=("fishing",)).label.keywords == ["guitar"]
+    suggest("poker", "guitar")
+    with pytest.raises(it.UserError, match="sensitive"):
+        brief(built, "hobbyists", without=("poker",))
 
 
 def test_a_drop_takes_the_exclusions_along(tmp_path):

@@ -103,7 +103,7 @@ def _listing(published: Publication, label: Label) -> Listing:
         label=label.label,
         kind=label.kind,
         lasting=label.lasting,
-        advertiser=label.advertiser,
+        advertiser=label.advertiser and not label.from_taxonomy,
         terms=list(label.description),
         users=published.population.ranking(label.label_id).members,
         trend=published.trends.get(label.label_id),

@@ -87,10 +87,7 @@ class Editor:
             key = self.key(name)
             asked = self.survey.keywords([name, *seeds])
             if not seeds and not self.common(asked):
-                # The best keyword decides whether the brief is sensitive. A sensitive runner-up is left out.
-                struck = self.survey.keywords(self.exclusions(Candidate([], name=name)))
-                near = [keyword for keyword in suggest(name) if keyword not in struck]
-                asked += near[:1] + [keyword for keyword in near[1:] if not self.hidden([keyword])]
+                asked += self._suggested(name, suggest(name))
             if key in self.dropped:
                 self.refused[name] = "It is also in the drop list."
             elif why := next(filter(None, map(self.listed, [name, *seeds])), None) or self.hidden(asked):
@@ -107,6 +104,13 @@ class Editor:
                     "before the held-out window. Try broader seed keywords."
                 )
         return list(table.values())
+
+    def _suggested(self, brief: str, near: list[Keyword]) -> list[Keyword]:
+        """The best keyword decides whether a brief is sensitive, even if it is struck out. The others just go."""
+        if self.hidden(near[:1]):
+            return near[:1]
+        struck = self.survey.keywords(self.exclusions(Candidate([], name=brief)))
+        return [keyword for keyword in near if keyword not in struck and not self.hidden([keyword])]
 
     def merged(self, candidates: list[Candidate]) -> list[Candidate]:
         table = {self.identity(one): one for one in candidates}

@@ -133,8 +133,8 @@ def _candidate(log: _Log, editor: Editor, name: str, missing: list[str]) -> Cand
     """The brief as a build would edit it, with the published labels standing in for a fresh choice."""
     found, nodes = [], []
     for label in log.model.labels:
-        first_name = editor.original(label.label)
-        if label.advertiser and label.label_id != label_id(first_name):  # The id is a taxonomy's.
+        if label.from_taxonomy:
+            first_name = editor.original(label.label)
             nodes.append(
                 Candidate(encode(label.keys, log.survey.index), name=first_name, node=label.label_id)
             )
@@ -188,7 +188,7 @@ def _with_audience(log: _Log, family: list[Label], found: Preview) -> Preview:
     senses = sorted(set(judge.other_senses[0]) - set(keys_of(label.exclusions, survey.language)))
     return replace(
         found,
-        label=replace(label, description=[*whole, *inside][:DESCRIPTION_PHRASES]),
+        label=replace(label, description=list(whole)[:DESCRIPTION_PHRASES]),
         users=round(np.count_nonzero(member & active[affinities.user]) / sample.share),
         estimated=sample.share < 1,
         queries=[(text, round(users / sample.share)) for text, users in whole.items()],
