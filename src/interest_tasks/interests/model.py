@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     import numpy as np
     from scipy import sparse
 
-    from interest_tasks.interests.profiles.search import Finder
     from interest_tasks.text.tokens import Texts
 
 
@@ -33,7 +32,7 @@ def held_notice(count: int) -> str:
     )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     ws: Workspace
     version: str
@@ -66,12 +65,6 @@ class Model:
         from interest_tasks.interests.labels.sensitive import listed
 
         return sorted({*listed(self.language), *self._stored("sensitive.json")})
-
-    @cached_property
-    def finder(self) -> "Finder":
-        from interest_tasks.interests.profiles.search import Finder  # Slow to import.
-
-        return Finder(self)
 
     def labels_for(self, text: str) -> dict[str, float]:
         """Labels that a text points to, by id, with weights up to 1: "bike" gives cycling."""

@@ -3,6 +3,7 @@ import pytest
 import interest_tasks as it
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.interests.artifacts import TOPICS
+from interest_tasks.interests.profiles import search
 
 
 def found(ws, text):
@@ -26,7 +27,7 @@ def test_a_version_with_no_vectors_is_searched_without_being_trained(workspace):
 
 
 def test_a_sensitive_word_points_to_no_stand_in(built):
-    finder = publication.load(built).model.finder
+    finder = search.finder(publication.load(built).model)
     assert finder.by_usage("guitar") and not finder.by_usage("guitar diabetes")
 
 

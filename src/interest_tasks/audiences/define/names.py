@@ -29,10 +29,12 @@ def nearest(model: Model, text: str) -> list[Label]:
     """The labels that a text names or is about, best first. Failing those, it is not in the log, or is misspelt."""
     if not (typed := fold(text)[:100]):
         return model.labels
-    key, close = label_names.key(typed, model.language), model.finder.by_usage(typed)
+    from interest_tasks.interests.profiles.search import finder  # Slow to import.
+
+    key, close = label_names.key(typed, model.language), finder(model).by_usage(typed)
     ranks = {x.label_id: _by_words(x, typed, key) + close.get(x.label_id, 0) for x in model.labels}
     if not any(ranks.values()):
-        ranks = model.finder.by_encoder(typed) or _by_spelling(model.labels, typed)
+        ranks = finder(model).by_encoder(typed) or _by_spelling(model.labels, typed)
     return sorted((x for x in model.labels if ranks.get(x.label_id)), key=lambda x: -ranks[x.label_id])
 
 

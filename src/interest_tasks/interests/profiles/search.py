@@ -1,7 +1,7 @@
 """The labels that a text is about, for the search box and for suggestions. It never trains or stores anything."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -69,3 +69,9 @@ class Finder:
             return None
         space = SPACE.at(Plan.open(ws, version).corpus, topics.facts.space)
         return encoder.load(ws, ws.require(space).facts.encoder or NO_ENCODER)
+
+
+@lru_cache(maxsize=1)
+def finder(model: Model) -> Finder:
+    """Kept, since the page searches at every keystroke."""
+    return Finder(model)
