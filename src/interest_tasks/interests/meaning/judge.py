@@ -78,7 +78,7 @@ class Judge:
         closeness = self._closeness(parts).maximum(named @ self._rare_keywords)
         closeness = self._without_barred(closeness, tokens, typed)
 
-        pointing = (typed + parts @ self._pointers).sign() > other_sense
+        pointing = (typed + parts @ self._telling_parts).sign() > other_sense
         on_topic = (closeness >= parameters.ON_TOPIC).multiply(pointing).astype(np.float32)
         inherited = self._inherited(on_topic, tokens)
         kept = closeness.maximum(inherited * np.float32(parameters.HALF_CLOSE)).sorted_indices()
@@ -121,13 +121,13 @@ class Judge:
         return sparse.vstack(found, "csr")
 
     @cached_property
-    def _pointers(self) -> sparse.csr_array:
+    def _telling_parts(self) -> sparse.csr_array:
         """Parts x labels: 1 where the part is close to the label, and closer than to any of the label's rivals.
 
         A rival is a neighbouring word that is too common to be a corner of the label. "Sonata" points to piano,
         but "lyrics" does not, for it is closer to the rival "music".
         """
-        space, pointers = self.space, []
+        space, telling = self.space, []
         users = space.users
         for label, topic, closeness in zip(self.labels, self.topics, self._part_closeness.T, strict=True):
             near = np.flatnonzero(closeness >= parameters.ON_TOPIC)
@@ -138,10 +138,11 @@ class Judge:
             # No more people typed a keyword than typed its rarest part.
             typers = sum(users[row].min() for row in np.split(keywords.indices, keywords.indptr) if len(row))
             rival = (users[near] > parameters.RIVAL_USERS * typers) & (ours < parameters.SAME_THING)
-            theirs = (vectors @ vectors[rival].T).max(axis=1, initial=0)
-            pointers.append(near[ours > theirs])
-        column = np.repeat(np.arange(len(pointers)), [len(one) for one in pointers])
-        return ragged.incidence(np.concatenate(pointers), column, self._part_closeness.shape)
+            nearest = np.argsort(-ours[rival], kind="stable")[: parameters.MAX_RIVALS]
+            theirs = (vectors @ vectors[rival][nearest].T).max(axis=1, initial=0)
+            telling.append(near[ours > theirs])
+        column = np.repeat(np.arange(len(telling)), [len(one) for one in telling])
+        return ragged.incidence(np.concatenate(telling), column, self._part_closeness.shape)
 
     def _inherited(self, on_topic: sparse.csr_array, tokens: Tokens) -> sparse.csr_array:
         """A query about fords is on topic for cars, and so on up the tree, unless an exclusion stops it."""
