@@ -53,7 +53,9 @@ def settings_rows(model, prefix=""):
         else:
             default = field.get_default(call_default_factory=True)
             shown = (
-                "" if default is None or field.is_required() else f"`{default}`".lower().replace("utc", "UTC")
+                ""
+                if default is None or field.is_required()
+                else f"`{str(default).lower() if isinstance(default, bool) else default}`"
             )
             meaning = " ".join(field.description.split()).replace("|", r"\|")
             yield f"| `{prefix}{name}` | {shown} | {meaning} |"

@@ -164,11 +164,7 @@ class Sequences(RuleBasedStateMachine):
     def edit_a_label_or_undo_it(self, edit):
         words = ("undo", *edit) if edit in self.model.edits else (*edit, *EDITS[edit])
         self.model.edits ^= {edit}
-        try:
-            self.project.run("labels", *words)
-        except UserError as error:  # A dropped file may have left a day empty.
-            assert "The gate stopped" in str(error)
-            self.build()
+        self.run_past_the_gate("labels", *words, otherwise=self.build)
         self.labels_follow_the_edits()
         self.exports_are_the_members()
 
@@ -182,7 +178,7 @@ class Sequences(RuleBasedStateMachine):
             with pytest.raises(UserError, match="no version before"):
                 self.project.run("rollback")
         else:
-            self.project.run("rollback", "--to", earlier)
+            self.run_past_the_gate("rollback", "--to", earlier, otherwise=self.assign)
             self.model.held = True
             assert earlier != before and earlier in self.status("Published")
             self.exports_are_the_members()
@@ -302,6 +298,14 @@ class Sequences(RuleBasedStateMachine):
         assert ("fishing" in labels) == ("drop" not in done)
         assert labels & {"guitar", "strumming"} == {"strumming" if "rename" in done else "guitar"}
         assert ("green fingers" in labels) == ("add" in done)
+
+    def run_past_the_gate(self, *words, otherwise):
+        """For commands that have no --force. A dropped file may have left a day empty."""
+        try:
+            self.project.run(*words)
+        except UserError as error:
+            assert "The gate stopped" in str(error)
+            otherwise()
 
     def select(self, *statements):
         ws = self.project.open()

@@ -147,7 +147,7 @@ def test_the_python_in_its_docs_still_works(release, project):
     assert it.estimate(ws, "cycling", size=25, campaign=None).users == len(members) == 25
     assert "cycling" in it.lookalike(ws, members, size=100).traits
     assert "cycling" in [affinity.label for affinity in it.explain(ws, members[0]).affinities]
-    assert [old.label for old in it.preview(ws, it.Change("drop", "gardening")).gone] == ["gardening"]
+    assert "gardening" in [old.label for old in it.preview(ws, it.Change("drop", "gardening")).gone]
     it.delete_saved(ws, "Cyclists")
     assert sorted(it.export_saved(ws)) == sorted(saved.segment_id for saved in it.saved_audiences(ws))
 

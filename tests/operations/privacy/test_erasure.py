@@ -23,6 +23,7 @@ from interest_tasks.sessions.snapshot import Log
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
 from interest_tasks.storage.workspace import Workspace
+from tests.traces import traces
 
 USER = "u-to-be-forgotten"
 SECRETS = (USER, "zyxwvut", "qwertzuiop")
@@ -71,7 +72,7 @@ def world(_finished):
     shutil.rmtree(live)
 
 
-def test_a_forgotten_user_is_in_no_byte_even_after_a_full_backfill(world, traces, caplog):
+def test_a_forgotten_user_is_in_no_byte_even_after_a_full_backfill(world, caplog):
     ws = world.ws
     holders = {path.split("/")[1] for path in traces(ws.root, *SECRETS)}
     assert holders >= {
@@ -113,7 +114,7 @@ def test_a_last_removal_is_sent_and_no_one_else_is_touched(world):
     assert exported(world, "members") == before - {USER}
 
 
-def test_an_unreachable_destination_delays_only_the_record_of_the_export(world, traces):
+def test_an_unreachable_destination_delays_only_the_record_of_the_export(world):
     parked = world.exports.rename(world.exports.with_name("parked"))
     world.exports.write_text("not a folder")
     with pytest.raises(OSError):
@@ -127,7 +128,7 @@ def test_an_unreachable_destination_delays_only_the_record_of_the_export(world, 
     assert traces(world.ws.root, *SECRETS) == []
 
 
-def test_the_current_version_can_be_relabelled_and_assigned_after_an_erasure(world, traces):
+def test_the_current_version_can_be_relabelled_and_assigned_after_an_erasure(world):
     erase(world.ws, [USER, *sorted(exported(world, "members"))[:5]])
     world.ws.write("labels.toml", EDITS + b'roses = ["rose"]')
     pipeline.relabel(world.ws)
@@ -136,7 +137,7 @@ def test_the_current_version_can_be_relabelled_and_assigned_after_an_erasure(wor
     assert traces(world.ws.root, *SECRETS) == []
 
 
-def test_a_running_backfill_does_not_bring_them_back(world, traces, monkeypatch):
+def test_a_running_backfill_does_not_bring_them_back(world, monkeypatch):
     (world.log / "searches/late.csv").write_text(
         f"user_id,ts,query\n{USER},2026-01-06 09:00:00,zyxwvut late\n"
     )
@@ -159,7 +160,7 @@ def test_a_running_backfill_does_not_bring_them_back(world, traces, monkeypatch)
 
 
 @pytest.mark.parametrize("stage", ["/pairs/", "/themes/", "/scores/", "publications/"])
-def test_a_running_build_finishes_without_them(world, traces, monkeypatch, stage):
+def test_a_running_build_finishes_without_them(world, monkeypatch, stage):
     """The erasure comes just as a stage has stored its files, and before it has listed them."""
     store, counts = Workspace._store, []
 
@@ -176,7 +177,7 @@ def test_a_running_build_finishes_without_them(world, traces, monkeypatch, stage
     assert traces(world.ws.root, *SECRETS) == []
 
 
-def test_an_opt_out_keeps_a_user_from_ever_being_stored(tmp_path, traces):
+def test_an_opt_out_keeps_a_user_from_ever_being_stored(tmp_path):
     settings = write_log(tmp_path / "log", replace(SMALL, searches=300, days=2))
     ws = Workspace.create(tmp_path / "ws", settings)
     (tmp_path / "opt-outs.txt").write_text(f"{USER}\n")

@@ -19,6 +19,7 @@ from interest_tasks.sessions.snapshot import Log
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
 from interest_tasks.storage.workspace import Workspace
+from tests.traces import traces
 
 FIRST_KEPT = date(2026, 1, 7)
 ROWS = """user_id,ts,query
@@ -65,7 +66,7 @@ def test_an_empty_workspace_has_nothing_to_expire(ws):
     assert expire(keeping(ws, 1)) == (0, 0)
 
 
-def test_expired_searches_and_users_are_gone_and_stay_gone(ws, traces):
+def test_expired_searches_and_users_are_gone_and_stay_gone(ws):
     pipeline.run(ws)
     ws = keeping(ws, 6)
     assert expire(ws).days == 2
@@ -83,7 +84,7 @@ def test_expired_searches_and_users_are_gone_and_stay_gone(ws, traces):
 
 
 @pytest.mark.parametrize("killed_in", [None, "remove", "withdraw"])
-def test_expiry_needs_nothing_from_the_days_that_have_already_gone(ws, traces, monkeypatch, killed_in):
+def test_expiry_needs_nothing_from_the_days_that_have_already_gone(ws, monkeypatch, killed_in):
     ws = Workspace.open(ws.root, ["audiences.export_to=../out", "audiences.min_size=1"])
     pipeline.run(ws)
     for name, expression in [("in", "cycling"), ("out", "NOT cycling")]:
