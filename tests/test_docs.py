@@ -52,11 +52,8 @@ def settings_rows(model, prefix=""):
             yield from settings_rows(type(field.default), f"{prefix}{name}.") if name != "columns" else ()
         else:
             default = field.get_default(call_default_factory=True)
-            shown = (
-                ""
-                if default is None or field.is_required()
-                else f"`{str(default).lower() if isinstance(default, bool) else default}`"
-            )
+            default = str(default).lower() if isinstance(default, bool) else default
+            shown = "" if default is None or field.is_required() else f"`{default}`"
             meaning = " ".join(field.description.split()).replace("|", r"\|")
             yield f"| `{prefix}{name}` | {shown} | {meaning} |"
 

@@ -83,7 +83,7 @@ def test_a_kill_at_a_random_point_of_every_stage_loses_nothing(undisturbed, site
 
 def test_a_full_workspace_disk_gives_a_clear_error_and_loses_nothing(undisturbed, site):
     site.deliver()
-    for stage in ("files/searches", "models/train", "current/model", "publications/members"):
+    for stage in ("files/searches", "models/topics", "current/model", "publications/members"):
         run = sabotage(site, "fill", stage, 1)
         assert run.returncode == 1
         assert "No space left" in run.stderr and "Traceback" not in run.stderr
