@@ -26,6 +26,7 @@ def main() -> None:
             real.compare_shop(options.shop.resolve(), Path(scratch))
         if options.real:
             real.compare(options.real.resolve() / "searches.csv.gz", Path(scratch))
+            real.compare_visitors(options.real.resolve() / "searches.csv.gz", Path(scratch))
         for seed in options.seeds:
             simulated.compare(seed, Path(scratch, str(seed)))
 

@@ -1,17 +1,33 @@
-"""Real logs: briefs, a shop, two held-out windows, a rebuild a week later, and short-lived users."""
+"""Real logs: briefs, a shop, two held-out windows, a rebuild a week later, visitors and short-lived users."""
 
 from datetime import timedelta
 from pathlib import Path
 
 import duckdb
+import numpy as np
+import pandas as pd
 
 from benchmarks.quality import ablation, blind, published, topics
 from benchmarks.quality.rankings import Backtest, load
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import pointers
+from interest_tasks.text.tokens import keys_of
 
 HOLDOUT_DAYS = 15
 COOKIE_DAYS = 10
+VISITORS = 600_000
+PLAIN_INTERESTS = (
+    "hotel",
+    "golf",
+    "dog",
+    "car",
+    "wedding",
+    "recipes",
+    "insurance",
+    "rug",
+    "pillow",
+    "furniture",
+)
 
 
 def compare_topics(folder: Path, scratch: Path, members: Path | None) -> None:
@@ -29,6 +45,20 @@ def compare_shop(searches: Path, scratch: Path) -> None:
     ws = load(scratch / "shop", {"searches": str(searches)}, HOLDOUT_DAYS)
     Backtest.build(ws)
     print("\nA shop's log")
+    published.recent_searchers(ws)
+
+
+def compare_visitors(searches: Path, scratch: Path) -> None:
+    """The log, and a crowd who each type one of its queries at one of its times."""
+    log, rng = pd.read_csv(searches, usecols=["user_id", "ts", "query"], dtype=str), np.random.default_rng(1)
+    crowd = {name: log[name].to_numpy()[rng.integers(len(log), size=VISITORS)] for name in ("query", "ts")}
+    visitors = pd.DataFrame(crowd).assign(user_id=[f"visitor{number}" for number in range(VISITORS)])
+    pd.concat([log, visitors]).to_parquet(scratch / "visitors.parquet", index=False)
+    ws = load(scratch / "visitors", {"searches": str(scratch / "visitors.parquet")}, HOLDOUT_DAYS)
+    model = Backtest.build(ws).model
+    keys = {key for label in model.labels for key in label.keys}
+    wanted = zip(PLAIN_INTERESTS, keys_of(PLAIN_INTERESTS, ws.settings.language), strict=True)
+    print(f"\nWith {VISITORS:,} visitors, no label for: {[word for word, key in wanted if key not in keys]}")
     published.recent_searchers(ws)
 
 

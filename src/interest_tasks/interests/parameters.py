@@ -101,6 +101,8 @@ CLEAR = 0.65
 RIVAL_USERS = 0.7
 SAME_THING = 0.85
 """A word near a label is its rival when it has this share of the keywords' users, unless it is this close."""
+FOUND_WORD = 0.6
+"""A label that a build found names one thing, not a topic, so only a word this close points to it."""
 MAX_RIVALS = 50
 """Only the nearest compete, which bounds the work."""
 SENSE_PHRASE = 0.6

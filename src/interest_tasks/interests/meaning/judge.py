@@ -140,7 +140,8 @@ class Judge:
             rival = (users[near] > parameters.RIVAL_USERS * typers) & (ours < parameters.SAME_THING)
             nearest = np.argsort(-ours[rival], kind="stable")[: parameters.MAX_RIVALS]
             theirs = (vectors @ vectors[rival][nearest].T).max(axis=1, initial=0)
-            telling.append(near[ours > theirs])
+            least = parameters.ON_TOPIC if label.advertiser else parameters.FOUND_WORD
+            telling.append(near[ours > np.maximum(theirs, least)])
         column = np.repeat(np.arange(len(telling)), [len(one) for one in telling])
         return ragged.incidence(np.concatenate(telling), column, self._part_closeness.shape)
 

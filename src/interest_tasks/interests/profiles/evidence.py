@@ -54,7 +54,8 @@ def weigh(judge: Judge, block: Histories, queries: pa.Array, today: int) -> Evid
     topic = np.array([one.advertiser for one in judge.labels])[label]
     weight = np.where(topic, meant, verdicts.named[entry] + parameters.FOUND_MEANING * meant)
     weight *= np.exp2(-age[fresh] / parameters.HALF_LIFE_DAYS)[row]
-    return Evidence(fresh[row], label, on_topic, weight, on_topic & (closeness >= parameters.CLEAR))
+    clear = (closeness >= parameters.CLEAR) | (verdicts.named[entry] & ~topic)
+    return Evidence(fresh[row], label, on_topic, weight, on_topic & clear)
 
 
 def affinities(evidence: Evidence, block: Histories, today: int) -> Affinities:
