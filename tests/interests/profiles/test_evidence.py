@@ -34,20 +34,20 @@ def affinity(judge, searches):
         ([*BUSY, (3, "dog food")], False),
         ([*BUSY, (3, "dog food"), (3, "dog collar")], False),
         ([*BUSY, (3, "dog food"), (59, "dog collar")], True),
-        ([*BUSY, (3, "dog hotel wine"), (59, "dog hotel wine")], False),
         ([*BUSY, (3, "dog food"), (60, "dog collar")], False),
     ],
-    ids=[
-        "one-search shopper",
-        "in passing",
-        "twice in a day",
-        "on two days",
-        "never clearly",
-        "one day has expired",
-    ],
+    ids=["one-search shopper", "in passing", "twice in a day", "on two days", "one day has expired"],
 )
 def test_a_light_user_needs_one_on_topic_day_and_a_heavy_one_two(judge, searches, member):
     assert affinity(judge, searches).member.tolist() == [member]
+
+
+def test_a_heavy_users_two_days_must_show_an_advertisers_topic_clearly_once():
+    judge = Log(THEMES).judge(label("dog"))
+    doubtful = [*BUSY, (30, "dog hotel wine"), (59, "dog hotel wine")]
+    found = affinity(judge, doubtful)
+    assert (found.latest.tolist(), found.member.tolist()) == ([30], [False])
+    assert affinity(judge, [*doubtful, (59, "dog")]).member.tolist() == [True]
 
 
 def test_expired_evidence_leaves_nothing(judge):
