@@ -117,7 +117,7 @@ EVIDENCE_DAYS = 60
 """A search is evidence for this long."""
 MEMBER_DAYS = 2
 """A member has searched on topic on this many days, and once beyond doubt."""
-LIGHT_USER_DAYS = 10
+LIGHT_USER_DAYS = 5
 """One day is enough for someone who searched on no more days than this."""
 MEMBER_SCORE = 0.5
 """One day is also enough with this score."""
