@@ -97,3 +97,7 @@ def test_a_description_holds_only_common_plain_and_harmless_queries():
     description = Log([*THEMES, *odd, *[["dog sweater"]] * 4]).labels()["dog"].description
     assert description[0] == "dog food"
     assert set(description) == {"dog food", "dog collar", "dog leash"}
+
+
+def test_a_label_keeps_its_children_when_seeds_are_added_under_its_name(log, found):
+    assert log.labels(add={"car": ["toyota"]})["ford"].parent == found["car"].label_id

@@ -104,9 +104,8 @@ def _with_meaning(
     found = {
         label.label_id: one
         for label, one in pairs
-        if one.keywords[0] in earned
-        # A node that took a found label's place keeps that label's children.
-        and (not one.name or (one.node and label_id(survey.key(one.keywords[0])) in label.aliases))
+        # A node or an added label that took a found label's place keeps that label's children.
+        if one.keywords[0] in earned and label_id(survey.key(one.keywords[0])) in label.ids
     }
     parents = tree.parents(survey, meaning, found, {label.label_id: label.parent for label in previous})
     ids = {label.label_id for label in labels}

@@ -99,14 +99,13 @@ def preview(ws: Workspace, edits: Edits, name: str, kept: Sequence[str] = ()) ->
         keywords,
         [log.survey.key(keyword) for keyword in one.keywords],
         advertiser=one.name is not None,
+        aliases=list(map(label_id, one.aliases)),
         exclusions=editor.exclusions(one),
     )
     found = Preview(label, held, missing)
     if log.build.settings.method == "paper":
         return found
-    # An advertiser's label has no children, unless a taxonomy gives it some.
-    family = [label] if one.name and not one.node else _with_descendants(label, log.model.labels)
-    return _with_audience(log, family, found)
+    return _with_audience(log, _with_descendants(label, log.model.labels), found)
 
 
 def _open(ws: Workspace) -> _Log:
@@ -156,7 +155,8 @@ def _candidate(log: _Log, editor: Editor, name: str, missing: list[str]) -> Cand
 def _with_descendants(label: Label, published: list[Label]) -> list[Label]:
     family = [label]
     for one in family:
-        family += [child for child in published if child.parent == one.label_id]
+        below = (child for child in published if child.parent in one.ids and child.label_id not in label.ids)
+        family += [replace(child, parent=one.label_id) for child in below]
     return family
 
 
