@@ -43,7 +43,14 @@ class Model:
                 self.dropped_files.discard(name)
                 if rows in self.dropped_rows.get(name, ()):
                     self.drop_file(name, rows)
-        self.kept_from = max(self.kept_from, self.first_kept())
+        self.pass_retention()
+
+    def pass_retention(self):
+        """A thin day just after the last full one may count as the log's last."""
+        if self.retention:
+            near = self.full_days()[-1] + timedelta(7)
+            last = max(row.ts.date() for row in self.rows() if row.ts.date() <= near)
+            self.kept_from = max(self.kept_from, last - timedelta(self.retention - 1))
 
     def drop_file(self, name, rows):
         self.loaded[name], self.read[name] = set(), rows
@@ -72,7 +79,7 @@ class Model:
         return sorted(day for day, count in counts.items() if count >= BULK)
 
     def first_kept(self):
-        return self.full_days()[-1] - timedelta(self.retention - 1) if self.retention else date.min
+        return self.full_days()[-1] - timedelta(self.retention - 1)
 
 
 def sessions(rows):

@@ -83,7 +83,8 @@ class Sequences(RuleBasedStateMachine):
 
     @rule(back=days_back, load=st.booleans())
     def append_late_rows(self, back, load):
-        late = searches.at(self.last - back, time(9, 30), 3)
+        # At a new time after each rotation: a file that starts with an earlier one's first row corrects it.
+        late = searches.at(self.last - back, time(9, self.last + 1), 3)
         self.put(model.ROTATED, self.files.get(model.ROTATED, []) + late, load)
 
     @rule()
@@ -225,7 +226,7 @@ class Sequences(RuleBasedStateMachine):
             self.assign()
         self.project.run("expire")
         first = self.model.first_kept()
-        self.model.kept_from = max(self.model.kept_from, first)
+        self.model.pass_retention()
         expired = [number for number in range(self.last) if day(number) < first]
         gone = [*map(searches.days_word, expired), *map(searches.visitor, expired)]
         assert traces(self.project.workspace, *gone) == []

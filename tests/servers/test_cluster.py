@@ -80,7 +80,7 @@ def kill_a_worker_in_the_middle_of_a_shard(cluster):
     def writing():
         if any(cluster.folder.glob("logs/dag_id=build_interests/*/task_id=cluster")):
             return [
-                name for name in WORKERS if any(cluster.folder.glob(f"{name}/tmp/interest-tasks-????????"))
+                name for name in WORKERS if any(cluster.folder.glob(f"{name}/tmp/interest-tasks-scratch-*"))
             ]
         return []
 
