@@ -171,3 +171,17 @@ def test_a_workspace_and_a_destination_on_an_object_store_give_the_same_export(b
     ]
     assert it.estimate(remote, "cycling").lift == it.estimate(built, "cycling").lift
     store.rm(str(tmp_path), recursive=True)
+
+
+def test_with_no_destination_set_a_live_segment_goes_where_it_last_went_and_no_other_goes(ws):
+    unset = Workspace.open(ws.root)
+    it.save(ws, "Riders", "cycling", size=120)
+    it.export_saved(reopened(ws, "audiences.export_format=parquet"))
+    it.save(ws, "Riders", "cycling", size=110, replace=True)
+    it.save(ws, "Others", "cycling", size=120)
+    assert it.export_saved(unset) == {"riders": 110}
+    assert targeted(ws) == members(ws)
+    it.delete_saved(ws, "riders")
+    assert it.export_saved(unset) == {}
+    assert targeted(ws) == set()
+    assert not Path(files.destination(ws).root, "others").exists()

@@ -35,42 +35,61 @@ def export_saved(ws: Workspace) -> dict[str, int]:
     """Bring every segment at the destination up to date, and return how many users each now holds.
 
     An audience that cannot be resolved keeps its last export. That, and a segment that cannot be written, is
-    reported after the others have gone out.
+    reported after the others have gone out. With no destination set, a live segment goes where it last went.
     """
-    targeted = any(deliveries.is_live(ws, last) for last in deliveries.latest(ws).values())
-    if not targeted and not ws.settings.audiences.export_to:
-        if saved.audiences(ws):
-            log.warning("Saved audiences are not exported, because audiences.export_to is not set")
-        return {}
-    place, route = files.destination(ws), routes.configured(ws)
     sizes: dict[str, int] = {}
     failures: dict[str, Exception] = {}
+    planned = _routes(ws, failures)
+    if not planned and not failures:
+        return {}
     with lock.held(ws, "exports"):
-        suppression_copy.recover(ws, place)
-        audiences = {audience.segment_id: audience for audience in saved.audiences(ws)}
-        exported = {*deliveries.latest(ws), *segment_folder.sent_from(ws, place)}
-        for segment_id in sorted(exported - audiences.keys()):
-            with _noting(failures, segment_id):
-                deliveries.advance(ws, segment_id, "deleted", _nobody, route)
-        for segment_id, audience in audiences.items():
-            published = publication.load(ws)
-            with _noting(failures, segment_id):
-                try:
-                    definition = definitions.define(published, audience)
-                except UserError:
-                    _withdraw(ws, segment_id, _NO_ONE, route)
-                    raise
-                select = partial(members.select, published, definition, segment_id, audience.control_share)
-                source = [published.today.folder, audience]
-                sizes[segment_id] = deliveries.advance(ws, segment_id, source, select, route).size
-        if any(sizes.values()):
-            suppression_copy.update(ws, place)
+        for route, only in planned:
+            sizes |= _export(ws, route, only, failures)
     for segment_id in (name for name, size in sizes.items() if not size):
         log.warning(
             "%s is not exported: it has fewer than %d users", segment_id, ws.settings.audiences.min_size
         )
     if failures:
         raise combined(failures)
+    return sizes
+
+
+def _routes(ws: Workspace, failures: dict[str, Exception]) -> list[tuple[Route, str | None]]:
+    """The configured route, which is for every segment, or else each live segment's last one, with its id."""
+    if ws.settings.audiences.export_to:
+        return [(routes.configured(ws), None)]
+    live = {name: last.facts for name, last in deliveries.latest(ws).items() if deliveries.is_live(ws, last)}
+    if unsent := [one.segment_id for one in saved.audiences(ws) if one.segment_id not in live]:
+        log.warning("Not exported, because audiences.export_to is not set: %s", ", ".join(unsent))
+    found: list[tuple[Route, str | None]] = []
+    for segment_id, last in live.items():
+        with _noting(failures, segment_id):
+            found.append((routes.last_used(ws, segment_id, last), segment_id))
+    return found
+
+
+def _export(ws: Workspace, route: Route, only: str | None, failures: dict[str, Exception]) -> dict[str, int]:
+    """Send every segment by this route, or only one. Hold the `exports` lock."""
+    place, sizes = files.destination(ws, route.export_to), {}
+    suppression_copy.recover(ws, place)
+    audiences = {one.segment_id: one for one in saved.audiences(ws) if only in (None, one.segment_id)}
+    exported = {only} if only else {*deliveries.latest(ws), *segment_folder.sent_from(ws, place)}
+    for segment_id in sorted(exported - audiences.keys()):
+        with _noting(failures, segment_id):
+            deliveries.advance(ws, segment_id, "deleted", _nobody, route)
+    for segment_id, audience in audiences.items():
+        published = publication.load(ws)
+        with _noting(failures, segment_id):
+            try:
+                definition = definitions.define(published, audience)
+            except UserError:
+                _withdraw(ws, segment_id, _NO_ONE, route)
+                raise
+            select = partial(members.select, published, definition, segment_id, audience.control_share)
+            source = [published.today.folder, audience]
+            sizes[segment_id] = deliveries.advance(ws, segment_id, source, select, route).size
+    if any(sizes.values()):
+        suppression_copy.update(ws, place)
     return sizes
 
 

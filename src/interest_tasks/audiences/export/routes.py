@@ -1,4 +1,4 @@
-"""Where a segment goes, and in which format: by the settings, or for a removal, where it was last sent."""
+"""Where a segment goes, and in which format: by the settings, or where it was last sent."""
 
 import posixpath
 from contextlib import suppress
@@ -21,13 +21,13 @@ def for_removals(ws: Workspace, segment_id: str, last: Route | None) -> list[Rou
     """Where a segment was last sent, and then the configured destination, if that is another and has it too."""
     if last is None:
         return [configured(ws)]
-    used, now = _last_used(ws, segment_id, last), ws.settings.audiences.export_to
+    used, now = last_used(ws, segment_id, last), ws.settings.audiences.export_to
     if now and _holds(ws, now, segment_id) and configured(ws).destination != used.destination:
         return [used, configured(ws)]
     return [used]
 
 
-def _last_used(ws: Workspace, segment_id: str, last: Route) -> Route:
+def last_used(ws: Workspace, segment_id: str, last: Route) -> Route:
     """The route of a segment's last delivery, which the settings may no longer give, or only `--set` did.
 
     The workspace may have been moved or copied since. Then the old folder must be left alone.
