@@ -35,7 +35,7 @@ def attach(ws: Workspace, con: Connection) -> None:
         _attach_profiles(ws, con, build, "backtest")
         latest = Plan.open(ws, published) if published else build
         _attach_profiles(ws, con, latest, "published")
-        held = [asdict(one) for one in read_held(ws, build.version)]
+        held = [asdict(one) for one in read_held(ws, latest.version)]
         con.from_arrow(pa.Table.from_pylist(held, HELD_LABELS)).create("held_labels")
         for view in ("labels", "themes", "affinities", "profiles"):
             con.table(f"published.{view}").create_view(view)

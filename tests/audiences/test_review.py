@@ -156,3 +156,44 @@ def test_grief_and_debt_are_no_evidence_for_harmless_labels(shared):
         ["loss of a baby", "stillborn baby", "loan arrears", "missed payment on loan"]
     ).all()
     assert not model.sensitive(["baby stroller", "auto loan rates"]).any()
+
+
+@pytest.mark.parametrize("change", [Change("add", "toy bricks", undo=True), Change("drop", "toy bricks")])
+def test_an_approval_goes_with_its_label(ws, change):
+    curation.record(ws, Change("add", "toy bricks", ("zorbex",)))
+    review.record(ws, review.approval(ws, ["toy bricks"]))
+    with pytest.raises(UserError, match="already approved"):
+        review.approval(ws, ["toy bricks"])
+    with pytest.raises(UserError, match="keyword of “toy bricks”"):
+        review.withdrawal(ws, "zorbex")
+    curation.record(ws, change)
+    assert not edits.read(ws).approve
+    assert "zorbex" not in keywords(labels.preview(ws, edits.read(ws)))
+
+
+def test_the_view_of_held_labels_changes_with_the_published_ones(ws):
+    review.record(ws, review.approval(ws, ["zorbex"]))
+    assert "next `interest-tasks assign`" in CliRunner().invoke(app, ["build", "-w", str(ws.root)]).output
+    assert "zorbex" in names(ws, "held_labels") - names(ws, "labels")
+    pipeline.assign(ws)
+    assert "zorbex" in names(ws, "labels") - names(ws, "held_labels")
+
+
+def test_adding_a_label_that_is_held_does_not_claim_to_publish_it(ws):
+    output = command(ws, "add", "toy bricks", "zorbex").output
+    assert "The label is held" in output and "and published" not in output
+
+
+@pytest.mark.parametrize("name", ["hotel", "hotels"])
+def test_adding_under_a_published_name_says_what_it_replaces(shared, name):
+    [(users,)] = rows(shared, "SELECT users FROM labels WHERE label = 'hotel'")
+    output = command(shared, "add", name, "putter", "--dry-run").output
+    assert f"{users} members before" in output and "members after" in output
+    assert ("to hotels" in output) == (name == "hotels")
+    assert "stays the same" not in output and " new " not in output
+
+
+@pytest.mark.parametrize(("name", "seeds"), [("clubs", ("putter",)), ("putter", ())])
+def test_a_brief_with_nothing_but_what_is_struck_out_is_refused(shared, name, seeds):
+    with pytest.raises(UserError, match="also struck out"):
+        curation.preview(shared, Change("add", name, seeds, exclusions=("putter", "golf", "caddie")))

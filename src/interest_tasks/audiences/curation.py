@@ -69,7 +69,9 @@ def preview(ws: Workspace, change: Change) -> Effect:
     # Choosing every label afresh takes many times as long, and is only needed if others would change.
     if _others_wait(ws, Plan.open(ws, version).edits, change) or not (found.label or is_new):
         return replace(_chosen_afresh(ws, change), brief=found)
-    return Effect([found.label] if found.label and is_new else [], [], [], [], [], found.held, found)
+    label, old = found.label, found.replaces
+    renamed = [(old, label)] if label and old and old.label != label.label else []
+    return Effect([label] if label and is_new and not old else [], [], [], renamed, [], found.held, found)
 
 
 def brief(ws: Workspace, change: Change) -> "Preview":
@@ -165,6 +167,7 @@ def _edited(ws: Workspace, change: Change) -> str:
             raise UserError(f"{edits.FILE} has no such edit: {change.action} “{change.label}”.")
         if change.action == "add":
             _forget(document, "exclude", change.label)
+            _forget_approval(document, found, change.label)
     else:
         _make(document, found, _as_filed(ws, found, change))
     text = tomlkit.dumps(document)
@@ -182,6 +185,8 @@ def _as_filed(ws: Workspace, found: edits.Edits, change: Change) -> Change:
         change.action == "rename" and len(change.others) != 1
     ):
         raise UserError("Merging needs the labels to merge in, and renaming needs one new name.")
+    if change.others and set(map(fold, change.others)) <= set(map(fold, change.exclusions)):
+        raise UserError("Each seed keyword is also struck out. Give another seed, or strike out less.")
     pointer = pointers.model(ws)
     first_names = {fold(new): old for old, new in found.rename.items()}
     waiting = {fold(name): name for name in found.add} | first_names
@@ -223,6 +228,7 @@ def _make(document: tomlkit.TOMLDocument, found: edits.Edits, change: Change) ->
             parts += [part for part in found.merge.get(name, []) if part not in parts]
             for action in ("add", "exclude", "merge", "drop"):
                 _forget(document, action, name)
+            _forget_approval(document, found, name)
             document.setdefault("drop", []).append(name)
         return
     if change.action == "rename":
@@ -237,6 +243,12 @@ def _make(document: tomlkit.TOMLDocument, found: edits.Edits, change: Change) ->
 def _extend(document: tomlkit.TOMLDocument, table: str, label: str, names: tuple[str, ...]) -> None:
     listed = document.setdefault(table, tomlkit.table()).setdefault(label, [])
     listed.extend(name for name in dict.fromkeys(names) if name not in list(listed))
+
+
+def _forget_approval(document: tomlkit.TOMLDocument, found: edits.Edits, label: str) -> None:
+    """An approval also clears the label's keywords, which would be published by themselves if it stayed."""
+    for name in (label, *(new for old, new in found.rename.items() if fold(old) == fold(label))):
+        _forget(document, "approve", name)
 
 
 def _forget(document: tomlkit.TOMLDocument, action: str, label: str) -> bool:

@@ -65,6 +65,8 @@ def approval(ws: Workspace, wanted: Sequence[str] | None) -> Approval:
         known = {fold(one.label): one for one in _held_with_edits(ws)} | known
     for name in wanted:
         if fold(name) not in known:
+            if under := _approved_under(ws, name):
+                raise UserError(f"“{name}” is already approved, under the name “{under}”.")
             raise UserError(
                 f"“{name}” is not held. The view held_labels lists those that are. "
                 "A sensitive label is refused, not held: only the setting labels.allow publishes it."
@@ -75,6 +77,8 @@ def approval(ws: Workspace, wanted: Sequence[str] | None) -> Approval:
 def withdrawal(ws: Workspace, name: str) -> Approval:
     filed = [one for one in edits.read(ws).approve if fold(one) == fold(name)]
     if not filed:
+        if under := _approved_under(ws, name):
+            raise UserError(f"“{name}” was approved as a keyword of “{under}”. Undo that approval instead.")
         raise UserError(f"{edits.FILE} has no such edit: approve “{name}”.")
     return Approval({one: [] for one in filed}, undo=True)
 
@@ -97,6 +101,12 @@ def record(ws: Workspace, given: Approval) -> curation.Effect | None:
     with lock.held(ws, "labels"):
         ws.write(edits.FILE, _edited(ws, given).encode())
     return effect
+
+
+def _approved_under(ws: Workspace, text: str) -> str | None:
+    """The name of the approval that has this text as its name or among its keywords."""
+    filed = edits.read(ws).approve
+    return next((name for name, words in filed.items() if fold(text) in map(fold, (name, *words))), None)
 
 
 def _held_with_edits(ws: Workspace) -> list[Held]:

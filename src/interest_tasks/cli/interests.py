@@ -63,6 +63,8 @@ def build(
     outcome = pipeline.build(ws, until, force)
     print_result(ws, outcome.version)
     typer.echo(outcome)
+    if outcome.is_live:
+        typer.echo("The audiences and their views change at the next `interest-tasks assign`.")
 
 
 @app.command()

@@ -276,6 +276,7 @@ def _review(ws: "Workspace", approval: "Approval", dry_run: bool, later: bool) -
 def _print_effect(effect: "Effect | None", dry_run: bool, later: bool) -> None:
     if effect:
         rows: list[list] = [
+            *_replaced(effect.brief),
             *(["new", new.label, ", ".join(new.description)] for new in effect.new),
             *(["merged", old.label, f"into {new.label}"] for old, new in effect.merged),
             *(["renamed", old.label, f"to {new.label}"] for old, new in effect.renamed),
@@ -291,8 +292,24 @@ def _print_effect(effect: "Effect | None", dry_run: bool, later: bool) -> None:
             print("What is held is not published until an operator runs `interest-tasks labels approve`.")
     if dry_run:
         print("Nothing was written.")
+    elif effect and effect.brief and not effect.brief.label:
+        print("Written to labels.toml. The label is held, so it has no members yet.")
+    elif effect and not later:
+        print("Written to labels.toml, and published.")
     else:
-        print(
-            "Written to labels.toml"
-            + (", and published." if effect and not later else ". The next build applies it.")
+        print("Written to labels.toml. The next build applies it.")
+
+
+def _replaced(found: "Preview | None") -> list[list[str]]:
+    """The row for the label whose place a brief takes, if there is one."""
+    if not (found and found.replaces):
+        return []
+    sizes = [
+        f"{'about ' * rough}{users:,} members {when}"
+        for users, when, rough in (
+            (found.users_before, "before", False),
+            (found.users, "after", found.estimated),
         )
+        if users is not None
+    ]
+    return [["replaced", found.replaces.label, ", ".join([*sizes, "also in saved audiences"])]]

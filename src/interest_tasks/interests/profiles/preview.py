@@ -22,7 +22,7 @@ from interest_tasks.interests.meaning.judge import Judge
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.parameters import DESCRIPTION_PHRASES
 from interest_tasks.interests.plan import Plan
-from interest_tasks.interests.profiles import evidence, membership
+from interest_tasks.interests.profiles import evidence, membership, profile
 from interest_tasks.interests.profiles.examples import Examples
 from interest_tasks.interests.sample import Sample
 from interest_tasks.storage import pointers
@@ -48,6 +48,10 @@ class Preview:
     """The commonest pairs of words inside the queries that count, rare ones too."""
     other_senses: Sequence[str] = ()
     """Phrases that hold a keyword, and are left out because they mean something else."""
+    replaces: Label | None = None
+    """The label whose place and id it takes, because the two have one name in some inflection."""
+    users_before: int | None = None
+    """That label's members today, if it is published."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +106,11 @@ def preview(ws: Workspace, edits: Edits, name: str, kept: Sequence[str] = ()) ->
         aliases=list(map(label_id, one.aliases)),
         exclusions=editor.exclusions(one),
     )
-    found = Preview(label, held, missing)
+    if set(label.keys) <= set(keys_of(label.exclusions, log.survey.language)):
+        raise UserError(f"“{name}” cannot be a label. Each of its keywords is also struck out.")
+    old = next((other for other in log.model.labels if other.label_id == label.label_id), None)
+    before = profile.sizes(ws, log.today).get(old.label_id) if old else None
+    found = Preview(label, held, missing, replaces=old, users_before=before)
     if log.build.settings.method == "paper":
         return found
     return _with_audience(log, _with_descendants(label, log.model.labels), found)
