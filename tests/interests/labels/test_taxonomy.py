@@ -140,3 +140,11 @@ def test_the_iab_taxonomy_gives_interests_on_a_real_log(outside_data, encoder):
     assert {"Dogs", "Furniture", "Travel"} <= {one.label for one in found.values()}
     barred = ("Demographic", "Medical", "Religio", "Politic", "Gambling", "Alcohol")
     assert not [paths[id_] for id_ in found if any(word in paths[id_] for word in barred)]
+
+
+def test_the_plural_of_an_abbreviation_takes_the_place_of_its_singular(encoder):
+    shop = Log(THEMES + [["tv", "plasma tv", "lcd tv"]] * 16, encoder)
+    assert "tv" in shop.labels()
+    labels = shop.labels(nodes=[Node("41", "TVs")])
+    assert "tv" not in labels
+    assert labels["TVs"].ids >= {"41", label_id("tv")}

@@ -77,6 +77,10 @@ class Editor:
         for node in nodes:
             if (key := self.identity(node)) not in self.dropped:
                 own = table[key].keywords if key in table else []
+                singular = key.removesuffix("s")  # "TVs" has a key of its own, and stands for "tv" too.
+                stands_for = singular != key and singular in map(self.survey.key, node.keywords)
+                if stands_for and singular in table and not table[singular].node:
+                    own = table.pop(singular).keywords + own
                 keywords = list(dict.fromkeys(own + node.keywords))
                 table[key] = replace(node, keywords=keywords, aliases=[key, *map(self.survey.key, own)])
         return list(table.values())

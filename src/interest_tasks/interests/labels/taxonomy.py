@@ -168,6 +168,8 @@ def _alternatives(name: str, language: str) -> list[str]:
     name = re.sub(r"\(.*?\)", "", name).strip()
     parts = re.split(r"\s*(?:[/,&]|\band\b)\s*", name)
     listed = [name, *([part for part in parts if " " in part] or parts)]
+    # The tokeniser leaves "tvs" as it is, like "gps". Here the capitals show that it is a plural.
+    listed = list(dict.fromkeys([*listed, *(re.sub(r"\b([A-Z]{2})s\b", r"\1", text) for text in listed)]))
     # Stop words are not matched, so "Dining Out" would stand for dining tables.
     ends = keys_of([text.rpartition(" ")[2] for text in listed], language)
     return [text for text, end in zip(listed, ends, strict=True) if end]
