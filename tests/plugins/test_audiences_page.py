@@ -276,3 +276,10 @@ def test_hostile_queries_labels_and_names_stay_text_without_an_ad_log(app, visit
     assert f"'{HOSTILE}" in [
         row["label"] for row in csv.DictReader(io.StringIO(client.get("/labels.csv").text))
     ]
+
+
+def test_a_brief_under_a_published_name_says_what_it_replaces(visit, workspace):
+    asked = {"action": "add", "label": "Cycling", "exclusions": "helmet"}
+    page = visit(workspace, "user").post("/curation/preview", json=asked).raise_for_status().text
+    assert "This replaces the label <b>cycling</b> and renames it" in page
+    assert re.search(r"It has [\d,]+ members now, and would have [\d,]+\.", page)
