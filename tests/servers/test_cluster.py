@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from interest_tasks import settings
+from interest_tasks import pipeline, settings
 from interest_tasks.resources import ROOT
 from interest_tasks.runtime.client import run_path
 from interest_tasks.runtime.launcher import kill_tree
@@ -21,7 +21,7 @@ WORKERS = ("worker-a", "worker-b")
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def cluster(tmp_path_factory, encoder):
     import s3fs
 
     with Cluster(tmp_path_factory.mktemp("cluster")) as cluster, pytest.MonkeyPatch.context() as patch:
@@ -32,7 +32,8 @@ def cluster(tmp_path_factory):
         s3fs.S3FileSystem().mkdir(BUCKET)
         sources = simulate(f"s3://{BUCKET}/logs", SMALL)
         cluster.ws = create(cluster.workspace, sources)
-        cluster.ws.write(settings.FILE, b"max_shard_searches = 10_000\n" + cluster.ws.read(settings.FILE))
+        own = f"max_shard_searches = 10_000\nlabels.encoder = '{encoder.model.parent}'\n"
+        cluster.ws.write(settings.FILE, own.encode() + cluster.ws.read(settings.FILE))
         cluster.airflow = cluster.start_airflow(WORKERS)
         yield cluster
         s3fs.S3FileSystem.clear_instance_cache()
@@ -90,7 +91,9 @@ def kill_a_worker_in_the_middle_of_a_shard(cluster):
     cluster.processes["s3"].send_signal(signal.SIGCONT)
 
 
-def test_two_workers_on_s3_match_one_local_process_though_one_is_killed(cluster, built):
+def test_two_workers_on_s3_match_one_local_process_though_one_is_killed(
+    cluster, small_log, encoder, tmp_path
+):
     airflow = cluster.airflow
     run = airflow.trigger("build_interests")
     kill_a_worker_in_the_middle_of_a_shard(cluster)
@@ -100,7 +103,9 @@ def test_two_workers_on_s3_match_one_local_process_though_one_is_killed(cluster,
     shards = [task for task in airflow.tasks(run) if task["task_id"] == "cluster"]
     assert len(shards) > 1
     assert any(task["try_number"] > 1 for task in shards)
-    assert published(cluster.ws) == published(built)
+    local = create(tmp_path / "workspace", small_log, f"labels.encoder={encoder.model.parent}")
+    pipeline.run(local)
+    assert published(cluster.ws) == published(local)
 
     for entry in airflow.api("GET", f"{run_path(run)}/taskInstances/~/xcomEntries")["xcom_entries"]:
         assert (entry["task_id"], entry["key"]) in {
