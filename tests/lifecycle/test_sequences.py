@@ -164,6 +164,8 @@ class Sequences(RuleBasedStateMachine):
     @rule(edit=st.sampled_from(sorted(EDITS)))
     def edit_a_label_or_undo_it(self, edit):
         words = ("undo", *edit) if edit in self.model.edits else (*edit, *EDITS[edit])
+        if self.model.retention:  # What the version learnt from may have expired.
+            self.build()
         self.model.edits ^= {edit}
         self.run_past_the_gate("labels", *words, otherwise=self.build)
         self.labels_follow_the_edits()

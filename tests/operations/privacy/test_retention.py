@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 from typer.testing import CliRunner
 
-from interest_tasks import pipeline
+from interest_tasks import Change, UserError, pipeline
 from interest_tasks.audiences.define import definitions
 from interest_tasks.audiences.export import exports
 from interest_tasks.cli import app
@@ -64,6 +64,14 @@ def test_one_search_with_a_wrong_clock_expires_nothing(ws, tmp_path):
 
 def test_an_empty_workspace_has_nothing_to_expire(ws):
     assert expire(keeping(ws, 1)) == (0, 0)
+
+
+def test_a_label_edit_asks_for_a_build_once_all_that_the_version_learnt_from_has_expired(ws):
+    pipeline.run(ws)
+    expire(keeping(ws, 1))
+    with pytest.raises(UserError, match="have expired or been erased"):
+        pipeline.curate(ws, Change("drop", "cycling"))
+    assert ws.read("labels.toml") is None
 
 
 def test_expired_searches_and_users_are_gone_and_stay_gone(ws):

@@ -126,6 +126,11 @@ def _choose(
 def read_survey(ws: Workspace, plan: Plan) -> Survey:
     vocabulary = Vocabulary(ws, plan)
     sample = Sample.read(ws, plan, len(vocabulary), ("query",))
+    if not len(sample.table):
+        raise UserError(
+            f"The searches that version {plan.version} learnt from have expired or been erased, so its labels "
+            "cannot be chosen again. Run `interest-tasks build` first."
+        )
     words = (vocabulary.terms, vocabulary.spellings, vocabulary.table["users"].to_numpy())
     screen = readings.screen(ws, plan, sample.histories.select(sample.histories.latest), vocabulary)
     return Survey(
