@@ -73,3 +73,11 @@ def test_each_unclear_date_is_sampled_once():
         ("03/04/26 9:00",),
         ("13/04/26",),
     ]
+
+
+def test_a_new_versions_days_come_in_order_with_their_first_and_last_time():
+    times = "(TIMESTAMP '2026-01-06 00:00'), ('2026-01-05 23:59:59.5'), ('2026-01-05 08:00')"
+    assert rows("ingest/later_days", {"later(ts)": times}) == [
+        ("2026-01-05", 2, "2026-01-05 08:00:00.000000", "2026-01-05 23:59:59.500000"),
+        ("2026-01-06", 1, "2026-01-06 00:00:00.000000", "2026-01-06 00:00:00.000000"),
+    ]
