@@ -94,8 +94,9 @@ class Sequences(RuleBasedStateMachine):
 
     @rule(flood=st.booleans(), load=st.booleans())
     def export_the_last_days(self, flood, load):
-        rows = [row for back in range(3) for row in searches.at(self.last - back, time(15, 45), 4)]
-        self.put(model.ROLLING, rows + searches.at(self.last, time(23, 58), 12 * flood), load)
+        # The flood is the smaller part of its day. A version that lacked most of a day would be a rotation.
+        rows = [row for back in range(3) for row in searches.at(self.last - back, time(15, 45), 12)]
+        self.put(model.ROLLING, rows + searches.at(self.last, time(23, 58), 6 * flood), load)
 
     @rule(count=st.sampled_from([1, 15]))
     def deliver_rows_from_a_wrong_clock(self, count):
