@@ -30,9 +30,9 @@ class Kind:
 
     def evaluations(self, ws: "Workspace") -> dict[str, Manifest]:
         """By version, oldest first."""
-        folder, _, end = self.evaluation_key.partition("{}")
-        found = sorted(ws.manifests(Artifact(self.evaluation_key, Facts)), key=lambda m: m.written_at)
-        return {manifest.key.removeprefix(folder).removesuffix(end): manifest for manifest in found}
+        artifact = Artifact(self.evaluation_key, Facts)
+        found = sorted(ws.manifests(artifact), key=lambda m: m.written_at)
+        return {version: manifest for manifest in found for version in artifact.blanks(manifest.key) or ()}
 
 
 INTERESTS = Kind(
