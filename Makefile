@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: install demo ui test lint test-servers bench constraints
+.PHONY: install demo ui test lint test-slow test-servers bench constraints
 
 install: .venv/installed
 
@@ -27,6 +27,9 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/sqlfluff lint --processes 0 sql
+
+test-slow: install
+	$(BIN)/pytest -q -n auto --maxprocesses 4 -m slow
 
 test-servers: install
 	$(BIN)/pytest -m servers --durations 5

@@ -25,6 +25,7 @@ def demo(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if shown_on(page)], ids=lambda page: page.name)
 def test_the_commands_on_a_page_work(page, demo, tmp_path, monkeypatch):
     (tmp_path / "logs").symlink_to(demo / "logs")

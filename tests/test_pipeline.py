@@ -188,7 +188,7 @@ def test_a_moved_workspace_still_opens(workspace, built, tmp_path):
     assert table(moved, "profiles") == table(built, "profiles")
 
 
-@pytest.mark.parametrize("method", ["default", "paper"])
+@pytest.mark.parametrize("method", ["default", pytest.param("paper", marks=pytest.mark.slow)])
 def test_real_searches_give_at_least_150_labels(outside_data, tmp_path, method):
     log = outside_data / "web2006"
     sources = {
