@@ -41,6 +41,10 @@ class Scenario:
     """The share of people who search in German. A shop's first 14 interests have German words."""
     other_senses: bool = False
     """Put some interests' names in other interests' phrases: a "hot dog bun" is for baking."""
+    events: int = 0
+    """Roughly how many views, carts and purchases. With any, the log also has items and identities."""
+    purchases_follow_interests: bool = True
+    """When false, people still view what interests them and some buy more, but what they buy is random."""
     robots: bool = True
     giant_user: int = 0
     """Add one user with this many searches."""
@@ -50,6 +54,7 @@ class Scenario:
     def __post_init__(self) -> None:
         limits = {
             "searches": (1, 10**10),
+            "events": (0, 10**10),
             "users": (1, 20_000_000),
             "days": (1, 3_650),
             "seed": (0, 2**63),

@@ -11,7 +11,7 @@ from interest_tasks.simulate.scenario import Scenario
 
 DAY = 86_400
 ONE_OFFS = 0.25
-_BUSY_HOURS = np.array([4, 2, 1, 1, 1, 1, 2, 4, 6, 7, 8, 8, 9, 8, 8, 8, 8, 9, 10, 11, 12, 11, 9, 6])
+BUSY_HOURS = np.array([4, 2, 1, 1, 1, 1, 2, 4, 6, 7, 8, 8, 9, 8, 8, 8, 8, 9, 10, 11, 12, 11, 9, 6])
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def search(
     turns_page = ~opens & (rng.random(count) < 0.1)
     changes_topic = opens | (~turns_page & (rng.random(count) < 0.2))
     held = people.interests_on(day, user)
-    topic = _topics(scenario, language, held, people.strength[user], rng)[last_true(changes_topic)]
+    topic = topics(scenario, language, held, people.strength[user], rng)[last_true(changes_topic)]
     topic[language.launch_day[topic] > day] = NONE
     topical = topic != NONE
     avoids_label = ((people.interests[user] == topic[:, None]) & ~people.types_label[user]).any(axis=1)
@@ -75,7 +75,7 @@ def search(
     )
 
 
-def _topics(
+def topics(
     scenario: Scenario, language: Language, held: np.ndarray, strength: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """One of the user's interests, any interest in passing, or a one-off."""
@@ -93,6 +93,6 @@ def _seconds(
     elapsed = np.cumsum(np.clip(rng.lognormal(4, 1.1, len(session)), 6, 1_700).astype(np.int64))
     elapsed -= elapsed[first]
     sessions = session[-1] + 1
-    start = day * DAY + weighted(rng.random(sessions), _BUSY_HOURS) * 3600 + rng.integers(0, 3600, sessions)
+    start = day * DAY + weighted(rng.random(sessions), BUSY_HOURS) * 3600 + rng.integers(0, 3600, sessions)
     duration = np.maximum.reduceat(elapsed, np.unique(first))
     return np.minimum(start, days * DAY - 1 - duration)[session] + elapsed

@@ -19,7 +19,14 @@ BATCH = 250_000
 """Searches made at once. Each needs about a kilobyte on the way."""
 
 Batch = tuple[pa.Table, pa.Table]
-"""Searches, with their true `interest` and whether it is the user's `own`; and their impressions."""
+"""Searches, with their true `interest` and whether it is the user's `own`; and their impressions.
+
+A search's `user` and `topic` are the numbers behind its `user_id` and `interest`.
+"""
+
+
+def user_ids(numbers: np.ndarray, scenario: Scenario) -> pa.Array:
+    return pa.array([f"u{number:016x}" for number in mix(numbers, scenario.seed % 2**32).tolist()])
 
 
 class World:
@@ -33,9 +40,8 @@ class World:
         robots = np.repeat(outliers.ROBOTS, outliers.robots_of_each_kind(scenario)).tolist()
         self.outliers = [*robots, *outliers.GIANTS]
         """The kind of each user after the people."""
-        numbers = mix(np.arange(scenario.ids + len(self.outliers)), scenario.seed % 2**32)
-        self.user_ids = pa.array([f"u{number:016x}" for number in numbers.tolist()])
-        self.searches_by_user = np.zeros(len(numbers), np.int64)
+        self.user_ids = user_ids(np.arange(scenario.ids + len(self.outliers)), scenario)
+        self.searches_by_user = np.zeros(len(self.user_ids), np.int64)
         self.searches_made = 0
 
         weekend = (np.arange(scenario.days) + scenario.start.weekday()) % 7 >= 5
@@ -100,6 +106,8 @@ class World:
             "query": self.language.spell(slots),
             "location": self.language.words.take(place),
             "interest": self.names.take(pa.array(topic, mask=topic == NONE)),
+            "user": pa.array(user),
+            "topic": pa.array(topic),
         }
 
     def _impressions(self, searches: pa.Table, shown: np.ndarray, clicked: np.ndarray) -> pa.Table:
