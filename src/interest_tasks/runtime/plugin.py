@@ -24,6 +24,10 @@ _DAGS = ["ingest_logs", "build_interests", "assign_interests", "train_click_mode
 
 @cache
 def _load_page() -> Any:
+    from interest_tasks.runtime.connections import find
+    from interest_tasks.storage import connections
+
+    connections.use(find)
     # `plugins/` is beside the package in a checkout and inside it in a wheel, so it is found by its path.
     name = "interest_tasks_audiences_page"
     spec = importlib.util.spec_from_file_location(name, ROOT / "plugins" / "audiences_page" / "__init__.py")

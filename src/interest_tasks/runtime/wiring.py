@@ -99,12 +99,15 @@ def run_start() -> datetime:
 @contextmanager
 def workspace(**overrides: object) -> Iterator["Workspace"]:
     """The workspace, once this machine has room for the task."""
+    from interest_tasks.runtime.connections import find
     from interest_tasks.runtime.slots import slot
+    from interest_tasks.storage import connections
     from interest_tasks.storage.workspace import Workspace
 
     location = os.environ.get("INTEREST_TASKS_WORKSPACE")
     if not location:
         raise UserError("Set INTEREST_TASKS_WORKSPACE in the environment of every Airflow worker.")
+    connections.use(find)
     ws = Workspace.open(location, [f"{key}={value}" for key, value in overrides.items() if value])
     with slot(ws):
         yield ws

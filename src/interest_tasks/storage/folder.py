@@ -15,7 +15,7 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from interest_tasks.errors import UserError
-from interest_tasks.storage import permissions
+from interest_tasks.storage import connections, permissions
 
 WRITE_CHECKS: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("write_checks", default=())
 """Called before each write and delete, to raise if this task has lost a lock that it took."""
@@ -120,10 +120,18 @@ def _draft(target: Path, exclusive: bool = False) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def locate(location: str | Path) -> tuple[fsspec.AbstractFileSystem, str]:
+def workspace_connection() -> str | None:
+    """The workspace's own Connection cannot be a setting, as the settings are in the workspace."""
+    return os.environ.get("INTEREST_TASKS_WORKSPACE_CONNECTION")
+
+
+def locate(location: str | Path, connection: str | None = None) -> tuple[fsspec.AbstractFileSystem, str]:
+    """A location's file system and its path there. An object store is logged in to with the `connection`."""
+    protocol = fsspec.utils.get_protocol(str(location))
+    login = connections.for_store(connection, protocol) if connection and protocol != "file" else {}
     try:
         # Other machines write here too, so a cached listing would be a wrong one.
-        fs, root = fsspec.core.url_to_fs(str(location), use_listings_cache=False)
+        fs, root = fsspec.core.url_to_fs(str(location), use_listings_cache=False, **login)
     except (ImportError, ValueError) as error:
         raise UserError(f"Cannot open {location}: {error}") from None
     return fs, (os.path.normpath(root) if isinstance(fs, LocalFileSystem) else root).rstrip("/")

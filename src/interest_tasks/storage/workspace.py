@@ -22,7 +22,7 @@ from interest_tasks import settings
 from interest_tasks.errors import UserError
 from interest_tasks.storage import damage, scratch
 from interest_tasks.storage.artifacts import ANY, LOST, Artifact, F, Manifest, fingerprint, to_json
-from interest_tasks.storage.folder import Folder, locate
+from interest_tasks.storage.folder import Folder, locate, workspace_connection
 
 FORMAT = 2
 ERASURE_MARK = "privacy/erasure-mark"
@@ -37,7 +37,7 @@ class Workspace(Folder):
 
     @classmethod
     def create(cls, location: str | Path, settings_text: str = "") -> Self:
-        ws = cls(*locate(location), settings.load(settings_text))
+        ws = cls(*locate(location, workspace_connection()), settings.load(settings_text))
         if ws.read(settings.FILE) is not None:
             raise UserError(f"{ws.location} is already a workspace. Edit its {settings.FILE} instead.")
         ws.write_json("format.json", {"format": FORMAT})
@@ -46,7 +46,7 @@ class Workspace(Folder):
 
     @classmethod
     def open(cls, location: str | Path, overrides: Iterable[str] = ()) -> Self:
-        fs, root = locate(location)
+        fs, root = locate(location, workspace_connection())
         try:
             text = fs.read_text(f"{root}/{settings.FILE}", encoding="utf-8-sig")
         except (FileNotFoundError, NotADirectoryError):

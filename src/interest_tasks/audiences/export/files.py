@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import get_args
 
 import duckdb
-import fsspec
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.json
@@ -20,7 +19,7 @@ from interest_tasks.ingest.id_lists import FORMULA, unguarded
 from interest_tasks.ingest.sources import configured
 from interest_tasks.settings.audiences import Format
 from interest_tasks.storage import database, scratch
-from interest_tasks.storage.folder import locate
+from interest_tasks.storage.folder import locate, workspace_connection
 from interest_tasks.storage.workspace import Workspace
 
 FORMATS: tuple[Format, ...] = get_args(Format)
@@ -108,13 +107,10 @@ def _refuse_overwriting(ws: Workspace, place: Workspace, name: str) -> None:
             raise UserError(f"{target.location} is a file of sources.{source}.path. Choose another name.")
 
 
-def outside(ws: Workspace, location: str) -> Workspace:
+def outside(ws: Workspace, location: str, connection: str | None = None) -> Workspace:
     """A folder to `write` to atomically. It may not be in the workspace, where erasure would not look."""
-    try:
-        fs, root = fsspec.core.url_to_fs(location, use_listings_cache=False)
-    except (ImportError, ValueError) as error:
-        raise UserError(f"Cannot open {location}: {error}") from None
-    folder = replace(ws, fs=fs, root=root.rstrip("/") or "/")
+    fs, root = locate(location, ws.settings.audiences.export_connection or connection)
+    folder = replace(ws, fs=fs, root=root or "/")
     if f"{_real(folder)}/".startswith(f"{_real(ws)}/"):
         raise UserError(f"{location} is inside the workspace. Export to a folder outside it.")
     return folder
@@ -129,7 +125,8 @@ def destination(ws: Workspace, export_to: str | None = None) -> Workspace:
             'set export_to to a folder or URL outside the workspace, such as "../exports".'
         )
     if is_relative(location):
-        location = ws.fs.unstrip_protocol(posixpath.normpath(f"{ws.root}/{location}"))
+        beside = ws.fs.unstrip_protocol(posixpath.normpath(f"{ws.root}/{location}"))
+        return outside(ws, beside, workspace_connection())
     return outside(ws, location)
 
 

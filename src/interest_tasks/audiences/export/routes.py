@@ -9,7 +9,7 @@ from interest_tasks.audiences.export import files
 from interest_tasks.audiences.export.segment_folder import SegmentFolder
 from interest_tasks.errors import UserError
 from interest_tasks.settings.audiences import Format
-from interest_tasks.storage.folder import locate
+from interest_tasks.storage.folder import locate, workspace_connection
 from interest_tasks.storage.workspace import Workspace
 
 
@@ -65,5 +65,5 @@ def _is_copy(ws: Workspace, last: Route) -> bool:
     """Whether the workspace that sent the delivery is still where it was."""
     if last.workspace is None:
         return False
-    fs, root = locate(last.workspace)
+    fs, root = locate(last.workspace, workspace_connection())
     return fs.exists(f"{root}/{settings.FILE}")
