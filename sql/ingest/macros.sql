@@ -23,6 +23,20 @@ CREATE OR REPLACE MACRO as_number(text) AS
 CREATE OR REPLACE MACRO as_domain(text) AS
     nullif(regexp_extract(lower(as_id(text)), '^(?:https?://)?(?:www\.)?([^/?#]*)', 1), '');
 
+-- A category's path as A/B/C, from that, "A > B > C", "A | B | C" or a JSON list. Where another mark parts the
+-- steps, a slash is inside a name, as in "TV/Video", and becomes " & ".
+CREATE OR REPLACE MACRO as_path(text) AS nullif(array_to_string(
+    [
+        regexp_replace(trim(step), ' */ *', ' & ', 'g')
+        FOR step IN coalesce(
+            try(from_json(text, '["VARCHAR"]')),
+            regexp_split_to_array(text, CASE WHEN regexp_matches(text, '[>›»|]') THEN '&gt;|[>›»|]' ELSE '&gt;|/' END)
+        )
+        IF as_id(step) IS NOT NULL
+    ],
+    '/'
+), '');
+
 -- A spreadsheet writes true and false in its owner's language.
 CREATE OR REPLACE MACRO as_flag(text) AS coalesce(
     try_cast(text AS BOOLEAN),

@@ -70,7 +70,7 @@ def test_searches_with_one_id_claim_times_that_neither_overlap_nor_cross_midnigh
     [("00:00:00", 86400), ("10:00:00", 3600), ("10:01:00", 60), ("10:01:10", 10), ("10:01:11", 1)],
 )
 def test_a_clocks_tick_is_the_step_that_its_times_fall_on(clocks, tick):
-    assert rows("sessions/filter_bots/clock_tick", {"events(ts)": f"(TIMESTAMP '2026-03-02 {clocks}')"}) == [
+    assert rows("sessions/filter_bots/clock_tick", {"stamped(ts)": f"(TIMESTAMP '2026-03-02 {clocks}')"}) == [
         (tick,)
     ]
 

@@ -1,4 +1,4 @@
--- One row: the step, in seconds, of the clock that stamped `events`.
+-- One row: the step, in seconds, of the clock behind the times in `stamped`.
 -- A clock has a step when far more of its times fall on that step than chance would put there.
 SELECT
     CASE
@@ -11,4 +11,4 @@ SELECT
         WHEN count_if(epoch_us(ts) % 10000000 = 0) > 0.75 * count(*) THEN 10
         ELSE 1
     END AS tick
-FROM events
+FROM stamped

@@ -31,6 +31,8 @@ def init(
     clicks: Annotated[
         list[str] | None, _files("Logs of the ads clicked, if the impressions do not say.")
     ] = None,
+    events: Annotated[list[str] | None, _files("Logs of what people view, cart and buy.")] = None,
+    items: Annotated[list[str] | None, _files("Each product's or page's title and category.")] = None,
     ads: Annotated[list[str] | None, _files("Each ad's keywords.")] = None,
     categories: Annotated[list[str] | None, _files("Each ad domain's categories.")] = None,
     taxonomy: Annotated[

@@ -38,12 +38,13 @@ def _write_day(folder: Path, ws: Workspace, pieces: Pieces) -> dict[str, SourceD
 
 def _write_source(target: Path, ws: Workspace, name: str, pieces: list[Piece]) -> SourceDay:
     only, spilt = pieces[0].facts, file_versions.is_spilt(pieces)
-    if len(pieces) == 1 and not pieces[0].replaced and only.rows == only.distinct:
+    is_sorted = name == "events"  # Sessionizing sorts the other logs.
+    if not is_sorted and len(pieces) == 1 and not pieces[0].replaced and only.rows == only.distinct:
         ws.fs.get_file(pieces[0].url, str(target))
         return SourceDay(**dict(only), duplicates=0, spilt=spilt)
     with workers.database(ws) as con:
         view_select(con, "delivered", select(pieces, KINDS[name].fields))
-        write_parquet(con, target, "ingest/distinct_rows")
+        write_parquet(con, target, "ingest/day_events" if is_sorted else "ingest/distinct_rows")
         delivered = len(con.view("delivered"))
     facts = _summary(target)
     return SourceDay(**dict(facts), duplicates=delivered - facts.rows, spilt=spilt)

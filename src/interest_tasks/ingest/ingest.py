@@ -7,7 +7,7 @@ from interest_tasks.errors import UserError
 from interest_tasks.ingest import discovery, inputs, log_end, workers
 from interest_tasks.ingest.artifacts import DAY, by_day, remove_day
 from interest_tasks.ingest.files import expiry, file_versions, new_files
-from interest_tasks.ingest.sources import CATALOGS, EVENTS, configured, refuse_mixed_ad_events
+from interest_tasks.ingest.sources import CATALOGS, LOGS, configured, refuse_mixed_ad_events
 from interest_tasks.storage.artifacts import fingerprint
 from interest_tasks.storage.workspace import Workspace
 
@@ -44,7 +44,7 @@ def ingest(ws: Workspace, first: date | None = None, last: date | None = None) -
 def arrived(ws: Workspace, day: date) -> bool:
     """Whether every source has delivered something for the day. A file with no date in its path is read."""
     found = {name: discovery.find(source.path, ws.location) for name, source in configured(ws).items()}
-    undated = {name: [file for file in found[name] if not file.day] for name in found if name in EVENTS}
+    undated = {name: [file for file in found[name] if not file.day] for name in found if name in LOGS}
     for _, failure in new_files.read_new(ws, undated):
         log.warning("%s", failure)
     pieces = file_versions.pieces_by_day(ws)

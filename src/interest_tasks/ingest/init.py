@@ -20,7 +20,7 @@ from interest_tasks.ingest.fields.rejects import refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format
 from interest_tasks.ingest.fields.values import attach as attach_macros
 from interest_tasks.ingest.formats import presets
-from interest_tasks.ingest.sources import EVENTS, KINDS, refuse_mixed_ad_events
+from interest_tasks.ingest.sources import KINDS, LOGS, refuse_mixed_ad_events
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage.database import Connection, connect
 from interest_tasks.storage.folder import locate
@@ -186,7 +186,7 @@ def _settings_text(given: dict[str, Any], previews: list[Preview]) -> str:
 def _source_table(values: dict[str, Any], preview: Preview) -> Table:
     table = tomlkit.table()
     table.update({key: value for key, value in values.items() if key != "columns"})
-    if preview.source in EVENTS and "timezone" not in values:
+    if preview.source in LOGS and "timezone" not in values:
         table.add(tomlkit.comment(f'timezone = "UTC"  # {Source.model_fields["timezone"].description}'))
     if preview.columns:
         columns = tomlkit.table()

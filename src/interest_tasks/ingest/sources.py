@@ -1,6 +1,7 @@
 """One record for each kind of source. docs/contributing.md says how to add one."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from interest_tasks.errors import UserError
@@ -16,8 +17,8 @@ class Kind:
     optional: tuple[str, ...] = ()
     names_a_search: bool = False
     """A row with a `search_id` may lack its user and time, and then takes that search's."""
-    time_columns: str = ""
-    """Column names that `ts` prefers to the usual ones. An ad server's file often has a time for each source."""
+    own_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By field, groups of column names that it prefers to those in fields/columns.py, best first."""
     in_presets: bool = True
 
     @property
@@ -27,7 +28,7 @@ class Kind:
     def needs(self, has_search_id: bool) -> tuple[str, ...]:
         """The fields that a file must have."""
         taken = ("user_id", "ts") if has_search_id and self.names_a_search else ()
-        return tuple(field for field in self.required if field not in taken)
+        return tuple(name for name in self.required if name not in taken)
 
 
 KINDS = {
@@ -36,27 +37,47 @@ KINDS = {
         ("user_id", "ts", "ad_id"),
         ("search_id", "position", "clicked"),
         names_a_search=True,
-        time_columns="impressiontime impressiontimestamp shownat",
+        own_names={"ts": ("impressiontime impressiontimestamp shownat",)},
     ),
     "clicks": Kind(
         ("user_id", "ts", "ad_id"),
         ("search_id",),
         names_a_search=True,
-        time_columns="clicktime clicktimestamp clickedat",
+        own_names={"ts": ("clicktime clicktimestamp clickedat",)},
+    ),
+    "events": Kind(
+        ("user_id", "ts", "event", "item_id"),
+        ("search_id", "value", "order_id", "price", "quantity", "order_total"),
+    ),
+    "items": Kind(
+        ("item_id", "title"),
+        ("category", "brand", "price"),
+        own_names={
+            "item_id": ("itemid", "productid", "sku productsku", "id"),
+            "category": (
+                "category",
+                "categorypath productcategory itemcategory categories breadcrumb breadcrumbs",
+                "producttype",
+                "categoryname categorycode googleproductcategory",
+                "section department",
+            ),
+        },
     ),
     "ads": Kind(("ad_id", "keywords"), ("domain", "campaign")),
     "categories": Kind(("domain", "category"), in_presets=False),
     "taxonomy": Kind(("id", "name"), ("parent_id",), in_presets=False),
 }
 
-EVENTS = tuple(name for name, kind in KINDS.items() if "ts" in kind.fields)
+LOGS = tuple(name for name, kind in KINDS.items() if "ts" in kind.fields)
 """Their rows have a time, and are stored by day."""
-AD_EVENTS = tuple(name for name in EVENTS if "ad_id" in KINDS[name].required)
-CATALOGS = tuple(name for name in KINDS if name not in EVENTS)
+AD_LOGS = tuple(name for name in LOGS if "ad_id" in KINDS[name].required)
+SESSION_LOGS = ("searches", *AD_LOGS)
+"""Their rows are placed in search sessions. Those of `events` are not, as many people never search."""
+CATALOGS = tuple(name for name in KINDS if name not in LOGS)
 """Their rows have no time. Each is checked by sql/ingest/check_<name>.sql, and merged by latest_<name>.sql."""
 
 
-def configured(ws: "Workspace", names: tuple[str, ...] = EVENTS + CATALOGS) -> dict[str, "Source"]:
+def configured(ws: "Workspace", names: tuple[str, ...] = LOGS + CATALOGS) -> dict[str, "Source"]:
     """Those of the named sources that are sources."""
     return {name: source for name in names if (source := getattr(ws.settings.sources, name))}
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from interest_tasks.ingest.artifacts import DAY, ROBOTS_KEY, SESSIONS_KEY, StoredDay, by_day
-from interest_tasks.ingest.sources import KINDS
+from interest_tasks.ingest.sources import KINDS, SESSION_LOGS
 from interest_tasks.storage.artifacts import Artifact, Facts, Manifest, fingerprint
 from interest_tasks.storage.workspace import Workspace
 
@@ -17,8 +17,10 @@ COLUMNS = {
     "impressions": (*KINDS["impressions"].fields, *_PLACE, "clicked_at"),
     "clicks": (*KINDS["clicks"].fields, *_PLACE),
     "robots": ("user_id", "session_id", "open_on", "bot_rule"),
+    "events": (*KINDS["events"].fields, "bucket"),
+    "event_robots": ("user_id", "day", "bot_rule"),
 }
-"""Of each stored Parquet file."""
+"""Of each stored Parquet file. The events are the assembled day's own, as a copy would be large."""
 
 
 class SessionFacts(Facts):
@@ -59,12 +61,18 @@ def days_read(day: date) -> list[date]:
 
 def sessions_inputs(ws: Workspace, day: date, days: Mapping[date, StoredDay]) -> dict[str, object]:
     read = {str(one): days[one].facts for one in days_read(day) if one in days}
-    digests = {one: {name: rows.digest for name, rows in sources.items()} for one, sources in read.items()}
+    digests = {
+        one: {name: rows.digest for name, rows in sources.items() if name in SESSION_LOGS}
+        for one, sources in read.items()
+    }
     return {"stage": 2, "settings": ws.settings.sessions.model_dump(), "days": digests}
 
 
-def robots_inputs(ws: Workspace, sessions: Manifest[SessionFacts]) -> object:
-    return {"stage": 2, "settings": ws.settings.robots.model_dump(), "sessions": sessions.fingerprint}
+def robots_inputs(ws: Workspace, sessions: Manifest[SessionFacts], day: StoredDay) -> object:
+    events = day.facts.get("events")
+    settings = ws.settings.robots.model_dump(exclude=None if events else {"daily_items"})
+    inputs = {"stage": 2, "settings": settings, "sessions": sessions.fingerprint}
+    return inputs | ({"events": events.digest} if events else {})
 
 
 def stale_days(ws: Workspace) -> list[date]:
@@ -76,5 +84,5 @@ def stale_days(ws: Workspace) -> list[date]:
         if day not in sessions
         or day not in robots
         or sessions[day].fingerprint != fingerprint(sessions_inputs(ws, day, days))
-        or robots[day].fingerprint != fingerprint(robots_inputs(ws, sessions[day]))
+        or robots[day].fingerprint != fingerprint(robots_inputs(ws, sessions[day], days[day]))
     ]

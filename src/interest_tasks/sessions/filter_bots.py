@@ -1,11 +1,12 @@
-"""Mark the sessions of a day that a robot made."""
+"""Mark the sessions of a day that a robot made, and the users whose events are a robot's."""
 
 import logging
 from datetime import date
 from pathlib import Path
 
 from interest_tasks.ingest import workers
-from interest_tasks.ingest.sources import EVENTS
+from interest_tasks.ingest.artifacts import DAY, StoredDay
+from interest_tasks.ingest.sources import SESSION_LOGS
 from interest_tasks.sessions.artifacts import (
     COLUMNS,
     ROBOTS,
@@ -38,16 +39,18 @@ _OF_PACE = {"all_day", "daily_queries", "clockwork", "probes"}
 
 def filter_bots(ws: Workspace, day: date) -> Manifest[RobotFacts] | None:
     """Store each robot session's id and rule. Returns None for a day with no sessions."""
-    sessions = ws.manifest(SESSIONS.at(day))
-    if sessions is None:
+    sessions, stored = ws.manifest(SESSIONS.at(day)), ws.manifest(DAY.at(day))
+    if sessions is None or stored is None:
         return None
-    return ws.commit(ROBOTS.at(day), robots_inputs(ws, sessions), _write, ws, day, sessions)
+    return ws.commit(ROBOTS.at(day), robots_inputs(ws, sessions, stored), _write, ws, day, sessions, stored)
 
 
-def _write(folder: Path, ws: Workspace, day: date, sessions: Manifest[SessionFacts]) -> RobotFacts:
+def _write(
+    folder: Path, ws: Workspace, day: date, sessions: Manifest[SessionFacts], stored: StoredDay
+) -> RobotFacts:
     target = folder / "robots.parquet"
     with workers.database(ws) as con:
-        for name in EVENTS:
+        for name in SESSION_LOGS:
             urls = [ws.url(sessions, file) for file in sessions.files if file == f"{name}.parquet"]
             view_select(con, name, scan(urls, COLUMNS[name]))
         if "clicks.parquet" not in sessions.files:
@@ -57,6 +60,8 @@ def _write(folder: Path, ws: Workspace, day: date, sessions: Manifest[SessionFac
         view_select(con, "robots", scan([str(target)], COLUMNS["robots"]))
         summary = query(con, "sessions/filter_bots/summary")
         rows = [dict(zip(summary.columns, row, strict=True)) for row in summary.fetchall()]
+        if "events" in stored.facts:
+            _mark_events(con, folder, ws.url(stored, "events.parquet"), ws.settings.robots)
     facts = RobotFacts.model_validate({row["state"]: row for row in rows})
     log.info(
         "%s: %s sessions, %s by robots", day, f"{facts.closed.sessions:,}", f"{facts.closed.robot_sessions:,}"
@@ -69,7 +74,7 @@ def _apply_rules(con: Connection, settings: Robots) -> None:
     ticks = {"search_tick": _clock_tick(con, "searches"), "click_tick": _clock_tick(con, "clicks")}
     steps: dict[str, dict] = {
         "day_sessions": {},
-        "paper_rules": settings.model_dump(exclude=_OF_PACE) | ticks,
+        "paper_rules": settings.model_dump(exclude={*_OF_PACE, "daily_items"}) | ticks,
         "visitors": {},
         "paces": {"tick": ticks["search_tick"]},
         "pace_rules": settings.model_dump(include=_OF_PACE),
@@ -78,6 +83,14 @@ def _apply_rules(con: Connection, settings: Robots) -> None:
         create_table(con, table, f"sessions/filter_bots/{table}", **params)
 
 
+def _mark_events(con: Connection, folder: Path, url: str, settings: Robots) -> None:
+    """Store the users whose events are a robot's. No search session's verdict depends on this."""
+    view_select(con, "events", scan([url], COLUMNS["events"]))
+    rules = settings.model_dump(include={"daily_items", "all_day", "clockwork"})
+    rules |= {"burst": settings.burst_searches > 0, "tick": _clock_tick(con, "events")}
+    write_parquet(con, folder / "event_robots.parquet", "sessions/filter_bots/event_robots", **rules)
+
+
 def _clock_tick(con: Connection, view: str) -> int:
-    view_select(con, "events", f"FROM {view}")
+    view_select(con, "stamped", f"FROM {view}")
     return query(con, "sessions/filter_bots/clock_tick").fetchall()[0][0]

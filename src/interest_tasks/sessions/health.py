@@ -9,7 +9,7 @@ from statistics import median
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest.artifacts import DAY, FILE, StoredDay, by_day
-from interest_tasks.ingest.sources import AD_EVENTS, EVENTS, configured
+from interest_tasks.ingest.sources import AD_LOGS, LOGS, SESSION_LOGS, configured
 from interest_tasks.sessions.artifacts import ROBOTS, SESSIONS, stale_days
 from interest_tasks.storage.workspace import Workspace
 
@@ -94,7 +94,7 @@ def warn_of_robots(ws: Workspace, days: Collection[date]) -> None:
 
 
 def covered_days(ws: Workspace, days: Mapping[date, StoredDay]) -> set[date]:
-    """The days on which every source has rows, and none starts late or stops early beside the searches."""
+    """The days with searches on which every ad source has rows, and none starts late or stops early."""
     spans = {
         (name, day): (datetime.fromisoformat(facts.first), datetime.fromisoformat(facts.last), facts.rows)
         for day, manifest in days.items()
@@ -113,7 +113,7 @@ def covered_days(ws: Workspace, days: Mapping[date, StoredDay]) -> set[date]:
         ends = searches[1] - last <= silence or (after is not None and after[0] - last < _DAY)
         return starts and ends
 
-    return {day for day in days if all(covers(name, day) for name in configured(ws, EVENTS))}
+    return {day for day in days if all(covers(name, day) for name in configured(ws, SESSION_LOGS))}
 
 
 def shared_users(ws: Workspace) -> dict[str, float]:
@@ -122,7 +122,7 @@ def shared_users(ws: Workspace) -> dict[str, float]:
     Raises a UserError if it is near zero: the sources then use different kinds of id.
     """
     sessions, shares = by_day(ws, SESSIONS).values(), {}
-    for name in configured(ws, AD_EVENTS):
+    for name in configured(ws, AD_LOGS):
         counts = [day.facts.shared_users[name] for day in sessions if name in day.facts.shared_users]
         users, searchers = sum(count[0] for count in counts), sum(count[1] for count in counts)
         if users:
@@ -144,7 +144,7 @@ def _user_column(ws: Workspace, name: str) -> str:
 
 def _refused_by_day(ws: Workspace) -> dict[str, Counter[str]]:
     refused: dict[str, Counter[str]] = defaultdict(Counter)
-    for name in configured(ws, EVENTS):
+    for name in configured(ws, LOGS):
         for version in ws.manifests(FILE.at(name)):
             facts = version.facts
             rows = Counter({day: piece.rows for day, piece in facts.days.items()})

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from interest_tasks.ingest import workers
 from interest_tasks.ingest.artifacts import DAY, StoredDay
-from interest_tasks.ingest.sources import AD_EVENTS, EVENTS, KINDS
+from interest_tasks.ingest.sources import AD_LOGS, KINDS, SESSION_LOGS
 from interest_tasks.sessions.artifacts import COLUMNS, SESSIONS, SessionFacts, days_read, sessions_inputs
 from interest_tasks.sessions.snapshot import BUCKETS, shard_filter
 from interest_tasks.storage.artifacts import Manifest
@@ -49,15 +49,15 @@ def _write(folder: Path, ws: Workspace, day: date, days: Mapping[date, StoredDay
     when = _When(day=day, gap=settings.gap_minutes)
     urls = {
         name: [ws.url(manifest, f"{name}.parquet") for manifest in days.values() if name in manifest.facts]
-        for name in EVENTS
+        for name in SESSION_LOGS
     }
-    rows = sum(facts.rows for facts in days[day].facts.values())
+    rows = sum(facts.rows for name, facts in days[day].facts.items() if name in SESSION_LOGS)
     shards = math.ceil(rows / min(ws.settings.task_memory // BYTES_A_ROW, MOST_ROWS))
     with workers.database(ws) as con:
-        for name in EVENTS:
+        for name in SESSION_LOGS:
             view_select(con, name, scan(urls[name], KINDS[name].fields))
         create_table(con, "users", "sessions/sessionize/users", **when)
-        ads = _ad_events(con, [name for name in AD_EVENTS if urls[name]])
+        ads = _ad_events(con, [name for name in AD_LOGS if urls[name]])
         _write_shards(folder, con, ads, when, min(max(shards, 1), BUCKETS), settings.fold_keystrokes)
         compared = ads and "searches" in days[day].facts
         shared = query(con, "sessions/sessionize/shared_users").fetchall() if compared else []

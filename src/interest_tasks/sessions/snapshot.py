@@ -15,7 +15,7 @@ from interest_tasks.sessions import health
 from interest_tasks.sessions.artifacts import COLUMNS, ROBOTS, SESSIONS
 from interest_tasks.storage import suppression
 from interest_tasks.storage.artifacts import fingerprint, to_json
-from interest_tasks.storage.scans import literal, scan, view_select
+from interest_tasks.storage.scans import literal, scan, view_select, with_inputs
 from interest_tasks.storage.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -33,11 +33,11 @@ def shard_filter(shard: int, shards: int) -> tuple[int, int]:
 class Day:
     day: date
     urls: dict[str, str]
-    """searches and robots, and keystrokes, impressions and clicks if any. Relative to the workspace."""
+    """By the names in `COLUMNS`, the files that the day has. Relative to the workspace."""
     trailing: bool
     """No next day has taken over the sessions open at midnight, so they belong to this one."""
     covered: bool
-    """Every source has rows for the whole day."""
+    """The searches and every ad source have rows for the whole day."""
     searches: int
     searches_fingerprint: str
     fingerprint: str
@@ -51,6 +51,8 @@ class Log:
     catalogs: dict[str, str]
     catalogs_fingerprint: str
     suppression: str
+    earlier_events: tuple[str, ...] = ()
+    """The files of the days that `between` has cut off the start. They show which orders came before."""
 
     @classmethod
     def read(cls, ws: Workspace, every_day: bool = False) -> Self:
@@ -68,6 +70,8 @@ class Log:
                 for manifest in (sessions[day], robots[day])
                 for file in manifest.files
             }
+            if "event_robots" in urls and "events" in days[day].facts:
+                urls["events"] = f"{days[day].folder}/events.parquet"
             counts, covers = robots[day].facts.counts(trailing), day in covered
             searches = sum(one.people_searches for one in counts)
             of_searches = [day, trailing, sessions[day].facts.searches_from, [one.digest for one in counts]]
@@ -87,7 +91,10 @@ class Log:
     def between(self, first: date | None, last: date | None) -> Self:
         """The whole sessions stored under these days. Each is stored under the day on which it closes."""
         kept = (day for day in self.stored if (first or date.min) <= day.day <= (last or date.max))
-        return replace(self, stored=tuple(kept))
+        earlier = (day.urls.get("events") for day in self.stored if day.day < (first or date.min))
+        return replace(
+            self, stored=tuple(kept), earlier_events=(*self.earlier_events, *filter(None, earlier))
+        )
 
     @property
     def days(self) -> list[date]:
@@ -112,6 +119,10 @@ class Log:
         return any("impressions" in day.urls for day in self.stored)
 
     @property
+    def has_events(self) -> bool:
+        return any("events" in day.urls for day in self.stored)
+
+    @property
     def searches_fingerprint(self) -> str:
         return fingerprint([self.suppression, *(day.searches_fingerprint for day in self.stored)])
 
@@ -122,7 +133,7 @@ class Log:
         )
 
     def attach(self, con: "Connection", shard: int = 0, shards: int = 1) -> None:
-        """Create the views `people_searches` and `people_impressions`, and one for each of the catalogs."""
+        """Create the views `people_searches`, `people_impressions` and `people_events`, and one a catalog."""
         first, last = shard_filter(shard, shards)
         for name in ("searches", "impressions"):
             columns = ", ".join(f'"{c}"' for c in COLUMNS[name] if c not in ("open_on", "all_day"))
@@ -132,6 +143,12 @@ class Log:
                 f"SELECT {columns} FROM ({self.select(name)}) ANTI JOIN ({self.select('robots')}) "
                 f"USING (session_id) WHERE bucket BETWEEN {first} AND {last}",
             )
+        view_select(
+            con,
+            "people_events",
+            f"SELECT * EXCLUDE (bucket, bot_rule) FROM ({self.select_events()}) "
+            f"WHERE bot_rule IS NULL AND bucket BETWEEN {first} AND {last}",
+        )
         for name in CATALOGS:
             view_select(con, name, self._scan([self.catalogs.get(name)], KINDS[name].fields))
 
@@ -140,6 +157,18 @@ class Log:
         urls = [day.urls.get(name) for day in self.stored]
         trailing = "".join(f" OR open_on = {literal(day.day)}" for day in self.stored if day.trailing)
         return f"{self._scan(urls, COLUMNS[name])} WHERE open_on IS NULL{trailing}"
+
+    def select_events(self) -> str:
+        """A SELECT of the events, with `bucket` and `bot_rule`. An order that was sent again comes once."""
+        from interest_tasks.storage.database import sql  # DuckDB loads only when there is work.
+
+        stored, robots = ([day.urls.get(name) for day in self.stored] for name in ("events", "event_robots"))
+        return with_inputs(
+            sql("sessions/events"),
+            stored_events=self._scan(stored, COLUMNS["events"]),
+            earlier_events=self._scan(self.earlier_events, COLUMNS["events"]),
+            event_robots=self._scan(robots, COLUMNS["event_robots"]),
+        )
 
     def _scan(self, urls: Iterable[str | None], columns: tuple[str, ...]) -> str:
         return scan([posixpath.join(self.location, url) for url in urls if url], columns)

@@ -8,6 +8,7 @@ from interest_tasks.storage.scans import pick, scan, view_select
 from interest_tasks.storage.workspace import Workspace
 
 _SEARCHES = ("search_id", "user_id", "ts", "query", "location", "page", "session_id")
+_EVENTS = ("user_id", "ts", "event", "item_id", "search_id", "value", "order_id", "bot_rule")
 _CLICKS = (*KINDS["clicks"].fields, "session_id")
 _IMPRESSIONS = (*KINDS["impressions"].fields, "session_id", "clicked_at")
 
@@ -21,6 +22,7 @@ def attach_log_views(ws: Workspace, con: Connection) -> None:
     view_select(con, "impressions", pick(_IMPRESSIONS, log.select("impressions")))
     clicks = log.select("clicks") if ws.settings.sources.clicks else "FROM impressions WHERE clicked"
     view_select(con, "clicks", pick(_CLICKS, clicks))
+    view_select(con, "events", pick(_EVENTS, log.select_events()))
     view_select(con, "robot_sessions", pick(("session_id", "bot_rule"), log.select("robots")))
     create_view(con, "sessions", "sessions/views/sessions")
     rejects = [ws.url(version, "rejects.parquet") for version in ws.manifests(FILE) if version.facts.rejected]

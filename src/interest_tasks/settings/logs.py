@@ -32,6 +32,24 @@ class Columns(Section):
     """The ad's place on the page."""
     clicked: str | None = None
     """Whether the ad was clicked: true or false, yes or no, or a count."""
+    event: str | None = None
+    """What was done: a view, a cart or a purchase, in any common spelling."""
+    item_id: str | None = None
+    """The product or page: a SKU, URL or site."""
+    value: str | None = None
+    """What the event's own item was bought for, in all."""
+    order_id: str | None = None
+    """The order. One that is sent again counts once."""
+    order_total: str | None = None
+    """The whole order's value. It is shared out among items that have no `value` or `price`."""
+    price: str | None = None
+    """The price of one item. An event with no `value` gets this times `quantity`."""
+    quantity: str | None = None
+    """How many of the item."""
+    title: str | None = None
+    """An item's name."""
+    brand: str | None = None
+    """An item's brand."""
     keywords: str | None = None
     """The words that an ad bids on, or else its title or category."""
     domain: str | None = None
@@ -39,7 +57,7 @@ class Columns(Section):
     campaign: str | None = None
     """The ad's campaign."""
     category: str | None = None
-    """A domain's category, as `A/B/C`."""
+    """A domain's or an item's category, as `A/B/C`. An item's may be `A > B > C`."""
     id: str | None = None
     """A taxonomy node's id, which its label takes."""
     name: str | None = None
@@ -70,6 +88,10 @@ class Source(Section):
     """A strptime format such as `%d/%m/%Y %H:%M`. ISO 8601 and epoch times need none."""
     timezone: str = "UTC"
     """The zone of times that carry no offset, such as `Europe/Berlin`."""
+    decimal_mark: Literal[".", ","] | None = None
+    """In amounts of money. By default, as each file's amounts show."""
+    event_names: dict[str, Literal["view", "cart", "purchase", "other"]] = Field(default_factory=dict)
+    """What your own names of events mean, such as `{ Kauf = "purchase", click = "other" }`."""
     consent_category: str | None = Field(None, min_length=1, coerce_numbers_to_str=True)
     """The consent category that allows advertising, such as `C0004`. Needed unless its name says so."""
     max_rejected_share: float = Field(0.5, ge=0, le=1)
@@ -112,6 +134,10 @@ class Sources(Section):
     """One row an ad shown."""
     clicks: Source | None = None
     """One row an ad clicked, where impressions do not say."""
+    events: Source | None = None
+    """One row an item viewed, carted or bought."""
+    items: Source | None = None
+    """Each product's or page's title and category."""
     ads: Source | None = None
     """Each ad's keywords."""
     categories: Source | None = None

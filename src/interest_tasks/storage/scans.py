@@ -10,6 +10,8 @@ _NOT_TEXT = {
     "ts": "TIMESTAMP",
     "clicked_at": "TIMESTAMP",
     "open_on": "DATE",
+    "day": "DATE",
+    **dict.fromkeys(("value", "price", "quantity", "order_total"), "DOUBLE"),
     "page": "INTEGER",
     "position": "INTEGER",
     "bucket": "SMALLINT",
@@ -45,6 +47,12 @@ def scan(urls: Sequence[str], columns: Sequence[str]) -> str:
 def pick(columns: Iterable[str], select: str) -> str:
     """A SELECT of only these columns of another."""
     return f"SELECT {', '.join(map(quoted, columns))} FROM ({select})"
+
+
+def with_inputs(select: str, **inputs: str) -> str:
+    """A SELECT that reads these other SELECTs by their names. Each use of one is filtered and run apart."""
+    named = ", ".join(f"{name} AS NOT MATERIALIZED ({text})" for name, text in inputs.items())
+    return f"WITH {named} SELECT * FROM ({select}\n)"
 
 
 def view_select(con: "Connection", name: str, select: str) -> None:

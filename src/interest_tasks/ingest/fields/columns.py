@@ -36,6 +36,43 @@ _USUAL_NAMES = {
     "ad_id": ("adid", "ad advertid advertisementid", "creativeid", "promotionid bannerid"),
     "position": ("position", "adposition", "rank", "slot", "pos"),
     "clicked": ("clicked", "isclicked isclick wasclicked click clicks"),
+    "event": (
+        "event",
+        "eventname",
+        "eventtype",
+        "action actionname actiontype",
+        "behavior behaviortype",
+        "type",
+    ),
+    "item_id": (
+        "itemid",
+        "productid",
+        "sku productsku itemsku",
+        "articleid contentid listingid documentid docid objectid pageid asin stockcode productcode",
+        "item product",
+        "url pageurl clickurl producturl link",
+        "site domain",
+    ),
+    "value": (
+        "value",
+        "linetotal linevalue lineamount itemrevenue",
+        "revenue",
+        "amount",
+        "eventvalue",
+        "total",
+    ),
+    "order_id": ("orderid", "transactionid", "ordernumber orderno purchaseid invoiceno invoiceid", "order"),
+    "order_total": ("ordertotal", "ordervalue orderamount orderrevenue transactiontotal transactionrevenue"),
+    "price": ("price", "unitprice itemprice productprice", "saleprice", "listprice regularprice"),
+    "quantity": ("quantity", "qty units itemquantity"),
+    "title": (
+        "title",
+        "producttitle itemtitle productname itemname pagetitle",
+        "name",
+        "headline",
+        "description",
+    ),
+    "brand": ("brand", "brandname itembrand productbrand", "manufacturer", "vendor"),
     "keywords": (
         "keywords",
         "keyword adkeywords bidkeywords",
@@ -135,8 +172,7 @@ def _choices(names: Sequence[str], source: str, field: str, columns: Columns) ->
         same = (lambda name: name) if set(wanted) <= set(names) else plain
         found = ([name for name in names if one and same(name) == same(one)] for one in wanted)
         return [list(choice) for choice in product(*found) if choice]
-    own = KINDS[source].time_columns if field == "ts" else ""
-    for group in map(str.split, (own, *_USUAL_NAMES[field])):
+    for group in map(str.split, (*KINDS[source].own_names.get(field, ()), *_USUAL_NAMES[field])):
         if best := [name for name in names if plain(name) in group]:
             return [[*_date_beside(name, names), name] for name in best]
     return []

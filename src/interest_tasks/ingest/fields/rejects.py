@@ -2,11 +2,12 @@
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest.artifacts import RowCounts
-from interest_tasks.ingest.fields import times
+from interest_tasks.ingest.fields import money, times
 from interest_tasks.settings.logs import Source
 
 CROWD = "user id 0 stands for nobody"
 UNKNOWN_SEARCH = "names no known search"
+OTHER_EVENT = "not a view, cart or purchase"
 SHARED_SEARCH_ID = "names a search id that several users have"
 
 _ADVICE = {
@@ -20,6 +21,8 @@ _ADVICE = {
         ("no user id", CROWD), "Name a column that every row fills in the setting sources.{0}.columns.user_id"
     ),
     SHARED_SEARCH_ID: "Name the users' column in the setting sources.{0}.columns.user_id",
+    money.AMBIGUOUS: 'Give "." or "," in the setting sources.{0}.decimal_mark',
+    "no item id": "Name a column that every row fills in the setting sources.{0}.columns.item_id",
     "no time": "Name a column that every row fills in the setting sources.{0}.columns.ts",
     "id rounded by a spreadsheet": "Export the file again, with its ids as text",
 }
@@ -31,9 +34,10 @@ def refuse_if_mostly_rejected(facts: RowCounts, name: str, source: Source) -> No
     excused = facts.reasons.get(CROWD, 0) if rejected < rows else 0
     # Nor are ad events whose searches may be still to come.
     excused += facts.reasons.get(UNKNOWN_SEARCH, 0)
+    excused += facts.reasons.get(OTHER_EVENT, 0)
     if rejected - excused <= source.max_rejected_share * (rows - excused):
         return
-    reasons = [one for one in facts.reasons if one != UNKNOWN_SEARCH]
+    reasons = [one for one in facts.reasons if one not in (UNKNOWN_SEARCH, OTHER_EVENT)]
     reason = next((one for one in reasons if one != CROWD), CROWD)
     advice = _ADVICE.get(reason, "Correct the file or [sources.{0}]").format(name)
     raise UserError(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,10 +15,10 @@ import pyarrow.compute as pc
 from interest_tasks.errors import UserError
 from interest_tasks.ingest.artifacts import RowCounts
 from interest_tasks.ingest.discovery import SourceFile
-from interest_tasks.ingest.fields import crowds, rejects, times, values
+from interest_tasks.ingest.fields import crowds, event_names, money, rejects, times, values
 from interest_tasks.ingest.fields.mapping import Mapped, mapped, select_of
 from interest_tasks.ingest.formats import partitions, presets
-from interest_tasks.ingest.sources import EVENTS, KINDS
+from interest_tasks.ingest.sources import KINDS, LOGS
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage.database import Connection, query
 
@@ -25,6 +26,9 @@ log = logging.getLogger(__name__)
 
 MAX_QUERY_CHARACTERS = 2_000
 MAX_ID_BYTES = 500
+MAX_ITEM_ID_BYTES = 2_000
+"""An item's id may be a URL."""
+_NEEDED_IDS = {"ad_id": "no ad id", "item_id": "no item id"}
 _EMPTY_QUERY = "empty query"
 _EARLIEST = datetime(1990, 1, 1)
 
@@ -40,17 +44,22 @@ def checked(
 ) -> Iterator[Mapped]:
     """A file whose batches have the source's fields, `line` and `reason`.
 
-    Events also have `written_ts`, and `unread`, which names an optional number that the row is kept without.
+    A log's also have `written_ts`, and `unread`, which names an optional number that the row is kept without.
     `con` has the macros of `values`, and if `suppressing`, the macro `is_suppressed`.
     """
-    day, crowd_ids = partitions.day_of(file), set[str]()
+    day, crowd_ids, amounts = partitions.day_of(file), set[str](), money.Amounts(source.decimal_mark)
     tally: Counter[str] = Counter()
 
+    def own(texts: pa.Table) -> _Own:
+        if name == "events":
+            return _of_events(texts, source, amounts)
+        return _of_searches(con, texts) if name == "searches" else _of_ads(con, texts)
+
     def check(texts: pa.Table) -> pa.Table:
-        if name not in EVENTS:
-            rows = _catalog(con, texts, name)
+        if name not in LOGS:
+            rows = _catalog(con, texts, name, amounts)
         else:
-            rows = _events(con, texts, name, source, suppressing, day, crowd_ids)
+            rows = _log_rows(con, texts, name, source, own(texts), suppressing, day, crowd_ids)
         tally.update(rows=len(rows), empty=pc.sum(pc.equal(rows["reason"], _EMPTY_QUERY)).as_py() or 0)
         return rows
 
@@ -98,27 +107,30 @@ def settle_time_format(
     )
 
 
-def _events(
+class _Own(NamedTuple):
+    """What is particular to one kind of log."""
+
+    typed: dict[str, pa.ChunkedArray]
+    faults: list[tuple[pa.ChunkedArray, str]]
+    numbers: list[str]
+    """The optional fields that a row is kept without, if they cannot be read."""
+
+
+def _log_rows(
     con: Connection,
     texts: pa.Table,
     name: str,
     source: Source,
+    own: _Own,
     suppressing: bool,
     day: date | None,
     crowd_ids: set[str],
 ) -> pa.Table:
     fields = KINDS[name].fields
-    number = "page" if "page" in fields else "position"
     when = times.in_utc(con, texts["ts"], name, source, day)
-    ids = {field: values.ids(con, texts[field]) for field in ("user_id", "search_id", "ad_id")}
+    ids = {field: values.ids(con, texts[field]) for field in fields if field.endswith("_id")}
     none = pa.array(np.zeros(len(texts), bool))
-    typed = ids | {
-        "ts": when["ts"],
-        "query": texts["query"],
-        "location": values.ids(con, texts["location"]),
-        number: values.converted(con, "as_number", texts[number]),
-        "clicked": values.converted(con, "as_flag", texts["clicked"]) if "clicked" in fields else none,
-    }
+    typed = ids | {"ts": when["ts"]} | own.typed
     suppressed = none
     if texts["consent"].null_count < len(texts):
         suppressed = values.converted(con, "is_withheld", texts["consent"])
@@ -128,29 +140,59 @@ def _events(
     # An ad event that names a search is given that search's user and time later.
     names_a_search = ids["search_id"].is_valid() if KINDS[name].names_a_search else none
     awaits_time = pc.and_(names_a_search, _is_blank(texts["ts"])) if when["ts"].null_count else none
+    most_bytes = {field: MAX_ITEM_ID_BYTES if field == "item_id" else MAX_ID_BYTES for field in ids}
     faults = [
         (suppressed, "suppressed"),
+        (typed["event"].is_null() if "event" in fields else none, rejects.OTHER_EVENT),
         (pc.and_not(ids["user_id"].is_null(), names_a_search), "no user id"),
         (crowds.rows_of_a_crowd(ids["user_id"], crowd_ids), rejects.CROWD),
         (pc.and_not(when["ts"].is_null(), awaits_time), when["reason"]),
         (pc.less(when["ts"], _EARLIEST), "time before 1990"),
         (pc.greater(when["ts"], latest), "time in the future"),
-        (_is_blank(texts["query"]), _EMPTY_QUERY)
-        if "query" in fields
-        else (ids["ad_id"].is_null(), "no ad id"),
-        (typed["clicked"].is_null(), "clicked is neither true nor false"),
-        (pc.greater(pc.utf8_length(texts["query"]), MAX_QUERY_CHARACTERS), "query too long"),
-        *((pc.greater(pc.binary_length(one), MAX_ID_BYTES), "id too long") for one in ids.values()),
+        *((ids[field].is_null(), reason) for field, reason in _NEEDED_IDS.items() if field in ids),
+        *own.faults,
+        *(
+            (pc.greater(pc.binary_length(one), most_bytes[field]), "id too long")
+            for field, one in ids.items()
+        ),
         *((values.are_rounded(con, one), "id rounded by a spreadsheet") for one in ids.values()),
     ]
-    unread = [(pc.and_not(typed[number].is_null(), _is_blank(texts[number])), number)]
-    notes = {"reason": _first(faults), "unread": _first(unread), "written_ts": when["written"]}
+    unread = [(pc.and_not(typed[field].is_null(), _is_blank(texts[field])), field) for field in own.numbers]
+    notes = {"reason": _first(faults), "unread": _first([(none, ""), *unread]), "written_ts": when["written"]}
     return pa.table({**{field: typed[field] for field in fields}, "line": texts["line"], **notes})
 
 
-def _catalog(con: Connection, texts: pa.Table, name: str) -> pa.Table:
-    con.register("fields", texts)
+def _of_searches(con: Connection, texts: pa.Table) -> _Own:
+    typed = {
+        "query": texts["query"],
+        "location": values.ids(con, texts["location"]),
+        "page": values.converted(con, "as_number", texts["page"]),
+    }
+    is_too_long = pc.greater(pc.utf8_length(texts["query"]), MAX_QUERY_CHARACTERS)
+    return _Own(typed, [(_is_blank(texts["query"]), _EMPTY_QUERY), (is_too_long, "query too long")], ["page"])
+
+
+def _of_ads(con: Connection, texts: pa.Table) -> _Own:
+    clicked = values.converted(con, "as_flag", texts["clicked"])
+    typed = {"position": values.converted(con, "as_number", texts["position"]), "clicked": clicked}
+    return _Own(typed, [(clicked.is_null(), "clicked is neither true nor false")], ["position"])
+
+
+def _of_events(texts: pa.Table, source: Source, amounts: money.Amounts) -> _Own:
+    typed, faults = {"event": event_names.kinds(texts["event"], source.event_names)}, []
+    numbers = ["value", "price", "order_total", "quantity"]
+    for field in numbers:
+        typed[field], is_ambiguous = amounts.read(texts[field])
+        faults += [(is_ambiguous, money.AMBIGUOUS), (pc.less(typed[field], 0), "negative, as for a refund")]
+    return _Own(typed, faults, numbers)
+
+
+def _catalog(con: Connection, texts: pa.Table, name: str, amounts: money.Amounts) -> pa.Table:
+    prices, is_ambiguous = amounts.read(texts["price"])
+    fields = texts.drop_columns("price").append_column("price", prices)
+    con.register("fields", fields.append_column("is_price_ambiguous", is_ambiguous))
     con.execute("SET VARIABLE max_id_bytes = $1", [MAX_ID_BYTES])
+    con.execute("SET VARIABLE max_item_id_bytes = $1", [MAX_ITEM_ID_BYTES])
     return query(con, f"ingest/check_{name}").to_arrow_table()
 
 

@@ -51,6 +51,8 @@ def _row_hashes(batch: pa.RecordBatch) -> np.ndarray:
     for column in batch.columns:
         if column.null_count == len(column):
             values = np.full(len(column), _NULL)
+        elif pa.types.is_floating(column.type):
+            values = column.fill_null(0).to_numpy().view(np.uint64)
         elif pa.types.is_primitive(column.type):
             values = column.cast(pa.int64()).fill_null(0).to_numpy().view(np.uint64)
         else:

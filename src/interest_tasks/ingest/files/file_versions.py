@@ -19,7 +19,7 @@ from interest_tasks.ingest.artifacts import (
 )
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.log_end import DayTotal
-from interest_tasks.ingest.sources import EVENTS, configured
+from interest_tasks.ingest.sources import LOGS, configured
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage.artifacts import Artifact, fingerprint
 from interest_tasks.storage.workspace import Workspace
@@ -121,7 +121,7 @@ def digests_of(piece: PieceFacts) -> set[str]:
 def pieces_by_day(ws: Workspace) -> dict[date, Pieces]:
     out = dropped(ws)
     days: dict[date, Pieces] = defaultdict(lambda: defaultdict(list))
-    for name in configured(ws, EVENTS):
+    for name in configured(ws, LOGS):
         for history in versions(ws, name).values():
             for version in history:
                 for day, piece in standing(ws, version, history[-1]).items():

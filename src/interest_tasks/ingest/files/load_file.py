@@ -19,7 +19,7 @@ from interest_tasks.ingest.fields.validate import checked, settle_time_format
 from interest_tasks.ingest.files import corrections, digests, file_versions, named_searches, pieces
 from interest_tasks.ingest.files.spool import Spool
 from interest_tasks.ingest.formats.table import CUT_SHORT
-from interest_tasks.ingest.sources import EVENTS, KINDS, configured
+from interest_tasks.ingest.sources import KINDS, LOGS, configured
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage import database, suppression
 from interest_tasks.storage.database import Connection
@@ -52,7 +52,7 @@ def read_file(ws: Workspace, name: str, file: SourceFile, again: str | None = No
         log.warning("  %s is not a number, and is left empty, in %s rows", field, f"{count:,}")
     if facts.content in file_versions.dropped_contents(ws, name):
         log.warning("  These rows were dropped, and stay out. `ingest --restore FILE` brings them back.")
-    if name in EVENTS and history:
+    if name in LOGS and history:
         with workers.database(ws) as con:
             corrections.settle(ws, con, version, history)
 
@@ -72,7 +72,7 @@ def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, history: li
                 path.unlink()
             facts = split(settled)
         refuse_if_mostly_rejected(facts, name, source)
-        if name not in EVENTS:
+        if name not in LOGS:
             return facts
         replaces = corrections.replaced(ws, con, folder, file, facts, history)
     days = corrections.noting_dropped(ws, name, facts)
@@ -96,7 +96,7 @@ def _split(
         spool = Spool(Path(scratch))
         with checked(con, file, name, source, suppressing) as mapped:
             for rows in mapped.batches:
-                if name in EVENTS:
+                if name in LOGS:
                     unread.update(rows["unread"].filter(rows["reason"].is_null()).drop_null().to_pylist())
                 _keep(spool, name, rows)
         if file.stamp_now() != before:
@@ -118,7 +118,7 @@ def _split(
     reasons = {reason: count for reason, count, _ in refused}
     total = sum(part.rows for part in stored.values()) + sum(reasons.values())
     suppressed = reasons.pop("suppressed", 0)
-    days = {day: PieceFacts(**dict(part)) for day, part in stored.items() if name in EVENTS}
+    days = {day: PieceFacts(**dict(part)) for day, part in stored.items() if name in LOGS}
     return FileFacts(
         **_identity(file, configured(ws)[name]),
         **optional,
@@ -139,11 +139,11 @@ def _keep(spool: Spool, name: str, rows: pa.Table) -> None:
     """Sort rows into the refused, the ad events that still lack their user or time, and their days."""
     if rows["reason"].null_count < len(rows):
         spool.add("refused", rows.select(_REFUSED.names).filter(rows["reason"].is_valid()).cast(_REFUSED))
-        if name in EVENTS:
+        if name in LOGS:
             is_suppressed = pc.and_(pc.equal(rows["reason"], "suppressed"), rows["ts"].is_valid())
             spool.add("suppressed", rows.select(KINDS[name].fields).filter(is_suppressed))
         rows = rows.filter(rows["reason"].is_null())
-    if name in EVENTS and (rows["user_id"].null_count or rows["ts"].null_count):
+    if name in LOGS and (rows["user_id"].null_count or rows["ts"].null_count):
         lacking = pc.or_(rows["user_id"].is_null(), rows["ts"].is_null())
         spool.add("unplaced", rows.select([*KINDS[name].fields, "line"]).filter(lacking))
         rows = rows.filter(pc.invert(lacking))

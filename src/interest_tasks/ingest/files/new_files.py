@@ -15,7 +15,7 @@ from interest_tasks.ingest import discovery, inputs, workers
 from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.files import expiry, file_versions, successors
 from interest_tasks.ingest.files.file_versions import is_read
-from interest_tasks.ingest.sources import CATALOGS, EVENTS, configured
+from interest_tasks.ingest.sources import CATALOGS, LOGS, configured
 from interest_tasks.storage.artifacts import fingerprint
 from interest_tasks.storage.workspace import Workspace
 
@@ -41,7 +41,7 @@ def read_range(ws: Workspace, first: date, last: date) -> list[str]:
             raise discovery.nothing_found(name, source.path)
         if not found:
             log.warning("No file matches sources.%s.path any more. What was loaded stays.", name)
-        if name in EVENTS and known.keys() - {file.name for file in found}:
+        if name in LOGS and known.keys() - {file.name for file in found}:
             gone_from[name] = found
         near[name] = [file for file in found if name in CATALOGS or _is_near(file.day, first, last)]
     failures = []
