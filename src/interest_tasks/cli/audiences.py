@@ -138,7 +138,7 @@ def list_saved(workspace: WorkspaceOption, overrides: SetOption = None) -> None:
             e.audience.name,
             e.definition,
             e.users,
-            e.exported and e.exported.size,
+            e.export.live,
             e.problem,
         ]
         for e in overview.entries(open_workspace(workspace, overrides))

@@ -101,7 +101,7 @@ def test_a_missing_label_stops_that_export_loudly_and_no_other(ws):
     fishing = list(audience.labels)[1]
     labels = {key.replace(fishing, "Lgone"): name for key, name in audience.labels.items()}
     broken = replace(audience, labels=labels, expression=audience.expression.replace(fishing, "Lgone"))
-    saved.write(ws, broken, replace=True)
+    saved.write(ws, broken, over=audience)
     it.save(ws, "The rest", "NOT cycling")
     with pytest.raises(it.UserError, match="“Riders” uses “fishing”"):
         it.export_saved(ws)

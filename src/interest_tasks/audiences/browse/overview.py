@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from interest_tasks.audiences.artifacts import Delivery
 from interest_tasks.audiences.define import definitions, saved
 from interest_tasks.audiences.define.saved import Saved
-from interest_tasks.audiences.export import deliveries
+from interest_tasks.audiences.export.status import Status, status
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.errors import UserError
 from interest_tasks.storage.workspace import Workspace
@@ -16,8 +15,7 @@ class Entry:
     audience: Saved
     definition: str
     users: int | None
-    exported: Delivery | None
-    """Its last delivery."""
+    export: Status
     problem: str | None = None
 
 
@@ -27,12 +25,22 @@ def entries(ws: Workspace) -> list[Entry]:
 
 def entry(ws: Workspace, audience: Saved) -> Entry:
     published = publication.load(ws)
-    exported = deliveries.last_sent(ws, audience.segment_id)
     try:
         definition = definitions.define(published, audience)
     except UserError as error:
-        return Entry(audience, definitions.as_saved(audience), None, exported, str(error))
+        export = status(ws, published, audience, None)
+        return Entry(audience, definitions.as_saved(audience), None, export, str(error))
     key = repr(definition)
     if key not in published.counts:
         published.counts[key] = len(definition.users(published.population))
-    return Entry(audience, definition.spell(published), published.counts[key], exported)
+    export = status(ws, published, audience, definition)
+    return Entry(audience, definition.spell(published), published.counts[key], export)
+
+
+def deleted(ws: Workspace) -> list[Entry]:
+    """The deleted audiences, whose members stay live until an export removes them."""
+    published = publication.load(ws)
+    return [
+        Entry(one, definitions.as_saved(one), None, status(ws, published, one, None, deleted=True))
+        for one in saved.deleted(ws)
+    ]

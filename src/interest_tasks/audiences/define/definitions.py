@@ -105,6 +105,21 @@ def save(
 
     With no `control_share`, a replacement keeps the old share, so that its control group stays untargeted.
     """
+    earlier = saved.find(ws, name) if replace else None
+    if earlier and name.strip() == earlier.segment_id:
+        name = earlier.name
+    return saved.write(ws, draft(ws, name, audience, size, control_share, earlier), over=earlier)
+
+
+def draft(
+    ws: Workspace,
+    name: str,
+    audience: Audience,
+    size: int | None,
+    control_share: float | None,
+    earlier: Saved | None,
+) -> Saved:
+    """The record that would be saved, as a new audience or in the place of an `earlier` one."""
     published = publication.load(ws)
     definition = define(published, audience, size)
     rule = definition.rule
@@ -113,8 +128,7 @@ def save(
     if text:
         expressions.parse(text)  # With ids in it, it must still be within the limits when it is read back.
     if control_share is None:
-        earlier = saved.find(ws, name)
         control_share = earlier.control_share if earlier else 0
     size = definition.size and int(definition.size)  # JSON cannot hold a NumPy integer.
-    record = Saved(name.strip(), labels, text, weights, size, float(control_share))
-    return saved.write(ws, record, replace=replace)
+    segment_id = earlier.segment_id if earlier else saved.new_id(ws, name)
+    return Saved(name.strip(), labels, text, weights, size, float(control_share), segment_id)

@@ -3,8 +3,11 @@
 import json
 import re
 from dataclasses import asdict, dataclass
+from itertools import count
 
+from interest_tasks.audiences import history
 from interest_tasks.errors import UserError
+from interest_tasks.storage import lock
 from interest_tasks.storage.artifacts import fingerprint
 from interest_tasks.storage.workspace import Workspace
 
@@ -24,20 +27,24 @@ class Saved:
     """What a lookalike has instead of an expression. Its seed users are not kept."""
     size: int | None = None
     control_share: float = 0.0
+    segment_id: str = ""
+    """Made from its first name, and never changed: the ad server and the control group go by it."""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "segment_id", self.segment_id or segment_id(self.name))
         if not self.name.strip() or len(self.name) > MAX_NAME or not self.name.isprintable():
             raise UserError(f"Give the audience a name of 1 to {MAX_NAME} characters, on one line.")
         if not 0 <= self.control_share <= MAX_CONTROL_SHARE:
             raise UserError(f"The control share must be from 0 to {MAX_CONTROL_SHARE} (half the audience).")
 
     @property
-    def segment_id(self) -> str:
-        return segment_id(self.name)
+    def revision(self) -> str:
+        """Changes with every edit, so that an editor can say which state they saw."""
+        return fingerprint(asdict(self))
 
 
 def segment_id(name: str) -> str:
-    """The audience's id in file names and at the ad server. Given a segment id, it returns that id."""
+    """A name as an id for files and ad servers. Two names that give the same one count as the same name."""
     slug = "-".join(re.findall("[a-z0-9]+", name.lower()))
     return (
         slug if slug and name.isascii() else f"{slug[:60].rstrip('-') or 'audience'}-{fingerprint(name)[:8]}"
@@ -50,30 +57,87 @@ def audiences(ws: Workspace) -> list[Saved]:
     return [audience for audience in stored if audience]
 
 
+def deleted(ws: Workspace) -> list[Saved]:
+    """The audiences that `undo` can bring back, the last deleted first."""
+    steps = [history.last_step(ws, path) for path in history.paths(ws, FOLDER) if ws.read(path) is None]
+    latest = sorted(filter(None, steps), key=lambda step: step.at, reverse=True)
+    return [audience for step in latest if (audience := _parsed(step.before))]
+
+
 def find(ws: Workspace, name: str) -> Saved | None:
-    return _load(ws, _path(name.strip()[:MAX_NAME]))
+    """The audience with this segment id, or else with this name."""
+    return by_id(ws, name.strip()) or _named(audiences(ws), name)
+
+
+def by_id(ws: Workspace, wanted: str) -> Saved | None:
+    return _load(ws, _path(wanted)) if re.fullmatch("[a-z0-9-]{1,100}", wanted) else None
 
 
 def read(ws: Workspace, name: str) -> Saved:
-    """The audience with this name or segment id."""
     if found := find(ws, name):
         return found
-    raise UserError(f"No saved audience is called “{name}”. It may have been deleted.")
+    raise UserError(f"No saved audience is called “{name}”. It may have been deleted or renamed.")
 
 
-def write(ws: Workspace, audience: Saved, *, replace: bool = False) -> Saved:
-    try:
-        ws.write(_path(audience.name), json.dumps(asdict(audience)).encode(), exclusive=not replace)
-    except FileExistsError:
-        raise UserError(
-            f"The saved audience {audience.segment_id} exists already. Choose another name, or replace it."
-        ) from None
+def new_id(ws: Workspace, name: str) -> str:
+    """The id for a new audience. It is numbered if an audience that has since been renamed has the plain one."""
+    plain = segment_id(name.strip())
+    others = [one for one in (*audiences(ws), *deleted(ws)) if segment_id(one.name) != plain]
+    taken = {known for one in others for known in (one.segment_id, one.name)}
+    return next(free for n in count(1) if (free := plain if n == 1 else f"{plain}-{n}") not in taken)
+
+
+def write(ws: Workspace, audience: Saved, over: Saved | None = None, by: str | None = None) -> Saved:
+    """Save a new audience, or replace the state `over`. If that is not what is stored, nothing is written."""
+    with lock.held(ws, FOLDER):
+        _require_stored(ws, audience.segment_id, over)
+        require_free_name(ws, audience)
+        history.write(ws, _path(audience.segment_id), json.dumps(asdict(audience)), by)
     return audience
 
 
-def delete(ws: Workspace, name: str) -> None:
+def delete(ws: Workspace, name: str | Saved, by: str | None = None) -> None:
     """Delete a saved audience. The next export sends a removal for each of its members."""
-    ws.delete(_path(read(ws, name).name))
+    audience = read(ws, name) if isinstance(name, str) else name
+    with lock.held(ws, FOLDER):
+        _require_stored(ws, audience.segment_id, audience)
+        history.write(ws, _path(audience.segment_id), None, by)
+
+
+def last_edit(ws: Workspace, wanted: str) -> history.Step | None:
+    """When, and by whom, the audience with this segment id was last saved or deleted."""
+    return history.last_step(ws, _path(wanted))
+
+
+def undoable(ws: Workspace, name: str) -> tuple[Saved | None, Saved | None]:
+    """An audience as it is, and as it was before its last edit. None stands for not being there."""
+    now = find(ws, name)
+    gone = [] if now else deleted(ws)
+    audience = now or next((one for one in gone if one.segment_id == name), None) or _named(gone, name)
+    step = audience and last_edit(ws, audience.segment_id)
+    if not step:
+        raise UserError(f"No edit of an audience called “{name}” is recorded, so there is nothing to undo.")
+    return now, _parsed(step.before)
+
+
+def undo(ws: Workspace, wanted: str, over: Saved | None) -> None:
+    """Take back the last edit of the audience with this segment id, if `over` is what is stored."""
+    with lock.held(ws, FOLDER):
+        _require_stored(ws, wanted, over)
+        if step := last_edit(ws, wanted):
+            if earlier := _parsed(step.before):
+                require_free_name(ws, earlier)
+            history.take_back(ws, _path(wanted), step, step.before)
+
+
+def require_free_name(ws: Workspace, audience: Saved) -> None:
+    others = [one for one in audiences(ws) if one.segment_id != audience.segment_id]
+    other = _named(others, audience.name) or next((x for x in others if x.segment_id == audience.name), None)
+    if other:
+        raise UserError(
+            f"“{audience.name}” already means the saved audience “{other.name}” ({other.segment_id}). "
+            "Choose another name, or rename that one."
+        )
 
 
 def kept_label_ids(ws: Workspace) -> list[str]:
@@ -81,9 +145,28 @@ def kept_label_ids(ws: Workspace) -> list[str]:
     return sorted({label_id for audience in audiences(ws) for label_id in audience.labels})
 
 
+def _require_stored(ws: Workspace, wanted: str, expected: Saved | None) -> None:
+    stored = by_id(ws, wanted)
+    if stored == expected:
+        return
+    if expected is None:
+        raise UserError(f"The saved audience {wanted} exists already. Choose another name, or replace it.")
+    what = "changed" if stored else "deleted"
+    raise UserError(f"Someone has just {what} “{expected.name}”, so nothing was saved. Look at it again.")
+
+
+def _named(among: list[Saved], name: str) -> Saved | None:
+    wanted = segment_id(name.strip())
+    return next((one for one in among if segment_id(one.name) == wanted), None)
+
+
 def _load(ws: Workspace, path: str) -> Saved | None:
     return ws.read_json(path, lambda stored: Saved(**stored))
 
 
-def _path(name: str) -> str:
-    return f"{FOLDER}/{segment_id(name)}.json"
+def _parsed(text: str | None) -> Saved | None:
+    return None if text is None else Saved(**json.loads(text))
+
+
+def _path(wanted: str) -> str:
+    return f"{FOLDER}/{wanted}.json"

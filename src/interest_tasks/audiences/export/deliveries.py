@@ -55,6 +55,13 @@ def last_sent(ws: Workspace, segment_id: str) -> Delivery | None:
     return delivery.facts if delivery and _is_sent(ws, delivery) else None
 
 
+def targeted(ws: Workspace, segment_id: str) -> pa.Table:
+    """The `user_id` of those whom the destination holds by our record, without a delivery that is on its way."""
+    last = ws.manifest(DELIVERY.at(segment_id))
+    arrived = last and _is_sent(ws, last)
+    return pa.table({"user_id": _users(_changes(ws, last), "keep", "add" if arrived else "remove")})
+
+
 def is_live(ws: Workspace, delivery: Manifest[Delivery]) -> bool:
     """Whether the destination may still be targeting anyone."""
     return bool(delivery.facts.size) or not _is_sent(ws, delivery)

@@ -19,6 +19,7 @@ from interest_tasks.audiences.export import (
     members,
     routes,
     segment_folder,
+    status,
     suppression_copy,
 )
 from interest_tasks.audiences.rankings import publication
@@ -39,12 +40,17 @@ def export_saved(ws: Workspace) -> dict[str, int]:
     """
     sizes: dict[str, int] = {}
     failures: dict[str, Exception] = {}
-    planned = _routes(ws, failures)
-    if not planned and not failures:
-        return {}
-    with lock.held(ws, "exports"):
-        for route, only in planned:
-            sizes |= _export(ws, route, only, failures)
+    try:
+        planned = _routes(ws, failures)
+        if not planned and not failures:
+            return {}
+        with lock.held(ws, "exports"):
+            for route, only in planned:
+                sizes |= _export(ws, route, only, failures)
+    except Exception as error:  # The destination as a whole cannot be used.
+        for segment_id in {*(one.segment_id for one in saved.audiences(ws)), *deliveries.latest(ws)}:
+            status.record(ws, segment_id, error=error)
+        raise
     for segment_id in (name for name, size in sizes.items() if not size):
         log.warning(
             "%s is not exported: it has fewer than %d users", segment_id, ws.settings.audiences.min_size
@@ -63,7 +69,7 @@ def _routes(ws: Workspace, failures: dict[str, Exception]) -> list[tuple[Route, 
         log.warning("Not exported, because audiences.export_to is not set: %s", ", ".join(unsent))
     found: list[tuple[Route, str | None]] = []
     for segment_id, last in live.items():
-        with _noting(failures, segment_id):
+        with _attempt(ws, failures, segment_id):
             found.append((routes.last_used(ws, segment_id, last), segment_id))
     return found
 
@@ -75,19 +81,21 @@ def _export(ws: Workspace, route: Route, only: str | None, failures: dict[str, E
     audiences = {one.segment_id: one for one in saved.audiences(ws) if only in (None, one.segment_id)}
     exported = {only} if only else {*deliveries.latest(ws), *segment_folder.sent_from(ws, place)}
     for segment_id in sorted(exported - audiences.keys()):
-        with _noting(failures, segment_id):
+        with _attempt(ws, failures, segment_id):
             deliveries.advance(ws, segment_id, "deleted", _nobody, route)
+            status.record(ws, segment_id)
     for segment_id, audience in audiences.items():
         published = publication.load(ws)
-        with _noting(failures, segment_id):
+        with _attempt(ws, failures, segment_id):
             try:
                 definition = definitions.define(published, audience)
             except UserError:
                 _withdraw(ws, segment_id, _NO_ONE, route)
                 raise
             select = partial(members.select, published, definition, segment_id, audience.control_share)
-            source = [published.today.folder, audience]
+            source = status.source(published, definition, audience.control_share)
             sizes[segment_id] = deliveries.advance(ws, segment_id, source, select, route).size
+            status.record(ws, segment_id, source)
     if any(sizes.values()):
         suppression_copy.update(ws, place)
     return sizes
@@ -108,7 +116,7 @@ def withdraw(ws: Workspace, user_ids: pa.Array) -> tuple[int, dict[str, Exceptio
                 segments.update(segment_folder.sent_from(ws, files.destination(ws)))
         for segment_id in sorted(segments):
             before = recorded[segment_id].facts if segment_id in recorded else None
-            with _noting(failures, segment_id):
+            with _attempt(ws, failures, segment_id):
                 number = before.number if before else 0
                 for route in routes.for_removals(ws, segment_id, before):
                     place = files.destination(ws, route.export_to)
@@ -134,6 +142,15 @@ def _noting(failures: dict[str, Exception], segment_id: str) -> Iterator[None]:
     except Exception as error:  # Each store's library has errors of its own.
         failures[segment_id] = error if isinstance(error, UserError) else OSError(str(error) or repr(error))
         log.debug("%s was not exported", segment_id, exc_info=True)
+
+
+@contextmanager
+def _attempt(ws: Workspace, failures: dict[str, Exception], segment_id: str) -> Iterator[None]:
+    """Note a segment's failure for this run, and store its reason for the page."""
+    with _noting(failures, segment_id):
+        yield
+    if segment_id in failures:
+        status.record(ws, segment_id, error=failures[segment_id])
 
 
 def _withdraw(ws: Workspace, segment_id: str, user_ids: pa.Array, route: Route) -> Delivery:

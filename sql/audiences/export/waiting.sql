@@ -1,0 +1,13 @@
+-- The one row counts the users whom the next export would add to a segment, and those whom it would remove.
+-- A segment under $min_size holds no one.
+WITH sendable AS (
+    SELECT user_id
+    FROM members
+    QUALIFY count(*) OVER () >= $min_size
+)
+
+SELECT
+    count(*) FILTER (targeted.user_id IS NULL) AS additions,
+    count(*) FILTER (sendable.user_id IS NULL) AS removals
+FROM sendable
+FULL JOIN targeted ON sendable.user_id = targeted.user_id
