@@ -23,17 +23,17 @@ def touch(root, *names):
 @pytest.mark.parametrize(
     "pattern", ["lake", "lake/table", "lake/*", "lake/**/*.parquet", "lake/table/data/dt={date}", PART]
 )
-def test_a_table_is_refused_by_name_however_it_is_reached(tmp_path, kind, mark, pattern):
+def test_a_table_is_never_taken_for_plain_files(tmp_path, kind, mark, pattern):
     touch(tmp_path, PART, f"lake/table/{mark}")
     with pytest.raises(UserError, match=f"lake/table is a table in the {kind} format"):
         find(pattern, str(tmp_path))
 
 
 def test_init_and_ingest_both_refuse_it(site):
-    touch(site.root, PART, "lake/table/_delta_log/0.json")
-    with pytest.raises(UserError, match="Delta"):
+    touch(site.root, PART, "lake/table/.hoodie/hoodie.properties")
+    with pytest.raises(UserError, match="Hudi"):
         init(site.root / "new", {"searches": str(site.root / "lake/table")})
-    with pytest.raises(UserError, match="Delta"):
+    with pytest.raises(UserError, match="Hudi"):
         site.searches(path="../lake/table").load()
 
 

@@ -45,11 +45,12 @@ class Cluster(ExitStack):
             text = text.replace(f"{name}:{port}", f"{HOST}:{self.ports[name]}")
         self.services = json.loads(text)["services"]
 
-    def start_s3(self):
+    def start_s3(self, accounts=None):
+        """`accounts` gives more accounts' rights. An account's name is also its key and its secret."""
         (self.folder / "s3").mkdir()
         identities = [
             {"name": name, "credentials": [{"accessKey": name, "secretKey": name}], "actions": actions}
-            for name, actions in {"test": ["Admin"], "reader": ["Read", "List"]}.items()
+            for name, actions in {"test": ["Admin"], "reader": ["Read", "List"], **(accounts or {})}.items()
         ]
         (self.folder / "s3.json").write_text(json.dumps({"identities": identities}))
         ports = [
@@ -76,7 +77,7 @@ class Cluster(ExitStack):
         eventually(lambda: is_listening(self.ports["s3"]), "SeaweedFS")
 
     def start_airflow(self, workers):
-        self._start_postgres()
+        self.start_postgres()
         redis = ["--bind", HOST, "--port", str(self.ports["redis"]), "--save", ""]
         self._start("redis", self.services["redis"]["command"] + redis, cwd=self.folder)
         assert self._start_service("migrate").wait() == 0, (self.folder / "migrate.log").read_text()
@@ -135,7 +136,8 @@ class Cluster(ExitStack):
         }
         return self._start(name, [*self.services[service]["command"], *arguments], env=environment, cwd=home)
 
-    def _start_postgres(self):
+    def start_postgres(self):
+        """Returns the arguments of `psycopg.connect`."""
         # PostgreSQL refuses to run as root, and another user cannot enter pytest's folders.
         user = "nobody" if os.geteuid() == 0 else None
         folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
@@ -173,3 +175,4 @@ class Cluster(ExitStack):
         self.environments["postgres"] = client
         eventually(lambda: self._alive() and self.is_healthy("postgres"), "PostgreSQL")
         subprocess.run(["createdb", "-h", HOST, "-U", name, name], env=client, check=True)
+        return {"host": HOST, "port": int(port), "user": name, "password": client["PGPASSWORD"]}

@@ -25,7 +25,10 @@ def init(
     context: typer.Context,
     workspace: Annotated[str, typer.Argument(help="The folder or URL to make a workspace of.")],
     searches: Annotated[
-        list[str], _files("Search logs: a file, folder, glob or URL, optionally with {date}.")
+        list[str],
+        _files(
+            "Search logs: a file, folder, glob or URL, optionally with {date}; a Delta table; or postgresql://."
+        ),
     ],
     impressions: Annotated[list[str] | None, _files("Logs of the ads shown.")] = None,
     clicks: Annotated[
@@ -68,7 +71,8 @@ def init(
 
 
 def _show(preview: "Preview") -> None:
-    print(f"{preview.source}: {preview.files:,} file(s)" + ("" if preview.rows else ", with no rows yet"))
+    found = "a table" if preview.files is None else f"{preview.files:,} file(s)"
+    print(f"{preview.source}: {found}" + ("" if preview.rows else ", with no rows yet"))
     if preview.why_no_rows:
         print(f"  {preview.why_no_rows}")
     titles = {}

@@ -68,6 +68,8 @@ class FileFacts(RowCounts):
     named_searches: NamedSearches | None = None
     expired: str = ""
     """The latest day that retention has taken out of `days`."""
+    is_part: bool = False
+    """It is a part of a warehouse table, and counts only while the table has it."""
 
     @model_serializer(mode="wrap")
     def _only_what_was_given(self, dump: Callable[[Any], dict]) -> dict:

@@ -5,12 +5,12 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -19,7 +19,10 @@ from fsspec.utils import glob_translate
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import lake_tables
 from interest_tasks.storage.artifacts import fingerprint
-from interest_tasks.storage.folder import locate
+from interest_tasks.storage.folder import locate, workspace_connection
+
+if TYPE_CHECKING:
+    from interest_tasks.ingest.formats.table import Table
 
 _DATE = re.compile(r"\{date(?::([^}]+))?\}")
 _WILDCARD = re.compile(r"[*?]|\{date")
@@ -47,6 +50,10 @@ class SourceFile:
     named_day: date | None = None
     """The day that the file is about, going by its name or by a folder inside its source."""
 
+    def is_near(self, first: date, last: date) -> bool:
+        """Whether it may have rows of these UTC days. A file cut at local midnight has some of the next one's."""
+        return not self.day or (self.day + timedelta(1) >= first and self.day - timedelta(1) <= last)
+
     def stamp_now(self) -> str:
         """Comparable only with itself: some stores describe a file differently in a listing."""
         with _explained(self.name):
@@ -66,6 +73,24 @@ class SourceFile:
             yield copy
 
 
+@dataclass(frozen=True, kw_only=True)
+class TablePart(SourceFile):
+    """Some of a warehouse table's rows, at one moment. The parts listed together have each row once."""
+
+    fs: None = None
+    path: str = ""
+    table: Callable[[], "Table"]
+    rows: int
+    days: tuple[date, date] = (date.min, date.max)
+    """Its rows lie within these UTC days."""
+
+    def is_near(self, first: date, last: date) -> bool:
+        return self.days[0] <= last and first <= self.days[1]
+
+    def stamp_now(self) -> str:
+        return self.stamp
+
+
 def absolute(pattern: str, base: str) -> str:
     """A relative pattern starts at `base`, whose own brackets and stars are no part of the glob."""
     if _is_relative(pattern):
@@ -74,13 +99,28 @@ def absolute(pattern: str, base: str) -> str:
     return pattern if "://" in pattern else os.path.normpath(pattern)
 
 
-def find(pattern: str, workspace: str) -> list[SourceFile]:
+def delta_table(pattern: str, workspace: str, connection: str | None = None) -> SourceFile | None:
+    """The Delta table's folder, if that is what a source's `path` is."""
+    fs, path = _locate(pattern, workspace, connection)
+    with _explained(pattern):
+        if _is_web(path) or _WILDCARD.search(pattern) or not fs.exists(f"{path}/_delta_log"):
+            return None
+    return SourceFile(fs, path, pattern.rstrip("/"), "")
+
+
+def _locate(pattern: str, workspace: str, connection: str | None) -> tuple[fsspec.AbstractFileSystem, str]:
+    """A relative path is in the workspace's own store."""
+    own = workspace_connection() if _is_relative(pattern) else None
+    return locate(absolute(pattern, workspace), connection or own)
+
+
+def find(pattern: str, workspace: str, connection: str | None = None) -> list[SourceFile]:
     """The files that a source's `path` matches, in name order, other than the workspace's own."""
     whole = absolute(pattern, workspace)
     if f"{whole}/".startswith(f"{workspace}/data/"):
         raise UserError(f"{whole} is in the workspace's own data folder. Move the logs out of it.")
     own = re.compile(re.escape(workspace) + _OF_A_WORKSPACE)
-    fs, path = locate(whole)
+    fs, path = _locate(pattern, workspace, connection)
     with _explained(pattern):
         matches = _matches(fs, path)
     # A date in a folder that the pattern spells out, such as a release's, says nothing about the files.

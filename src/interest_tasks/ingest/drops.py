@@ -5,7 +5,7 @@ from datetime import date
 from functools import partial
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import discovery
+from interest_tasks.ingest import discovery, listing
 from interest_tasks.ingest.artifacts import (
     CATALOG,
     DAY,
@@ -78,7 +78,7 @@ def _drop_file(ws: Workspace, given: str) -> None:
     matches: dict[tuple[str, str], str] = {}
     for name, source in configured(ws).items():
         stamps = {file: history[-1].facts.stamp for file, history in file_versions.versions(ws, name).items()}
-        stamps |= {file.name: file.stamp for file in discovery.find(source.path, ws.location)}
+        stamps |= {file.name: file.stamp for file in listing.find(ws.location, name, source)}
         matches |= {
             (name, file): stamps[file] for file in stamps if discovery.is_called(file, given, ws.location)
         }

@@ -4,7 +4,7 @@ import logging
 from datetime import date
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import discovery, inputs, log_end, workers
+from interest_tasks.ingest import inputs, listing, log_end, workers
 from interest_tasks.ingest.artifacts import DAY, by_day, remove_day
 from interest_tasks.ingest.files import expiry, file_versions, new_files
 from interest_tasks.ingest.sources import CATALOGS, LOGS, configured, refuse_mixed_ad_events
@@ -42,11 +42,19 @@ def ingest(ws: Workspace, first: date | None = None, last: date | None = None) -
 
 
 def arrived(ws: Workspace, day: date) -> bool:
-    """Whether every source has delivered something for the day. A file with no date in its path is read."""
-    found = {name: discovery.find(source.path, ws.location) for name, source in configured(ws).items()}
-    undated = {name: [file for file in found[name] if not file.day] for name in found if name in LOGS}
-    for _, failure in new_files.read_new(ws, undated):
-        log.warning("%s", failure)
+    """Whether every source has delivered something for the day. Tables and undated files are read."""
+    found = {}
+    for name, source in configured(ws).items():
+        files = listing.files(ws.location, source)
+        found[name] = files or []
+        if files is None:
+            failures = new_files.read_table(ws, name, day, day)
+        else:
+            failures = new_files.read_new(
+                ws, {name: [file for file in files if name in LOGS and not file.day]}
+            )
+        for _, failure in failures:
+            log.warning("%s", failure)
     pieces = file_versions.pieces_by_day(ws)
 
     def has_delivered(name: str) -> bool:

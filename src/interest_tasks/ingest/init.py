@@ -12,9 +12,9 @@ from tomlkit.items import Table
 
 from interest_tasks import settings
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import discovery
+from interest_tasks.ingest import discovery, listing
 from interest_tasks.ingest.artifacts import RowCounts
-from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.discovery import SourceFile, TablePart
 from interest_tasks.ingest.fields.columns import holder
 from interest_tasks.ingest.fields.rejects import refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format
@@ -23,7 +23,7 @@ from interest_tasks.ingest.formats import presets
 from interest_tasks.ingest.sources import KINDS, LOGS, refuse_mixed_ad_events
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage.database import Connection, connect
-from interest_tasks.storage.folder import locate
+from interest_tasks.storage.folder import locate, workspace_connection
 from interest_tasks.storage.workspace import Workspace
 
 _SAMPLE_ROWS = 2_000
@@ -36,7 +36,8 @@ class Preview:
     """How a source's first rows were understood."""
 
     source: str
-    files: int
+    files: int | None
+    """None for a table."""
     columns: dict[str, list[str]]
     rows: list[dict[str, Any]]
     time_format: str | None = None
@@ -76,7 +77,7 @@ def init(
 
 def _free(location: str) -> str:
     """Where the workspace will be. It must not adopt a `data` folder, as it deletes and rewrites there."""
-    fs, root = locate(location)
+    fs, root = locate(location, workspace_connection())
     ws = Workspace(fs, root, settings.Settings())
     if fs.exists(f"{root}/data") and not fs.exists(f"{root}/format.json"):
         raise UserError(
@@ -110,9 +111,11 @@ def _needs(workspace: str, name: str, values: dict[str, Any], preset: str) -> bo
 
 
 def _look(workspace: str, name: str, source: Source) -> Preview:
-    files = discovery.find(source.path, workspace)
+    files = listing.find(workspace, name, source)
     if not files:
         raise discovery.nothing_found(name, source.path)
+    if parts := [part for part in files if isinstance(part, TablePart)]:
+        files = sorted(parts, key=lambda part: -part.rows)  # A small one may hold only odd rows.
     with connect() as con:
         attach_macros(con)
         has_other_rows = False
@@ -135,7 +138,7 @@ def _look(workspace: str, name: str, source: Source) -> Preview:
     why = presets.why_no_rows(name, source) if has_other_rows and not rows else ""
     if not shown and any(row["reason"] == "suppressed" for row in rows):
         why = f"No user in the first rows gave consent. Check the setting sources.{name}.consent_category."
-    return Preview(name, len(files), columns, shown, settled.time_format, why)
+    return Preview(name, None if parts else len(files), columns, shown, settled.time_format, why)
 
 
 def _sample(

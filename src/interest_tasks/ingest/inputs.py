@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import date
 
-from interest_tasks.ingest import discovery
+from interest_tasks.ingest import listing
 from interest_tasks.ingest.artifacts import CATALOG, FileVersion, NamedSearches
 from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.files.file_versions import Pieces
@@ -42,8 +42,15 @@ def have_named_searches_changed(version: FileVersion, pieces: Mapping[date, Piec
 
 def catalog_files(ws: Workspace, name: str) -> list[FileVersion]:
     """Every stored version with rows. Later ones override earlier ones, so files that have gone come first."""
-    present = {file.name for file in discovery.find(configured(ws)[name].path, ws.location)}
-    stored = (version for history in file_versions.versions(ws, name).values() for version in history)
+    files, histories = (
+        listing.files(ws.location, configured(ws)[name]),
+        file_versions.versions(ws, name).values(),
+    )
+    if files is None:  # A table has the whole catalog.
+        stored = [history[-1] for history in histories if history[-1].facts.is_part]
+    else:
+        stored = [version for history in histories for version in history]
+    present = {file.name for file in files or ()}
     filled = (version for version in stored if "all.parquet" in version.files)
     return sorted(filled, key=lambda version: version.facts.file in present)
 

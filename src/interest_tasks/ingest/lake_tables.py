@@ -1,4 +1,4 @@
-"""Refuse Delta, Iceberg and Hudi tables, whose folders keep the files of deleted and rewritten rows."""
+"""Refuse to read a Delta, Iceberg or Hudi table as plain files, which include deleted and rewritten rows."""
 
 import posixpath
 import re
@@ -24,7 +24,13 @@ def refuse(fs: fsspec.AbstractFileSystem, matches: Iterable[str], listed: list[s
     above = {folder for path in matches if not _TEXT.search(path) for folder in _folders_above(path)}
     beside = threads.each(partial(_names, fs), sorted(above), threads.FEW)
     for path in (*listed, *(name for names in beside for name in names)):
-        if mark := _MARK.match(path):
+        mark = _MARK.match(path)
+        if mark and mark["Delta"]:
+            raise UserError(
+                f"{mark['folder']} is a table in the Delta format, whose files also hold rows that were deleted "
+                "or changed. Give that folder itself as the source's path, so that it is read through its log."
+            )
+        if mark:
             raise UserError(
                 f"{mark['folder']} is a table in the {mark.lastgroup} format, which is not read: its files "
                 "also hold rows that were deleted or changed. Export the table's current rows as Parquet or "

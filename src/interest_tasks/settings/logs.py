@@ -1,6 +1,7 @@
 """The `[sources]` section."""
 
 import codecs
+import re
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -9,6 +10,7 @@ from pydantic import Field, field_validator, model_validator
 from interest_tasks.settings.section import Section
 
 Preset = Literal["ubi", "ga4", "snowplow", "segment"]
+_DATABASE = ("postgresql://", "postgres://")
 
 
 class Columns(Section):
@@ -68,7 +70,14 @@ class Columns(Section):
 
 class Source(Section):
     path: str = Field(min_length=1)
-    """A file, folder, glob or fsspec URL, optionally with `{date}` or `{date:%Y%m%d}` in it."""
+    """A file, folder, glob or fsspec URL, optionally with `{date}` or `{date:%Y%m%d}` in it.
+    Or a Delta table's folder, or a database as `postgresql://host/name`."""
+    table: str | None = Field(None, min_length=1)
+    """The database's table or view, such as `logs.searches`."""
+    query: str | None = Field(None, min_length=1)
+    """A PostgreSQL SELECT to read in place of a `table`."""
+    connection: str | None = Field(None, pattern=r"^[\w.-]+$")
+    """The id of the Airflow Connection that logs in to the database or object store."""
     preset: Preset | None = None
     """A known export format, read without column settings."""
     select: str | None = None
@@ -97,6 +106,20 @@ class Source(Section):
     max_rejected_share: float = Field(0.5, ge=0, le=1)
     """A file with a larger share of rejected rows is not loaded."""
 
+    @property
+    def is_database(self) -> bool:
+        return self.path.startswith(_DATABASE)
+
+    @field_validator("path")
+    @classmethod
+    def _no_password(cls, path: str) -> str:
+        if re.match(r"postgres[\w+]*://(.*:.*@|.*[?&]\w*password=)", path, re.IGNORECASE):
+            raise ValueError(
+                "take the password out of the URL, which is stored and shown. "
+                "Name an Airflow Connection in the `connection` setting, or use PGPASSWORD or ~/.pgpass"
+            )
+        return path
+
     @field_validator("delimiter", mode="before")
     @classmethod
     def _tab_as_typed(cls, text: object) -> object:
@@ -124,6 +147,18 @@ class Source(Section):
     def _one_mapping(self) -> Self:
         if sum([self.preset is not None, self.select is not None, self.columns != Columns()]) > 1:
             raise ValueError("give only one of preset, select and columns")
+        return self
+
+    @model_validator(mode="after")
+    def _one_table(self) -> Self:
+        if self.is_database and bool(self.table) == bool(self.query):
+            raise ValueError(
+                "give either its `table` or its `query`, as in --set sources.searches.table=logs.searches"
+            )
+        if not self.is_database and (self.table or self.query):
+            raise ValueError(
+                "`table` and `query` need a postgresql:// path. A file's column is `columns.query`"
+            )
         return self
 
 

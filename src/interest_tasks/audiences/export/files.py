@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from interest_tasks.audiences.artifacts import RECEIPT
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import discovery
+from interest_tasks.ingest import listing
 from interest_tasks.ingest.id_lists import FORMULA, unguarded
 from interest_tasks.ingest.sources import configured
 from interest_tasks.settings.audiences import Format
@@ -102,7 +102,7 @@ def _refuse_overwriting(ws: Workspace, place: Workspace, name: str) -> None:
     if place.fs.exists(f"{place.root}/{RECEIPT}") and re.match(r"(members|\d+-(add|remove))\.", name):
         raise UserError(f"{target.location} is part of a saved audience's export. Choose another name.")
     for source, settings in configured(ws).items():
-        found = discovery.find(settings.path, ws.location)
+        found = listing.files(ws.location, settings) or ()
         if _real(target) in (_real(replace(ws, fs=file.fs, root=file.path)) for file in found):
             raise UserError(f"{target.location} is a file of sources.{source}.path. Choose another name.")
 

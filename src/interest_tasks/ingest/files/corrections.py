@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from interest_tasks.ingest.artifacts import FILE, FileFacts, FileVersion, PieceFacts, Span
-from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.discovery import SourceFile, TablePart
 from interest_tasks.ingest.files import file_versions, pieces
 from interest_tasks.ingest.files.file_versions import END, START, Piece
 from interest_tasks.ingest.files.pieces import Extent
@@ -57,6 +57,8 @@ def replaced(
 
     This includes what earlier corrections replaced, so the latest version alone says which rows count.
     """
+    if isinstance(file, TablePart):
+        return {file_versions.number(version): [(START, END)] for version in history}
     spans = {number: list(found) for number, found in history[-1].facts.replaces.items()} if history else {}
     is_new = not history or history[-1].facts.stamp != file.stamp
     # Times that were read under other settings cannot be compared.
@@ -101,7 +103,7 @@ def settle(ws: Workspace, con: Connection, version: FileVersion, history: list[F
     removed, end = 0, max((piece.last for piece in version.facts.days.values()), default=START)
     for older in (older for older in history if older.key != version.key):
         before, standing = (file_versions.standing(ws, older, latest) for latest in (history[-1], version))
-        if before != standing and not older.lost:
+        if before != standing and not older.lost and not version.facts.is_part:
             removed += _rows_after(con, before, end) - _rows_after(con, standing, end)
         if standing:
             kept += standing.values()

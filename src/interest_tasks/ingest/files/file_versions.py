@@ -50,7 +50,10 @@ Pieces = dict[str, list[Piece]]
 def reading_of(source: Source) -> str:
     """Changes with whatever changes how a file is understood."""
     return fingerprint(
-        [READING, source.model_dump(exclude={"path", "max_rejected_share"}, exclude_defaults=True)]
+        [
+            READING,
+            source.model_dump(exclude={"path", "connection", "max_rejected_share"}, exclude_defaults=True),
+        ]
     )
 
 

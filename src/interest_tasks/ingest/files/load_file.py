@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import workers
 from interest_tasks.ingest.artifacts import FileFacts, FileVersion, PieceFacts
-from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.discovery import SourceFile, TablePart
 from interest_tasks.ingest.fields.rejects import first_on, refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format
 from interest_tasks.ingest.files import corrections, digests, file_versions, named_searches, pieces
@@ -28,6 +28,8 @@ from interest_tasks.storage.workspace import Workspace
 log = logging.getLogger(__name__)
 
 _REFUSED = pa.schema({"line": pa.int64(), "reason": pa.string()})
+_FEWEST_JUDGED = 100
+"""A smaller part of a table may be nothing but its odd rows, so it is not refused for what is rejected."""
 
 
 def read_file(ws: Workspace, name: str, file: SourceFile, again: str | None = None) -> None:
@@ -64,6 +66,8 @@ def _identity(file: SourceFile, source: Source) -> dict[str, Any]:
 
 def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, history: list[FileVersion]) -> FileFacts:
     source = configured(ws)[name]
+    if isinstance(file, TablePart) and name in LOGS and file.rows < _FEWEST_JUDGED:
+        source = source.model_copy(update={"max_rejected_share": 1.0})
     with workers.database(ws) as con:
         split = partial(_split, ws, con, folder, name, file, suppression.attach(ws, con))
         facts = split(source)
@@ -91,7 +95,7 @@ def _split(
     """Stream the file into a piece a day, and account for every row."""
     before = file.stamp_now()
     unread: Counter[str] = Counter()
-    optional: dict[str, Any] = {}
+    optional: dict[str, Any] = {"is_part": True} if isinstance(file, TablePart) else {}
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         spool = Spool(Path(scratch))
         with checked(con, file, name, source, suppressing) as mapped:

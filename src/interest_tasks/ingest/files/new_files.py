@@ -6,22 +6,20 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import discovery, inputs, workers
+from interest_tasks.ingest import discovery, inputs, listing, workers
 from interest_tasks.ingest.discovery import SourceFile
-from interest_tasks.ingest.files import expiry, file_versions, successors
+from interest_tasks.ingest.files import expiry, file_versions, successors, table_parts
 from interest_tasks.ingest.files.file_versions import is_read
 from interest_tasks.ingest.sources import CATALOGS, LOGS, configured
 from interest_tasks.storage.artifacts import fingerprint
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
-
-_DAY = timedelta(days=1)
 
 
 class _Reading(NamedTuple):
@@ -34,30 +32,42 @@ class _Reading(NamedTuple):
 
 def read_range(ws: Workspace, first: date, last: date) -> list[str]:
     """Read what is new, and return what went wrong for these days."""
-    near, gone_from = {}, {}
-    for name, source in configured(ws).items():
-        found, known = discovery.find(source.path, ws.location), file_versions.versions(ws, name)
+    listed = {name: listing.files(ws.location, source) for name, source in configured(ws).items()}
+    gone_from = {}
+    for name, found in listed.items():
+        if found is None:
+            continue
+        known = file_versions.versions(ws, name)
         if not found and not known:
-            raise discovery.nothing_found(name, source.path)
+            raise discovery.nothing_found(name, configured(ws)[name].path)
         if not found:
             log.warning("No file matches sources.%s.path any more. What was loaded stays.", name)
         if name in LOGS and known.keys() - {file.name for file in found}:
             gone_from[name] = found
-        near[name] = [file for file in found if name in CATALOGS or _is_near(file.day, first, last)]
     failures = []
-    for file, failure in read_new(ws, near):
-        if first <= (file.named_day or first) <= last:
-            failures.append(failure)
-        else:
-            log.warning("%s", failure)
+    for name, found in listed.items():
+        near = [file for file in found or () if name in CATALOGS or file.is_near(first, last)]
+        for file, failure in (
+            read_table(ws, name, first, last) if found is None else read_new(ws, {name: near})
+        ):
+            if first <= (file.named_day or first) <= last:
+                failures.append(failure)
+            else:
+                log.warning("%s", failure)
     for name, present in gone_from.items():
         successors.unlist_succeeded(ws, name, present)
     return failures
 
 
-def _is_near(day: date | None, first: date, last: date) -> bool:
-    """A file cut at local midnight also holds rows of the UTC day before or after its own."""
-    return not day or (day + _DAY >= first and day - _DAY <= last)
+def read_table(ws: Workspace, name: str, first: date, last: date) -> list[tuple[SourceFile, str]]:
+    """Make the stored parts of a source's table equal the table's own, at least for these days."""
+    # Listed before the table, so that a part which another task adds meanwhile is not taken to have gone.
+    known = file_versions.versions(ws, name)
+    parts = listing.find(ws.location, name, configured(ws)[name], first, last)
+    gone = table_parts.gone(known, parts, first, last) if parts else {}
+    failures = read_new(ws, {name: table_parts.wanted(parts, gone, first, last)})
+    table_parts.settle(ws, name, known, gone, bool(failures))
+    return failures
 
 
 def read_new(ws: Workspace, files: dict[str, list[SourceFile]]) -> list[tuple[SourceFile, str]]:

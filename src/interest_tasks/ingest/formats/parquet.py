@@ -1,6 +1,6 @@
 """Parquet, in which rows are numbered in place of lines."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from typing import IO
 
@@ -23,13 +23,19 @@ _BUFFER_BYTES = 2**20
 
 
 def open_parquet(binary: IO[bytes]) -> Table:
-    """The fields of a struct are columns too, as `a.b`."""
     file = pq.ParquetFile(binary, pre_buffer=False, buffer_size=_BUFFER_BYTES)
-    fields = {".".join(path): (path, kind) for path, kind in _fields(file.schema_arrow)}
+    return typed_table(file.schema_arrow, lambda paths: _batches(binary, file, list(map(".".join, paths))))
+
+
+def typed_table(
+    schema: pa.Schema, batches: Callable[[list[tuple[str, ...]]], Iterable[pa.RecordBatch]]
+) -> Table:
+    """The fields of a struct are columns too, as `a.b`. `batches` is asked for that one as `("a", "b")`."""
+    fields = {".".join(path): (path, kind) for path, kind in _fields(schema)}
 
     def read(names: list[str]) -> Iterator[pa.RecordBatch]:
         first, paths = 1, [fields[name][0] for name in names]
-        for batch in gathered(_batches(binary, file, names), _BUFFER_BYTES):
+        for batch in gathered(batches(paths), _BUFFER_BYTES):
             try:
                 batch.validate(full=True)
             except pa.ArrowInvalid:

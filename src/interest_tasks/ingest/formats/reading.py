@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest.discovery import SourceFile
+from interest_tasks.ingest.discovery import SourceFile, TablePart
 from interest_tasks.ingest.formats import delimited, json_lines, partitions, presets
 from interest_tasks.ingest.formats.compression import unpacked
 from interest_tasks.ingest.formats.dialect import sniff
@@ -37,6 +37,11 @@ def open_table(
     file: SourceFile, name: str, source: Source, known: Callable[[Sequence[str]], int]
 ) -> Iterator[Table]:
     """Open a file by its content. `known` counts the column names that the source could use."""
+    if isinstance(file, TablePart):
+        yield (table := file.table())
+        if table.failure:
+            raise table.failure
+        return
     with ExitStack() as stack:
         with _explained(name, source):
             with unpacked(file) as binary:

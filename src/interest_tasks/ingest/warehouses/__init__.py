@@ -1,0 +1,1 @@
+"""Tables in a warehouse, as parts that are loaded as files are."""
