@@ -53,6 +53,19 @@ CREATE OR REPLACE MACRO is_withheld(consent) AS consent IS NOT NULL AND as_flag(
 -- DuckDB's own leaves the plus that a search box sends for a space, and fails a whole file for one bad escape.
 CREATE OR REPLACE MACRO url_decode(text) AS try(system.main.url_decode(replace(text, '+', ' ')));
 
+-- An event that lists no product still gives a row, which is then rejected with that reason.
+CREATE OR REPLACE MACRO at_least_one(listed) AS CASE WHEN len(listed) > 0 THEN listed ELSE [NULL] END;
+
+-- Two sizes of one product give equal rows, of which one is kept as the other's duplicate. It stands for both.
+CREATE OR REPLACE MACRO times_listed(listed, item) AS
+    greatest(len([one FOR one IN listed IF one IS NOT DISTINCT FROM item]), 1);
+
+-- A Snowplow event's contexts of one schema, as a JSON list: a warehouse's column of them, or else from all.
+CREATE OR REPLACE MACRO contexts_of(contexts, schema_part, stored) AS coalesce(
+    stored::JSON,
+    to_json([c -> 'data' FOR c IN json_extract(nullif(contexts, ''), '$.data[*]') IF contains(c ->> 'schema', schema_part)])
+);
+
 -- Joins a date column to a time column, unless the time column already holds a whole timestamp.
 CREATE OR REPLACE MACRO date_and_time(day, clock) AS CASE
     WHEN strlen(clock) >= 10 AND NOT regexp_matches(clock, '^ *\d\d?:') THEN clock

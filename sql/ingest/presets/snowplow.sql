@@ -1,4 +1,5 @@
 -- One row a $source row of Snowplow's events: site_search, ad_impression and ad_click.
+-- For events and items, snowplow_events.sql goes on from these rows.
 -- Enriched files wrap an event's data in unstruct_event, and warehouses give each schema a column.
 -- Apps have no domain_userid, and name the device in the client_session context.
 WITH events AS (
@@ -17,8 +18,27 @@ WITH events AS (
             nullif(unstruct_event_com_snowplowanalytics_snowplow_site_search_1_0_0, ''),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_impression_1_0_0, ''),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_ad_click_1_0_0, ''),
-            nullif(unstruct_event_com_snowplowanalytics_snowplow_consent_preferences_1_0_0, '')
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_consent_preferences_1_0_0, ''),
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_add_to_cart_1, ''),
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_add_to_cart_1_0_0, ''),
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1, ''),
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1_0_0, ''),
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1_0_1, ''),
+            nullif(unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1_0_2, '')
         ) AS payload,
+        contexts,
+        coalesce(
+            nullif(contexts_com_snowplowanalytics_snowplow_ecommerce_product_1, ''),
+            nullif(contexts_com_snowplowanalytics_snowplow_ecommerce_product_1_0_0, '')
+        ) AS stored_products,
+        coalesce(
+            nullif(contexts_com_snowplowanalytics_snowplow_ecommerce_transaction_1, ''),
+            nullif(contexts_com_snowplowanalytics_snowplow_ecommerce_transaction_1_0_0, '')
+        ) AS stored_transactions,
+        ti_orderid,
+        json_object(
+            'id', ti_sku, 'name', ti_name, 'category', ti_category, 'price', ti_price, 'quantity', ti_quantity
+        ) AS ti_product,
         try(coalesce(
             nullif(contexts_com_snowplowanalytics_snowplow_client_session_1, '') ->> 0,
             nullif(contexts_com_snowplowanalytics_snowplow_client_session_1_0_2, '') ->> 0,
@@ -33,10 +53,11 @@ WITH events AS (
     FROM raw
     WHERE
         event_name = 'consent_preferences'
-        OR event_name = CASE $source
-            WHEN 'searches' THEN 'site_search'
-            WHEN 'clicks' THEN 'ad_click'
-            ELSE 'ad_impression'
+        OR CASE $source
+            WHEN 'searches' THEN event_name = 'site_search'
+            WHEN 'clicks' THEN event_name = 'ad_click'
+            WHEN 'impressions' THEN event_name = 'ad_impression'
+            ELSE event_name IN ('snowplow_ecommerce_action', 'add_to_cart', 'transaction_item')
         END
 ),
 
@@ -60,6 +81,13 @@ SELECT
     line,
     ts,
     geo_city AS location,
+    event_name,
+    payload,
+    contexts,
+    stored_products,
+    stored_transactions,
+    ti_orderid,
+    ti_product,
     person AS user_id,
     try(array_to_string(payload ->> '$.terms[*]', ' ')) AS query,
     try(coalesce(payload ->> 'bannerId', payload ->> 'banner_id')) AS ad_id,

@@ -14,7 +14,7 @@ _SPELLINGS = {
         "viewedproduct viewcontent contentview contentviewed pageview pageviewed viewpage viewedpage page pv "
         "detail details detailview viewdetail viewdetails productdetail productdetails productdetailview "
         "detailpageview productpageview pdpview pdpviewed articleview articleviewed listingview listingviewed "
-        "open opened visit visited read click clicks clicked clickthrough itemclick itemclicked productclick "
+        "open opened watch visit visited read click clicks clicked clickthrough itemclick itemclicked productclick "
         "productclicked clickedproduct selectitem resultclick resultclicked clickresult searchclick "
         "searchresultclick searchresultclicked resultopened openresult"
     ),

@@ -18,7 +18,7 @@ from interest_tasks.ingest.formats.table import Table, gathered
 from interest_tasks.ingest.sources import KINDS
 from interest_tasks.settings.logs import Columns, Source
 from interest_tasks.storage.database import Connection, sql
-from interest_tasks.storage.scans import literal, literals, quoted, view_select
+from interest_tasks.storage.scans import literal, literals, quoted, view_select, with_inputs
 
 _ALL_FIELDS = [*Columns.model_fields, "consent"]
 _PREVIEW_BYTES = 2**12
@@ -162,9 +162,12 @@ def _by_preset(
     _create_raw(con, table, {**cells, "consent": [], **columns})
     # A view takes no parameters.
     categories = literals(consent.advertising_categories(source))
-    return (
-        sql(f"ingest/presets/{preset}").replace("$source", literal(name)).replace("$advertising", categories)
-    )
+    select = sql(f"ingest/presets/{preset}")
+    if name in ("events", "items"):
+        select = with_inputs(sql(f"ingest/presets/{preset}_events"), preset_rows=select)
+    if name == "items":
+        select = with_inputs(sql("ingest/presets/items"), preset_events=select)
+    return select.replace("$source", literal(name)).replace("$advertising", categories)
 
 
 def _create_raw(con: Connection, table: Table, columns: dict[str, list[str]], as_text: bool = True) -> None:

@@ -17,6 +17,8 @@ class Preset:
     """By source, which rows. For messages."""
 
 
+_TRANSACTION_ITEM = ("ti_orderid", "ti_sku", "ti_name", "ti_category", "ti_price", "ti_quantity")
+
 PRESETS = {
     "ubi": Preset(
         ("client_id", "timestamp", "query_id", "user_query", "action_name", "event_attributes"),
@@ -27,10 +29,12 @@ PRESETS = {
             "impressions": "impression events",
             "clicks": "click events",
             "ads": "impression and click events that have an object.description",
+            "events": "click, view, watch, add_to_cart and purchase events",
+            "items": "click, view, watch, add_to_cart and purchase events that have an object.description",
         },
     ),
     "ga4": Preset(
-        ("event_name", "event_timestamp", "user_pseudo_id", "event_params", "items", "geo"),
+        ("event_name", "event_timestamp", "user_pseudo_id", "event_params", "items", "geo", "ecommerce"),
         needs_one_of=("event_params", "items"),
         known_by=("event_params", "user_pseudo_id"),
         takes={
@@ -38,6 +42,7 @@ PRESETS = {
             "impressions": "view_promotion events",
             "clicks": "select_promotion events",
             "ads": "view_promotion events",
+            **dict.fromkeys(("events", "items"), "view_item, add_to_cart and purchase events"),
         },
     ),
     "snowplow": Preset(
@@ -46,10 +51,26 @@ PRESETS = {
             *("unstruct_event", "contexts"),
             *(
                 f"unstruct_event_com_snowplowanalytics_snowplow_{schema}_{version}"
-                for schema in ("site_search", "ad_impression", "ad_click", "consent_preferences")
+                for schema in (
+                    "site_search",
+                    "ad_impression",
+                    "ad_click",
+                    "consent_preferences",
+                    "add_to_cart",
+                )
                 for version in ("1", "1_0_0")
             ),
             *(f"contexts_com_snowplowanalytics_snowplow_client_session_{v}" for v in ("1", "1_0_1", "1_0_2")),
+            *(
+                f"unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_{version}"
+                for version in ("1", "1_0_0", "1_0_1", "1_0_2")
+            ),
+            *(
+                f"contexts_com_snowplowanalytics_snowplow_ecommerce_{schema}_{version}"
+                for schema in ("product", "transaction")
+                for version in ("1", "1_0_0")
+            ),
+            *_TRANSACTION_ITEM,
         ),
         needs_one_of=("derived_tstamp", "collector_tstamp"),
         known_by=("collector_tstamp", "domain_userid", "event_name"),
@@ -57,12 +78,15 @@ PRESETS = {
             "searches": "site_search events",
             "impressions": "ad_impression events",
             "clicks": "ad_click events",
+            **dict.fromkeys(("events", "items"), "product_view, add_to_cart and transaction events"),
         },
     ),
     "segment": Preset(
         (
             *("event", "timestamp", "original_timestamp", "anonymous_id", "user_id", "properties", "context"),
             *("query", "promotion_id", "name", "position", "context_location_city"),
+            *("product_id", "sku", "category", "brand", "price", "quantity"),
+            *("products", "order_id", "revenue", "total"),
         ),
         needs_one_of=("event",),
         known_by=("anonymous_id", "event", "properties"),
@@ -71,6 +95,7 @@ PRESETS = {
             "impressions": "Promotion Viewed events",
             "clicks": "Promotion Clicked events",
             "ads": "Promotion Viewed events",
+            **dict.fromkeys(("events", "items"), "Product Viewed, Product Added and Order Completed events"),
         },
     ),
 }
@@ -82,6 +107,7 @@ _SNOWPLOW_POSITIONS = {
     20: "geo_city",
     52: "contexts",
     58: "unstruct_event",
+    **dict(enumerate(_TRANSACTION_ITEM, 67)),
     124: "derived_tstamp",
     126: "event_name",
 }
