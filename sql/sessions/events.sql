@@ -1,8 +1,8 @@
 -- One row a view, cart or purchase that counts: those of `stored_events`, less the orders that came again.
 -- An order may have first come among the `earlier_events`. `bot_rule` is NULL for people.
--- `value` is for the row's own item, so that values add up to the revenue.
+-- `value` is for the row's own item, so that the values of purchases add up to the revenue.
 -- noqa: disable=AM04,AM07,RF04
-WITH purchases AS (
+WITH purchases AS NOT MATERIALIZED (
     SELECT
         *,
         FALSE AS is_earlier
@@ -16,59 +16,71 @@ WITH purchases AS (
     WHERE event = 'purchase'
 ),
 
+-- An id that many users have is not one order's: the shop numbers each customer's orders from 1.
+crowded_ids AS (
+    SELECT order_id
+    FROM purchases
+    WHERE order_id IS NOT NULL
+    GROUP BY order_id
+    HAVING count(DISTINCT user_id) > 5
+),
+
 order_lines AS (
     SELECT
         *,
-        coalesce(value, price * coalesce(quantity, 1)) AS own_value,
-        -- An id that many users have is not one order's: the shop numbers each customer's orders from 1.
-        CASE WHEN count(DISTINCT user_id) OVER (PARTITION BY order_id) > 5 THEN user_id END AS customer
+        coalesce(value, round(price * coalesce(quantity, 1), 6)) AS own_value,
+        CASE
+            WHEN order_id IS NULL THEN hash(user_id, ts, order_total)
+            WHEN order_id IN (SELECT crowded_ids.order_id FROM crowded_ids) THEN hash(user_id, order_id)
+            ELSE hash(order_id)
+        END AS order_key
     FROM purchases
-    WHERE order_id IS NOT NULL
 ),
 
+-- One item can be on two lines of an order, in two sizes at two prices. Both were sent at the same time.
 first_sent AS (
     SELECT * FROM order_lines
+    WINDOW sendings AS (PARTITION BY order_key, item_id ORDER BY ts, user_id, own_value, search_id)
     QUALIFY
-        rank() OVER (PARTITION BY order_id, customer, item_id ORDER BY ts, user_id) = 1
-        AND row_number() OVER (
-            PARTITION BY order_id, customer, item_id, own_value ORDER BY ts, user_id, search_id
-        ) = 1
+        (ts, user_id) = first_value((ts, user_id)) OVER sendings
+        AND (row_number() OVER sendings = 1 OR own_value IS DISTINCT FROM lag(own_value) OVER sendings)
 ),
 
-in_orders AS (
+orders AS (
     SELECT
-        *,
-        count(*) OVER same_order AS line_count,
-        count(value) OVER same_order = line_count
-        AND min(value) OVER same_order = max(value) OVER same_order AS is_one_value
+        order_key,
+        count(*) AS line_count,
+        CASE WHEN count(value) = count(*) AND min(value) = max(value) THEN min(value) END AS one_value
     FROM first_sent
-    WINDOW same_order AS (PARTITION BY order_id, customer)
+    GROUP BY order_key
+    HAVING count(*) > 1
 ),
 
--- Two items may cost the same. But if those of nearly every order do, `value` is the order's total.
--- Unless the shop has only a price or two.
+-- Two items may cost the same. But if those of nearly every order do, `value` is the order's total,
+-- unless the shop has only a price or two.
 habit AS (
-    SELECT avg(is_one_value::INTEGER) >= 0.9 AND count(DISTINCT value) >= 3 AS repeats_totals
-    FROM in_orders
-    WHERE line_count > 1 AND value IS NOT NULL
+    SELECT count(one_value) >= 0.9 * count(*) AND count(DISTINCT one_value) >= 3 AS repeats_totals
+    FROM orders
 ),
 
 counted AS (
     SELECT
-        in_orders.user_id,
-        in_orders.ts,
-        in_orders.event,
-        in_orders.item_id,
-        in_orders.search_id,
-        CASE
-            WHEN habit.repeats_totals AND in_orders.is_one_value THEN in_orders.value / in_orders.line_count
-            ELSE coalesce(in_orders.own_value, in_orders.order_total / in_orders.line_count)
-        END AS value,
-        in_orders.order_id,
-        in_orders.bucket
-    FROM in_orders
+        first_sent.user_id,
+        first_sent.ts,
+        'purchase' AS event,
+        first_sent.item_id,
+        first_sent.search_id,
+        coalesce(
+            CASE WHEN habit.repeats_totals THEN orders.one_value / orders.line_count END,
+            first_sent.own_value,
+            first_sent.order_total / coalesce(orders.line_count, 1)
+        ) AS value,
+        first_sent.order_id,
+        first_sent.bucket
+    FROM first_sent
     CROSS JOIN habit
-    WHERE NOT in_orders.is_earlier
+    LEFT JOIN orders ON first_sent.order_key = orders.order_key
+    WHERE NOT first_sent.is_earlier
     UNION ALL
     SELECT
         user_id,
@@ -76,11 +88,11 @@ counted AS (
         event,
         item_id,
         search_id,
-        coalesce(value, price * coalesce(quantity, 1), order_total) AS value,
+        coalesce(value, round(price * coalesce(quantity, 1), 6)) AS value,
         order_id,
         bucket
     FROM stored_events
-    WHERE event <> 'purchase' OR order_id IS NULL
+    WHERE event <> 'purchase'
 )
 
 SELECT

@@ -59,8 +59,8 @@ def digest(*pinned: object) -> str:
     return fingerprint(to_jsonable_python(pinned))[:8]
 
 
-def read_log(ws: Workspace) -> Log:
-    snapshot = Log.read(ws)
+def read_log(ws: Workspace, later_events: bool = False) -> Log:
+    snapshot = Log.read(ws, later_events=later_events)
     if not snapshot.days:
         raise UserError("The workspace holds no searches yet. Run `interest-tasks ingest`.")
     return snapshot

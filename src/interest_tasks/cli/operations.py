@@ -15,7 +15,17 @@ app = typer.Typer()
 
 ToOption = Annotated[str | None, typer.Option(metavar="VERSION", help="By default, the one before.")]
 ReleaseOption = Annotated[bool, typer.Option("--release", help="Let builds become current again.")]
-_DAY_COLUMNS = ["day", "searches", "impressions", "clicks", "rejected", "sessions", "robot_sessions", "stale"]
+_DAY_COLUMNS = [
+    "day",
+    "searches",
+    "impressions",
+    "clicks",
+    "events",
+    "rejected",
+    "sessions",
+    "robot_sessions",
+    "stale",
+]
 
 
 @app.command()

@@ -16,7 +16,7 @@ from interest_tasks.ingest import discovery, listing
 from interest_tasks.ingest.artifacts import RowCounts
 from interest_tasks.ingest.discovery import SourceFile, TablePart
 from interest_tasks.ingest.fields.columns import holder
-from interest_tasks.ingest.fields.rejects import refuse_if_mostly_rejected
+from interest_tasks.ingest.fields.rejects import OTHER_EVENT, advice, refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format
 from interest_tasks.ingest.fields.values import attach as attach_macros
 from interest_tasks.ingest.formats import presets
@@ -138,6 +138,8 @@ def _look(workspace: str, name: str, source: Source) -> Preview:
     why = presets.why_no_rows(name, source) if has_other_rows and not rows else ""
     if not shown and any(row["reason"] == "suppressed" for row in rows):
         why = f"No user in the first rows gave consent. Check the setting sources.{name}.consent_category."
+    elif not shown and any(row["reason"] == OTHER_EVENT for row in rows):
+        why = f"None of the first rows is a view, cart or purchase. {advice(OTHER_EVENT, name)}."
     return Preview(name, None if parts else len(files), columns, shown, settled.time_format, why)
 
 

@@ -36,6 +36,18 @@ def today(searches: Mapping[date, DayTotal]) -> date | None:
     return last
 
 
+def today_of_both(searches: Mapping[date, DayTotal], events: Mapping[date, DayTotal]) -> date | None:
+    """The last day of searches, or a later one with events. Events are weighed with the searches, as a few
+    stray ones may be all that there are.
+    """
+    both = {**searches, **events}
+    for day in searches.keys() & events.keys():
+        one, other = searches[day], events[day]
+        both[day] = DayTotal(one.rows + other.rows, max(one.last, other.last), one.spilt and other.spilt)
+    last = today(searches)
+    return last and max(last, today(both) or last)
+
+
 def stops_short(days: Mapping[date, DayTotal], day: date, share: float) -> bool:
     """Whether a day's rows end within this share of a usual day's hours, or are only a trace of its rows."""
     # The middle one of the three days before, so that a flood on one of them is not the measure.

@@ -129,7 +129,7 @@ def plan_relabel(ws: Workspace, kept: Iterable[str]) -> Plan:
 
 def plan_assignment(ws: Workspace) -> Plan:
     """Plan the current model's profiles on the log up to its latest day."""
-    build, snapshot = Plan.open(ws, pointers.require_version(ws)), _read_log(ws)
+    build, snapshot = Plan.open(ws, pointers.require_version(ws)), _read_log(ws, later_events=True)
     today, shards = snapshot.days[-1], snapshot.shards(ws, BYTES_A_SEARCH)
     name = f"{today}-a{plans.digest(STAGES, build.version, snapshot.fingerprint, suppression.digest(ws))}"
     own = {"name": name, "kind": "assignment", "until": today, "as_of": today, "shards": shards}
@@ -156,6 +156,6 @@ def _store(ws: Workspace, plan: Plan) -> Plan:
     return plan
 
 
-def _read_log(ws: Workspace) -> Log:
+def _read_log(ws: Workspace, later_events: bool = False) -> Log:
     health.shared_users(ws)  # Raises if the sources' user ids do not match each other.
-    return plans.read_log(ws)
+    return plans.read_log(ws, later_events)

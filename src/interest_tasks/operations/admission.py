@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest.artifacts import DAY, DROPPED_DAY, FILE, by_day
+from interest_tasks.ingest.files import file_versions
 from interest_tasks.operations import gate
 from interest_tasks.sessions.health import DayHealth, day_health
 from interest_tasks.sessions.snapshot import Log
@@ -47,6 +48,8 @@ def held(kind: pointers.Kind, version: str) -> str:
 def is_overtaken(ws: Workspace, read: Log, live: Log) -> bool:
     """Whether the live result was made from a newer log than `read`, which a slow or repeated run used."""
     stored, until, live_until = Log.read(ws), read.days[-1], live.days[-1]
+    if live_until not in stored.days:
+        stored = Log.read(ws, later_events=True)
     if until != live_until:
         return until < live_until and stored.days[-1] > until  # Later days may have been dropped.
     return read.fingerprint != live.fingerprint == stored.between(None, until).fingerprint
@@ -89,6 +92,8 @@ def how_to_force(command: str, dag_id: str) -> str:
 def _faults(ws: Workspace, read: Log) -> list[gate.Fault]:
     """The faults of the days as stored now, and as the run read them: they may have been corrected since."""
     until = read.days[-1]
+    if read.has_events:  # They may be ahead of the searches, which are then late and not empty.
+        until = min(until, file_versions.today(by_day(ws, DAY)) or until)
     as_read = [
         DayHealth(day.day, day.searches, 0, 0, 0, 0, 0, 0, 0, False, day.covered) for day in read.stored
     ]

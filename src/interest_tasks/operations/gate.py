@@ -14,8 +14,8 @@ USUAL_DAYS = 28
 MIN_USUAL_DAYS = 3
 MIN_COUNT = 30
 """Counts under this swing by chance, and are not judged."""
-AD_LAG_DAYS = 3
-"""Ad servers report late, so their last days are not yet empty. Those days stay out of evaluation."""
+LAG_DAYS = 3
+"""Ad servers and shops report late, so their last days are not yet empty."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,11 @@ def broken_days(days: Sequence[DayHealth], until: date, factor: float, filling: 
         usual, health = [health for health in days if health.day < day][-USUAL_DAYS:], by_day.get(day)
         if len(usual) < MIN_USUAL_DAYS:
             continue
-        for source in ("searches", "impressions", "clicks"):
+        for source in ("searches", "impressions", "clicks", "events"):
             low, high = _usual_range({earlier.day: getattr(earlier, source) for earlier in usual}, day)
             rows = getattr(health, source) if health else 0
-            lagging = source != "searches" and age < AD_LAG_DAYS and not (health and health.covered)
+            is_whole = source == "searches" or (source != "events" and health and health.covered)
+            lagging = age < LAG_DAYS and not is_whole
             if low >= MIN_COUNT and rows * factor < low and not lagging and not (filling and age == 0):
                 faults.append(Fault(day, source, "collapsed" if rows else "empty", rows, (low, high)))
             elif low >= MIN_COUNT and rows > high * factor:

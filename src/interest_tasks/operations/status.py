@@ -36,12 +36,18 @@ def _log(ws: Workspace) -> dict[str, str]:
     searched = {health.day for health in days if health.searches}
     every_day = (first + timedelta(n) for n in range((last - first).days + 1))
     robots = f"{total('robot_sessions'):,} of {total('sessions'):,} sessions"
+    sources = ["searches", "impressions", "clicks"]
+    partial = {health.day for health in days if not health.covered}
+    if ws.settings.sources.events:
+        sources.append("events")
+        robots += f", and {total('robot_events'):,} of {total('events'):,} events"
+        partial |= {health.day for health in days if not health.events}
     return {
         "Days loaded": f"{len(days)}, from {first} to {last}",
         "Missing": spans(day for day in every_day if day not in searched),
         "Stale": spans(health.day for health in days if health.stale),
-        "Not in every source": spans(health.day for health in days if health.searches and not health.covered),
-        "Rows": ", ".join(f"{total(count):,} {count}" for count in ("searches", "impressions", "clicks")),
+        "Not in every source": spans(sorted(searched & partial)),
+        "Rows": ", ".join(f"{total(count):,} {count}" for count in sources),
         "Left out": ", ".join(
             f"{total(count):,} {count}" for count in ("rejected", "duplicates", "suppressed")
         ),

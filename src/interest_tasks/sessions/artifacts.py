@@ -7,7 +7,7 @@ from typing import Any
 
 from interest_tasks.ingest.artifacts import DAY, ROBOTS_KEY, SESSIONS_KEY, StoredDay, by_day
 from interest_tasks.ingest.sources import KINDS, SESSION_LOGS
-from interest_tasks.storage.artifacts import Artifact, Facts, Manifest, fingerprint
+from interest_tasks.storage.artifacts import Artifact, Facts, Manifest, Omittable, fingerprint
 from interest_tasks.storage.workspace import Workspace
 
 _PLACE = ("bucket", "session_id", "open_on")
@@ -40,10 +40,18 @@ class SessionCounts(Facts):
     """Of the robots' session ids."""
 
 
+class EventCounts(Facts):
+    by_robots: int
+    users: int
+    searchers: int
+    """Those of the users who also searched that day."""
+
+
 class RobotFacts(Facts):
     closed: SessionCounts
     open: SessionCounts
     """The sessions that were still open at the end of the day."""
+    events: Omittable[EventCounts] = None
 
     def counts(self, trailing: bool) -> list[SessionCounts]:
         """Open sessions count under this day only if it is `trailing`: no next day has taken them over."""

@@ -58,11 +58,11 @@ def _write(
         _apply_rules(con, ws.settings.robots)
         write_parquet(con, target, "sessions/filter_bots/robots", rules=RULES)
         view_select(con, "robots", scan([str(target)], COLUMNS["robots"]))
-        summary = query(con, "sessions/filter_bots/summary")
-        rows = [dict(zip(summary.columns, row, strict=True)) for row in summary.fetchall()]
+        counts = {row["state"]: row for row in _rows(con, "summary")}
         if "events" in stored.facts:
             _mark_events(con, folder, ws.url(stored, "events.parquet"), ws.settings.robots)
-    facts = RobotFacts.model_validate({row["state"]: row for row in rows})
+            [counts["events"]] = _rows(con, "event_counts")
+    facts = RobotFacts.model_validate(counts)
     log.info(
         "%s: %s sessions, %s by robots", day, f"{facts.closed.sessions:,}", f"{facts.closed.robot_sessions:,}"
     )
@@ -88,7 +88,14 @@ def _mark_events(con: Connection, folder: Path, url: str, settings: Robots) -> N
     view_select(con, "events", scan([url], COLUMNS["events"]))
     rules = settings.model_dump(include={"daily_items", "all_day", "clockwork"})
     rules |= {"burst": settings.burst_searches > 0, "tick": _clock_tick(con, "events")}
-    write_parquet(con, folder / "event_robots.parquet", "sessions/filter_bots/event_robots", **rules)
+    target = folder / "event_robots.parquet"
+    write_parquet(con, target, "sessions/filter_bots/event_robots", **rules)
+    view_select(con, "event_robots", scan([str(target)], COLUMNS["event_robots"]))
+
+
+def _rows(con: Connection, name: str) -> list[dict]:
+    found = query(con, f"sessions/filter_bots/{name}")
+    return [dict(zip(found.columns, row, strict=True)) for row in found.fetchall()]
 
 
 def _clock_tick(con: Connection, view: str) -> int:

@@ -38,6 +38,9 @@ class DayHealth:
     robot_share: float = 0
     """Of the searches in the day's sessions."""
     robot_searches: int = 0
+    events: int = 0
+    """Views, carts and purchases, with robots' and with orders that came again."""
+    robot_events: int = 0
 
 
 def day_health(ws: Workspace) -> list[DayHealth]:
@@ -48,6 +51,7 @@ def day_health(ws: Workspace) -> list[DayHealth]:
         rows = Counter({name: facts.rows for name, facts in manifest.facts.items()})
         sessions = robots[day].facts.counts(day + _DAY not in robots) if day in robots else []
         by_robots = sum(one.robot_searches for one in sessions)
+        events = robots[day].facts.events if day in robots else None
         found.append(
             DayHealth(
                 day,
@@ -63,6 +67,8 @@ def day_health(ws: Workspace) -> list[DayHealth]:
                 covered=day in covered,
                 robot_share=by_robots / max(by_robots + sum(one.people_searches for one in sessions), 1),
                 robot_searches=by_robots,
+                events=rows["events"],
+                robot_events=events.by_robots if events else 0,
             )
         )
     return found
@@ -135,6 +141,18 @@ def shared_users(ws: Workspace) -> dict[str, float]:
                 "or lower sources.min_shared_users."
             )
     return shares
+
+
+def warn_of_unmatched_events(ws: Workspace) -> None:
+    """Only a warning, unlike `shared_users`: events tell of people who never search too."""
+    counts = [day.facts.events for day in by_day(ws, ROBOTS).values() if day.facts.events]
+    users, searchers = sum(one.users for one in counts), sum(one.searchers for one in counts)
+    if users >= _USERS_TO_JUDGE_BY and searchers < ws.settings.sources.min_shared_users * users:
+        log.warning(
+            f"Only {searchers / users:.1%} of the users in the events ({_user_column(ws, 'events')}) are in the "
+            f"searches ({_user_column(ws, 'searches')}). If these are different kinds of id, name matching "
+            "columns in sources.events.columns.user_id, or link them with sources.identities."
+        )
 
 
 def _user_column(ws: Workspace, name: str) -> str:

@@ -25,6 +25,8 @@ def refresh(ws: Workspace, first: date | None = None, last: date | None = None) 
             refresh_sessions(ws)  # The files that did load are not left half done.
         raise
     refresh_sessions(ws)
+    if ws.settings.sources.events:
+        health.warn_of_unmatched_events(ws)
     for name, share in health.shared_users(ws).items():
         log.info("%.0f%% of the users in the %s also search", 100 * share, name)
     return days

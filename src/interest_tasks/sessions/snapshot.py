@@ -55,12 +55,16 @@ class Log:
     """The files of the days that `between` has cut off the start. They show which orders came before."""
 
     @classmethod
-    def read(cls, ws: Workspace, every_day: bool = False) -> Self:
-        """The log up to its last day with searches, or with `every_day`, also later days of ads alone."""
+    def read(cls, ws: Workspace, every_day: bool = False, later_events: bool = False) -> Self:
+        """The log up to its last day with searches, which is where a held-out window must end.
+
+        With `later_events` it goes on to the last day with events, and with `every_day`, to the last with any row.
+        """
         days, sessions, robots = by_day(ws, DAY), by_day(ws, SESSIONS), by_day(ws, ROBOTS)
         ready = sorted(days.keys() & sessions.keys() & robots.keys())
         assembled = {day: days[day] for day in ready}
-        today = (max(ready, default=None) if every_day else file_versions.today(assembled)) or date.min
+        last = max(ready, default=None) if every_day else file_versions.today(assembled, later_events)
+        today = last or date.min
         covered = health.covered_days(ws, days)
         stored = []
         for day in (day for day in ready if day <= today):

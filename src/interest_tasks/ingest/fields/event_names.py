@@ -34,8 +34,12 @@ _KINDS = {name: kind for kind, names in _SPELLINGS.items() for name in names.spl
 
 
 def kinds(names: pa.ChunkedArray, own: Mapping[str, str]) -> pa.ChunkedArray:
-    """ "view", "cart", "purchase" or NULL for each name. `own` is the setting `event_names`."""
+    """Each name's kind, or NULL if it is none of the three. `own` is the setting `event_names`."""
     known = _KINDS | {plain(name): None if kind == "other" else kind for name, kind in own.items()}
     distinct = names.unique()
     found = [known.get(plain(name or "")) for name in distinct.to_pylist()]
     return pc.take(pa.array(found, pa.string()), pc.index_in(names, distinct))
+
+
+def counted(names: pa.ChunkedArray) -> dict[str, int]:
+    return {one["values"] or "": one["counts"] for one in names.value_counts().to_pylist()}

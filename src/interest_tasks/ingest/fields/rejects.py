@@ -21,6 +21,10 @@ _ADVICE = {
         ("no user id", CROWD), "Name a column that every row fills in the setting sources.{0}.columns.user_id"
     ),
     SHARED_SEARCH_ID: "Name the users' column in the setting sources.{0}.columns.user_id",
+    OTHER_EVENT: (
+        "Say what your events' names mean in the setting sources.{0}.event_names, "
+        "or name their column in sources.{0}.columns.event"
+    ),
     money.AMBIGUOUS: 'Give "." or "," in the setting sources.{0}.decimal_mark',
     "no item id": "Name a column that every row fills in the setting sources.{0}.columns.item_id",
     "no time": "Name a column that every row fills in the setting sources.{0}.columns.ts",
@@ -34,16 +38,20 @@ def refuse_if_mostly_rejected(facts: RowCounts, name: str, source: Source) -> No
     excused = facts.reasons.get(CROWD, 0) if rejected < rows else 0
     # Nor are ad events whose searches may be still to come.
     excused += facts.reasons.get(UNKNOWN_SEARCH, 0)
+    # Nor other kinds of event, such as refunds.
     excused += facts.reasons.get(OTHER_EVENT, 0)
     if rejected - excused <= source.max_rejected_share * (rows - excused):
         return
     reasons = [one for one in facts.reasons if one not in (UNKNOWN_SEARCH, OTHER_EVENT)]
     reason = next((one for one in reasons if one != CROWD), CROWD)
-    advice = _ADVICE.get(reason, "Correct the file or [sources.{0}]").format(name)
     raise UserError(
         f'{rejected:,} of its {rows:,} rows are rejected, most often for "{reason}"'
-        f"{first_on(facts.first_lines[reason])}. {advice}, or raise sources.{name}.max_rejected_share."
+        f"{first_on(facts.first_lines[reason])}. {advice(reason, name)}, or raise sources.{name}.max_rejected_share."
     )
+
+
+def advice(reason: str, name: str) -> str:
+    return _ADVICE.get(reason, "Correct the file or [sources.{0}]").format(name)
 
 
 def first_on(line: int | None) -> str:

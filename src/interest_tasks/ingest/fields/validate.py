@@ -29,6 +29,7 @@ MAX_ID_BYTES = 500
 MAX_ITEM_ID_BYTES = 2_000
 """An item's id may be a URL."""
 _NEEDED_IDS = {"ad_id": "no ad id", "item_id": "no item id"}
+_NAMES_SHOWN = 8
 _EMPTY_QUERY = "empty query"
 _EARLIEST = datetime(1990, 1, 1)
 
@@ -49,6 +50,7 @@ def checked(
     """
     day, crowd_ids, amounts = partitions.day_of(file), set[str](), money.Amounts(source.decimal_mark)
     tally: Counter[str] = Counter()
+    others: Counter[str] = Counter()
 
     def own(texts: pa.Table) -> _Own:
         if name == "events":
@@ -60,6 +62,8 @@ def checked(
             rows = _catalog(con, texts, name, amounts)
         else:
             rows = _log_rows(con, texts, name, source, own(texts), suppressing, day, crowd_ids)
+        if name == "events":
+            others.update(event_names.counted(texts["event"].filter(rows["event"].is_null())))
         tally.update(rows=len(rows), empty=pc.sum(pc.equal(rows["reason"], _EMPTY_QUERY)).as_py() or 0)
         return rows
 
@@ -72,6 +76,10 @@ def checked(
             f"If the file holds other events too, pick the searches with the setting sources.{name}.select, in "
             f"place of any columns:\n{select_of(found.table, found.columns)}"
         )
+    # If no name is known, the column may be the wrong one, and hold queries or user ids.
+    if 0 < others.total() < tally["rows"] and not preview:
+        names = ", ".join(f"{event[:40]!r} ({count:,})" for event, count in others.most_common(_NAMES_SHOWN))
+        log.info("Other events in %s: %s. To count one, see sources.events.event_names.", file.name, names)
     if found.table.rows and not tally["rows"] and not preview:
         log.warning("%s gives no %s. %s", file.name, name, presets.why_no_rows(name, source))
 

@@ -22,7 +22,7 @@ def first_kept_day(ws: Workspace, today: date) -> date | None:
 
 def horizon(ws: Workspace, pieces: dict[date, Pieces]) -> date:
     """The oldest day that ingest may load, going by all that has been read."""
-    today = log_end.today(file_versions.totals(pieces, "searches"))
+    today = log_end.today_of_both(*(file_versions.totals(pieces, name) for name in ("searches", "events")))
     return (today and first_kept_day(ws, today)) or date.min
 
 

@@ -151,8 +151,11 @@ def is_spilt(pieces: list[Piece]) -> bool:
     return all(piece.spilt for piece in pieces)
 
 
-def today(days: Mapping[date, StoredDay]) -> date | None:
-    """The log's last day among these assembled ones."""
-    searches = {day: found.facts["searches"] for day, found in days.items() if "searches" in found.facts}
-    totals = {day: DayTotal(one.rows, one.last, one.spilt) for day, one in searches.items() if one.last}
-    return log_end.today(totals)
+def today(days: Mapping[date, StoredDay], with_events: bool = False) -> date | None:
+    """The log's last day of searches among these assembled ones, or `with_events`, of those too."""
+
+    def totals_of(name: str) -> dict[date, DayTotal]:
+        own = {day: found.facts[name] for day, found in days.items() if name in found.facts}
+        return {day: DayTotal(one.rows, one.last, one.spilt) for day, one in own.items() if one.last}
+
+    return log_end.today_of_both(totals_of("searches"), totals_of("events") if with_events else {})

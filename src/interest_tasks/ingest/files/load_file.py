@@ -14,7 +14,8 @@ from interest_tasks.errors import UserError
 from interest_tasks.ingest import workers
 from interest_tasks.ingest.artifacts import FileFacts, FileVersion, PieceFacts
 from interest_tasks.ingest.discovery import SourceFile, TablePart
-from interest_tasks.ingest.fields.rejects import first_on, refuse_if_mostly_rejected
+from interest_tasks.ingest.fields import money
+from interest_tasks.ingest.fields.rejects import OTHER_EVENT, advice, first_on, refuse_if_mostly_rejected
 from interest_tasks.ingest.fields.validate import checked, settle_time_format
 from interest_tasks.ingest.files import corrections, digests, file_versions, named_searches, pieces
 from interest_tasks.ingest.files.spool import Spool
@@ -50,6 +51,10 @@ def read_file(ws: Workspace, name: str, file: SourceFile, again: str | None = No
     log.info("Read %s from %s: %s rows%s", name, file.name, f"{facts.rows + facts.skipped:,}", others)
     for reason, count in facts.reasons.items():
         log.warning("  %s: %s%s", reason, f"{count:,}", first_on(facts.first_lines[reason]))
+    if money.AMBIGUOUS in facts.reasons:
+        log.warning("  %s.", advice(money.AMBIGUOUS, name))
+    if facts.reasons.get(OTHER_EVENT) == facts.rows:
+        log.warning("  %s.", advice(OTHER_EVENT, name))
     for field, count in facts.unread.items():
         log.warning("  %s is not a number, and is left empty, in %s rows", field, f"{count:,}")
     if facts.content in file_versions.dropped_contents(ws, name):

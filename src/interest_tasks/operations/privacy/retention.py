@@ -32,7 +32,7 @@ def expire(ws: Workspace) -> Expired:
     """
     scratch.sweep()
     erasure.erase_restored(ws)
-    today = file_versions.today(by_day(ws, DAY))
+    today = file_versions.today(by_day(ws, DAY), with_events=True)
     first = today and expiry.first_kept_day(ws, today)
     if not first:
         return Expired(0, 0)
