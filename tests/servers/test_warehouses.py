@@ -219,6 +219,7 @@ def stores(cluster, monkeypatch):
     names = ("lake", "work", "out")
     cluster.start_s3({name: [f"{right}:{name}" for right in ("Read", "List", "Write")] for name in names})
     wrong = dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"), "wrong")
+    wrong["AWS_ENDPOINT_URL"] = f"http://{HOST}:{free_port()}"
     for name, value in (cluster.aws | wrong).items():
         monkeypatch.setenv(name, value)
     for name in (*names, "test"):

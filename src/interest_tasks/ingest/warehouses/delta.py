@@ -1,6 +1,7 @@
 """A Delta table, as a part for each data file that its log lists now. A data file never changes."""
 
 import json
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import date, datetime, timedelta
@@ -131,10 +132,12 @@ def _login(fs: fsspec.AbstractFileSystem) -> dict[str, str]:
     """deltalake reads the log with a client of its own, which must log in as `fs` does."""
     given = fs.storage_options
     if "s3" in fs.protocol:
+        # deltalake would add the environment's token to a Connection's keys.
+        has_stray_token = "key" in given and "AWS_SESSION_TOKEN" in os.environ
         options = {
             "aws_access_key_id": given.get("key"),
             "aws_secret_access_key": given.get("secret"),
-            "aws_session_token": given.get("token"),
+            "aws_session_token": given.get("token", "" if has_stray_token else None),
             "aws_profile": given.get("profile"),
             "aws_region": given.get("client_kwargs", {}).get("region_name"),
             "aws_endpoint_url": given.get("endpoint_url"),
@@ -157,5 +160,7 @@ def _explained(what: str) -> Iterator[None]:
         raise UserError(
             f"{what}: a file that its log lists has gone. After a VACUUM meanwhile, run this again."
         ) from None
-    except (DeltaError, pa.ArrowException) as error:
-        raise UserError(f"{what}: {str(error).strip().splitlines()[0]}") from None
+    except (DeltaError, pa.ArrowException, OSError) as error:
+        # Later lines quote the store's answer, which can repeat the login.
+        reason = str(error).strip().partition("\n")[0]
+        raise (OSError if isinstance(error, OSError) else UserError)(f"{what}: {reason}") from None
