@@ -17,12 +17,17 @@ def test_ad_events_leave_out_days_that_are_not_covered(given, run):
     assert run("ad_totals") == [(0, 0)]
 
 
-def test_held_out_users_are_those_who_searched_or_saw_an_ad_after_the_history(given, run):
-    searches = [("ann", "x", NOON), ("ann", "x", NOON), ("bob", "y", datetime(2026, 3, 1, 23, 59))]
-    given(people_searches=searches, people_impressions=[("cy", "a", False, NOON)], text_labels=[("x", "L")])
+def test_held_out_users_are_those_who_searched_saw_an_ad_or_had_an_event_after_the_history(given, run):
+    searches = [("ann", "x", NOON, "1"), ("ann", "x", NOON, "2"), ("bob", "y", datetime(2026, 3, 1, 23), "3")]
+    given(
+        people_searches=searches,
+        people_impressions=[("cy", "a", False, NOON)],
+        text_labels=[("x", "L")],
+        held_out_events=[("di", "sofa", 0, 0)],
+    )
     run("ad_events", days=[DAY])
     assert run("held_out_searches", as_of=date(2026, 3, 1)) == [("ann", "x")]
-    assert run("held_out_users") == [("ann",), ("cy",)]
+    assert run("held_out_users") == [("ann",), ("cy",), ("di",)]
     assert run("label_searchers") == [("ann", "L")]
 
 
@@ -33,7 +38,7 @@ def test_an_ad_counts_once_for_a_label_however_many_of_its_keywords_hold_it(give
             ("ann", "b", False, NOON),
             ("ann", "unlisted", True, NOON),
         ],
-        people_searches=[("ann", "bike", NOON)],
+        people_searches=[("ann", "bike", NOON, "1")],
         ads=[("a", "Bike, road bike;; tyre", "spring"), ("b", "bike", None), ("never shown", "car", None)],
         text_labels=[("bike", "L"), ("road bike", "L")],
     )
@@ -165,3 +170,80 @@ def test_coverage_counts_newcomers_and_only_the_users_of_the_window(given, run):
     shares = {(band, k): (users, share) for band, k, users, share in run("coverage")}
     assert [shares[None, k] for k in (1, 2, 3)] == [(4, 0.5), (4, 0.25), (4, 0)]
     assert [shares[band, 1] for band in (0, 1, 100)] == [(1, 0), (2, 0.5), (1, 1)]
+
+
+def test_revenue_is_the_value_or_else_the_price_of_held_out_purchases(given, run):
+    given(
+        people_events=[
+            ("ann", "purchase", "sofa", 250.5, NOON, None),
+            ("ann", "purchase", "sofa", None, NOON, None),
+            ("ann", "purchase", "unlisted", None, NOON, None),
+            ("ann", "purchase", "sofa", 1, datetime(2026, 3, 1, 23, 59), None),
+            ("bob", "cart", "sofa", 300, NOON, None),
+        ],
+        items=[("sofa", "Sofa", None, 300)],
+    )
+    assert run("held_out_events", as_of=date(2026, 3, 1)) == [
+        ("ann", "sofa", 2, 550.5),
+        ("ann", "unlisted", 1, 0),
+        ("bob", "sofa", 0, 0),
+    ]
+    assert run("held_out_buyers") == [("ann", 3, 550.5)]
+    assert run("purchase_totals") == [(3, 550.5)]
+
+
+def test_a_bought_items_texts_are_the_catalogues_or_else_the_queries_that_opened_it(given, run):
+    given(
+        held_out_events=[
+            ("ann", "a", 1, 0),
+            ("ann", "b", 1, 0),
+            ("ann", "unlisted", 1, 0),
+            ("ann", "seen", 0, 0),
+        ],
+        items=[("a", "Oslo sofa", "Home/Seats", 1), ("b", "Lamp", None, 1), ("seen", "Rug", None, 1)],
+        people_events=[("bob", "view", item, None, NOON, "s1") for item in ("a", "unlisted")],
+        people_searches=[("bob", "couch", NOON, "s1"), ("bob", "bed", NOON, "s2")],
+    )
+    assert run("item_texts") == [
+        ("a", "Home"),
+        ("a", "Oslo sofa"),
+        ("a", "Seats"),
+        ("b", "Lamp"),
+        ("unlisted", "couch"),
+    ]
+
+
+def test_a_purchase_counts_once_for_a_label_that_its_item_names(given, run):
+    given(
+        held_out_events=[("ann", item, 1, 10) for item in ("sofa", "lamp")] + [("bob", "sofa", 0, 0)],
+        item_texts=[("sofa", "Sofas"), ("sofa", "Oslo sofa"), ("lamp", "Lamp")],
+        text_labels=[("Sofas", "L"), ("Oslo sofa", "L")],
+        item_labels=[("sofa", "L"), ("lamp", "L")],
+    )
+    assert run("label_purchases") == [("ann", "L", 1, 10)]
+
+
+def test_recent_events_count_as_activity(given, run):
+    viewed = [("bob", "view", "a", None, ts, None) for ts in (NOON, NOON, NOON, datetime(2026, 3, 1))]
+    given(users=[("ann", 9, 2, True), ("bob", 0, 0, True), ("cy", 9, 4, True)], people_events=viewed)
+    assert run("recent_events", first_day=DAY) == [("bob", 3)]
+    assert run("activity_ranks") == [("ann", 3), ("bob", 2), ("cy", 1)]
+
+
+def test_sales_are_tallied_for_each_audience_and_each_buyer_against_the_usual_mix(given, run):
+    given(
+        users=[("ann", 1, 1, True), ("bob", 2, 2, True), ("cy", 3, 3, True), ("gone", 9, 0, False)],
+        scores=[("ann", "L", 0.9, True), ("bob", "L", 0.2, False), ("ann", "unsold", 0.9, True)],
+        keyword_counts=[("bob", "L", 1)],
+        label_purchases=[("ann", "L", 2, 30), ("bob", "L", 1, 5), ("gone", "L", 1, 7), ("new", "L", 1, 7)],
+        held_out_buyers=[("ann", 4, 50), ("bob", 8, 90), ("gone", 1, 7), ("new", 1, 7)],
+    )
+    for name in ("activity_ranks", "audience_sizes", "keyword_audiences"):
+        run(name)
+    assert run("sales_tallies", folds=1) == [
+        ("audience", "L", 0, 1, 1, 30),
+        ("everyone", "L", 0, 3, 2, 35),
+        ("keyword", "L", 0, 1, 1, 5),
+        ("placebo", "L", 0, 1, 0, 0),
+    ]
+    assert run("same_buyer", folds=1) == [("L", 0, 2_000_000, 1_000_000)]

@@ -1,8 +1,9 @@
 """Commands that build, assign and read."""
 
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -17,6 +18,8 @@ from interest_tasks.cli.options import (
 )
 
 if TYPE_CHECKING:
+    from interest_tasks.evaluation.artifacts import PooledSales
+    from interest_tasks.evaluation.intervals import Interval
     from interest_tasks.storage.workspace import Workspace
 
 app = typer.Typer()
@@ -104,7 +107,7 @@ def print_result(ws: "Workspace", version: str, most: int = 15) -> None:
     """The top labels with their size and lift, and the verdict."""
     from interest_tasks.evaluation.artifacts import EVALUATION
     from interest_tasks.interests.model import held_notice, read_held, read_labels
-    from interest_tasks.reports.html import lift
+    from interest_tasks.reports.html import count, lift
     from interest_tasks.storage import database
 
     evaluated = ws.require(EVALUATION.at(version))
@@ -114,10 +117,37 @@ def print_result(ws: "Workspace", version: str, most: int = 15) -> None:
     }
     labels = read_labels(ws, version)
     rows = [judged[label.label_id] for label in labels[:most]]
-    print_table(
-        ["label", "members", "click probability lift", "click-through lift", "finding"],
-        [[r["label"], f"{r['members']:,}", lift(r["lift"]), lift(r["ctr_lift"]), r["finding"]] for r in rows],
-    )
+    columns: dict[str, tuple[str, Callable[[Any], str]]] = {
+        "label": ("label", str),
+        "members": ("members", count),
+    }
+    if evaluated.facts.verdict != "no ad log":
+        columns["click probability lift"] = ("lift", lift)
+        columns |= {"click-through lift": ("ctr_lift", lift), "finding": ("finding", str)}
+    if evaluated.facts.sales:
+        columns |= {"conversion lift": ("conversion_lift", lift), "sales finding": ("sales_finding", str)}
+    print_table(list(columns), [[write(row[name]) for name, write in columns.values()] for row in rows])
     typer.echo(f"Version {version} has {len(labels)} labels. {evaluated.facts.summary}")
+    if (sales := evaluated.facts.sales) and sales.audiences:
+        _print_sales(sales.audiences)
     if held := read_held(ws, version):
         typer.echo(held_notice(len(held)))
+
+
+def _print_sales(audiences: dict[str, "PooledSales"]) -> None:
+    from interest_tasks.evaluation.artifacts import AUDIENCES
+    from interest_tasks.reports.html import MISSING, lift, money, rate
+
+    def cell(estimate: "Interval | None", write: Callable[[float], str]) -> str:
+        return "{} ({} to {})".format(*map(write, estimate)) if estimate else MISSING
+
+    rows = [
+        [
+            AUDIENCES[name].lower(),
+            cell(sold.conversion, rate),
+            cell(sold.conversion_lift, lift),
+            cell(sold.revenue_per_user, money),
+        ]
+        for name, sold in audiences.items()
+    ]
+    print_table(["audience", "conversion rate", "conversion lift", "revenue a user"], rows)

@@ -1,1 +1,1 @@
-"""Judges a model on the held-out window: who clicks, who searches, and who is covered."""
+"""Judges a model on the held-out window: who clicks, who buys, who searches, and who is covered."""

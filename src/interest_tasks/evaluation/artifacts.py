@@ -10,6 +10,10 @@ from interest_tasks.storage.artifacts import Artifact, Facts
 from interest_tasks.storage.pointers import INTERESTS
 
 Verdict = Literal["lift", "no lift", "too little data", "no ad log"]
+SalesVerdict = Literal["lift", "no lift", "too little data"]
+AUDIENCES = {"audience": "Interest", "keyword": "Keyword", "placebo": "Placebo"}
+"""The three audiences of a label, with their names in a report."""
+RIVALS = ("keyword", "placebo")
 
 
 class HeldOut(Facts):
@@ -19,6 +23,8 @@ class HeldOut(Facts):
     users: int
     impressions: int
     clicks: int
+    purchases: int = 0
+    revenue: float = 0
 
 
 class Pooled(Facts):
@@ -39,6 +45,24 @@ class Overall(Facts):
     """The members' lift in click-through rate, over that of the keyword audience and of the placebo."""
 
 
+class PooledSales(Facts):
+    """One kind of audience over all labels. A lift is its sales over those expected of any active users."""
+
+    conversion: Interval | None
+    conversion_lift: Interval | None
+    revenue_per_user: Interval | None
+    revenue_lift: Interval | None
+
+
+class Sales(Facts):
+    """As `Overall`, by conversion rate."""
+
+    verdict: SalesVerdict
+    audiences: dict[str, PooledSales] = Field(default_factory=dict)
+    checks: dict[str, Interval | None] = Field(default_factory=dict)
+    rivals: dict[str, Interval | None] = Field(default_factory=dict)
+
+
 class PaperAverages(Facts):
     labels: int
     probability: float
@@ -57,6 +81,8 @@ class Searching(Facts):
 
 class Measures(Overall):
     summary: str
+    sales: Sales | None = None
+    """None if the held-out window has no purchase."""
     labels: int
     findings: dict[str, int]
     paper: PaperAverages | None

@@ -1,6 +1,7 @@
 """The last stage of a build: measure its audiences on the held-out window, and write the report."""
 
 import logging
+from datetime import timedelta
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +11,7 @@ from interest_tasks.evaluation.artifacts import EVALUATION, Evaluation, HeldOut
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import profile
+from interest_tasks.settings.interests import RECENT_DAYS
 from interest_tasks.storage import database
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.database import Connection
@@ -22,7 +24,7 @@ def evaluate(ws: Workspace, plan_name: str) -> Manifest[Evaluation]:
     plan = Plan.open(ws, plan_name)
     model = Model.open(ws, plan.version)
     window = outcomes.outcomes(ws, plan, model)
-    inputs = {"stage": 2, "outcomes": window.fingerprint}
+    inputs = {"stage": 3, "outcomes": window.fingerprint}
     manifest = ws.commit(EVALUATION.at(plan.version), inputs, _write, ws, plan, model, window.facts)
     log.info("Evaluated %s. %s", plan.version, manifest.facts.summary)
     return manifest
@@ -47,6 +49,9 @@ def _write(folder: Path, ws: Workspace, plan: Plan, model: Model, window: HeldOu
         database.create_table(con, "previous_members", "evaluation/previous_members", exists=bool(previous))
         profile.attach(ws, con, plan)
         outcomes.attach(ws, con, plan.version)
+        first_day = plan.as_of - timedelta(RECENT_DAYS - 1)
+        plan.history.between(first_day, None).attach(con)
+        database.create_table(con, "recent_events", "evaluation/recent_events", first_day=first_day)
         measured, tables = measures.measure(con, labels, plan.log.has_ads)
         for name, table in tables._asdict().items():
             con.from_df(table).write_parquet(str(folder / f"{name}.parquet"))

@@ -21,6 +21,14 @@ class Interval(NamedTuple):
     high: float
 
 
+UNKNOWN = Interval(np.nan, np.nan, np.nan)
+
+
+def columns(name: str, estimate: Interval | None) -> dict[str, float]:
+    """An estimate as three columns of a view."""
+    return dict(zip((name, f"{name}_low", f"{name}_high"), estimate or UNKNOWN, strict=True))
+
+
 @dataclass(frozen=True)
 class Tally:
     """Sums over the users who saw a set of ads: all that the intervals need to know of them."""

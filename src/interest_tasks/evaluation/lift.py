@@ -8,15 +8,11 @@ import pandas as pd
 from scipy import special
 
 from interest_tasks.evaluation import intervals
-from interest_tasks.evaluation.artifacts import Overall, PaperAverages, Pooled, Verdict
-from interest_tasks.evaluation.intervals import Interval, Tally
+from interest_tasks.evaluation.artifacts import AUDIENCES, RIVALS, Overall, PaperAverages, Pooled, Verdict
+from interest_tasks.evaluation.folds import FOLDS, MIN_FOLDS, jackknife, pool, ratio, replicates
+from interest_tasks.evaluation.intervals import UNKNOWN, Tally, columns
 
-FOLDS = 50
-MIN_FOLDS = 20
-"""With members or clicks in fewer folds, the overall intervals would rest on a handful of users."""
-AUDIENCES = ("audience", "keyword", "placebo")
 SUMS = [*(field.name for field in fields(Tally)), "searchers"]
-_UNKNOWN = Interval(np.nan, np.nan, np.nan)
 
 Cubes = dict[str, np.ndarray]
 """For `everyone` and each audience, an array of SUMS x labels x folds."""
@@ -54,21 +50,21 @@ def overall(sums: Cubes, same_user: pd.DataFrame, has_ads: bool) -> Overall:
     needed = (sums["audience"][SUMS.index("impressed")], sums["everyone"][SUMS.index("clicked")])
     if min(plane.any(axis=0).sum() for plane in needed) < MIN_FOLDS:
         return Overall(verdict="too little data" if has_ads else "no ad log")
-    everyone = dict(zip(SUMS, _replicates(sums["everyone"]), strict=True))
+    everyone = dict(zip(SUMS, replicates(sums["everyone"]), strict=True))
     pooled, ctr_lifts = {}, {}
     for name in AUDIENCES:
-        audience = dict(zip(SUMS, _replicates(sums[name]), strict=True))
-        probability, lift = _pool(audience, everyone, "clicked", "impressed")
-        ctr, ctr_lifts[name] = _pool(audience, everyone, "clicks", "impressions")
+        audience = dict(zip(SUMS, replicates(sums[name]), strict=True))
+        probability, lift = pool(audience, everyone, "clicked", "impressed")
+        ctr, ctr_lifts[name] = pool(audience, everyone, "clicks", "impressions")
         figures = {"probability": probability, "lift": lift, "ctr": ctr, "ctr_lift": ctr_lifts[name]}
-        pooled[name] = Pooled(**{figure: _jackknife(values) for figure, values in figures.items()})
+        pooled[name] = Pooled(**{figure: jackknife(values) for figure, values in figures.items()})
     strata = same_user.set_index("fold").reindex(range(FOLDS), fill_value=0)
-    own, other = _replicates(strata[["own", "other"]].to_numpy().T)
+    own, other = replicates(strata[["own", "other"]].to_numpy().T)
     # Members who click on anything pass the other check and fail only this one, so it is the stricter.
-    within_users = _jackknife(_ratio(own, other), 0.99) if len(same_user) >= MIN_FOLDS else None
+    within_users = jackknife(ratio(own, other), 0.99) if len(same_user) >= MIN_FOLDS else None
     checks = {"everyone": pooled["audience"].ctr_lift, "same_user": within_users}
     holds = all(check and check.low > 1 for check in checks.values())
-    rivals = {name: _jackknife(_ratio(ctr_lifts["audience"], ctr_lifts[name])) for name in AUDIENCES[1:]}
+    rivals = {name: jackknife(ratio(ctr_lifts["audience"], ctr_lifts[name])) for name in RIVALS}
     return Overall(verdict="lift" if holds else "no lift", audiences=pooled, checks=checks, rivals=rivals)
 
 
@@ -119,8 +115,8 @@ def by_threshold(thresholds: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame
 
 def _counts(tally: Tally, searchers: int) -> dict[str, float]:
     counts = {column: getattr(tally, column) for column in ("impressed", "clicked", "impressions", "clicks")}
-    rates = _columns("probability", intervals.click_probability(tally))
-    return counts | {"searchers": searchers} | rates | _columns("ctr", intervals.click_rate(tally))
+    rates = columns("probability", intervals.click_probability(tally))
+    return counts | {"searchers": searchers} | rates | columns("ctr", intervals.click_rate(tally))
 
 
 def _lifts(audience: Tally, everyone: Tally) -> dict[str, float]:
@@ -129,34 +125,5 @@ def _lifts(audience: Tally, everyone: Tally) -> dict[str, float]:
     if not lift and audience.impressed and everyone.clicked:
         bare = audience.clicked * everyone.impressed / (audience.impressed * everyone.clicked)
         bare_ctr = audience.clicks * everyone.impressions / (audience.impressions * everyone.clicks)
-        lift, ctr_lift = _UNKNOWN._replace(value=bare), _UNKNOWN._replace(value=bare_ctr)
-    return _columns("lift", lift) | _columns("ctr_lift", ctr_lift)
-
-
-def _columns(name: str, estimate: Interval | None) -> dict[str, float]:
-    return dict(zip((name, f"{name}_low", f"{name}_high"), estimate or _UNKNOWN, strict=True))
-
-
-def _replicates(by_fold: np.ndarray) -> np.ndarray:
-    """Along the last axis: the total, then the total less each fold."""
-    total = by_fold.sum(axis=-1, keepdims=True)
-    return np.concatenate([total, total - by_fold], axis=-1)
-
-
-def _pool(audience: Cubes, everyone: Cubes, hits: str, trials: str) -> tuple[np.ndarray, np.ndarray]:
-    """The rate and the lift. Expected hits use each label's own rate, as some ads draw more clicks."""
-    observed = audience[hits].sum(axis=0)
-    expected = (audience[trials] * _ratio(everyone[hits], everyone[trials])).sum(axis=0)
-    return _ratio(observed, audience[trials].sum(axis=0)), _ratio(observed, expected)
-
-
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0)
-
-
-def _jackknife(replicates: np.ndarray, confidence: float = 0.95) -> Interval | None:
-    if not replicates.all():
-        return None
-    error = np.sqrt((FOLDS - 1) * np.log(replicates[1:]).var())
-    value, factor = replicates[0], np.exp(special.stdtrit(FOLDS - 1, (1 + confidence) / 2) * error)
-    return Interval(value, value / factor, value * factor)
+        lift, ctr_lift = UNKNOWN._replace(value=bare), UNKNOWN._replace(value=bare_ctr)
+    return columns("lift", lift) | columns("ctr_lift", ctr_lift)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from interest_tasks.evaluation import lift, ranking
-from interest_tasks.evaluation.artifacts import Measures
+from interest_tasks.evaluation import lift, ranking, sales
+from interest_tasks.evaluation.artifacts import Measures, Overall, Sales
+from interest_tasks.evaluation.folds import FOLDS
 from interest_tasks.storage import database
 from interest_tasks.storage.database import Connection
 
@@ -21,10 +22,10 @@ class Tables(NamedTuple):
 
 
 def measure(con: Connection, labels: pd.DataFrame, has_ads: bool) -> tuple[Measures, Tables]:
-    """The headline figures and the tables. `con` must also have the table `previous_members`."""
+    """The headline figures and the tables. `con` must also have `previous_members` and `recent_events`."""
     for name in ("activity_ranks", "audience_sizes", "keyword_audiences"):
         database.create_table(con, name, f"evaluation/{name}")
-    database.create_table(con, "placements", "evaluation/placements", folds=lift.FOLDS)
+    database.create_table(con, "placements", "evaluation/placements", folds=FOLDS)
     tallies, same_user, thresholds, rankings, coverage = (
         database.query(con, f"evaluation/{name}").df()
         for name in ("tallies", "same_user", "thresholds", "rankings", "coverage")
@@ -34,6 +35,7 @@ def measure(con: Connection, labels: pd.DataFrame, has_ads: bool) -> tuple[Measu
 
     sums = lift.cubes(tallies, labels["label_id"].tolist())
     overall = lift.overall(sums, same_user, has_ads)
+    sold, sold_by_label = _sales(con, labels["label_id"].tolist())
     table = labels.join(lift.by_label(sums, overall.verdict)).set_index("label_id")
     table[_SIZES] = sizes[_SIZES].reindex(table.index, fill_value=0)
     ties = {name: rankings[rankings["ranking"] == name] for name in ("audience", "keyword", "sized")}
@@ -41,7 +43,7 @@ def measure(con: Connection, labels: pd.DataFrame, has_ads: bool) -> tuple[Measu
     for name in ("audience", "keyword"):
         table[f"{name}_average_precision"] = ranking.average_precision(ties[name], searchers, known_users)
     table["base_rate"] = searchers / known_users
-    table = table.reset_index()
+    table = table.reset_index().join(sold_by_label)
 
     everyone = coverage["min_searches"].isna()
     tables = Tables(
@@ -53,7 +55,8 @@ def measure(con: Connection, labels: pd.DataFrame, has_ads: bool) -> tuple[Measu
     )
     facts = Measures(
         **dict(overall),
-        summary=lift.summary(overall),
+        summary=" ".join(summaries(overall, sold).values()),
+        sales=sold,
         labels=len(table),
         findings=dict(sorted(table["finding"].value_counts().items())),
         paper=lift.paper_averages(table),
@@ -62,3 +65,19 @@ def measure(con: Connection, labels: pd.DataFrame, has_ads: bool) -> tuple[Measu
         **{column: int(sizes[column].sum()) for column in _SIZES},
     )
     return facts, tables
+
+
+def summaries(clicks: Overall, sold: Sales | None) -> dict[str, str]:
+    """The verdicts in words. With purchases to judge by, the lack of an ad log needs no mention."""
+    found = {} if sold and clicks.verdict == "no ad log" else {"clicks": lift.summary(clicks)}
+    return found | {"sales": sales.summary(sold)} if sold else found
+
+
+def _sales(con: Connection, label_ids: list[str]) -> tuple[Sales | None, pd.DataFrame]:
+    tallies, same_buyer = (
+        database.query(con, f"evaluation/{name}", folds=FOLDS).df()
+        for name in ("sales_tallies", "same_buyer")
+    )
+    sums = sales.sums(tallies, same_buyer, label_ids)
+    overall = sales.overall(sums)
+    return overall if len(con.table("held_out_buyers")) else None, sales.by_label(sums, overall.verdict)

@@ -16,12 +16,19 @@ from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-_PER_USER = ("label_outcomes", "campaign_outcomes", "label_searchers", "held_out_users")
+_PER_USER = (
+    "label_outcomes",
+    "campaign_outcomes",
+    "label_searchers",
+    "held_out_users",
+    "label_purchases",
+    "held_out_buyers",
+)
 _BATCH = 500_000  # Texts tokenised at once: about 300 MB.
 
 
 def outcomes(ws: Workspace, plan: Plan, model: Model) -> Manifest[HeldOut]:
-    inputs = {"stage": 1, "plan": plan.name}
+    inputs = {"stage": 2, "plan": plan.name}
     return ws.commit(OUTCOMES.at(plan.version), inputs, _write, ws, plan, model)
 
 
@@ -40,6 +47,9 @@ def _write(folder: Path, ws: Workspace, plan: Plan, model: Model) -> HeldOut:
         database.create_table(con, "ad_events", "evaluation/ad_events", days=covered)
         database.create_table(con, "ad_keywords", "evaluation/ad_keywords")
         database.create_table(con, "held_out_searches", "evaluation/held_out_searches", as_of=plan.as_of)
+        database.create_table(con, "held_out_events", "evaluation/held_out_events", as_of=plan.as_of)
+        plan.history.attach(con)
+        database.create_table(con, "item_texts", "evaluation/item_texts")
         _match_texts(con, model)
         rows = {
             name: database.write_parquet(con, folder / f"{name}.parquet", f"evaluation/{name}")
@@ -48,6 +58,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, model: Model) -> HeldOut:
         top = plan.settings.evaluation.top_keywords
         database.write_parquet(con, folder / "top_keywords.parquet", "evaluation/top_keywords", top=top)
         impressions, clicks = database.query(con, "evaluation/ad_totals").fetchall()[0]
+        purchases, revenue = database.query(con, "evaluation/purchase_totals").fetchall()[0]
     log.info("Held-out window of %d day(s): %s", len(days), rows)
     return HeldOut(
         first_day=plan.as_of + timedelta(1),
@@ -56,11 +67,13 @@ def _write(folder: Path, ws: Workspace, plan: Plan, model: Model) -> HeldOut:
         users=rows["held_out_users"],
         impressions=impressions,
         clicks=clicks,
+        purchases=purchases,
+        revenue=revenue,
     )
 
 
 def _match_texts(con: Connection, model: Model) -> None:
-    """Create `text_labels`: one row for each label that a query or an ad keyword holds."""
+    """Create `text_labels`: one row for each label that a query, an ad keyword or an item's text holds."""
     database.create_table(con, "texts", "evaluation/texts")
     schema = pa.schema({"text": pa.string(), "label_id": pa.string()})
     con.from_arrow(schema.empty_table()).create("text_labels")

@@ -1,17 +1,19 @@
 """The evaluation report of one model version. Anyone may see it: it holds no user id and no query."""
 
+from datetime import timedelta
+
 import pandas as pd
 from markupsafe import Markup
 from numpy.typing import ArrayLike
 
-from interest_tasks.evaluation.artifacts import Evaluation, Pooled
-from interest_tasks.evaluation.measures import Tables
+from interest_tasks.evaluation.artifacts import AUDIENCES, Evaluation
+from interest_tasks.evaluation.intervals import Interval
+from interest_tasks.evaluation.measures import Tables, summaries
 from interest_tasks.interests.model import Model
 from interest_tasks.reports import charts, html
 from interest_tasks.reports.charts import Axis, Series, share
 
-_AUDIENCES = {"audience": "Interest", "keyword": "Keyword", "placebo": "Placebo"}
-_ACTIVITY = {0: "Newcomers", 1: "1 or 2 searches", 3: "3 to 9", 10: "10 to 99", 100: "100 or more"}
+_ACTIVITY = {0: "No searches", 1: "1 or 2 searches", 3: "3 to 9", 10: "10 to 99", 100: "100 or more"}
 _NAMED_POINTS = 5
 
 
@@ -21,22 +23,32 @@ def render(
     """`keywords` has the rows of `top_keywords.sql`."""
     labels, missing = tables.label_evaluation, keywords["keyword"][~keywords["labelled"]]
     judged = labels[labels["finding"] != "too little data"]
-    ordered = labels.sort_values(["ctr_lift_low", "members", "label"], ascending=[False, False, True])
+    ordered = labels.sort_values(["members", "label"], ascending=[False, True]).assign(
+        click_rank=labels["ctr_lift_low"].rank(ascending=False, na_option="bottom"),
+        sales_rank=labels["conversion_lift_low"].rank(ascending=False, na_option="bottom"),
+    )
+    sold = facts.sales.audiences if facts.sales else {}
     bands = tables.coverage_by_activity.groupby("min_searches")
     return html.render(
         "evaluation.html",
         facts=facts,
+        as_of=facts.first_day - timedelta(1),
+        summaries=summaries(facts, facts.sales),
+        headline_lifts=_headline_lifts(facts),
         model=model.facts,
         previous=previous,
         changes=previous and {"gained": _only_in(model, previous), "lost": _only_in(previous, model)},
-        names=_AUDIENCES,
+        names=AUDIENCES,
         labels=ordered.to_dict("records"),
         top_keywords=len(keywords),
         missing=len(missing),
         missing_keywords=missing[~model.sensitive(missing.tolist())].tolist(),
         thresholds=tables.thresholds.to_dict("records"),
         bands=[(_ACTIVITY[b], g["users"].max(), g.set_index("k")["share"].to_dict()) for b, g in bands],
-        lift_chart=_lift_chart(facts.audiences),
+        lift_chart=_lift_chart(
+            "click-through", {name: one.ctr_lift for name, one in facts.audiences.items()}
+        ),
+        conversion_chart=_lift_chart("conversion", {name: one.conversion_lift for name, one in sold.items()}),
         probability_chart=None if judged.empty else _probability_chart(judged),
         threshold_chart=None if tables.thresholds.empty else _threshold_chart(tables.thresholds),
         coverage_chart=_coverage_chart(tables.coverage, tables.coverage_by_activity),
@@ -59,10 +71,20 @@ def _only_in(model: Model, other: Model) -> list[str]:
     return [label.label for label in model.labels if label.label_id not in shared]
 
 
-def _lift_chart(audiences: dict[str, Pooled]) -> Markup | None:
-    lifts = {_AUDIENCES[name]: pooled.ctr_lift for name, pooled in audiences.items()}
-    rows = [(title, lift.value - 1, lift.low - 1, lift.high - 1) for title, lift in lifts.items() if lift]
-    axis = Axis("Lift in click-through rate", percent=True)
+def _headline_lifts(facts: Evaluation) -> dict[str, Interval | None]:
+    """Heavy users gain on all but click-through rate, so the others are no headline unless the checks hold."""
+    found = {"click-through rate": facts.checks.get("everyone")}
+    if facts.verdict == "lift":
+        found["user click probability"] = facts.audiences["audience"].lift
+    if facts.sales and facts.sales.verdict == "lift":
+        sold = facts.sales.audiences["audience"]
+        found |= {"conversion rate": sold.conversion_lift, "revenue a user": sold.revenue_lift}
+    return found
+
+
+def _lift_chart(rate: str, lifts: dict[str, Interval | None]) -> Markup | None:
+    rows = [(AUDIENCES[name], one.value - 1, one.low - 1, one.high - 1) for name, one in lifts.items() if one]
+    axis = Axis(f"Lift in {rate} rate", percent=True)
     return charts.intervals("Lift of each kind of audience", rows, axis, reference=0) if rows else None
 
 

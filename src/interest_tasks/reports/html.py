@@ -25,6 +25,16 @@ def percent(share: float | None, digits: int = 1) -> str:
     return _format(share, f"{{:.{digits}%}}")
 
 
+def rate(share: float | None) -> str:
+    """1.23% for 0.0123: for shares that are often below one percent."""
+    return percent(share, 2)
+
+
+def money(amount: float | None) -> str:
+    """1,234.50, in whatever currency the log has."""
+    return number(amount, 2)
+
+
 def lift(ratio: float | None) -> str:
     """+50% for 1.5"""
     return _format(None if ratio is None else ratio - 1, "{:+z,.0%}").replace("-", "−")
@@ -44,7 +54,9 @@ def environment(*folders: Path) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    env.filters.update(count=count, number=number, percent=percent, lift=lift, p_value=p_value)
+    env.filters.update(
+        count=count, number=number, percent=percent, rate=rate, money=money, lift=lift, p_value=p_value
+    )
     return env
 
 
