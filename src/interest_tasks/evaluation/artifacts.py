@@ -25,6 +25,7 @@ class HeldOut(Facts):
     clicks: int
     purchases: int = 0
     revenue: float = 0
+    days_without_events: list[date] = Field(default_factory=list)
 
 
 class Pooled(Facts):

@@ -42,6 +42,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, model: Model) -> HeldOut:
     window = plan.log.between(plan.as_of + timedelta(1), None)
     # On a day whose clicks have not arrived, every ad would look ignored.
     covered = window.covered_days if plan.log.has_ads else []
+    with_events = {day.day for day in window.stored if "events" in day.urls}
     with database.connect(ws) as con:
         window.attach(con)
         database.create_table(con, "ad_events", "evaluation/ad_events", days=covered)
@@ -69,6 +70,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, model: Model) -> HeldOut:
         clicks=clicks,
         purchases=purchases,
         revenue=revenue,
+        days_without_events=[day for day in days if day not in with_events] if plan.log.has_events else [],
     )
 
 
