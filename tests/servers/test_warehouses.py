@@ -6,10 +6,13 @@ import subprocess
 import sys
 import uuid
 from datetime import date
+from unittest.mock import patch
 
 import psycopg
 import pyarrow as pa
 import pytest
+import s3fs
+import tomlkit
 from deltalake import DeltaTable, write_deltalake
 
 from interest_tasks import api
@@ -32,6 +35,7 @@ CREATE TABLE searches AS
 SELECT 'u' || n AS user_id, timestamptz '2026-03-01Z' + n * interval '8 hours' AS ts, 'sofa ' || n AS query
 FROM generate_series(0, 14) AS n
 """
+BUCKETS = ("lake", "work", "out")
 SAME = "SELECT user_id, ts, query FROM searches ORDER BY user_id"
 
 
@@ -203,31 +207,27 @@ def test_the_commands_log_in_without_airflow_and_keep_no_password(site, db, serv
     assert server["password"].encode() not in stored + said.encode()
 
 
-def test_tasks_and_the_page_use_a_connection_in_airflows_database(site, db, start_airflow, monkeypatch):
-    login = json.loads(os.environ["AIRFLOW_CONN_DB"])
-    monkeypatch.delenv("AIRFLOW_CONN_DB")
-    with start_airflow(site.ws) as airflow:
-        airflow.api("POST", "connections", json={"connection_id": "db", **login})
-        airflow.unpause("ingest_logs")
-        airflow.finish(airflow.trigger("ingest_logs"))
-    assert site.rows(SAME) == held(db)
+@pytest.fixture(scope="module")
+def s3(cluster):
+    """Each of these accounts can reach only the bucket of its name."""
+    cluster.start_s3({name: [f"{right}:{name}" for right in ("Read", "List", "Write")] for name in BUCKETS})
+    with patch.dict(os.environ, cluster.aws):
+        admin = s3fs.S3FileSystem(skip_instance_cache=True)
+        for name in BUCKETS:
+            admin.mkdir(name)
 
 
 @pytest.fixture
-def stores(cluster, monkeypatch):
-    """A Connection for each of three accounts, which can reach only their own bucket. No other key works."""
-    names = ("lake", "work", "out")
-    cluster.start_s3({name: [f"{right}:{name}" for right in ("Read", "List", "Write")] for name in names})
+def stores(s3, cluster, monkeypatch):
+    """A Connection for each account. The environment's own keys and endpoint do not work."""
     wrong = dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"), "wrong")
     wrong["AWS_ENDPOINT_URL"] = f"http://{HOST}:{free_port()}"
     for name, value in (cluster.aws | wrong).items():
         monkeypatch.setenv(name, value)
-    for name in (*names, "test"):
-        extra = {"endpoint_url": cluster.aws["AWS_ENDPOINT_URL"]}
+    for name in BUCKETS:
+        extra = json.dumps({"endpoint_url": cluster.aws["AWS_ENDPOINT_URL"]})
         login = {"conn_type": "aws", "login": name, "password": name, "extra": extra}
         monkeypatch.setenv(f"AIRFLOW_CONN_{name.upper()}", json.dumps(login))
-    for name in names:
-        locate("s3://", "test")[0].mkdir(name)
     monkeypatch.setenv("INTEREST_TASKS_WORKSPACE_CONNECTION", "work")
 
 
@@ -247,3 +247,21 @@ def test_sources_the_workspace_and_exports_each_have_their_own_login(stores, tmp
     found = api.sql(ws, "SELECT user_id, keywords FROM searches, ads")
     files.write(ws, found, "s3://out/found.csv")
     assert locate("s3://out", "out")[0].cat("out/found.csv") == b"user_id,keywords\nb,sofa\n"
+
+
+def test_tasks_and_the_page_use_the_connections_in_airflows_database(
+    site, db, stores, start_airflow, monkeypatch
+):
+    ws = Workspace.create("s3://work/scheduled", tomlkit.dumps(site.settings))
+    logins = {name: json.loads(os.environ[f"AIRFLOW_CONN_{name.upper()}"]) for name in ("db", "work")}
+    for name in logins:
+        monkeypatch.delenv(f"AIRFLOW_CONN_{name.upper()}")
+    with start_airflow(ws) as airflow:
+        assert "no Connection called work" in airflow.request("GET", "/audiences/").text
+        for name, login in logins.items():
+            airflow.api("POST", "connections", json={"connection_id": name, **login})
+        page = airflow.request("GET", "/audiences/")
+        assert page.status_code == 200 and "no Connection" not in page.text
+        airflow.finish(run := airflow.trigger("ingest_logs", drain=True))
+        assert logins["db"]["password"] not in "".join(map(airflow.log, airflow.tasks(run)))
+    assert [tuple(row.values()) for row in api.sql(ws, SAME).to_pylist()] == held(db)

@@ -18,6 +18,7 @@ from interest_tasks.ingest.artifacts import (
     remove_day,
 )
 from interest_tasks.ingest.files import file_versions
+from interest_tasks.ingest.files.digests import combined
 from interest_tasks.ingest.ingest import assemble
 from interest_tasks.ingest.sources import configured
 from interest_tasks.storage.workspace import Workspace
@@ -31,6 +32,8 @@ def drop(ws: Workspace, date_or_file: date | str) -> int:
     elif pieces := file_versions.pieces_by_day(ws).get(day):
         before = ws.manifest(DROPPED_DAY.at(day))
         digests = [piece.facts.digest for found in pieces.values() for piece in found]
+        # The same rows may come again as one piece, as when a Delta table is compacted.
+        digests += [combined(piece.facts for piece in found) for found in pieces.values()]
         facts = DroppedFacts(digests=sorted({*digests, *(before.facts.digests if before else ())}))
         ws.record(DROPPED_DAY.at(day), facts, facts)
     elif not ws.manifest(DROPPED_DAY.at(day)):

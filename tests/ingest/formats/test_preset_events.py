@@ -95,12 +95,17 @@ def segment(nested):
 
 def snowplow(enriched):
     def described(schema, data):
-        return {"schema": f"iglu:com.snowplowanalytics.snowplow.ecommerce/{schema}/jsonschema/1-0-0", "data": data}
+        return {
+            "schema": f"iglu:com.snowplowanalytics.snowplow.ecommerce/{schema}/jsonschema/1-0-0",
+            "data": data,
+        }
 
     rows = []
     for name, listed in shopping("product_view", "add_to_cart", "transaction", "list_view"):
         deals = [{"transaction_id": "o1", "revenue": 550}] if name == "transaction" else []
-        contexts = [described("product", one) for one in listed] + [described("transaction", d) for d in deals]
+        contexts = [described("product", one) for one in listed] + [
+            described("transaction", d) for d in deals
+        ]
         wrapped = {"unstruct_event": {"data": {"data": {"type": name}}}, "contexts": {"data": contexts}}
         columns = {
             f"unstruct_event_{SNOWPLOW}_snowplow_ecommerce_action_1": {"type": name},
@@ -138,7 +143,9 @@ def ubi():
 )
 def test_a_preset_reads_each_product_of_views_carts_and_orders(con, tmp_path, preset, content):
     (path := tmp_path / "export").write_bytes(content)
-    assert read(con, path, preset, "events", "user_id", "event", "item_id", "order_id", "price", "quantity") == [
+    assert read(
+        con, path, preset, "events", "user_id", "event", "item_id", "order_id", "price", "quantity"
+    ) == [
         ("c1", "cart", "sofa", None, 499.5, 1),
         ("c1", "purchase", "lamp", "o1", 20, 2),
         ("c1", "purchase", "sofa", "o1", 499.5, 1),
@@ -157,7 +164,11 @@ def test_snowplows_older_events_are_read_from_an_enriched_file(con, tmp_path):
 
     added = json.dumps({"data": {"data": {"sku": "sofa", "unitPrice": 499.5, "quantity": 1}}})
     bought = dict(enumerate(["o1", "lamp", "Lamp", "Lamps", "20.0", "2"], 67))
-    lines = [line("add_to_cart", {58: added}), line("transaction", {59: "o1"}), line("transaction_item", bought)]
+    lines = [
+        line("add_to_cart", {58: added}),
+        line("transaction", {59: "o1"}),
+        line("transaction_item", bought),
+    ]
     (path := tmp_path / "export").write_text("".join(lines))
     assert read(con, path, "snowplow", "events", "event", "item_id", "order_id", "price", "quantity") == [
         ("cart", "sofa", None, 499.5, 1),

@@ -10,9 +10,8 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import ingest
+from interest_tasks.ingest import drops, ingest
 from interest_tasks.ingest.artifacts import DAY, FILE
-from interest_tasks.ingest.files import expiry
 from interest_tasks.ingest.init import init
 from interest_tasks.storage import suppression
 
@@ -106,6 +105,38 @@ def test_a_rewrite_that_cannot_be_loaded_leaves_the_version_before(site, table):
     ]
 
 
+def test_times_that_are_numbers_are_placed_by_their_partition(site, table):
+    times = [int(START.timestamp()) + 86_400 * day for day in (0, 4)]
+    rows = {"user_id": ["a", "b"], "ts": times, "query": ["x", "y"], "dt": ["2026-03-01", "2026-03-05"]}
+    write_deltalake(table, pa.table(rows), partition_by=["dt"])
+    ingest.ingest(site.ws, date(2026, 3, 5), date(2026, 3, 5))
+    assert [list(one.facts.days) for one in site.ws.manifests(FILE)] == [["2026-03-05"]]
+
+
+def test_a_table_takes_the_place_of_the_files_whose_rows_it_has(site, table):
+    site.searches("u0,2026-03-01 00:00:00,old", "u1,2026-03-01 08:00:00,old", path="../searches")
+    loaded(site.searches("early,2026-02-28 00:00:00,old", file="b.csv"))
+    write_deltalake(table, searches(0, 1))
+    site.settings["sources"]["searches"] = {"path": "../table"}
+    assert [row[2] for row in loaded(site)] == ["old", "sofa 0", "sofa 1"]
+
+
+def test_a_dropped_day_stays_out_when_its_files_are_compacted(site, table):
+    write_deltalake(table, searches(0, 3))
+    write_deltalake(table, searches(4), mode="append")
+    loaded(site)
+    drops.drop(site.ws, "2026-03-02")
+    DeltaTable(table).optimize.compact()
+    assert loaded(site) == rows_of(searches(0))
+
+
+def test_a_changed_setting_reads_the_same_files_again(site, table):
+    write_deltalake(table, searches(0))
+    loaded(site)
+    site.settings["sources"]["searches"]["columns"] = {"query": "location"}
+    assert [row[2] for row in loaded(site)] == searches(0)["location"].to_pylist()
+
+
 def test_an_appended_bad_row_is_rejected_alone(site, table):
     write_deltalake(table, searches(0))
     write_deltalake(table, searches(1).set_column(0, "user_id", [[""]]), mode="append")
@@ -119,7 +150,7 @@ def test_a_rewrite_brings_back_neither_a_suppressed_user_nor_an_expired_day(site
     suppression.add(site.ws, ["u7"])
     DeltaTable(table).delete("user_id = 'u8'")
     assert loaded(site) == rows_of(searches(6, 9, 10, 11))
-    assert not expiry.remove_before(site.ws, date(2026, 3, 2))[1:]
+    assert min(path.stem for path in site.root.rglob("2026-*.parquet")) == "2026-03-03"
 
 
 def test_a_catalog_is_the_whole_table_and_no_more(site, table):
@@ -169,6 +200,11 @@ def test_rows_that_a_deletion_vector_removes_stay_out(site, table):
     by_hand(table, searches(0, 1, 2), ["deletionVectors"], FIELDS, add=add)
     file.write_bytes(struct.pack(">BI", 1, len(bitmap)) + bitmap + struct.pack(">I", zlib.crc32(bitmap)))
     assert loaded(site) == rows_of(searches(0, 2))
+    assert [one.facts.file for one in site.ws.manifests(FILE)] == ["../table/a.parquet"]
+    [entry] = [json.loads(line) for line in next(table.glob("_delta_log/*")).read_text().splitlines()[-1:]]
+    undone = [{"remove": entry["add"]}, {"add": entry["add"] | {"deletionVector": None}}]
+    (table / f"_delta_log/{1:020}.json").write_text("\n".join(map(json.dumps, undone)))
+    assert loaded(site) == rows_of(searches(0, 1, 2))
 
 
 def test_mapped_columns_are_read_by_their_present_names(site, table):

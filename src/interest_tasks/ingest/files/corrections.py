@@ -57,10 +57,10 @@ def replaced(
 
     This includes what earlier corrections replaced, so the latest version alone says which rows count.
     """
-    if isinstance(file, TablePart):
-        return {file_versions.number(version): [(START, END)] for version in history}
     spans = {number: list(found) for number, found in history[-1].facts.replaces.items()} if history else {}
     is_new = not history or history[-1].facts.stamp != file.stamp
+    if isinstance(file, TablePart):
+        return {file_versions.number(one): [(START, END)] for one in (history if is_new else history[:-1])}
     # Times that were read under other settings cannot be compared.
     if facts.rows and (is_new or history[-1].facts.reading == facts.reading):
         days = _view_later(con, folder, facts) if history and not file.named_day else {}

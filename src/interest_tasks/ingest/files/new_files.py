@@ -67,6 +67,8 @@ def read_table(ws: Workspace, name: str, first: date, last: date) -> list[tuple[
     gone = table_parts.gone(known, parts, first, last) if parts else {}
     failures = read_new(ws, {name: table_parts.wanted(parts, gone, first, last)})
     table_parts.settle(ws, name, known, gone, bool(failures))
+    if name in LOGS and not all(history[-1].facts.is_part for history in known.values()):
+        successors.unlist_succeeded(ws, name, parts)  # The source was files before.
     return failures
 
 

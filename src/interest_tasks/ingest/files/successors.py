@@ -6,11 +6,12 @@ Their rows stop counting, or a correction would double them. Any other file that
 import logging
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import date
 
 from interest_tasks.ingest import workers
 from interest_tasks.ingest.artifacts import FileVersion
-from interest_tasks.ingest.discovery import SourceFile, date_in
+from interest_tasks.ingest.discovery import SourceFile, TablePart, date_in
 from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.files.file_versions import Piece
 from interest_tasks.ingest.sources import KINDS
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst|zip)$")
 
 
-def unlist_succeeded(ws: Workspace, name: str, present: list[SourceFile]) -> None:
+def unlist_succeeded(ws: Workspace, name: str, present: Sequence[SourceFile]) -> None:
     known = file_versions.versions(ws, name)
     by_day: dict[str, list[tuple[SourceFile, FileVersion]]] = defaultdict(list)
     for file in present:
@@ -29,6 +30,8 @@ def unlist_succeeded(ws: Workspace, name: str, present: list[SourceFile]) -> Non
             for day in () if latest.lost else latest.facts.days:
                 by_day[day].append((file, latest))
     for gone, history in known.items():
+        if history[-1].facts.is_part and present and isinstance(present[0], TablePart):
+            continue  # The table itself says which of its parts have gone.
         old = [piece for one in history for piece in file_versions.standing(ws, one, history[-1]).values()]
         others = dict(pair for piece in old for pair in by_day[piece.facts.first[:10]])
         if (

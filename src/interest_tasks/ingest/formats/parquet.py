@@ -27,6 +27,15 @@ def open_parquet(binary: IO[bytes]) -> Table:
     return typed_table(file.schema_arrow, lambda paths: _batches(binary, file, list(map(".".join, paths))))
 
 
+def stored_batches(binary: IO[bytes], columns: list[str]) -> Iterator[pa.RecordBatch]:
+    """Those of the columns that a file has, in upper or lower case. With none, its first counts its rows."""
+    file = pq.ParquetFile(
+        binary, pre_buffer=False, buffer_size=_BUFFER_BYTES, coerce_int96_timestamp_unit="us"
+    )
+    names, wanted = file.schema_arrow.names, {column.lower() for column in columns}
+    return _batches(binary, file, [name for name in names if name.lower() in wanted] or names[:1])
+
+
 def typed_table(
     schema: pa.Schema, batches: Callable[[list[tuple[str, ...]]], Iterable[pa.RecordBatch]]
 ) -> Table:

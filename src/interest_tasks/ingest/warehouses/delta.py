@@ -1,24 +1,25 @@
 """A Delta table, as a part for each data file that its log lists now. A data file never changes."""
 
+import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
 import fsspec
+import numpy as np
 import pyarrow as pa
-import pyarrow.dataset as ds
 from fsspec.implementations.local import LocalFileSystem
-from pyarrow import fs as arrow_fs
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest.discovery import SourceFile, TablePart
 from interest_tasks.ingest.formats import partitions
-from interest_tasks.ingest.formats.parquet import typed_table
+from interest_tasks.ingest.formats.parquet import stored_batches, typed_table
 from interest_tasks.ingest.formats.table import Table
 from interest_tasks.ingest.sources import LOGS
 from interest_tasks.ingest.warehouses.columns import time_column
@@ -26,8 +27,31 @@ from interest_tasks.settings.logs import Source
 from interest_tasks.storage.artifacts import fingerprint
 
 _DAY = timedelta(days=1)
-_BATCH_ROWS = 8_192
+_READ_BY_FILE = {
+    "columnMapping",
+    "deletionVectors",
+    "variantType",
+    "timestampNtz",
+    "v2Checkpoint",
+    "vacuumProtocolCheck",
+}
+"""The features of a table that leave each of its files readable alone, as long as no column is mapped."""
 _Batches = Callable[[list[str]], Iterable[pa.RecordBatch]]
+
+
+@dataclass(frozen=True)
+class _DataFile:
+    path: str
+    """Inside the table's folder."""
+    entry: dict[str, Any]
+    """What the log says of it."""
+    deleted: np.ndarray
+    """The numbers of the rows that a deletion vector removes."""
+
+    @property
+    def partition(self) -> dict[str, Any]:
+        named = ((*key.partition("."), value) for key, value in self.entry.items())
+        return {column: value for kind, _, column, value in named if kind == "partition"}
 
 
 def parts(folder: SourceFile, name: str, source: Source) -> list[TablePart]:
@@ -43,74 +67,91 @@ def parts(folder: SourceFile, name: str, source: Source) -> list[TablePart]:
     with _explained(f"Cannot read the Delta table {folder.name}"):
         delta = DeltaTable(url, storage_options=None if is_local else _login(folder.fs))
         schema = pa.schema(delta.schema().to_arrow())
+        column, shape = time_column(schema.names, name, source), delta.schema().to_json()
         # The rows of one catalog entry may be in several files.
-        files = _files(delta, folder) if name in LOGS else []
+        files = _files(delta, column) if name in LOGS else []
         if not files:
             whole = partial(_table, schema, partial(_scan, delta))
             stamp = fingerprint([delta.metadata().id, delta.version()])
             return [TablePart(name=folder.name, stamp=stamp, rows=delta.count(), table=whole)]
-    column, shape = time_column(schema.names, name, source), str(schema)
-    return [
-        TablePart(
-            path=fragment.path,
-            name=f"{folder.name}/{fragment.path}",
-            stamp=fingerprint([shape, entry["size_bytes"], entry["modification_time"]]),
-            days=_days(entry, column, source, fragment.path),
-            rows=entry["num_records"] or 0,
-            table=partial(_table, schema, partial(_read_file, fragment, schema)),
+    found = []
+    for file in files:
+        folders = "".join(f"{key}={value}/" for key, value in file.partition.items())
+        deleted = hashlib.sha256(file.deleted.tobytes()).hexdigest()
+        part = TablePart(
+            path=folders,
+            name=f"{folder.name}/{file.path}",
+            stamp=fingerprint([shape, file.entry["size_bytes"], folders, deleted]),
+            days=_days(file.entry, column, source, folders),
+            rows=(file.entry["num_records"] or 0) - len(file.deleted),
+            table=partial(_table, schema, partial(_read_file, folder, file, schema)),
         )
-        for fragment, entry in files
-    ]
+        found.append(part)
+    return found
 
 
-def _files(delta: Any, folder: SourceFile) -> list[tuple[ds.Fragment, dict[str, Any]]]:
-    """Each data file, with its entry in the log. None with deletion vectors, mapped columns or outside files."""
-    from deltalake.exceptions import DeltaProtocolError
-
-    entries = {unquote(one["path"]): one for one in pa.table(delta.get_add_actions(flatten=True)).to_pylist()}
-    if any(":/" in path or path.startswith("/") for path in entries):
+def _files(delta: Any, column: str | None) -> list[_DataFile]:
+    """None for a table with renamed columns, another table's files or a feature that only deltalake knows."""
+    features = set(delta.protocol().reader_features or ())
+    if (
+        features - _READ_BY_FILE
+        or delta.metadata().configuration.get("delta.columnMapping.mode", "none") != "none"
+    ):
         return []
-    is_local = isinstance(folder.fs, LocalFileSystem)
-    store = (
-        arrow_fs.LocalFileSystem() if is_local else arrow_fs.PyFileSystem(arrow_fs.FSSpecHandler(folder.fs))
-    )
-    try:
-        dataset = delta.to_pyarrow_dataset(
-            filesystem=arrow_fs.SubTreeFileSystem(folder.path, store),
-            parquet_read_options=ds.ParquetReadOptions(coerce_int96_timestamp_unit="us"),
-        )
-    except DeltaProtocolError:
+    log = pa.table(delta.get_add_actions(flatten=True))
+    wanted = ("path", "size_bytes", "num_records", f"min.{column}", f"max.{column}", f"null_count.{column}")
+    log = log.select([key for key in log.column_names if key in wanted or key.startswith("partition.")])
+    entries = {unquote(entry["path"]): entry for entry in log.to_pylist()}
+    deleted, root = {}, f"{unquote(delta.table_uri).rstrip('/')}/"
+    for batch in (
+        pa.RecordBatchReader.from_stream(delta.deletion_vectors()) if "deletionVectors" in features else ()
+    ):
+        for url, kept in zip(batch["filepath"].to_pylist(), batch["selection_vector"], strict=True):
+            deleted[unquote(url).removeprefix(root)] = np.flatnonzero(
+                ~kept.values.to_numpy(zero_copy_only=False)
+            )
+    if deleted.keys() - entries.keys() or any(":/" in path or path.startswith("/") for path in entries):
         return []
-    return [(fragment, entries[fragment.path]) for fragment in dataset.get_fragments()]
+    none = np.zeros(0, np.int64)
+    return [_DataFile(path, entry, deleted.get(path, none)) for path, entry in entries.items()]
 
 
-def _days(entry: dict[str, Any], column: str | None, source: Source, path: str) -> tuple[date, date]:
+def _days(entry: dict[str, Any], column: str | None, source: Source, folders: str) -> tuple[date, date]:
     """The UTC days that a file's rows lie within, by the log's statistics or else by its partition."""
     ends = [entry.get(f"{end}.{column}") or entry.get(f"partition.{column}") for end in ("min", "max")]
     is_utc = isinstance(ends[0], datetime) and (ends[0].tzinfo or source.timezone == "UTC")
     margin = timedelta(0) if is_utc else _DAY
-    with suppress(ValueError, OverflowError):
-        if not entry.get(f"null_count.{column}"):
-            first, last = (datetime.strptime(str(end)[:10], "%Y-%m-%d").date() for end in ends)
-            return first - margin, last + margin
     with suppress(OverflowError):
-        if not ends[0] and (day := partitions.day_of(SourceFile(None, path, path, ""))):
+        with suppress(ValueError):
+            first, last = (datetime.strptime(str(end)[:10], "%Y-%m-%d").date() for end in ends)
+            if not entry.get(f"null_count.{column}"):
+                return first - margin, last + margin
+        if day := partitions.day_of(SourceFile(None, folders, "", "")):
             return day - _DAY, day + _DAY
     return date.min, date.max
 
 
-def _read_file(fragment: ds.Fragment, schema: pa.Schema, columns: list[str]) -> Iterable[pa.RecordBatch]:
-    """With the table's types and partition values, and holding one batch at a time."""
-    options = ds.ParquetFragmentScanOptions(use_buffered_stream=True, buffer_size=2**20, pre_buffer=False)
-    return fragment.to_batches(
-        schema,
-        columns,
-        None,
-        _BATCH_ROWS,
-        batch_readahead=0,
-        fragment_scan_options=options,
-        use_threads=False,
-    )
+def _read_file(
+    folder: SourceFile, file: _DataFile, schema: pa.Schema, columns: list[str]
+) -> Iterator[pa.RecordBatch]:
+    """A file's rows that still count. Arrow's datasets would do this too, but read ahead without limit."""
+    first = 0
+    with folder.fs.open(f"{folder.path}/{file.path}", "rb") as binary:
+        for batch in stored_batches(binary, columns):
+            values = {name.lower(): batch[name] for name in batch.column_names}
+            for name in columns:
+                # A column that was added after the file was written is empty in it.
+                if name in file.partition or name.lower() not in values:
+                    value = pa.scalar(file.partition.get(name), schema.field(name).type)
+                    values[name.lower()] = pa.repeat(value, len(batch))
+            rows = pa.record_batch({name: values[name.lower()] for name in columns})
+            start, end = np.searchsorted(file.deleted, [first, first + len(rows)])
+            yield (
+                rows.take(np.delete(np.arange(len(rows)), file.deleted[start:end] - first))
+                if end > start
+                else rows
+            )
+            first += len(rows)
 
 
 def _scan(delta: Any, columns: list[str]) -> Iterable[pa.RecordBatch]:
