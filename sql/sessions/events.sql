@@ -50,7 +50,8 @@ orders AS (
     SELECT
         order_key,
         count(*) AS line_count,
-        CASE WHEN count(value) = count(*) AND min(value) = max(value) THEN min(value) END AS one_value
+        count(value) = count(*) AS has_values,
+        CASE WHEN has_values AND min(value) = max(value) THEN min(value) END AS one_value
     FROM first_sent
     GROUP BY order_key
     HAVING count(*) > 1
@@ -61,6 +62,7 @@ orders AS (
 habit AS (
     SELECT count(one_value) >= 0.9 * count(*) AND count(DISTINCT one_value) >= 3 AS repeats_totals
     FROM orders
+    WHERE has_values
 ),
 
 counted AS (

@@ -1,21 +1,24 @@
 -- One row a user whose views, carts and purchases on the day are a robot's, with the rule that says so.
 --
--- A user who buys is no crawler. Going back to an item, or logging it twice, is not a new item, so only
--- the first view of each counts. `unevenness` is as in paces.sql.
+-- Reloading a page, or logging it twice, is not another view. Carting and buying speak for a person, so the
+-- milder rules leave such users alone. `unevenness` is as in paces.sql.
 WITH busy AS (
-    SELECT user_id
-    FROM events
-    GROUP BY user_id
-    HAVING count(*) >= 30 AND NOT bool_or(event = 'purchase')
-),
-
-first_views AS (
     SELECT
         user_id,
-        epoch(min(ts)) AS moment
+        bool_or(event = 'purchase') AS buys,
+        bool_and(event = 'view') AS only_views
+    FROM events
+    GROUP BY user_id
+    HAVING count(*) >= 50
+),
+
+page_views AS (
+    SELECT
+        user_id,
+        epoch(ts) AS moment
     FROM events
     WHERE event = 'view' AND user_id IN (SELECT busy.user_id FROM busy)
-    GROUP BY user_id, item_id
+    QUALIFY item_id IS DISTINCT FROM lag(item_id) OVER (PARTITION BY user_id ORDER BY ts, item_id)
 ),
 
 pauses AS (
@@ -23,33 +26,41 @@ pauses AS (
         *,
         moment - lag(moment) OVER in_order AS pause,
         lead(moment) OVER in_order - moment AS next_pause,
-        moment - lag(moment, 100) OVER in_order AS seconds_for_100
-    FROM first_views
+        moment - lag(moment, 49) OVER in_order + $tick <= 60
+        OR moment - lag(moment, 99) OVER in_order + $tick <= 240 AS ends_burst
+    FROM page_views
     WINDOW in_order AS (PARTITION BY user_id ORDER BY moment)
 ),
 
 paces AS (
     SELECT
         user_id,
-        count(*) AS items,
-        min(seconds_for_100) + $tick AS seconds_for_100,
+        count(*) AS times,
+        bool_or(ends_burst) AS bursts,
         greatest(max(pause), 86400 - max(moment) + min(moment)) / 3600 AS hours_of_rest,
+        avg((pause = next_pause AND pause > 0)::INTEGER) AS equal_pauses,
         median(ln((greatest(pause, next_pause) + $tick) / greatest(least(pause, next_pause), 0.001)))
         FILTER (pause + next_pause IS NOT NULL) AS unevenness
     FROM pauses
     GROUP BY user_id
 ),
 
-marked AS (
+crawlers AS (
     SELECT
-        user_id,
+        paces.user_id,
         CASE
-            WHEN $daily_items > 0 AND items > $daily_items THEN 'too_many'
-            WHEN $burst AND seconds_for_100 <= 240 THEN 'burst'
-            WHEN $all_day AND items >= 50 AND hours_of_rest < 2 THEN 'all_day'
-            WHEN $clockwork AND items >= 100 AND unevenness < 0.45 THEN 'clockwork'
+            WHEN $daily_views > 0 AND paces.times > $daily_views * if(busy.buys, 4, 1) THEN 'too_many'
+            WHEN $burst AND paces.bursts AND NOT busy.buys THEN 'burst'
+            WHEN NOT busy.only_views OR paces.times < 100 THEN NULL
+            WHEN $clockwork AND (paces.unevenness < 0.45 OR paces.equal_pauses > 0.9) THEN 'clockwork'
+            WHEN $all_day AND paces.hours_of_rest < 2 THEN 'all_day'
         END AS bot_rule
     FROM paces
+    INNER JOIN busy ON paces.user_id = busy.user_id
+),
+
+marked AS (
+    FROM crawlers
     UNION ALL
     -- A robot that searches also opens the results.
     SELECT

@@ -78,7 +78,7 @@ def sessions_inputs(ws: Workspace, day: date, days: Mapping[date, StoredDay]) ->
 
 def robots_inputs(ws: Workspace, sessions: Manifest[SessionFacts], day: StoredDay) -> object:
     events = day.facts.get("events")
-    settings = ws.settings.robots.model_dump(exclude=None if events else {"daily_items"})
+    settings = ws.settings.robots.model_dump(exclude=None if events else {"daily_views"})
     inputs = {"stage": 2, "settings": settings, "sessions": sessions.fingerprint}
     return inputs | ({"events": events.digest} if events else {})
 

@@ -74,7 +74,7 @@ def _apply_rules(con: Connection, settings: Robots) -> None:
     ticks = {"search_tick": _clock_tick(con, "searches"), "click_tick": _clock_tick(con, "clicks")}
     steps: dict[str, dict] = {
         "day_sessions": {},
-        "paper_rules": settings.model_dump(exclude={*_OF_PACE, "daily_items"}) | ticks,
+        "paper_rules": settings.model_dump(exclude={*_OF_PACE, "daily_views"}) | ticks,
         "visitors": {},
         "paces": {"tick": ticks["search_tick"]},
         "pace_rules": settings.model_dump(include=_OF_PACE),
@@ -86,7 +86,7 @@ def _apply_rules(con: Connection, settings: Robots) -> None:
 def _mark_events(con: Connection, folder: Path, url: str, settings: Robots) -> None:
     """Store the users whose events are a robot's. No search session's verdict depends on this."""
     view_select(con, "events", scan([url], COLUMNS["events"]))
-    rules = settings.model_dump(include={"daily_items", "all_day", "clockwork"})
+    rules = settings.model_dump(include={"daily_views", "all_day", "clockwork"})
     rules |= {"burst": settings.burst_searches > 0, "tick": _clock_tick(con, "events")}
     target = folder / "event_robots.parquet"
     write_parquet(con, target, "sessions/filter_bots/event_robots", **rules)

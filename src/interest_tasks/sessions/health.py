@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from statistics import median
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest.artifacts import DAY, FILE, StoredDay, by_day
+from interest_tasks.ingest.artifacts import CATALOG, DAY, FILE, StoredDay, by_day
 from interest_tasks.ingest.sources import AD_LOGS, LOGS, SESSION_LOGS, configured
 from interest_tasks.sessions.artifacts import ROBOTS, SESSIONS, stale_days
 from interest_tasks.storage.workspace import Workspace
@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 _DAY = timedelta(days=1)
 _USERS_TO_JUDGE_BY = 3
+_KNOWN_ITEMS = 0.1
 _ROBOT_SEARCHES_TO_JUDGE_BY = 200
 
 
@@ -152,6 +153,26 @@ def warn_of_unmatched_events(ws: Workspace) -> None:
             f"Only {searchers / users:.1%} of the users in the events ({_user_column(ws, 'events')}) are in the "
             f"searches ({_user_column(ws, 'searches')}). If these are different kinds of id, name matching "
             "columns in sources.events.columns.user_id, or link them with sources.identities."
+        )
+
+
+def warn_of_unknown_items(ws: Workspace) -> None:
+    """Events often name a SKU where the catalog has a product id. The day with most events shows it."""
+    from interest_tasks.storage.database import connect, query, view_parquet  # DuckDB is slow to import.
+
+    days = [day for day in by_day(ws, DAY).values() if "events" in day.facts]
+    items = ws.manifest(CATALOG.at("items"))
+    if not days or not items or not items.facts.rows:
+        return
+    busiest = max(days, key=lambda day: day.facts["events"].rows)
+    with connect(ws) as con:
+        view_parquet(con, "events", [ws.url(busiest, "events.parquet")])
+        view_parquet(con, "items", [ws.url(items, "items.parquet")])
+        [(known,)] = query(con, "sessions/known_items").fetchall()
+    if known is not None and known < _KNOWN_ITEMS:
+        log.warning(
+            f"Only {known:.0%} of the events name one of the items. If their ids are of different kinds, name "
+            "matching columns in sources.events.columns.item_id and sources.items.columns.item_id."
         )
 
 

@@ -27,6 +27,8 @@ def refresh(ws: Workspace, first: date | None = None, last: date | None = None) 
     refresh_sessions(ws)
     if ws.settings.sources.events:
         health.warn_of_unmatched_events(ws)
+    if ws.settings.sources.items:
+        health.warn_of_unknown_items(ws)
     for name, share in health.shared_users(ws).items():
         log.info("%.0f%% of the users in the %s also search", 100 * share, name)
     return days

@@ -27,8 +27,8 @@ class Robots(Section):
     """Searching through a whole day and night without a rest marks a robot."""
     daily_queries: int = Field(100, ge=0)
     """More different queries than this from one user in a day mark a robot. 0 turns the rule off."""
-    daily_items: int = Field(500, ge=0)
-    """More different items than this viewed in a day, with no purchase, mark a robot. 0 turns the rule off."""
+    daily_views: int = Field(500, ge=0)
+    """More views than this in a day, or four times as many by a buyer, mark a robot. 0 turns the rule off."""
     clockwork: bool = True
     """Many searches at an even pace mark a robot."""
     probes: bool = True

@@ -1,6 +1,7 @@
 """Tell from an event's name whether it is a view, a cart or a purchase."""
 
 from collections.abc import Mapping
+from unicodedata import normalize
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -37,7 +38,7 @@ def kinds(names: pa.ChunkedArray, own: Mapping[str, str]) -> pa.ChunkedArray:
     """Each name's kind, or NULL if it is none of the three. `own` is the setting `event_names`."""
     known = _KINDS | {plain(name): None if kind == "other" else kind for name, kind in own.items()}
     distinct = names.unique()
-    found = [known.get(plain(name or "")) for name in distinct.to_pylist()]
+    found = [known.get(plain(normalize("NFKC", name or ""))) for name in distinct.to_pylist()]
     return pc.take(pa.array(found, pa.string()), pc.index_in(names, distinct))
 
 
