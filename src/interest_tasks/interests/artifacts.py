@@ -79,4 +79,6 @@ READINGS = Artifact("corpora/{}/readings/{}", Facts)
 TOPICS = Artifact("models/{}/topics", TopicFacts)
 WEIGHTS = Artifact("models/{}/train", Facts)
 """The paper's classifier."""
+ITEMS = Artifact("profiles/{}/items", Facts)
+"""By plan. Only a log with events has it."""
 SCORES = Artifact("{}/scores/{}-of-{}", ScoreFacts)

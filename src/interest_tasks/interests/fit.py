@@ -3,6 +3,7 @@
 from interest_tasks.stages import Stage
 
 _CLUSTER = Stage("interests.themes.cluster.cluster", sharded=True)
+_ITEMS = Stage("interests.profiles.items.items")
 _PROFILE = Stage("interests.profiles.profile.profile", sharded=True)
 
 LEARN = (
@@ -11,6 +12,7 @@ LEARN = (
     _CLUSTER,
     Stage("interests.labels.labels.labels"),
     Stage("interests.profiles.train.train"),
+    _ITEMS,
     _PROFILE,
 )
-APPLY = (_CLUSTER, _PROFILE)
+APPLY = (_CLUSTER, _ITEMS, _PROFILE)

@@ -47,6 +47,11 @@ class Histories:
             width,
         )
 
+    @classmethod
+    def of_no_searches(cls, user_ids: pa.Array, width: int) -> Self:
+        none = np.zeros(0, np.int32)
+        return cls(user_ids, none, none, none, none, none.astype(bool), np.zeros(1, np.int64), none, width)
+
     def select(self, wanted: np.ndarray) -> Self:
         """Only some searches. Users, sessions and themes keep their numbers."""
         rows = np.flatnonzero(wanted)

@@ -180,3 +180,44 @@ SUSPECT = 0.35
 """It is held when its queries and their company are this sensitive."""
 SENSITIVE = 0.6
 """It is held when the word itself is this sensitive, and refused when they are too."""
+
+# What an item is about (items/ and profiles/items.py)
+
+LEAD_MINUTES = 10
+"""An event that names no search was led to by the user's last search, if it is this recent."""
+MAX_VOTERS = 100
+"""An item is judged on the queries of at most this many of the people whom a search led to it."""
+ITEM_SHARE = 0.5
+ITEM_VOTERS = 2
+"""An item outside the catalogue is on topic when this share of those people's queries are, from this many."""
+FAINTEST_ITEM = 0.02
+"""An item's strength for a label is from 0 to 1. Less than this says nothing, even for a runner-up."""
+SENSITIVE_LEADS = 1 / 3
+SENSITIVE_DOUBT = 3
+"""An item is sensitive when this share of those people came by a sensitive query, counting this many more."""
+NAMED_TITLE = 0.3
+"""A title has more words than a query, so one that holds a keyword is on topic when it is this close."""
+MAX_TITLE_WORDS = 10_000
+"""The encoder reads at most this many of the catalogue's words that few people search for, commonest first."""
+STAND_IN = 0.55
+"""A word that no one searches for is read as the log's nearest term, if that is this close."""
+THING_SHARE = 1 / 3
+"""A label names a thing, not a topic, when this share of the items that mention it are that thing."""
+
+# What events add (profiles/events.py)
+
+WELL_KNOWN = 100
+"""A view of an item outside the catalogue counts from 0 to 1, with the square root of its openings up to this."""
+CATALOGUE_VIEW = 0.3
+CART_WEIGHT = 1.5
+"""What a view of an item in the catalogue counts for, and any cart or purchase."""
+TOPIC_EVENTS = 12.0
+FOUND_EVENTS = 2.0
+"""They are multiplied by this for an advertiser's label and for a found one, as their queries' parts differ."""
+BUSY_ITEMS = 60
+"""Each item counts half for someone who has lately opened this many."""
+AGREEMENT = 4.0
+"""Searches and events that agree add this many times the geometric mean of the two."""
+MEMBER_VIEWS = 2
+MEMBER_VIEW_SHARE = 0.03
+"""Views make a member when this many are on topic, and they are this share of all that the person opened."""

@@ -42,21 +42,25 @@ def runners_up(users: int) -> int:
     return min(max(1_000_000 // max(users, 1), 10), 500)
 
 
-def active(block: Histories, today: int, active_days: int) -> np.ndarray:
-    """Whether each user has searched lately enough to be a member of anything."""
-    return _last_day(block) > today - active_days
+def active(block: Histories, today: int, active_days: int, last_event: np.ndarray | int = 0) -> np.ndarray:
+    """Whether each user has searched, or had an event, lately enough to be a member of anything."""
+    return _last_day(block, last_event) > today - active_days
 
 
 def tables(
     found: Affinities,
     block: Histories,
+    last_event: np.ndarray,
     labels: list[Label],
     groups: Groups,
     today: int,
     active_days: int,
     runners: int,
 ) -> list[pa.Table]:
-    """A block of users' scores, activity and keyword counts. `groups` are the labels' keywords."""
+    """A block of users' scores, activity and keyword counts. `groups` are the labels' keywords.
+
+    `last_event` is the day of each user's latest event, or 0.
+    """
     # Each user's runners-up, best first, and then their memberships.
     order = np.lexsort((-found.score, found.member, found.user))
     place = np.arange(len(order)) - np.searchsorted(found.user, found.user)
@@ -66,7 +70,7 @@ def tables(
     # One short burst, long ago, was passing even if the label is usually lasting.
     usually = np.array([one.lasting for one in labels])[label] & (age < LASTING_DAYS)
     ids = pa.array([one.label_id for one in labels], pa.string())
-    is_active = active(block, today, active_days)
+    is_active = active(block, today, active_days, last_event)
     sessions = ragged.runs(block.session)
     session_user = block.user[sessions[:-1]]
     by_session = match(block.offsets, block.terms, groups, ragged.owners(sessions))
@@ -82,10 +86,10 @@ def tables(
         ],
         [
             block.user_ids,
-            np.bincount(block.user),
-            np.bincount(session_user),
+            np.bincount(block.user, minlength=block.users),
+            np.bincount(session_user, minlength=block.users),
             np.bincount(block.user[block.day > today - RECENT_DAYS], minlength=block.users),
-            pa.array(_last_day(block), pa.date32()),
+            pa.array(_last_day(block, last_event), pa.date32()),
             is_active,
         ],
         [_coded(typed.row, block.user_ids), _coded(typed.col, ids), typed.data.astype(np.int32)],
@@ -93,8 +97,10 @@ def tables(
     return [pa.table(values, schema=schema) for values, schema in zip(columns, SCHEMAS, strict=True)]
 
 
-def _last_day(block: Histories) -> np.ndarray:
-    return block.day[ragged.runs(block.user)[1:] - 1]
+def _last_day(block: Histories, last_event: np.ndarray | int) -> np.ndarray:
+    last, ends = np.zeros(block.users, np.int32), ragged.runs(block.user)[1:] - 1
+    last[block.user[ends]] = block.day[ends]
+    return np.maximum(last, last_event, dtype=np.int32)
 
 
 def _coded(rows: np.ndarray, values: pa.Array) -> pa.DictionaryArray:

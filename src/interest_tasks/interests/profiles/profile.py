@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from contextlib import ExitStack
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from interest_tasks import threads
 from interest_tasks.interests.artifacts import DPMI, SCORES, THEMES, ScoreFacts
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import Plan
+from interest_tasks.interests.profiles import items
 from interest_tasks.storage import database
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.workspace import Workspace
@@ -21,6 +22,9 @@ from interest_tasks.storage.workspace import Workspace
 log = logging.getLogger(__name__)
 
 TABLES = ("scores", "users", "keyword_counts")
+ITEM_DAYS = "item_days.parquet"
+BROWSERS_AT_ONCE = 10_000
+"""The users in a block of those who never search."""
 
 
 def profile(ws: Workspace, plan_name: str, shard: int) -> Manifest[ScoreFacts]:
@@ -29,13 +33,19 @@ def profile(ws: Workspace, plan_name: str, shard: int) -> Manifest[ScoreFacts]:
 
 
 def attach(ws: Workspace, con: database.Connection, plan: Plan) -> None:
-    """Show a plan's shards as the views `scores`, `users`, `keyword_counts` and `user_themes`."""
+    """Show a plan's shards as the views `scores`, `users`, `keyword_counts` and `user_themes`.
+
+    The views of `items.attach` come too, and with events, `item_days`.
+    """
     shards = plan.shard_manifests(ws, SCORES)
     for table in TABLES:
         database.view_parquet(con, table, [ws.url(shard, f"{table}.parquet") for shard in shards])
     themes = [ws.url(shard, "themes.parquet") for shard in plan.shard_manifests(ws, THEMES)]
     database.view_parquet(con, "themed_searches", themes)
     database.create_view(con, "user_themes", "interests/profiles/user_themes")
+    items.attach(ws, con, plan)
+    if plan.log.has_events:
+        database.view_parquet(con, "item_days", [ws.url(shard, ITEM_DAYS) for shard in shards])
 
 
 def sizes(ws: Workspace, plan: Plan) -> dict[str, int]:
@@ -50,23 +60,38 @@ def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> ScoreFacts:
     # Readers of profiles, the web page among them, do not wait for SciPy.
     from interest_tasks.interests.histories import COLUMNS, Histories
     from interest_tasks.interests.keywords import encode
-    from interest_tasks.interests.profiles import membership, train
+    from interest_tasks.interests.profiles import browsing, events, membership, train
     from interest_tasks.interests.terms.vocabulary import Vocabulary
 
     vocabulary, labels = Vocabulary(ws, plan), read_labels(ws, plan.version)
     groups = [encode(label.keys, vocabulary.index) for label in labels]
     stored = ws.require(plan.shard(THEMES, shard))
     themes = database.read_parquet(ws, stored, "themes.parquet", [*COLUMNS, "query"])
-    histories = Histories.of(themes, len(vocabulary)).blocks(len(labels))
-    ends = accumulate(len(block.user) for block in histories)
-    blocks = list(zip(histories, pairwise([0, *ends]), strict=True))
+    searchers = Histories.of(themes, len(vocabulary))
+    browsed, histories = browsing.Browsing.none(searchers.users), searchers.blocks(len(labels))
+    if plan.log.has_events:
+        with database.connect(ws) as con:
+            browsing.write_item_days(con, plan, shard, out / ITEM_DAYS)
+            items.attach(ws, con, plan)
+            browsed = browsing.Browsing.read(con, plan, searchers.user_ids, labels)
+        for start in range(0, len(browsed.others), BROWSERS_AT_ONCE):
+            histories.append(
+                Histories.of_no_searches(browsed.others[start:][:BROWSERS_AT_ONCE], len(vocabulary))
+            )
+    del searchers
+    first_searches = accumulate((len(block.user) for block in histories), initial=0)
+    first_users = accumulate((block.users for block in histories), initial=0)
+    blocks = list(zip(histories, first_searches, first_users, strict=False))
     runners = membership.runners_up(ws.require(DPMI.at(plan.corpus)).facts.users)
     score, active_days = train.scorer(ws, plan), plan.settings.labels.active_days
 
-    def work(part: tuple[Histories, tuple[int, int]]) -> list[pa.Table]:
-        block, (start, end) = part
-        found = score(block, themes["query"][start:end].combine_chunks())
-        return membership.tables(found, block, labels, groups, plan.today, active_days, runners)
+    def work(part: tuple[Histories, int, int]) -> list[pa.Table]:
+        block, first_search, first_user = part
+        queries = themes["query"].slice(first_search, len(block.user)).combine_chunks()
+        searched = score(block, queries) if len(queries) else events.NO_SEARCHES
+        found = events.combine(searched, browsed.opened.of_users(first_user, block.users), labels)
+        last_event = browsed.last_day[first_user:][: block.users]
+        return membership.tables(found, block, last_event, labels, groups, plan.today, active_days, runners)
 
     members, users, active = np.zeros(len(labels), int), 0, 0
     with ExitStack() as stack:

@@ -64,6 +64,14 @@ def load_judge(ws: Workspace, plan: Plan) -> Judge:
         return Judge(space, model.labels, model.sensitive_keys, arrays["topics"])
 
 
+def any_judge(ws: Workspace, plan: Plan) -> Judge:
+    """The paper's method has no judge of its own, but rules and conversions still need each item's labels."""
+    if plan.settings.method != "paper":
+        return load_judge(ws, plan)
+    build = Plan.open(ws, plan.version)
+    return fit_judge(ws, build, embed.embed(ws, build), Model.open(ws, build.version).labels)
+
+
 def fit_judge(ws: Workspace, build: Plan, space: Manifest, labels: list[Label]) -> Judge:
     """A judge for any labels, on a version's training history. Nothing is stored."""
     sample = Sample.read(ws, build, len(Vocabulary(ws, build)), ("query",))

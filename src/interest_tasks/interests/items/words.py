@@ -1,0 +1,72 @@
+"""The words of a catalogue that few people search for, so that the log cannot say what they mean."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from interest_tasks import ragged
+from interest_tasks.interests import parameters
+from interest_tasks.interests.meaning.space import Reader, Space
+from interest_tasks.text.tokens import Tokens, listed_keys, tokenise
+
+WORDS_AT_ONCE = 256
+"""Their closeness to 30,000 terms takes 61 MB."""
+
+
+class Word(NamedTuple):
+    stand_in: str
+    """The log's nearest term, if the log lacks the word and has one that is near enough."""
+    sensitive: bool
+
+
+def rare(space: Space, catalogue: Iterable[pa.RecordBatch]) -> list[str]:
+    """The commonest first."""
+    common = {*compress(space.terms, space.users >= parameters.MIN_PEOPLE)}
+    common |= listed_keys("generic", space.language)
+    counts: Counter[str] = Counter()
+    for items in catalogue:
+        tokens = _tokens(items, space.language)
+        for word, term, count in zip(
+            tokens.words, tokens.term_of_word, np.bincount(tokens.word_ids), strict=True
+        ):
+            if word.isalpha() and tokens.terms[term] not in common:
+                counts[word] += count
+    return sorted(counts, key=lambda word: (-counts[word], word))[: parameters.MAX_TITLE_WORDS]
+
+
+def read(
+    words: list[str], space: Space, encoder: Reader | None, suggests: Callable[[str], str | None]
+) -> dict[str, Word]:
+    """`suggests` gives the sensitive topic that a word suggests. No word's result depends on the others."""
+    # The encoder only sees the spelling of a word that it does not know.
+    known = list(compress(words, encoder.knows(words))) if encoder and words else []
+    lacking = list(compress(known, ~space.of_texts(known).any(axis=1)))
+    common = np.flatnonzero(space.users[: len(space.terms)] >= parameters.MIN_PEOPLE)
+    terms, nearest = space.vectors[common].astype(np.float64), {}
+    for start in range(0, len(lacking) if encoder and len(common) else 0, WORDS_AT_ONCE):
+        some = lacking[start : start + WORDS_AT_ONCE]
+        closeness = space.of_encoded(encoder.encode(some).astype(np.float64)) @ terms.T  # type: ignore[union-attr]
+        for word, row in zip(some, closeness, strict=True):
+            if row.max() >= parameters.STAND_IN:
+                nearest[word] = space.terms[common[row.argmax()]]
+    return {word: Word(nearest.get(word, ""), bool(suggests(word))) for word in words}
+
+
+def explained(items: pa.RecordBatch, words: Mapping[str, Word], language: str) -> pa.RecordBatch:
+    """The items that have no sensitive word, with a column of their words' stand-ins."""
+    tokens = _tokens(items, language)
+    meant = [words.get(word, Word("", False)) for word in tokens.words]
+    sensitive = np.array([one.sensitive for one in meant], bool)[tokens.word_ids]
+    stand_ins = pa.array([one.stand_in for one in meant], pa.string()).take(tokens.word_ids)
+    joined = pc.binary_join(pa.ListArray.from_arrays(tokens.offsets.astype(np.int32), stand_ins), " ")
+    harmless = np.bincount(ragged.owners(tokens.offsets), sensitive, len(items)) == 0
+    return items.append_column("stand_ins", pc.utf8_trim_whitespace(joined)).filter(harmless)
+
+
+def _tokens(items: pa.RecordBatch, language: str) -> Tokens:
+    return tokenise(pc.binary_join_element_wise(items["title"], items["category"], " "), language)

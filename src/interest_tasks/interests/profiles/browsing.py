@@ -1,0 +1,65 @@
+"""A group of users' events, lined up with their searches."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from interest_tasks.interests import parameters
+from interest_tasks.interests.label import Label
+from interest_tasks.interests.plan import Plan
+from interest_tasks.interests.profiles.events import Opened
+from interest_tasks.storage import database
+from interest_tasks.storage.database import Connection
+
+
+@dataclass(frozen=True)
+class Browsing:
+    """Users are numbered: first those who searched, and then the `others`."""
+
+    others: pa.Array
+    """The ids of the users who have events and no searches."""
+    last_day: np.ndarray
+    """For each user, that of their latest event as Arrow counts days, or 0."""
+    opened: Opened
+
+    @classmethod
+    def none(cls, searchers: int) -> Self:
+        nothing = Opened(*np.zeros((len(Opened._fields), 0), int))
+        return cls(pa.array([], pa.string()), np.zeros(searchers, np.int32), nothing)
+
+    @classmethod
+    def read(cls, con: Connection, plan: Plan, searchers: pa.Array, labels: list[Label]) -> Self:
+        """From `item_days` and `item_verdicts`. In the paper's method events make a user active, and no more."""
+        last = database.query(con, "interests/profiles/last_events").to_arrow_table()
+        others = last["user_id"].filter(pc.invert(pc.is_in(last["user_id"], searchers))).combine_chunks()
+        users = pa.concat_arrays([searchers, others])
+        day = last["day"].cast(pa.int32()).take(pc.index_in(users, last["user_id"])).fill_null(0).to_numpy()
+        ids = pa.array(
+            [] if plan.settings.method == "paper" else [one.label_id for one in labels], pa.string()
+        )
+        for name, values in (("user", users), ("label", ids)):
+            numbers = np.arange(len(values), dtype=np.int32)
+            con.register(f"numbered_{name}s", pa.table({f"{name}_id": values, f"{name}_number": numbers}))
+        found = database.query(
+            con,
+            "interests/profiles/event_evidence",
+            today=plan.as_of,
+            days=parameters.EVIDENCE_DAYS,
+            half_life=parameters.HALF_LIFE_DAYS,
+            cart_weight=parameters.CART_WEIGHT,
+            busy=parameters.BUSY_ITEMS,
+        )
+        return cls(others, day, Opened(*found.fetchnumpy().values()))
+
+
+def write_item_days(con: Connection, plan: Plan, shard: int, target: Path) -> None:
+    """Store a shard's events, as far back as any is evidence or makes a user active. Show them as `item_days`."""
+    days = max(parameters.EVIDENCE_DAYS, plan.settings.labels.active_days)
+    plan.history.between(plan.as_of - timedelta(days - 1), None).attach(con, shard, plan.shards)
+    database.write_parquet(con, target, "interests/profiles/item_days")
+    database.view_parquet(con, "item_days", [str(target)])
