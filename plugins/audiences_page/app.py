@@ -11,14 +11,14 @@ from starlette.exceptions import HTTPException as AnyHTTPException
 from interest_tasks.audiences.rankings.publication import NothingPublished
 from interest_tasks.errors import UserError
 
-from . import access, builder, curation, held, labels, lookalikes, reports, saved_audiences, users
+from . import access, builder, curation, held, labels, lookalikes, reports, saved_audiences, saving, users
 from .pages import HEADERS, Page
 
 log = logging.getLogger(__name__)
 
 # Routes instead of a StaticFiles mount or a schema, since those would escape the guard.
 app = FastAPI(dependencies=[Depends(access.viewer)], openapi_url=None)
-for part in (labels, builder, saved_audiences, lookalikes, curation, held, users, reports):
+for part in (labels, builder, saved_audiences, saving, lookalikes, curation, held, users, reports):
     app.include_router(part.router)
 
 

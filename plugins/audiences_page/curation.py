@@ -4,7 +4,8 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from interest_tasks.audiences import curation
-from interest_tasks.audiences.curation import Action, Change
+from interest_tasks.audiences.curation import Effect
+from interest_tasks.audiences.label_file import Action, Change
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.interests.label_names import fold
 
@@ -44,6 +45,11 @@ class Trial(Edit):
         return Edit.model_validate(self.model_dump() | {"exclusions": ", ".join(struck)})
 
 
+class Decision(Edit):
+    force: bool = False
+    """The seller has seen that it empties a saved audience."""
+
+
 @router.get("/curation")
 def form(page: PageDep, action: Action = "add", label: str = "") -> Response:
     return _render(page, Edit(action=action, label=label))
@@ -52,15 +58,17 @@ def form(page: PageDep, action: Action = "add", label: str = "") -> Response:
 @router.post("/curation/preview")
 def preview(page: PageDep, trial: Trial) -> Response:
     edit = trial.edit()
-    if edit.action == "add" and not edit.undo:
-        return _render(page, edit, brief=curation.brief(page.ws, edit.change()), before=trial.users_before)
-    return _render(page, edit, effect=curation.preview(page.ws, edit.change()))
+    return _render(page, edit, curation.preview(page.ws, edit.change()), trial.users_before)
 
 
 @router.post("/curation")
-def apply(page: PageDep, visitor: VisitorDep, edit: Edit) -> Response:
+def apply(page: PageDep, visitor: VisitorDep, decision: Decision) -> Response:
     visitor.require_trigger(BUILD_DAG)  # Before the edit is written, or the next build would apply it.
-    curation.record(page.ws, edit.change())
+    edit = Edit.model_validate(decision.model_dump())
+    effect = curation.preview(page.ws, edit.change())
+    if not decision.force and any(one.empties for one in effect.audiences):
+        return _render(page, edit, effect)  # Something has changed since the preview.
+    curation.write(page.ws, edit.change(), effect, decision.force, visitor.name)
     return publish(page, visitor)
 
 
@@ -70,15 +78,22 @@ def publish(page: PageDep, visitor: VisitorDep) -> Response:
     return page.next("/curation", "curated")
 
 
-def _render(page: Page, edit: Edit, **previewed: object) -> Response:
+def _render(
+    page: Page, edit: Edit, effect: Effect | None = None, users_before: int | None = None
+) -> Response:
     return page.render(
         "curation.html",
         published=publication.load(page.ws),
         edit=edit,
         changes=curation.changes(page.ws),
         pending=curation.pending(page.ws),
+        lingering=curation.lingering(page.ws),
+        is_live=curation.is_live(page.ws),
         run=runs.unsettled(BUILD_DAG, "assign_interests"),
-        **{"effect": None, "brief": None} | previewed,
+        effect=effect,
+        brief=effect and effect.brief,
+        before=users_before,
+        min_size=page.ws.settings.audiences.min_size,
     )
 
 

@@ -45,13 +45,13 @@ def approve(page: PageDep, visitor: VisitorDep, ticked: dict[str, str]) -> Respo
     """Each ticked box is a field of its own, whose value is a label."""
     if not ticked:
         raise UserError("Tick the labels to approve.")
-    review.record(page.ws, review.approval(page.ws, list(ticked.values())))
+    review.record(page.ws, review.approval(page.ws, list(ticked.values())), visitor.name)
     return _publish(page, visitor)
 
 
 @router.post("/held/withdraw", dependencies=[Depends(_approver)])
 def withdraw(page: PageDep, visitor: VisitorDep, given: Withdrawal) -> Response:
-    review.record(page.ws, review.withdrawal(page.ws, given.label))
+    review.record(page.ws, review.withdrawal(page.ws, given.label), visitor.name)
     return _publish(page, visitor)
 
 

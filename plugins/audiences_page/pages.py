@@ -11,6 +11,7 @@ from urllib.parse import quote, urlencode
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 
+from interest_tasks.audiences import curation
 from interest_tasks.audiences.define import expressions
 from interest_tasks.errors import UserError
 from interest_tasks.reports import html
@@ -54,6 +55,7 @@ class Page:
             "quote": expressions.quote,
             "visitor": self.visitor,
             "section": path.strip("/").partition("/")[0] or "labels",
+            "labels_are_live": lambda: curation.is_live(self.ws),
             "done": self.request.query_params.get("done"),
         }
         return TEMPLATES.get_template(template).render(shared | context)

@@ -1,10 +1,9 @@
 """Saved audiences: their list, their cards and their exports."""
 
 from fastapi import APIRouter, Depends, Response
-from pydantic import BaseModel
 
 from interest_tasks.audiences.browse import estimates, overview
-from interest_tasks.audiences.define import definitions, saved
+from interest_tasks.audiences.define import saved
 from interest_tasks.audiences.export import files, members
 from interest_tasks.audiences.rankings import publication
 
@@ -14,41 +13,16 @@ from .pages import PageDep
 
 router = APIRouter()
 
-
-class Naming(BaseModel):
-    name: str = ""
-    size: int | None = None
-    control_percent: float | None = None
-
-    @property
-    def control_share(self) -> float | None:
-        return self.control_percent and self.control_percent / 100
-
-
-class Draft(Naming):
-    expression: str = ""
-    editing: str | None = None
+_DELETED_SHOWN = 5
 
 
 @router.get("/saved")
 def listing(page: PageDep) -> Response:
-    publication.load(page.ws)
-    context = {"entries": overview.entries(page.ws), "run": runs.unsettled(EXPORT_DAG)}
-    return page.render("saved.html", settings=page.ws.settings.audiences, **context)
-
-
-@router.post("/saved")
-def save(page: PageDep, draft: Draft) -> Response:
-    same = draft.editing == saved.segment_id(draft.name.strip())
-    audience = definitions.save(
-        page.ws,
-        draft.name,
-        draft.expression,
-        size=draft.size,
-        control_share=draft.control_share,
-        replace=same,
-    )
-    return page.next(f"/saved/{audience.segment_id}", "saved")
+    published = publication.load(page.ws)
+    # One that is still live is always shown. The others are there to be restored.
+    gone = [one for n, one in enumerate(overview.deleted(page.ws)) if one.export.live or n < _DELETED_SHOWN]
+    context = {"entries": overview.entries(page.ws), "deleted": gone, "run": runs.unsettled(EXPORT_DAG)}
+    return page.render("saved.html", published=published, settings=page.ws.settings.audiences, **context)
 
 
 @router.get("/saved/{segment_id}")
@@ -57,7 +31,8 @@ def card(page: PageDep, segment_id: str) -> Response:
     entry = overview.entry(page.ws, audience)
     settings = page.ws.settings.audiences
     estimate = None if entry.problem else estimates.estimate(page.ws, audience)
-    context = {"audience": audience, "entry": entry, "estimate": estimate}
+    last_edit = saved.last_edit(page.ws, audience.segment_id)
+    context = {"audience": audience, "entry": entry, "estimate": estimate, "last_edit": last_edit}
     return page.render("audience.html", published=publication.load(page.ws), settings=settings, **context)
 
 
@@ -74,12 +49,6 @@ def download_members(page: PageDep, segment_id: str, control: bool = False) -> R
     audience = saved.read(page.ws, segment_id)
     table = members.members(page.ws, audience, control=control)
     return page.download(f"{audience.segment_id}{'_control' * control}.csv", files.encode(table, "csv"))
-
-
-@router.post("/saved/{segment_id}/delete")
-def delete(page: PageDep, segment_id: str) -> Response:
-    saved.delete(page.ws, segment_id)
-    return page.next("/saved", "deleted")
 
 
 @router.post("/exports")

@@ -38,6 +38,7 @@ __all__ = [  # noqa: F405
     "members",
     "preview",
     "read_saved",
+    "rename_saved",
     "save",
     "saved_audiences",
     "sql",

@@ -95,32 +95,36 @@ def plan_assignment(ws: "Workspace") -> "Plan":
     return plan.plan_assignment(ws)
 
 
-def curate(ws: "Workspace", change: "Change") -> "Effect | None":
+def curate(ws: "Workspace", change: "Change", force: bool = False) -> "Effect | None":
     """Write a label edit and publish it in this process, without a full rebuild."""
     from interest_tasks.audiences.curation import record
 
-    return _republish(ws, record(ws, change))
+    if effect := record(ws, change, force):
+        republish(ws)
+    return effect
 
 
 def approve(ws: "Workspace", approval: "review.Approval") -> "Effect | None":
     """The same for an operator's approval of held labels."""
     from interest_tasks.audiences.review import record
 
-    return _republish(ws, record(ws, approval))
+    if effect := record(ws, approval):
+        republish(ws)
+    return effect
 
 
-def _republish(ws: "Workspace", effect: "Effect | None") -> "Effect | None":
+def republish(ws: "Workspace") -> None:
+    """Make `labels.toml` live."""
+    from interest_tasks.audiences.curation import is_live
     from interest_tasks.interests import edits
 
-    if effect is None:
-        return None
     try:
         if aside := relabel(ws).aside:
             raise UserError(f"The current model stays: {aside}")
         assign(ws)
     except UserError as error:
-        raise UserError(f"The edit was written to {edits.FILE}, and is kept. {error}") from None
-    return effect
+        state = "is live" if is_live(ws) else "is not live. `interest-tasks labels publish` tries again"
+        raise UserError(f"The edit was written to {edits.FILE}, and {state}. {error}") from None
 
 
 def train_click_model(ws: "Workspace", models: list[str], force: bool = False) -> "Outcome":

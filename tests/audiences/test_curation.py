@@ -33,7 +33,7 @@ def test_edits_name_a_label_as_it_was_first_called_and_can_be_undone(tmp_path):
     assert edits.read(ws) == edits.Edits(rename={"car": "motors"}, merge={"car": ["van"]})
     curation.record(ws, Change("drop", "motors"))
     curation.record(ws, Change("rename", "car", undo=True))
-    assert edits.read(ws) == edits.Edits(drop=["car", "van"])
+    assert edits.read(ws) == edits.Edits(drop=["car", "van"], rename={"car": "auto"})
 
 
 @pytest.mark.parametrize(

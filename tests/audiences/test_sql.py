@@ -94,6 +94,12 @@ def test_changes_compare_the_members_with_what_was_sent(con, min_size, full, exp
     assert found.fetchall() == list(expected.items())
 
 
+@pytest.mark.parametrize(("min_size", "expected"), [(2, (1, 1)), (3, (0, 2))])
+def test_what_waits_is_the_difference_from_those_targeted(con, min_size, expected):
+    given(con, members=("user_id", "('a'), ('b')"), targeted=("user_id", "('b'), ('c')"))
+    assert database.query(con, "audiences/export/waiting", min_size=min_size).fetchall() == [expected]
+
+
 def test_those_who_remain_are_neither_leaving_nor_suppressed(con):
     given(con, sent=("user_id", "('a'), ('b'), ('c')"), leaving=("user_id", "('a'), ('z')"))
     con.execute("CREATE MACRO is_suppressed(id) AS id = 'c'")

@@ -190,7 +190,7 @@ class Sequences(RuleBasedStateMachine):
     @rule(segment=st.sampled_from(SEGMENTS), labels=st.lists(st.sampled_from(LABELS[:2]), unique=True))
     def save_or_delete(self, segment, labels):
         if labels:
-            self.project.run("audience", " OR ".join(labels), "--save", segment, "--replace")
+            self.project.run("audience", " OR ".join(labels), "--save", segment, "--replace", "--force")
             self.model.saved[segment] = labels
         elif self.model.saved.pop(segment, None):
             self.project.run("saved", "delete", segment)

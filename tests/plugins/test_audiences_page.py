@@ -141,6 +141,8 @@ def test_every_page_says_what_to_do_in_an_empty_workspace(app, visit, tmp_path):
         ("/saved", {"name": "A", "expression": "cycling", "control_percent": "nan"}, "control share"),
         ("/saved", {"name": "A", "expression": "cycling", "size": "many"}, "size"),
         ("/saved", {"name": "A", "expression": "(" * 100_000}, "longer than"),
+        ("/saved", {"name": "A", "weights": '{"cycling": NaN}'}, "Check"),
+        ("/saved/missing/undo", {}, "nothing to undo"),
         ("/saved/missing/delete", {}, "No saved audience"),
         ("/exports", {}, "export_to"),
         ("/lookalikes", {"user_ids": "a\nb"}, "too few"),
@@ -196,15 +198,14 @@ def test_a_label_links_to_its_parent_and_children_and_needs_no_description(visit
     assert f'<span class="chip">{child["keywords"][0]}</span>' in page
 
 
-def test_editing_replaces_only_the_audience_that_was_opened(visit, workspace):
+def test_editing_replaces_only_the_audience_that_was_opened_and_reviewed(visit, workspace):
     client = visit(workspace, "user")
     for name in ("One", "Two"):
-        client.post("/saved", json={"name": name, "expression": "cycling"}).raise_for_status()
-    assert (
-        client.post("/saved", json={"name": "Two", "expression": "fishing", "editing": "one"}).status_code
-        == 400
-    )
-    client.post("/saved", json={"name": "One", "expression": "fishing", "editing": "one"}).raise_for_status()
+        client.post("/saved", json={"name": name, "expression": "NOT cycling"}).raise_for_status()
+    draft = {"name": "One", "expression": "NOT fishing", "editing": "one"}
+    reviewed = draft | {"reviewed": it.read_saved(workspace, "One").revision}
+    tries = [reviewed | {"name": "Two"}, draft | {"as_copy": True}, draft, reviewed, reviewed]
+    assert [client.post("/saved", json=one).status_code for one in tries] == [400, 400, 200, 204, 200]
     assert [list(one.labels.values()) for one in it.saved_audiences(workspace)] == [["fishing"], ["cycling"]]
 
 
@@ -250,7 +251,9 @@ def test_hostile_queries_labels_and_names_stay_text_without_an_ad_log(app, visit
     client = visit(ws, "admin")
     it.curate(ws, it.Change("rename", "cycling", (HOSTILE,)))
     pipeline.run(ws)
-    client.post("/saved", json={"name": HOSTILE, "expression": "cycling"}).raise_for_status()
+    client.post(
+        "/saved", json={"name": HOSTILE, "expression": "cycling", "reviewed": "none"}
+    ).raise_for_status()
     card = f"/saved/{it.saved_audiences(ws)[0].segment_id}"
 
     pages = [
@@ -266,6 +269,7 @@ def test_hostile_queries_labels_and_names_stay_text_without_an_ad_log(app, visit
     answers += [
         client.get("/builder", params={"expression": HOSTILE}),
         client.post("/users", json={"user_id": HOSTILE}),
+        client.post("/saved", json={"name": HOSTILE, "expression": "NOT cycling"}),
     ]
     for answer in answers:
         found = Elements(answer.raise_for_status().text)

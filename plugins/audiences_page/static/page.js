@@ -72,6 +72,7 @@ async function post(form, button) {
   const next = response?.headers.get("X-Next");
   if (next) return location.assign(next);
   if (response) swap(await response.text());
+  if (response) document.querySelector("#review form")?.scrollIntoView({ block: "nearest" });
   form.ariaBusy = button.ariaBusy = "false";
 }
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import tomlkit
 
-from interest_tasks.audiences import curation
+from interest_tasks.audiences import curation, label_file
 from interest_tasks.audiences.define import names, saved
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
@@ -13,7 +13,7 @@ from interest_tasks.interests.label import Held
 from interest_tasks.interests.label_names import fold
 from interest_tasks.interests.model import read_held, read_labels
 from interest_tasks.interests.plan import Plan
-from interest_tasks.storage import lock, pointers
+from interest_tasks.storage import pointers
 from interest_tasks.storage.workspace import Workspace
 
 
@@ -95,11 +95,10 @@ def preview(ws: Workspace, given: Approval) -> curation.Effect | None:
     return curation.effect_of(ws, read_labels(ws, pointer.version), choice)
 
 
-def record(ws: Workspace, given: Approval) -> curation.Effect | None:
+def record(ws: Workspace, given: Approval, by: str | None = None) -> curation.Effect | None:
     """Write it to `labels.toml`. The next build applies it."""
     effect = preview(ws, given)
-    with lock.held(ws, "labels"):
-        ws.write(edits.FILE, _edited(ws, given).encode())
+    label_file.rewrite(ws, lambda: _edited(ws, given), by)
     return effect
 
 
@@ -116,14 +115,11 @@ def _held_with_edits(ws: Workspace) -> list[Held]:
 
 
 def _edited(ws: Workspace, given: Approval) -> str:
-    before = edits.read(ws).approve
-    document = tomlkit.parse((ws.read(edits.FILE) or b"").decode("utf-8-sig"))
-    section = document.setdefault("approve", tomlkit.table())
+    found, document = label_file.read(ws)
+    before, section = found.approve, document.setdefault("approve", tomlkit.table())
     for name, keywords in given.labels.items():
         if given.undo:
             section.pop(name, None)
         else:
             section[name] = [word for word in dict.fromkeys(before.get(name, []) + keywords) if word != name]
-    text = tomlkit.dumps(document)
-    edits.parse(text)
-    return text
+    return tomlkit.dumps(document)

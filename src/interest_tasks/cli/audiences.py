@@ -5,15 +5,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from interest_tasks.cli import labels
+from interest_tasks.cli.impacts import DryRun, Force, print_impacts
 from interest_tasks.cli.options import SetOption, WorkspaceOption, open_workspace, print_table
 
 if TYPE_CHECKING:
     from interest_tasks.audiences.browse.explanations import Affinity
+    from interest_tasks.audiences.browse.overview import Entry
     from interest_tasks.audiences.define.definitions import Audience
+    from interest_tasks.audiences.define.saved import Saved
     from interest_tasks.storage.workspace import Workspace
 
 app = typer.Typer()
-saved_app = typer.Typer(help="List, show, export and delete saved audiences.", no_args_is_help=True)
+saved_app = typer.Typer(
+    help="List, show, export, rename, delete and restore saved audiences.", no_args_is_help=True
+)
 app.add_typer(labels.app, name="labels")
 app.add_typer(saved_app, name="saved")
 
@@ -40,6 +45,8 @@ def audience(
     save: Save = None,
     control_share: Share = None,
     replace: Replace = False,
+    dry_run: DryRun = False,
+    force: Force = False,
     overrides: SetOption = None,
 ) -> None:
     """Show an audience's size and held-out lift, and export or save it."""
@@ -49,7 +56,7 @@ def audience(
     ws = open_workspace(workspace, overrides)
     definition = definitions.define(publication.load(ws), expression, size)
     _describe(ws, definition, campaign)
-    _export(ws, _save(ws, definition, save, control_share, replace), export)
+    _export(ws, _save(ws, definition, save, control_share, replace, dry_run, force), export)
 
 
 @app.command()
@@ -61,6 +68,8 @@ def lookalike(
     save: Save = None,
     control_share: Share = None,
     replace: Replace = False,
+    dry_run: DryRun = False,
+    force: Force = False,
     overrides: SetOption = None,
 ) -> None:
     """Find what sets a list of users apart, and more users like them."""
@@ -77,8 +86,9 @@ def lookalike(
         ],
     )
     print(f"{found.matched:,} of {found.given:,} ids are active users. The audience has {found.size:,}.")
+    print(f"{found.holding:,} of them hold one of these labels, and any others are runners-up.")
     print(f"It finds {found.recall:.0%} of held-out seeds, against {found.chance:.0%} by chance.")
-    _export(ws, _save(ws, found.definition, save, control_share, replace), export)
+    _export(ws, _save(ws, found.definition, save, control_share, replace, dry_run, force), export)
 
 
 @app.command()
@@ -129,22 +139,25 @@ def _queries(affinity: "Affinity") -> str:
 
 @saved_app.command("list")
 def list_saved(workspace: WorkspaceOption, overrides: SetOption = None) -> None:
-    """List the saved audiences, and what was last exported of each."""
+    """List the saved audiences, what is live of each, and what the next export changes."""
     from interest_tasks.audiences.browse import overview
 
+    ws = open_workspace(workspace, overrides)
+    leaving = [entry for entry in overview.deleted(ws) if entry.export.live]
     rows: list[list] = [
         [
             e.audience.segment_id,
             e.audience.name,
-            e.definition,
+            "deleted" if e in leaving else e.definition,
             e.users,
             e.export.live,
-            e.problem,
+            _export_state(e),
+            e.problem or e.export.failure,
         ]
-        for e in overview.entries(open_workspace(workspace, overrides))
+        for e in (*overview.entries(ws), *leaving)
     ]
     if rows:
-        print_table(["segment id", "name", "definition", "users", "exported", "problem"], rows)
+        print_table(["segment id", "name", "definition", "users", "exported", "export", "problem"], rows)
     else:
         print('No audience is saved yet. Save one with: interest-tasks audience "EXPRESSION" --save NAME')
 
@@ -158,7 +171,8 @@ def show(
     control: Annotated[bool, typer.Option("--control", help="Export the control group instead.")] = False,
     overrides: SetOption = None,
 ) -> None:
-    """Show a saved audience's definition, size and held-out lift."""
+    """Show a saved audience's definition, size and held-out lift, and what is live of it."""
+    from interest_tasks.audiences.browse import overview
     from interest_tasks.audiences.define import saved
 
     ws = open_workspace(workspace, overrides)
@@ -166,16 +180,52 @@ def show(
         raise typer.BadParameter("the control group is written to a file: add --export FILE.")
     found = saved.read(ws, name)
     _describe(ws, found, campaign)
+    entry = overview.entry(ws, found)
+    print_table(
+        ["live", "export", "problem"], [[entry.export.live, _export_state(entry), entry.export.failure]]
+    )
     _export(ws, found, export, control)
 
 
 @saved_app.command()
-def delete(name: Name, workspace: WorkspaceOption, overrides: SetOption = None) -> None:
+def rename(name: Name, new_name: str, workspace: WorkspaceOption, overrides: SetOption = None) -> None:
+    """Give a saved audience a new name. It keeps its segment id, its members and its control group."""
+    from interest_tasks.audiences.define import saved
+
+    audience = saved.rename(open_workspace(workspace, overrides), name, new_name)
+    print(f"Renamed. Its segment id is still {audience.segment_id}.")
+
+
+@saved_app.command()
+def delete(
+    name: Name, workspace: WorkspaceOption, dry_run: DryRun = False, overrides: SetOption = None
+) -> None:
     """Delete a saved audience."""
     from interest_tasks.audiences.define import saved
 
-    saved.delete(open_workspace(workspace, overrides), name)
-    print("Deleted. The next export sends a removal for each of its members.")
+    ws = open_workspace(workspace, overrides)
+    audience = saved.read(ws, name)
+    if _goes_ahead(ws, audience, None, dry_run, force=True):
+        saved.delete(ws, audience)
+        print("Deleted. The next export sends a removal for each of its members. `saved undo` restores it.")
+
+
+@saved_app.command()
+def undo(
+    name: Name,
+    workspace: WorkspaceOption,
+    dry_run: DryRun = False,
+    force: Force = False,
+    overrides: SetOption = None,
+) -> None:
+    """Put a saved audience back as it was before it was last saved, renamed or deleted."""
+    from interest_tasks.audiences.define import saved
+
+    ws = open_workspace(workspace, overrides)
+    segment_id, now, earlier = saved.undoable(ws, name)
+    if _goes_ahead(ws, now, earlier, dry_run, force):
+        saved.undo(ws, segment_id, over=now)
+        print("Undone. What is live does not change until the next export.")
 
 
 @saved_app.command("export")
@@ -213,18 +263,57 @@ def _describe(ws: "Workspace", audience: "Audience", campaign: str | None) -> No
 
 
 def _save(
-    ws: "Workspace", audience: "Audience", name: str | None, share: float | None, replace: bool
+    ws: "Workspace",
+    audience: "Audience",
+    name: str | None,
+    share: float | None,
+    replace: bool,
+    dry_run: bool,
+    force: bool,
 ) -> "Audience":
-    from interest_tasks.audiences.define import definitions
+    from interest_tasks.audiences.define import definitions, saved
 
     if name is None:
         if share:
             raise typer.BadParameter("only a saved audience has a control group: add --save NAME.")
         return audience
-    record = definitions.save(ws, name, audience, control_share=share, replace=replace)
-    control = f" {record.control_share * 100:g}% are held out as a control." if record.control_share else ""
-    print(f"Saved as {record.segment_id}.{control}")
+    earlier, name = saved.to_replace(ws, name, replace)
+    record = definitions.draft(ws, name, audience, None, share, earlier)
+    if _goes_ahead(ws, earlier, record, dry_run, force):
+        saved.write(ws, record, over=earlier)
+        share = record.control_share
+        print(
+            f"Saved as {record.segment_id}." + f" {share * 100:g}% are held out as a control." * bool(share)
+        )
+        print("What is live does not change until the next export.")
     return record
+
+
+def _goes_ahead(
+    ws: "Workspace", before: "Saved | None", after: "Saved | None", dry_run: bool, force: bool
+) -> bool:
+    """Show what a change to a saved audience would do, and refuse one that would empty a live segment."""
+    from interest_tasks.audiences import impact
+
+    impacts = impact.of_saving(ws, before, after)
+    print_impacts(ws, impacts)
+    if dry_run:
+        print("Nothing was saved.")
+    elif not force:
+        impact.refuse_emptying([one for one in impacts if one.live])
+    return not dry_run
+
+
+def _export_state(entry: "Entry") -> str:
+    export = entry.export
+    parts = (
+        [f"{'failed' if export.failure else 'checked'} {export.at:%Y-%m-%d %H:%M} UTC"] if export.at else []
+    )
+    if export.pending:
+        parts.append(f"saved, not live yet: +{export.additions:,}, −{export.removals:,}")
+    if entry.users is not None and not export.additions and export.removals == export.live:
+        parts.append("too small to export")
+    return "; ".join(parts)
 
 
 def _export(ws: "Workspace", audience: "Audience", target: str | None, control: bool = False) -> None:

@@ -1,15 +1,17 @@
-"""Commands: `labels list`, `show`, `add`, `drop`, `merge`, `rename`, `approve` and `undo`."""
+"""Commands: `labels list`, `show`, `add`, `drop`, `merge`, `rename`, `approve`, `undo`, `edits` and `publish`."""
 
 import textwrap
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from interest_tasks.cli.impacts import DryRun, Force, print_impacts
 from interest_tasks.cli.options import SetOption, WorkspaceOption, open_workspace, print_table
 from interest_tasks.errors import UserError
 
 if TYPE_CHECKING:
-    from interest_tasks.audiences.curation import Action, Effect
+    from interest_tasks.audiences.curation import Effect
+    from interest_tasks.audiences.label_file import Action
     from interest_tasks.audiences.review import Approval
     from interest_tasks.evaluation.intervals import Interval
     from interest_tasks.interests.profiles.preview import Preview
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Browse the labels, and curate them.", no_args_is_help=True)
 
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 Later = Annotated[
     bool, typer.Option("--later", help="Write labels.toml, and leave publishing to the next build.")
 ]
@@ -99,6 +100,7 @@ def add(
     ] = None,
     dry_run: DryRun = False,
     later: Later = False,
+    force: Force = False,
     overrides: SetOption = None,
 ) -> None:
     """Add an advertiser's label, from a brief in plain words or a few seed keywords, and publish it."""
@@ -107,7 +109,14 @@ def add(
         for given in (keywords, exclusions)
     )
     _curate(
-        open_workspace(workspace, overrides), "add", name, seeds, dry_run, later, exclusions=tuple(excluded)
+        open_workspace(workspace, overrides),
+        "add",
+        name,
+        seeds,
+        dry_run,
+        later,
+        force,
+        exclusions=tuple(excluded),
     )
 
 
@@ -117,10 +126,11 @@ def drop(
     workspace: WorkspaceOption,
     dry_run: DryRun = False,
     later: Later = False,
+    force: Force = False,
     overrides: SetOption = None,
 ) -> None:
     """Stop publishing a label."""
-    _curate(open_workspace(workspace, overrides), "drop", label, [], dry_run, later)
+    _curate(open_workspace(workspace, overrides), "drop", label, [], dry_run, later, force)
 
 
 @app.command()
@@ -130,10 +140,11 @@ def merge(
     workspace: WorkspaceOption,
     dry_run: DryRun = False,
     later: Later = False,
+    force: Force = False,
     overrides: SetOption = None,
 ) -> None:
     """Merge labels into the first. Saved audiences follow."""
-    _curate(open_workspace(workspace, overrides), "merge", label, others, dry_run, later)
+    _curate(open_workspace(workspace, overrides), "merge", label, others, dry_run, later, force)
 
 
 @app.command()
@@ -143,10 +154,11 @@ def rename(
     workspace: WorkspaceOption,
     dry_run: DryRun = False,
     later: Later = False,
+    force: Force = False,
     overrides: SetOption = None,
 ) -> None:
     """Give a label a new name. It keeps its id and its members."""
-    _curate(open_workspace(workspace, overrides), "rename", label, [name], dry_run, later)
+    _curate(open_workspace(workspace, overrides), "rename", label, [name], dry_run, later, force)
 
 
 @app.command()
@@ -177,20 +189,53 @@ def approve(
 @app.command()
 def undo(
     action: Literal["add", "drop", "merge", "rename", "approve"],
-    label: Annotated[str, typer.Argument(help="As labels.toml names it.")],
+    label: Annotated[str, typer.Argument(help="As `labels edits` names it.")],
     workspace: WorkspaceOption,
     dry_run: DryRun = False,
     later: Later = False,
+    force: Force = False,
     overrides: SetOption = None,
 ) -> None:
-    """Take an edit out of labels.toml."""
+    """Put back what was there before a label's latest edit of this kind."""
     from interest_tasks.audiences import review
 
     ws = open_workspace(workspace, overrides)
     if action == "approve":
         _review(ws, review.withdrawal(ws, label), dry_run, later)
     else:
-        _curate(ws, action, label, [], dry_run, later, undo=True)
+        _curate(ws, action, label, [], dry_run, later, force, undo=True)
+
+
+@app.command()
+def edits(workspace: WorkspaceOption, overrides: SetOption = None) -> None:
+    """List the edits in labels.toml, and say which are live."""
+    from interest_tasks.audiences import curation
+
+    ws = open_workspace(workspace, overrides)
+    pending = curation.pending(ws)
+    states = [(one, "not live yet" if one in pending else "live") for one in curation.changes(ws)]
+    states += [(one, "taken out, still live") for one in curation.lingering(ws)]
+    print_table(
+        ["edit", "label", "with", "without", "state"],
+        [[x.action, x.label, ", ".join(x.others), ", ".join(x.exclusions), state] for x, state in states],
+    )
+    _print_if_not_live(ws)
+
+
+@app.command()
+def publish(workspace: WorkspaceOption, overrides: SetOption = None) -> None:
+    """Make the edits in labels.toml live, without a full rebuild."""
+    from interest_tasks import pipeline
+
+    pipeline.republish(open_workspace(workspace, overrides))
+    print("The edits in labels.toml are live.")
+
+
+def _print_if_not_live(ws: "Workspace") -> None:
+    from interest_tasks.audiences import curation
+
+    if not curation.is_live(ws):
+        print("labels.toml has changes that are not live. `interest-tasks labels publish` applies them.")
 
 
 def lift_text(estimate: "Interval | None") -> str:
@@ -208,6 +253,7 @@ def _print_caution(ws: "Workspace") -> None:
 
     if caution := publication.load(ws).caution:
         print(caution)
+    _print_if_not_live(ws)
 
 
 def _curate(
@@ -217,23 +263,19 @@ def _curate(
     others: list[str],
     dry_run: bool,
     later: bool,
+    force: bool,
     undo: bool = False,
     exclusions: tuple[str, ...] = (),
 ) -> None:
-    from interest_tasks import pipeline
     from interest_tasks.audiences import curation
     from interest_tasks.storage import pointers
 
     change = curation.Change(action, label, tuple(others), undo, exclusions)
-    if dry_run:
-        effect: Effect | None = curation.preview(ws, change)
-        if effect and effect.brief:
-            _print_brief(effect.brief)
-    else:
-        if action == "add" and not undo and pointers.model(ws):
-            _print_brief(curation.brief(ws, change))
-        effect = (curation.record if later else pipeline.curate)(ws, change)
-    _print_effect(effect, dry_run, later)
+    effect = curation.preview(ws, change) if dry_run or pointers.model(ws) else None
+    _print_effect(ws, effect)
+    if not dry_run:
+        curation.write(ws, change, effect, force)
+    _finish(ws, effect, dry_run, later)
 
 
 def _print_brief(found: "Preview") -> None:
@@ -266,38 +308,47 @@ def _print_brief(found: "Preview") -> None:
 
 
 def _review(ws: "Workspace", approval: "Approval", dry_run: bool, later: bool) -> None:
-    from interest_tasks import pipeline
     from interest_tasks.audiences import review
 
-    step = review.preview if dry_run else review.record if later else pipeline.approve
-    _print_effect(step(ws, approval), dry_run, later)
+    effect = (review.preview if dry_run else review.record)(ws, approval)
+    _print_effect(ws, effect)
+    _finish(ws, effect, dry_run, later)
 
 
-def _print_effect(effect: "Effect | None", dry_run: bool, later: bool) -> None:
-    if effect:
-        rows: list[list] = [
-            *_replaced(effect.brief),
-            *(["new", new.label, ", ".join(new.description)] for new in effect.new),
-            *(["merged", old.label, f"into {new.label}"] for old, new in effect.merged),
-            *(["renamed", old.label, f"to {new.label}"] for old, new in effect.renamed),
-            *(["held", one.label, one.reason] for one in effect.held),
-            *(["gone", old.label, ""] for old in effect.gone),
-            *(
-                ["stops", name, "a saved audience that needs a label that is gone"]
-                for name in effect.broken_audiences
-            ),
-        ]
-        print_table(["change", "label", ""], rows or [["none", "", "The list of labels stays the same."]])
-        if effect.held:
-            print("What is held is not published until an operator runs `interest-tasks labels approve`.")
+def _print_effect(ws: "Workspace", effect: "Effect | None") -> None:
+    if not effect:
+        return
+    if effect.brief:
+        _print_brief(effect.brief)
+    rows: list[list] = [
+        *_replaced(effect.brief),
+        *(["new", new.label, ", ".join(new.description)] for new in effect.new),
+        *(["merged", old.label, f"into {new.label}"] for old, new in effect.merged),
+        *(["renamed", old.label, f"to {new.label}"] for old, new in effect.renamed),
+        *(["held", one.label, one.reason] for one in effect.held),
+        *(["gone", old.label, ""] for old in effect.gone),
+    ]
+    if effect.unsupported:
+        rows.append(["not back", effect.unsupported, "The log no longer gives it. Use `labels add`."])
+    print_table(["change", "label", ""], rows or [["none", "", "The list of labels stays the same."]])
+    print_impacts(ws, effect.audiences)
+    if effect.held:
+        print("What is held is not published until an operator runs `interest-tasks labels approve`.")
+
+
+def _finish(ws: "Workspace", effect: "Effect | None", dry_run: bool, later: bool) -> None:
+    from interest_tasks import pipeline
+
     if dry_run:
         print("Nothing was written.")
-    elif effect and effect.brief and not effect.brief.label:
-        print("Written to labels.toml. The label is held, so it has no members yet.")
-    elif effect and not later:
-        print("Written to labels.toml, and published.")
+    elif later or not effect:
+        print("Written to labels.toml, and not live yet. The next build applies it.")
     else:
-        print("Written to labels.toml. The next build applies it.")
+        pipeline.republish(ws)
+        if effect.brief and not effect.brief.label:
+            print("Written to labels.toml. The label is held, so it has no members yet.")
+        else:
+            print("Written to labels.toml, and published.")
 
 
 def _replaced(found: "Preview | None") -> list[list[str]]:

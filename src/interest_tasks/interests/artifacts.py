@@ -41,6 +41,8 @@ class LabelFacts(Facts):
     refused: dict[str, str]
     """Labels that were asked for and not made, with the reason."""
     held: Sequence[Held] = ()
+    unedited: list[Label] | None = None
+    """The labels that the log gave, before any edit. The next version favours these. None in format 1."""
     cutoffs: dict[str, int]
     cut: dict[str, int]
 

@@ -1,6 +1,7 @@
 import numpy as np
 
 from interest_tasks.audiences.define import traits
+from interest_tasks.audiences.define.set_algebra import blended_depths, cut
 from interest_tasks.audiences.rankings.population import Population, Ranking
 
 USERS = 20_000
@@ -22,3 +23,11 @@ def test_random_seeds_have_no_traits_and_no_recall_to_boast_of():
     seeds = np.sort(np.random.default_rng(2).permutation(USERS)[:400])
     assert traits.traits(seeds, POPULATION) == []
     assert traits.held_out_recall(seeds, POPULATION, 2000) <= 0.1
+
+
+def test_the_default_size_takes_those_who_hold_a_label_and_few_runners_up():
+    weights = {"l3": 1.0, "l7": 0.7}
+    holding = traits.holders(weights, POPULATION)
+    chosen, _ = cut(blended_depths(weights, POPULATION), traits.evident_size(weights, POPULATION))
+    assert holding[chosen].mean() >= 0.9
+    assert chosen[holding].mean() > 0.8

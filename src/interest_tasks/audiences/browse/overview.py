@@ -37,6 +37,15 @@ def entry(ws: Workspace, audience: Saved) -> Entry:
     return Entry(audience, definition.spell(published), published.counts[key], export)
 
 
+def wording(ws: Workspace, audience: Saved) -> str:
+    """Its definition, in today's spellings if it still has all its labels."""
+    published = publication.load(ws)
+    try:
+        return definitions.define(published, audience).spell(published)
+    except UserError:
+        return definitions.as_saved(audience)
+
+
 def deleted(ws: Workspace) -> list[Entry]:
     """The deleted audiences, whose members stay live until an export removes them."""
     published = publication.load(ws)

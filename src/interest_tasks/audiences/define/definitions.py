@@ -105,9 +105,7 @@ def save(
 
     With no `control_share`, a replacement keeps the old share, so that its control group stays untargeted.
     """
-    earlier = saved.find(ws, name) if replace else None
-    if earlier and name.strip() == earlier.segment_id:
-        name = earlier.name
+    earlier, name = saved.to_replace(ws, name, replace)
     return saved.write(ws, draft(ws, name, audience, size, control_share, earlier), over=earlier)
 
 

@@ -26,6 +26,8 @@ class Lookalike:
     traits: dict[str, traits.Trait]
     """By label, the most telling first."""
     size: int
+    holding: int
+    """How many of its users are members of one of its labels. The others are runners-up."""
     recall: float
     """The share of seeds found by an audience of this size that was learnt without them."""
     chance: float
@@ -33,7 +35,7 @@ class Lookalike:
 
 
 def lookalike(ws: Workspace, user_ids: Iterable[str], size: int | None = None) -> Lookalike:
-    """By default the audience is ten times the seeds, up to a fifth of the active users."""
+    """By default the audience is as large as its labels' members make it, or else the minimum size."""
     given = {str(user_id) for user_id in user_ids}
     if len(given) > MAX_SEEDS:
         raise UserError(f"The list has more than {MAX_SEEDS:,} user ids. A sample of it will do as well.")
@@ -54,9 +56,14 @@ def lookalike(ws: Workspace, user_ids: Iterable[str], size: int | None = None) -
             f"No interest sets these {len(seeds):,} users apart from the others. "
             "Try a longer list, or one of users with more in common."
         )
-    usual = max(min(10 * len(seeds), population.size // 5), len(seeds), ws.settings.audiences.min_size)
-    definition = Definition(traits.weights(found), usual if size is None else size)
-    reached = len(definition.users(population))
+    weights = traits.weights(found)
+    if size is None:
+        size = max(traits.evident_size(weights, population), ws.settings.audiences.min_size)
+    definition = Definition(weights, size)
+    users = definition.users(population)
+    reached, holding = len(users), int(traits.holders(weights, population)[users].sum())
     named = {published.labels[trait.label_id].label: trait for trait in found}
     recall = traits.held_out_recall(seeds, population, reached)
-    return Lookalike(definition, len(given), len(seeds), named, reached, recall, reached / population.size)
+    return Lookalike(
+        definition, len(given), len(seeds), named, reached, holding, recall, reached / population.size
+    )

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import count
 
 from interest_tasks.audiences import history
@@ -96,6 +96,23 @@ def write(ws: Workspace, audience: Saved, over: Saved | None = None, by: str | N
     return audience
 
 
+def to_replace(ws: Workspace, name: str, allowed: bool) -> tuple[Saved | None, str]:
+    """The audience that saving under this name replaces, and the name to save. An id leaves the name as it is."""
+    earlier = find(ws, name)
+    if earlier and not allowed:
+        raise UserError(
+            f"The saved audience {earlier.segment_id} exists already. "
+            "Choose another name, or replace it with --replace (in Python, replace=True)."
+        )
+    return earlier, earlier.name if earlier and name.strip() == earlier.segment_id else name
+
+
+def rename(ws: Workspace, name: str, new_name: str) -> Saved:
+    """Give a saved audience a new name. It keeps its segment id, and so its control group."""
+    audience = read(ws, name)
+    return write(ws, replace(audience, name=new_name.strip()), over=audience)
+
+
 def delete(ws: Workspace, name: str | Saved, by: str | None = None) -> None:
     """Delete a saved audience. The next export sends a removal for each of its members."""
     audience = read(ws, name) if isinstance(name, str) else name
@@ -109,15 +126,15 @@ def last_edit(ws: Workspace, wanted: str) -> history.Step | None:
     return history.last_step(ws, _path(wanted))
 
 
-def undoable(ws: Workspace, name: str) -> tuple[Saved | None, Saved | None]:
-    """An audience as it is, and as it was before its last edit. None stands for not being there."""
+def undoable(ws: Workspace, name: str) -> tuple[str, Saved | None, Saved | None]:
+    """An audience's id, how it is, and how it was before its last edit. None stands for not being there."""
     now = find(ws, name)
     gone = [] if now else deleted(ws)
     audience = now or next((one for one in gone if one.segment_id == name), None) or _named(gone, name)
     step = audience and last_edit(ws, audience.segment_id)
-    if not step:
+    if not (audience and step):
         raise UserError(f"No edit of an audience called “{name}” is recorded, so there is nothing to undo.")
-    return now, _parsed(step.before)
+    return audience.segment_id, now, _parsed(step.before)
 
 
 def undo(ws: Workspace, wanted: str, over: Saved | None) -> None:

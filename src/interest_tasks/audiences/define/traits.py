@@ -16,6 +16,8 @@ MIN_Z = 3.1
 MIN_WEIGHT = 0.05
 SAMPLE = 20_000
 FOLDS = 5
+MIN_HOLDING = 0.9
+"""By default a lookalike stops where fewer than this share of the next users hold one of its labels."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,17 @@ def traits(seeds: np.ndarray, population: Population) -> list[Trait]:
 
 def weights(found: list[Trait]) -> dict[str, float]:
     return {trait.label_id: trait.weight for trait in found}
+
+
+def holders(learnt: dict[str, float], population: Population) -> np.ndarray:
+    """Whether each user is a member of any of these labels."""
+    return population.mask(np.concatenate([population.members(label_id) for label_id in learnt]))
+
+
+def evident_size(learnt: dict[str, float], population: Population) -> int:
+    """How far down a lookalike's ranking the users hold its labels. Beyond that they are mostly runners-up."""
+    best_first = np.argsort(set_algebra.blended_depths(learnt, population), kind="stable")
+    return int(np.argmax(np.cumsum(holders(learnt, population)[best_first] - MIN_HOLDING))) + 1
 
 
 def held_out_recall(seeds: np.ndarray, population: Population, size: int) -> float:

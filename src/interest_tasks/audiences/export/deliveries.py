@@ -62,6 +62,11 @@ def targeted(ws: Workspace, segment_id: str) -> pa.Table:
     return pa.table({"user_id": _users(_changes(ws, last), "keep", "add" if arrived else "remove")})
 
 
+def live_size(ws: Workspace, segment_id: str) -> int:
+    sent = last_sent(ws, segment_id)
+    return sent.size if sent else len(targeted(ws, segment_id))
+
+
 def is_live(ws: Workspace, delivery: Manifest[Delivery]) -> bool:
     """Whether the destination may still be targeting anyone."""
     return bool(delivery.facts.size) or not _is_sent(ws, delivery)

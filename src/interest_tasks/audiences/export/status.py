@@ -64,7 +64,7 @@ def status(
     segment_id, share = audience.segment_id, audience.control_share
     attempt = ws.read_json(_path(segment_id), Attempt.model_validate)
     last, sent = ws.manifest(DELIVERY.at(segment_id)), deliveries.last_sent(ws, segment_id)
-    live = sent.size if sent else len(deliveries.targeted(ws, segment_id))
+    live = deliveries.live_size(ws, segment_id)
     at = attempt.at if attempt else last and datetime.fromtimestamp(last.written_at, UTC)
     waiting = partial(Status, live, sent, at, attempt and attempt.failure)
     if definition is None:

@@ -30,6 +30,8 @@ class Choice:
     cutoffs: Cutoffs
     pointers: dict[str, dict[str, float]]
     """For each term of the labels' contexts, the ids of the labels that it points to, and how strongly."""
+    unedited: list[Label]
+    """The labels that the log gave, before any edit."""
 
 
 def choose(
@@ -41,27 +43,33 @@ def choose(
     kept: list[str],
     suggest: Suggest,
     nodes: Sequence[taxonomy.Node] = (),
+    unedited: list[Label] | None = None,
 ) -> Choice:
     """`kept` are the ids of labels that saved audiences use: they stay while anyone still types them.
 
-    The paper's method has no `meaning`, and so no tree and no taxonomy.
+    `previous` are the published labels, and `unedited` the same before any edit. Those are favoured, so an edit
+    leaves no trace once it is undone. The paper's method has no `meaning`, and so no tree and no taxonomy.
     """
     limits = settings.labels
     cutoffs = Cutoffs.scaled(survey.histories, survey.share, limits)
+    earlier = {label.label_id: label for label in (previous if unedited is None else unedited)}
+    known = list(({label.label_id: label for label in previous} | earlier).values())
     before = {
         label.label_id: Candidate(keywords, label.kind)
-        for label in previous
+        for label in known
         if not label.advertiser and (keywords := encode(label.keys, survey.index))
     }
     if meaning:
-        ranked = ranking.by_merit(survey, meaning, cutoffs, list(before.values()), limits.active_days)
+        favoured = [one for id_, one in before.items() if id_ in earlier]
+        ranked = ranking.by_merit(survey, meaning, cutoffs, favoured, limits.active_days)
     else:
         ranked = ranking.by_users(survey, cutoffs)
     editor = Editor(survey, edits, limits.allow, ranked)
     found = _best(editor.without_dropped(ranked), limits.max_labels)
 
-    for old in _pinned(survey, previous, before, set(kept)):
-        found += editor.without_dropped([] if editor.hidden(old.keywords) else [old], beside=found)
+    pinned = [old for old in _pinned(survey, known, before, set(kept)) if not editor.hidden(old.keywords)]
+    for old in pinned:
+        found += editor.without_dropped([old], beside=found)
     allowed = [Candidate([keyword]) for keyword in survey.keywords(limits.allow)]
     found += editor.without_dropped([one for one in allowed if editor.common(one.keywords)], beside=found)
     if meaning:
@@ -71,8 +79,25 @@ def choose(
     candidates, held = hold(editor, editor.merged(editor.with_added(found, suggest)), previous, kept)
     labels, pointers = _describe(survey, editor, candidates)
     if meaning and labels:
-        labels = _with_meaning(survey, meaning, labels, candidates, ranked, previous)
-    return Choice(labels, editor.refused, held, cutoffs, pointers)
+        labels = _with_meaning(survey, meaning, labels, candidates, ranked, known)
+    plain = _unedited(survey, [*_best(ranked, limits.max_labels), *pinned], labels, earlier)
+    return Choice(labels, editor.refused, held, cutoffs, pointers, plain)
+
+
+def _unedited(
+    survey: Survey, found: list[Candidate], labels: list[Label], earlier: dict[str, Label]
+) -> list[Label]:
+    """What the next choice reads of each. A label keeps its parent while an edit hides either of them."""
+    parents = {label.label_id: label.parent for label in labels}
+    plain: dict[str, Label] = {}
+    for one in found:
+        keys = list(map(survey.key, one.keywords))
+        own, *twins = map(label_id, keys)
+        parent = earlier[own].parent if own in earlier else None
+        if own in parents and (parent is None or parent in parents):
+            parent = parents[own]
+        plain.setdefault(own, Label(own, keys[0], keys, keys, one.kind, aliases=twins, parent=parent))
+    return list(plain.values())
 
 
 def _pinned(

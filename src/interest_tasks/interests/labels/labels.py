@@ -12,13 +12,12 @@ from threadpoolctl import threadpool_limits
 from interest_tasks.errors import UserError
 from interest_tasks.interests.artifacts import DPMI, LABELS, THEMES, LabelFacts
 from interest_tasks.interests.edits import Edits
-from interest_tasks.interests.label import Label
 from interest_tasks.interests.labels import readings, taxonomy
 from interest_tasks.interests.labels.choose import Choice, choose
 from interest_tasks.interests.labels.usage import Meaning
 from interest_tasks.interests.labels.word_usage import Survey
 from interest_tasks.interests.meaning import embed, encoder
-from interest_tasks.interests.model import held_notice, read_labels
+from interest_tasks.interests.model import held_notice
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
@@ -45,7 +44,7 @@ def preview(ws: Workspace, edits: Edits, kept: Sequence[str] = ()) -> Choice:
     )
     plan = tried[-1] if tried else Plan.open(ws, pointers.require_version(ws))
     plan = plan.with_labels(ws.settings.labels)
-    previous = [] if tried else read_labels(ws, plan.version)
+    previous = None if tried else ws.require(LABELS.at(plan.version)).facts
     # The edit will be applied with today's taxonomy, which may be newer than the version's.
     nodes = _nodes(ws, Log.read(ws)) if ws.settings.sources.taxonomy else []
     return _choose(ws, plan, read_survey(ws, plan), edits, previous, list(kept), nodes)
@@ -53,7 +52,7 @@ def preview(ws: Workspace, edits: Edits, kept: Sequence[str] = ()) -> Choice:
 
 def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
     survey = read_survey(ws, plan)
-    previous = _inherited(ws, plan, read_labels(ws, plan.previous) if plan.previous else [])
+    previous = _inherited(ws, plan)
     choice = _choose(ws, plan, survey, plan.edits, previous, plan.kept, _nodes(ws, plan.log))
     if choice.held and not choice.labels:
         raise UserError(
@@ -82,6 +81,7 @@ def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
         table=choice.labels,
         refused=choice.refused,
         held=choice.held,
+        unedited=choice.unedited,
         language=plan.settings.language,
         cutoffs=asdict(choice.cutoffs) | {"min_pair_sessions": corpus.min_pair_sessions},
         cut=corpus.cut | {"unclustered_queries": unclustered, "users_not_sampled": not_sampled},
@@ -96,10 +96,14 @@ def _nodes(ws: Workspace, snapshot: Log) -> list[taxonomy.Node]:
         return [taxonomy.Node(*row) for row in con.view("taxonomy").fetchall()]
 
 
-def _inherited(ws: Workspace, plan: Plan, previous: list[Label]) -> list[Label]:
+def _inherited(ws: Workspace, plan: Plan) -> LabelFacts | None:
     """The other method's labels have no claim to stay, unless a saved audience uses them."""
-    if plan.previous and Plan.open(ws, plan.previous).settings.method != plan.settings.method:
-        return [label for label in previous if label.ids & set(plan.kept)]
+    if plan.previous is None:
+        return None
+    previous = ws.require(LABELS.at(plan.previous)).facts
+    if Plan.open(ws, plan.previous).settings.method != plan.settings.method:
+        used = [label for label in previous.table if label.ids & set(plan.kept)]
+        return previous.model_copy(update={"table": used, "unedited": None})
     return previous
 
 
@@ -108,7 +112,7 @@ def _choose(
     plan: Plan,
     survey: Survey,
     edits: Edits,
-    previous: list[Label],
+    previous: LabelFacts | None,
     kept: list[str],
     nodes: list[taxonomy.Node],
 ) -> Choice:
@@ -118,9 +122,10 @@ def _choose(
     elif nodes:
         log.warning("The paper's method finds its own labels, so the taxonomy is not used.")
     suggest = partial(embed.keywords_for, ws, plan)
+    table, unedited = (previous.table, previous.unedited) if previous else ([], None)
     # BLAS sums in another order on another number of cores.
     with threadpool_limits(1, "blas"):
-        return choose(survey, meaning, plan.settings, edits, previous, kept, suggest, nodes)
+        return choose(survey, meaning, plan.settings, edits, table, kept, suggest, nodes, unedited)
 
 
 def read_survey(ws: Workspace, plan: Plan) -> Survey:

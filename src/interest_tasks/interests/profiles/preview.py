@@ -116,6 +116,12 @@ def preview(ws: Workspace, edits: Edits, name: str, kept: Sequence[str] = ()) ->
     return _with_audience(log, _with_descendants(label, log.model.labels), found)
 
 
+def affinities_for(ws: Workspace, wanted: list[Label]) -> tuple[Sample, evidence.Affinities]:
+    """A sample of today's users, and their affinities to labels that need not be published."""
+    log = _open(ws)
+    return log.sample, _scored(log, wanted)[2]
+
+
 def _open(ws: Workspace) -> _Log:
     version, mark = pointers.require_version(ws), ws.read(ERASURE_MARK)
     today = pointers.publication(ws) or version
@@ -168,21 +174,27 @@ def _with_descendants(label: Label, published: list[Label]) -> list[Label]:
     return family
 
 
-def _with_audience(log: _Log, family: list[Label], found: Preview) -> Preview:
-    """For the first label of `family`. The others are below it, so their queries count too."""
-    label = family[0]
-    survey, sample, today = log.survey, log.sample, log.today.today
+def _scored(log: _Log, wanted: list[Label]) -> tuple[Judge, evidence.Evidence, evidence.Affinities]:
+    """What training these labels and profiling the sample's users would give."""
+    survey, histories, today = log.survey, log.sample.histories, log.today.today
     distinct = survey.histories.latest
     judge = Judge.fit(
         survey.screen.space,
-        family,
+        wanted,
         log.model.sensitive_keys,
         survey.queries.filter(distinct).combine_chunks(),
         survey.histories.user[distinct],
     )
+    weighed = evidence.weigh(judge, histories, log.sample.table["query"].combine_chunks(), today)
+    return judge, weighed, evidence.affinities(weighed, histories, today)
+
+
+def _with_audience(log: _Log, family: list[Label], found: Preview) -> Preview:
+    """For the first label of `family`. The others are below it, so their queries count too."""
+    label = family[0]
+    survey, sample, today = log.survey, log.sample, log.today.today
     histories, queries = sample.histories, sample.table["query"].combine_chunks()
-    weighed = evidence.weigh(judge, histories, queries, today)
-    affinities = evidence.affinities(weighed, histories, today)
+    judge, weighed, affinities = _scored(log, family)
     member = affinities.member & (affinities.label == 0)
     active = membership.active(histories, today, log.build.settings.labels.active_days)
 

@@ -1,0 +1,147 @@
+"""What an edit would do to each saved audience: its size before and after, and whether that empties it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from interest_tasks.audiences import trial
+from interest_tasks.audiences.define import definitions, saved
+from interest_tasks.audiences.define.definitions import Definition
+from interest_tasks.audiences.define.saved import Saved
+from interest_tasks.audiences.export import deliveries, members
+from interest_tasks.audiences.rankings import publication
+from interest_tasks.audiences.rankings.publication import Publication
+from interest_tasks.errors import UserError
+from interest_tasks.interests.label import Label
+from interest_tasks.storage import database, pointers
+from interest_tasks.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Size:
+    users: int
+    exported: int
+    """Those outside the control group, or 0 if they are fewer than the minimum."""
+
+
+@dataclass(frozen=True)
+class Impact:
+    name: str
+    before: Size | None
+    after: Size | None
+    """None where the audience is not there, or lacks a label or an audience that it uses."""
+    live: int
+    """How many users its destination holds now."""
+    certainty: Literal["exact", "estimate", "unknown"] = "exact"
+    """Of `after`. A large log is sampled, and the paper's method must be trained to tell."""
+    deleted: bool = False
+
+    @property
+    def unchanged(self) -> bool:
+        return self.before == self.after and self.certainty == "exact"
+
+    @property
+    def stops(self) -> bool:
+        return bool(self.before) and not self.after and not self.deleted and self.certainty != "unknown"
+
+    @property
+    def empties(self) -> bool:
+        """Whether it would select no one, or too few to export, and did not before."""
+        if not self.after:
+            return False
+        had = self.before or Size(self.live, self.live)
+        return bool(had.users and not self.after.users) or bool(had.exported and not self.after.exported)
+
+    def warning(self, min_size: int) -> str:
+        live = f" Its {self.live:,} live users" if self.live else ""
+        if self.deleted:
+            return "It is deleted." + (live and f"{live} are removed by the next export.")
+        if self.stops:
+            return "Its export stops, because something that it uses goes." + (live and f"{live} stay.")
+        if self.after and not self.after.exported and self.after != self.before:
+            why = f"Under {min_size:,} users are left to export" if self.after.users else "It selects no one"
+            return f"{why}, so nothing goes out." + (live and f"{live} are removed by the next export.")
+        return ""
+
+
+def size(ws: Workspace, audience: Saved) -> Size:
+    published = publication.load(ws)
+    return _size(ws, published, audience, definitions.define(published, audience))
+
+
+def of_saving(ws: Workspace, before: Saved | None, after: Saved | None) -> list[Impact]:
+    """For an audience that is saved, changed or deleted."""
+    published, audience = publication.load(ws), after or before
+    assert audience
+    sizes = (one and _size_if_defined(ws, published, one) for one in (before, after))
+    return [Impact(audience.name, *sizes, deliveries.live_size(ws, audience.segment_id), deleted=not after)]
+
+
+def of_labels(ws: Workspace, labels: list[Label] | None) -> list[Impact]:
+    """For every saved audience, if these labels took the place of the published ones. None changes nothing."""
+    if not (audiences := saved.audiences(ws)) or not pointers.publication(ws):
+        return []
+    published = publication.load(ws)
+    tried = trial.of(published, labels, set(saved.kept_label_ids(ws)))
+    return [_under(ws, published, tried, audience) for audience in audiences]
+
+
+def refuse_emptying(impacts: list[Impact]) -> None:
+    if emptied := [f"“{one.name}”" for one in impacts if one.empties]:
+        raise UserError(
+            f"This would leave nothing to export of {', '.join(emptied)}, so nothing was changed. "
+            "Change the saved audience first, or insist with --force (in Python, force=True)."
+        )
+
+
+def _under(ws: Workspace, published: Publication, tried: trial.Trial, audience: Saved) -> Impact:
+    old, new = _defined(published, audience), _defined(tried.published, audience)
+    before, live = _size_if_defined(ws, published, audience), deliveries.live_size(ws, audience.segment_id)
+    if new is None:
+        return Impact(audience.name, before, None, live)
+    used = set(new.label_ids())
+    if new == old and not used & tried.changed:
+        return Impact(audience.name, before, before, live)
+    if used & tried.unknown:
+        return Impact(audience.name, before, None, live, "unknown")
+    if tried.exact:
+        return Impact(audience.name, before, _size(ws, tried.published, audience, new), live)
+
+    # Today's size is known, so only the difference is scaled up from the sample.
+    was = _reach(old, published) if old else np.zeros_like(tried.sampled)
+    left = np.count_nonzero(_reach(new, tried.published) & tried.sampled)
+    gained = (left - np.count_nonzero(was & tried.sampled)) / tried.share
+    users = int(min(max(np.count_nonzero(was) + gained, left), new.size or np.inf)) if left else 0
+    after = _at_least_minimum(ws, users, round(users * (1 - audience.control_share)))
+    return Impact(audience.name, before, after, live, "estimate")
+
+
+def _reach(definition: Definition, published: Publication) -> np.ndarray:
+    """Whether each user is a member or, for an audience with a size, could be one."""
+    depths = definition.depths(published.population)
+    return np.isfinite(depths) if definition.size else depths <= 1
+
+
+def _defined(published: Publication, audience: Saved) -> Definition | None:
+    try:
+        return definitions.define(published, audience)
+    except UserError:
+        return None
+
+
+def _size_if_defined(ws: Workspace, published: Publication, audience: Saved) -> Size | None:
+    definition = _defined(published, audience)
+    return _size(ws, published, audience, definition) if definition else None
+
+
+def _size(ws: Workspace, published: Publication, audience: Saved, definition: Definition) -> Size:
+    users = outside_control = len(definition.users(published.population))
+    if share := audience.control_share:
+        with database.connect(ws) as con:
+            outside_control = len(members.select(published, definition, audience.segment_id, share, con))
+    return _at_least_minimum(ws, users, outside_control)
+
+
+def _at_least_minimum(ws: Workspace, users: int, exported: int) -> Size:
+    return Size(users, exported if exported >= ws.settings.audiences.min_size else 0)

@@ -1,0 +1,35 @@
+"""How the commands that change audiences or labels show each saved audience before and after."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from interest_tasks.cli.options import print_table
+
+if TYPE_CHECKING:
+    from interest_tasks.audiences.impact import Impact, Size
+    from interest_tasks.storage.workspace import Workspace
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
+Force = Annotated[bool, typer.Option("--force", help="Go on even if that empties a saved audience.")]
+
+
+def print_impacts(ws: "Workspace", impacts: list["Impact"]) -> None:
+    rows: list[list[object]] = [
+        [
+            one.name,
+            f"{one.live:,}",
+            _text(one.before),
+            "known once it is trained"
+            if one.certainty == "unknown"
+            else "about " * (one.certainty == "estimate") + _text(one.after),
+            one.warning(ws.settings.audiences.min_size),
+        ]
+        for one in impacts
+    ]
+    if rows:
+        print_table(["saved audience", "live", "before", "after", ""], rows)
+
+
+def _text(size: "Size | None") -> str:
+    return f"{size.users:,} users, {size.exported:,} to export" if size else "–"
