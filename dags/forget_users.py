@@ -6,8 +6,9 @@ place, and trigger it:
 - a file that the workers can read, named in the form;
 - the Airflow variable `forget_users_secret` (Admin, Variables), which is deleted once they are erased.
 
-Give one id a line, or CSV, JSON Lines or Parquet with a `user_id` column. The run's note then says how many
-of them matched. If no one did, the run still succeeds, since people may opt out before their first search.
+Give one id a line, or CSV, JSON Lines or Parquet with a `user_id`, `person_id` or `email` column. Any of a
+person's ids reaches them all. The run's note then says how many matched. If no one did, the run still
+succeeds, since people may opt out before their first search.
 
 The form takes no ids, because Airflow keeps a run's form for ever and shows it to every viewer.
 

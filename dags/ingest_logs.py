@@ -73,6 +73,7 @@ with wiring.define(
     @task
     def ingest(logical_date: datetime | None = None) -> list[list[str]]:
         """Calls `interest_tasks.ingest.ingest.ingest`."""
+        from interest_tasks import pipeline
         from interest_tasks.ingest import ingest
         from interest_tasks.operations.daily import first_day
         from interest_tasks.sessions import refresh
@@ -84,7 +85,9 @@ with wiring.define(
             elif logical_date and wiring.run_type() == "scheduled":
                 last = logical_date.date()
                 first = first_day(ws, last)
-            if not ingest.ingest(ws, first, last):
+            with pipeline.following_links(ws):
+                days = ingest.ingest(ws, first, last)
+            if not days:
                 raise UserError(
                     f"No file holds a row from {first or 'the start'} to {last or 'the end'}. "
                     "Check the dates, and the paths under [sources]."

@@ -106,3 +106,32 @@ CREATE OR REPLACE MACRO from_loose_iso(text) AS from_iso(
         '^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)', '\1-\2-\3T\4:\5:\6'
     )
 );
+
+-- An address without case or spaces, and without what mail programs put around it: `Ann <ann@example.com>`.
+CREATE OR REPLACE MACRO bare_email(text) AS regexp_replace(
+    regexp_replace(lower(text), '[\s\pZ\p{Cf}]', '', 'g'), '^(?:.*<)?(?:mailto:)?([^<>]*)>?$', '\1'
+);
+
+CREATE OR REPLACE MACRO is_email(text) AS
+    CASE WHEN contains(text, '@') THEN regexp_full_match(bare_email(text), '[^@]+@[^@]+\.\pL[^@.]*') ELSE FALSE END;
+
+-- The SHA-256 that Google's Customer Match asks for, in which a Gmail name has no dots.
+CREATE OR REPLACE MACRO email_hash(bare) AS sha256(CASE
+    WHEN regexp_matches(bare, '@(gmail|googlemail)\.com$')
+        THEN replace(split_part(bare, '@', 1), '.', '') || '@' || split_part(bare, '@', 2)
+    ELSE bare
+END);
+
+-- An address's hash, or a hash that was given in hex or Base64. NULL for what forms fill in for no address.
+CREATE OR REPLACE MACRO as_email(text) AS CASE
+    WHEN regexp_full_match(trim(text), '[0-9a-fA-F]{64}') THEN nullif(lower(trim(text)), sha256(''))
+    WHEN regexp_full_match(trim(text), '[\w+/]{43}=') THEN lower(hex(try(from_base64(trim(text)))))
+    WHEN regexp_matches(bare_email(text), '^(no[-_.]?(e?mail|reply)|none|null|unknown|guest|anonymous)@') THEN NULL
+    WHEN is_email(text) THEN email_hash(bare_email(text))
+END;
+
+-- No one is masked until `suppression.attach` says who is.
+CREATE MACRO IF NOT EXISTS masked(id) AS id;
+
+-- An id, which is hashed if it is an address.
+CREATE OR REPLACE MACRO as_hashed_id(text) AS CASE WHEN is_email(text) THEN as_email(text) ELSE as_id(text) END;

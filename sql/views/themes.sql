@@ -1,7 +1,8 @@
--- One row is one of a user's distinct queries, with its theme.
+-- One row is one of a user's distinct queries, with its theme. Each of a person's devices has the row.
 SELECT
-    user_id,
-    theme_id,
-    query
+    coalesce(links.user_id, themed_searches.user_id) AS user_id,
+    themed_searches.theme_id,
+    themed_searches.query
 FROM themed_searches
-WHERE latest
+LEFT JOIN links ON themed_searches.user_id = links.key AND links.is_device
+WHERE themed_searches.latest

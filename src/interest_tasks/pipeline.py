@@ -4,6 +4,8 @@ A command runs a whole sequence in this process. A DAG runs the same steps and l
 Each function imports what it needs, so that a task waits only for its own libraries.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING
@@ -33,10 +35,23 @@ def run(ws: "Workspace", force: bool = False) -> "Outcome":
     """Ingest, build, and assign with whichever version is then live. Returns what became of the build."""
     from interest_tasks.sessions.refresh import refresh
 
-    refresh(ws)
+    with following_links(ws):
+        refresh(ws)
     built = build(ws, force=force)
     assign(ws, force)
     return built
+
+
+@contextmanager
+def following_links(ws: "Workspace") -> Iterator[None]:
+    """Around a load: erase the devices that its links tie to forgotten people, even if other files failed."""
+    try:
+        yield
+    finally:
+        if ws.settings.sources.identities:
+            from interest_tasks.operations.privacy.erasure import catch_up
+
+            catch_up(ws)
 
 
 def build(ws: "Workspace", until: date | None = None, force: bool = False) -> "Outcome":
@@ -91,7 +106,8 @@ def plan_assignment(ws: "Workspace") -> "Plan":
     from interest_tasks.interests import plan
     from interest_tasks.sessions.refresh import refresh_sessions
 
-    refresh_sessions(ws)  # A failed or overlapping load may have left a day half done.
+    with following_links(ws):
+        refresh_sessions(ws)  # A failed or overlapping load may have left a day half done.
     return plan.plan_assignment(ws)
 
 

@@ -72,6 +72,7 @@ def _attach_profiles(ws: Workspace, con: Connection, plan: Plan, schema: str) ->
     """One plan's views, in a schema of their own."""
     con.execute(f"CREATE SCHEMA {schema}; SET schema = '{schema}'")
     profile.attach(ws, con, plan)
+    plan.log.attach_links(con)
     sizes = profile.sizes(ws, plan)
     rows = [
         {"label_id": label.label_id, "label": label.label, "users": sizes[label.label_id], "rank": rank}

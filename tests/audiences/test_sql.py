@@ -89,6 +89,7 @@ def test_changes_compare_the_members_with_what_was_sent(con, min_size, full, exp
         recorded=("user_id, change", "('a', 'add'), ('b', 'keep'), ('c', 'former'), ('left', 'remove')"),
         listed=("user_id", "('b'), ('stray')"),
         members=("user_id", "('b'), ('c')"),
+        links=("user_id, key", "('b', 'a')"),
     )
     found = database.query(con, "audiences/export/changes", min_size=min_size, resend=full, repeat=full)
     assert found.fetchall() == list(expected.items())
@@ -111,10 +112,24 @@ def test_members_are_the_chosen_users_less_the_suppressed(con):
         con,
         published_users=("user_id, user_number", "('a', 0), ('b', 1), ('c', 2)"),
         chosen=("user_number", "(1), (2)"),
+        links=("user_id, key, is_device", "('b', 'b', true), ('phone', 'b', true), ('account', 'b', false)"),
     )
     con.execute("CREATE MACRO is_suppressed(id) AS id = 'c'")
     found = database.query(con, "audiences/export/members", segment_id="s", control_share=0.0, control=False)
-    assert found.fetchall() == [("b",)]
+    assert found.fetchall() == [("b", "b"), ("phone", "b")]
+
+
+def test_the_minimum_size_counts_people_and_not_their_devices(con):
+    given(
+        con,
+        members=("user_id", "('a'), ('phone'), ('b')"),
+        links=("user_id, key", "('a', 'a'), ('phone', 'a')"),
+        recorded=("user_id, change", "('a', 'add')"),
+        listed=("user_id", "('a')"),
+    )
+    assert database.query(con, "audiences/export/people").fetchall() == [(2,)]
+    found = database.query(con, "audiences/export/changes", min_size=3, resend=False, repeat=False)
+    assert found.fetchall() == [("a", "remove")]
 
 
 def test_ad_days_are_counted_once_each(con):

@@ -252,7 +252,6 @@ def test_a_live_session_follows_what_is_stored_of_its_user_before_it(table, run)
     assert found == [("kept", "old"), ("live-000000000", "new")]
     found = run("clicks/live/impressions", "search_id, ad_id", user_id="ann")
     assert found == [("kept", "a"), ("live-000000000", "b")]
-    assert run("clicks/live/bucket", user_id="ann", buckets=1024) == [(key("ann") % 1024,)]
 
 
 def test_predictions_are_counted_by_probability_and_their_losses_compared_by_user(run, tmp_path):

@@ -74,7 +74,11 @@ THEMED = (
 
 
 def test_a_query_is_one_row_of_the_themes(run):
-    assert run("views/themes", themed_searches=THEMED) == [("a", 0, "tent")]
+    links = ("user_id, key, is_device", "('a', 'a', true), ('b', 'a', true), ('c', 'a', false)")
+    assert sorted(run("views/themes", themed_searches=THEMED, links=links)) == [
+        ("a", 0, "tent"),
+        ("b", 0, "tent"),
+    ]
     days = [date(2026, 3, 1), date(2026, 3, 5)]
     assert run("interests/profiles/user_themes", themed_searches=THEMED) == [("a", 0, "tent", [0, 1], days)]
 
@@ -96,6 +100,7 @@ def test_views_show_names_in_place_of_ids(run):
         "views/affinities",
         scores=("user_id, label_id, score, member, last_seen, lasting", "('a', 'L1', 1, true, NULL, false)"),
         labels=("label_id, label", "('L1', 'golf'), ('L2', 'chess')"),
+        links=("user_id, key, is_device", "('b', 'b', true)"),
     )
     assert affinities == [("a", "golf", 1, "L1", True, None, False)]
 

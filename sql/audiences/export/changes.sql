@@ -1,10 +1,11 @@
 -- One row is one user who is in the segment now, or has been: by our record, or as the destination lists it.
--- A segment under $min_size holds no one. $resend makes every member an addition again, and $repeat makes
+-- A segment under $min_size people holds no one. $resend makes every member an addition again, and $repeat makes
 -- every former member a removal again.
 WITH sendable AS (
-    SELECT user_id
+    SELECT members.user_id
     FROM members
-    QUALIFY count(*) OVER () >= $min_size
+    LEFT JOIN links ON members.user_id = links.user_id
+    QUALIFY count(DISTINCT coalesce(links.key, members.user_id)) OVER () >= $min_size
 ),
 
 known AS (

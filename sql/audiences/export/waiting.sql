@@ -1,9 +1,10 @@
 -- The one row counts the users whom the next export would add to a segment, and those whom it would remove.
--- A segment under $min_size holds no one.
+-- A segment under $min_size people holds no one.
 WITH sendable AS (
-    SELECT user_id
+    SELECT members.user_id
     FROM members
-    QUALIFY count(*) OVER () >= $min_size
+    LEFT JOIN links ON members.user_id = links.user_id
+    QUALIFY count(DISTINCT coalesce(links.key, members.user_id)) OVER () >= $min_size
 )
 
 SELECT

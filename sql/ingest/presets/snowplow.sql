@@ -1,5 +1,5 @@
 -- One row a $source row of Snowplow's events: site_search, ad_impression and ad_click.
--- For events and items, snowplow_events.sql goes on from these rows.
+-- For other sources, snowplow_events.sql and snowplow_identities.sql go on from these rows.
 -- Enriched files wrap an event's data in unstruct_event, and warehouses give each schema a column.
 -- Apps have no domain_userid, and name the device in the client_session context.
 WITH events AS (
@@ -48,8 +48,10 @@ WITH events AS (
                 IF contains(c ->> 'schema', '/client_session/')
             ][1]
         )) AS app,
-        coalesce(as_id(domain_userid), as_id(user_id), try(coalesce(app ->> 'userId', app ->> 'user_id')))
-            AS person
+        try(coalesce(app ->> 'userId', app ->> 'user_id')) AS app_id,
+        as_id(user_id) AS signed_in,
+        coalesce(as_id(domain_userid), app_id) AS device,
+        coalesce(as_id(domain_userid), signed_in, app_id) AS person
     FROM raw
     WHERE
         event_name = 'consent_preferences'
@@ -57,6 +59,7 @@ WITH events AS (
             WHEN 'searches' THEN event_name = 'site_search'
             WHEN 'clicks' THEN event_name = 'ad_click'
             WHEN 'impressions' THEN event_name = 'ad_impression'
+            WHEN 'identities' THEN as_id(user_id) IS NOT NULL
             ELSE event_name IN ('snowplow_ecommerce_action', 'add_to_cart', 'transaction_item')
         END
 ),
@@ -88,6 +91,8 @@ SELECT
     stored_transactions,
     ti_orderid,
     ti_product,
+    device,
+    signed_in,
     person AS user_id,
     try(array_to_string(payload ->> '$.terms[*]', ' ')) AS query,
     try(coalesce(payload ->> 'bannerId', payload ->> 'banner_id')) AS ad_id,

@@ -6,4 +6,4 @@ SELECT
     query
 FROM people_searches
 WHERE user_id NOT IN (SELECT unchanged.user_id FROM unchanged)
-ORDER BY user_id, ts, query
+ORDER BY user_id, ts, query, session_id

@@ -41,6 +41,7 @@ class Route(Facts):
 class Delivery(Route):
     number: int = 0
     size: int = 0
+    """In people. `added` and `removed` count their devices."""
     added: int = 0
     removed: int = 0
     full: bool | None = None

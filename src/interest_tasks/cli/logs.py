@@ -36,6 +36,7 @@ def init(
     ] = None,
     events: Annotated[list[str] | None, _files("Logs of what people view, cart and buy.")] = None,
     items: Annotated[list[str] | None, _files("Each product's or page's title and category.")] = None,
+    identities: Annotated[list[str] | None, _files("Which devices and cookies are one person.")] = None,
     ads: Annotated[list[str] | None, _files("Each ad's keywords.")] = None,
     categories: Annotated[list[str] | None, _files("Each ad domain's categories.")] = None,
     taxonomy: Annotated[
@@ -98,6 +99,7 @@ def ingest(
     overrides: SetOption = None,
 ) -> None:
     """Load new and changed files, and make their sessions."""
+    from interest_tasks import pipeline
     from interest_tasks.ingest import drops
     from interest_tasks.sessions.refresh import refresh, refresh_sessions
 
@@ -109,4 +111,5 @@ def ingest(
         refresh_sessions(ws)
         print(f"Dropped {drop}, which took out {rows:,} row(s). Audiences lose them at the next run.")
     else:
-        refresh(ws, first, last)
+        with pipeline.following_links(ws):
+            refresh(ws, first, last)

@@ -12,9 +12,13 @@ app = typer.Typer()
 @app.command()
 def forget(
     workspace: WorkspaceOption,
-    user_ids: Annotated[list[str] | None, typer.Argument(metavar="USER_ID...", help="As in the log.")] = None,
+    user_ids: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="USER_ID...", help="As in the log, or a person id or e-mail address."),
+    ] = None,
     file: Annotated[
-        str | None, typer.Option(help="A path or URL: one id a line, or a user_id column.")
+        str | None,
+        typer.Option(help="A path or URL: one id a line, or a user_id, person_id or email column."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, but change nothing.")] = False,
     overrides: SetOption = None,
@@ -25,7 +29,7 @@ def forget(
 
     ws = open_workspace(workspace, overrides)
     counts = erasure.erase(ws, [*(user_ids or []), *(id_lists.read_ids(file, ws) if file else [])], dry_run)
-    typer.secho(counts.summary(dry_run), fg=None if counts.found else "yellow")
+    typer.secho(counts.summary(dry_run), fg=None if counts.found or counts.already else "yellow")
 
 
 @app.command()

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 from interest_tasks.clicks.features import context, searches
 from interest_tasks.clicks.predict import Predictor
 from interest_tasks.errors import UserError
-from interest_tasks.sessions.snapshot import BUCKETS, Log
+from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import database
 from interest_tasks.storage.database import Connection
 from interest_tasks.storage.workspace import Workspace
@@ -56,8 +56,7 @@ def click_probability(
     user = "" if user_id is None else str(user_id)
     with database.connect(ws) as con:
         context.attach(ws, con, predictor.plan)
-        [(bucket,)] = database.query(con, "clicks/live/bucket", user_id=user, buckets=BUCKETS).fetchall()
-        (snapshot if user else snapshot.between(date.max, None)).attach(con, bucket, BUCKETS)
+        user = (snapshot if user else snapshot.between(date.max, None)).attach_user(con, user)
         earlier = [day for day in snapshot.covered_days if day <= given[0].ts.date()]
         _append_session(con, given, user, earlier)
         searches.load(con, [*earlier, *{search.ts.date() for search in given}], predictor.extractor.lexicon)

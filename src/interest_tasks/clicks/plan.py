@@ -9,6 +9,7 @@ from typing import Any
 from interest_tasks import plans
 from interest_tasks.clicks.feature_list import ENSEMBLE_SIZES
 from interest_tasks.errors import UserError
+from interest_tasks.sessions import links
 from interest_tasks.settings.pinned import ClickSettings
 from interest_tasks.storage import suppression
 from interest_tasks.storage.artifacts import fingerprint
@@ -113,6 +114,7 @@ def plan_clicks(ws: Workspace) -> Plan:
         "settings": ClickSettings.of(settings),
     }
     name = f"{days[-1]}-{plans.digest(STAGES, pins, snapshot.fingerprint, suppression.digest(ws))}"
+    snapshot = links.pinned(ws, snapshot, validation_from - timedelta(1))
     plan = Plan(name=name, log=snapshot, **pins).store(ws)
     log.info(
         "Planned click model %s: validation from %s, test from %s", name, validation_from, plan.test_from

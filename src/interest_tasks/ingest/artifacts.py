@@ -85,6 +85,8 @@ class SourceDay(Summary):
 class CatalogFacts(Facts):
     rows: int
     digest: str
+    to_erase: Omittable[int] = None
+    """How many ids the identities link to someone who was forgotten."""
 
 
 class DroppedFacts(Facts):

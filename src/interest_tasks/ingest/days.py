@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from interest_tasks.ingest import inputs, workers
+from interest_tasks.ingest import inputs, people, workers
 from interest_tasks.ingest.artifacts import CATALOG, DAY, CatalogFacts, SourceDay, StoredDay, Summary
 from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.files.digests import summarise
@@ -27,9 +27,16 @@ def assemble_day(ws: Workspace, day: date, pieces: Pieces) -> StoredDay:
 
 def assemble_catalog(ws: Workspace, name: str) -> Manifest[CatalogFacts]:
     """Later files override earlier ones entry by entry, so an ad that a later file leaves out is kept."""
-    files = inputs.catalog_files(ws, name)
-    urls = [ws.url(version, "all.parquet") for version in files]
-    return ws.commit(CATALOG.at(name), inputs.of_catalog(files), _write_catalog, ws, name, urls)
+    read = inputs.of_catalog(ws, name)
+    if name == "identities":
+        earlier = [one for history in file_versions.versions(ws, name).values() for one in history[:-1]]
+        stored = ws.commit(CATALOG.at(name), read, people.write_catalog, ws)
+        counting = {version.key for version in inputs.catalog_files(ws, name)}
+        for version in (version for version in earlier if version.key not in counting):
+            file_versions.unlist(ws, version)
+        return stored
+    urls = [ws.url(version, "all.parquet") for version in inputs.catalog_files(ws, name)]
+    return ws.commit(CATALOG.at(name), read, _write_catalog, ws, name, urls)
 
 
 def _write_day(folder: Path, ws: Workspace, pieces: Pieces) -> dict[str, SourceDay]:

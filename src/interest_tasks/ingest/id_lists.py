@@ -7,6 +7,7 @@ list, since messages end up in Airflow's logs.
 import logging
 import secrets
 from collections.abc import Iterable, Sequence
+from functools import reduce
 
 import fsspec
 import pyarrow as pa
@@ -18,7 +19,7 @@ from interest_tasks.ingest.fields import columns, values
 from interest_tasks.ingest.formats.reading import open_table
 from interest_tasks.ingest.formats.table import Table
 from interest_tasks.settings.logs import Source
-from interest_tasks.storage.database import connect
+from interest_tasks.storage.database import connect, query
 from interest_tasks.storage.folder import locate
 from interest_tasks.storage.workspace import Workspace
 
@@ -56,6 +57,14 @@ def as_stored(user_ids: Iterable[str]) -> pa.Array:
     return _tidied(pa.chunked_array([pa.array(user_ids, pa.string())]))
 
 
+def spellings(ids: pa.Array) -> pa.Table:
+    """Each `given` id, with each `id` that it may be stored as: an e-mail address is stored as a hash."""
+    with connect() as con:
+        values.attach(con)
+        con.register("given_ids", pa.table({"given": ids}))
+        return query(con, "ingest/spellings").to_arrow_table()
+
+
 def _tidied(given: pa.ChunkedArray) -> pa.Array:
     """In Arrow, as two million ids take several times the memory in Python."""
     given = pc.utf8_trim_whitespace(given)
@@ -76,26 +85,29 @@ def unguarded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 def _read(file: SourceFile, ws: Workspace | None) -> list[str]:
     searches = ws and ws.settings.sources.searches
     stated = searches.columns.user_id if searches else None
+    are_linked = bool(ws and ws.settings.sources.identities)
 
     def known(names: Sequence[str]) -> int:
         # The reader wants two known names in a header that has titles above it. A list has only this one.
-        return 2 * bool(_id_columns(names, stated))
+        return 2 * bool(_id_columns(names, stated) or _person_columns(names))
 
     try:
         with open_table(file, "searches", Source(path=file.path), known) as table:
             found = _id_columns(table.names, stated)
-            if len(found) > 1:
+            if are_linked or not found:
+                found = list(dict.fromkeys(found + _person_columns(table.names)))
+            elif len(found) > 1:
                 raise UserError(f"they could be in {' or '.join(found)}. Call the right column user_id.")
             if not found and table.names and not _is_delimited(table):
                 raise UserError(f"it has no column of user ids. {_FORMS}")
-            ids = _column(table, found[0], _NOT_ONE_ID) if found else pa.chunked_array([], pa.string())
+            ids = _columns(table, found, _NOT_ONE_ID) if found else pa.chunked_array([], pa.string())
             if len(table.names) > 1 and found and pc.any(pc.equal(ids, found[0])).as_py():
                 # As in `v1,customer`: the first row was taken for a header.
                 raise UserError(f"it has several columns and no header. {_FORMS}")
         if table.names and not found:
             headless = Source(path=file.path, header=["user_id"], delimiter=",")
             with open_table(file, "searches", headless, known) as table:
-                ids = _column(table, "user_id", f"{_NOT_ONE_ID}|{_MAYBE_SEVERAL}")
+                ids = _columns(table, ["user_id"], f"{_NOT_ONE_ID}|{_MAYBE_SEVERAL}")
     except (UserError, OSError) as error:
         # The reader's advice names a source's setting, which a list does not have.
         is_encoding = isinstance(error.__context__, UnicodeError)
@@ -111,14 +123,21 @@ def _id_columns(names: Sequence[str], stated: str | None) -> list[str]:
     return own or columns.usual_columns(names, "user_id") or alone
 
 
+def _person_columns(names: Sequence[str]) -> list[str]:
+    """With identities, these name people as well as a device's id does."""
+    return [name for field in ("person_id", "email") for name in columns.usual_columns(names, field)]
+
+
 def _is_delimited(table: Table) -> bool:
     """Parquet states its types, and JSON is open-ended."""
     return not table.types and not table.is_open_ended
 
 
-def _column(table: Table, name: str, doubtful: str) -> pa.ChunkedArray:
+def _columns(table: Table, names: list[str], doubtful: str) -> pa.ChunkedArray:
     with connect() as con:
-        rows = con.from_arrow(table.stream([name]).read_all()).select("c0::VARCHAR, line").to_arrow_table()
+        cells = con.from_arrow(table.stream(names).read_all())
+        parts = [cells.select(f"c{n}::VARCHAR AS id, line").to_arrow_table() for n in range(len(names))]
+    rows = pa.concat_tables(parts)
     ids = rows[0]
     if _is_delimited(table):
         doubtful += f"|{_DRESSED}"
@@ -129,8 +148,8 @@ def _column(table: Table, name: str, doubtful: str) -> pa.ChunkedArray:
     ]:
         line, reason = min(bad)
         raise UserError(f"line {line:,} is not one id ({reason}). {_FORMS}")
-    if empty := ids.null_count + (pc.sum(pc.equal(ids, "")).as_py() or 0):
-        log.warning("%s row(s) of the list have no %s", f"{empty:,}", name)
+    if empty := pc.sum(reduce(pc.and_, (pc.equal(part[0], "").fill_null(True) for part in parts))).as_py():
+        log.warning("%s row(s) of the list have no %s", f"{empty:,}", " or ".join(names))
     if _is_delimited(table):
         ids = unguarded(ids)
     return ids.drop_null()

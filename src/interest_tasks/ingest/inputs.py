@@ -7,9 +7,10 @@ from interest_tasks.ingest import listing
 from interest_tasks.ingest.artifacts import CATALOG, FileVersion, NamedSearches
 from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.files.file_versions import Pieces
-from interest_tasks.ingest.sources import configured
+from interest_tasks.ingest.sources import LOGS, configured
+from interest_tasks.storage import suppression
 from interest_tasks.storage.artifacts import fingerprint
-from interest_tasks.storage.workspace import Workspace
+from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
 
 
 def of_day(pieces: Pieces) -> object:
@@ -42,6 +43,8 @@ def have_named_searches_changed(version: FileVersion, pieces: Mapping[date, Piec
 
 def catalog_files(ws: Workspace, name: str) -> list[FileVersion]:
     """Every stored version with rows. Later ones override earlier ones, so files that have gone come first."""
+    if name == "identities":
+        return _link_files(ws)
     files, histories = (
         listing.files(ws.location, configured(ws)[name]),
         file_versions.versions(ws, name).values(),
@@ -55,10 +58,30 @@ def catalog_files(ws: Workspace, name: str) -> list[FileVersion]:
     return sorted(filled, key=lambda version: version.facts.file in present)
 
 
-def of_catalog(files: list[FileVersion]) -> object:
-    return {"stage": 1, "files": [version.fingerprint for version in files]}
+def _link_files(ws: Workspace) -> list[FileVersion]:
+    """A file's latest version alone counts, unless the file is a rotated log whose earlier rows still do."""
+    logged = {
+        (version.facts.file, version.facts.stamp)
+        for name in configured(ws, LOGS)
+        for history in file_versions.versions(ws, name).values()
+        for version in history
+        if file_versions.standing(ws, version, history[-1])
+    }
+    return [
+        version
+        for history in file_versions.versions(ws, "identities").values()
+        for version in history
+        if "all.parquet" in version.files
+        and (version is history[-1] or (version.facts.file, version.facts.stamp) in logged)
+    ]
+
+
+def of_catalog(ws: Workspace, name: str) -> object:
+    """An erasure changes stored links in place, and decides whose links count."""
+    erased = {"erased": [suppression.digest(ws), ws.read(ERASURE_MARK)]} if name == "identities" else {}
+    return {"stage": 1, "files": [version.fingerprint for version in catalog_files(ws, name)], **erased}
 
 
 def is_catalog_stale(ws: Workspace, name: str) -> bool:
     stored = ws.manifest(CATALOG.at(name))
-    return stored is None or stored.fingerprint != fingerprint(of_catalog(catalog_files(ws, name)))
+    return stored is None or stored.fingerprint != fingerprint(of_catalog(ws, name))

@@ -63,6 +63,16 @@ KINDS = {
             ),
         },
     ),
+    "identities": Kind(
+        ("user_id", "person_id"),
+        ("email", "linked_at"),
+        own_names={
+            "user_id": (
+                "userid",
+                "anonid anonymousid clientid visitorid userpseudoid domainuserid cookieid deviceid",
+            )
+        },
+    ),
     "ads": Kind(("ad_id", "keywords"), ("domain", "campaign")),
     "categories": Kind(("domain", "category"), in_presets=False),
     "taxonomy": Kind(("id", "name"), ("parent_id",), in_presets=False),
@@ -74,12 +84,17 @@ AD_LOGS = tuple(name for name in LOGS if "ad_id" in KINDS[name].required)
 SESSION_LOGS = ("searches", *AD_LOGS)
 """Their rows are placed in search sessions. Those of `events` are not, as many people never search."""
 CATALOGS = tuple(name for name in KINDS if name not in LOGS)
-"""Their rows have no time. Each is checked by sql/ingest/check_<name>.sql, and merged by latest_<name>.sql."""
+"""Their rows have no time. Each is checked by sql/ingest/check_<name>.sql, and merged by latest_<name>.sql,
+or the identities by people.py."""
 
 
 def configured(ws: "Workspace", names: tuple[str, ...] = LOGS + CATALOGS) -> dict[str, "Source"]:
     """Those of the named sources that are sources."""
-    return {name: source for name in names if (source := getattr(ws.settings.sources, name))}
+    found = {name: source for name in names if (source := getattr(ws.settings.sources, name))}
+    for name, source in found.items() if ws.settings.sources.identities else ():
+        if "user_id" in KINDS[name].fields and source.hash_emails is None:
+            found[name] = source.model_copy(update={"hash_emails": True})
+    return found
 
 
 def refuse_mixed_ad_events(sources: "Sources") -> None:

@@ -37,11 +37,11 @@ def each(ws: Workspace, work: Callable[[Workspace, Item], Result], items: Sequen
 def database(ws: Workspace) -> Iterator["Connection"]:
     """A connection. A worker keeps its own between items, as opening one costs more than a small day does."""
     if not hasattr(_worker, "databases"):
-        with _connect(ws) as con:
+        with connect(ws) as con:
             yield con
         return
     if getattr(_worker, "con", None) is None:
-        _worker.con = _worker.databases.enter_context(_connect(ws))
+        _worker.con = _worker.databases.enter_context(connect(ws))
         _worker.con.execute(f"SET threads = {_worker.cores}")
     try:
         yield _worker.con
@@ -51,10 +51,11 @@ def database(ws: Workspace) -> Iterator["Connection"]:
 
 
 @contextmanager
-def _connect(ws: Workspace) -> Iterator["Connection"]:
+def connect(ws: Workspace) -> Iterator["Connection"]:
+    """A new connection, with the macros of `values`."""
     from interest_tasks.ingest.fields import values
-    from interest_tasks.storage.database import connect
+    from interest_tasks.storage import database as storage
 
-    with connect(ws) as con:
+    with storage.connect(ws) as con:
         values.attach(con)
         yield con

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any, Literal, Self
 
@@ -10,7 +11,7 @@ from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
 from interest_tasks.interests.artifacts import SCORES
 from interest_tasks.interests.edits import Edits
-from interest_tasks.sessions import health
+from interest_tasks.sessions import health, links
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.settings.interests import Labels
 from interest_tasks.settings.pinned import InterestSettings
@@ -96,6 +97,7 @@ def plan_build(
     held_out = ws.settings.holdout_days if holdout_days is None else holdout_days
     span = (last - snapshot.days[0]).days + 1
     as_of = last - timedelta(min(held_out, span))
+    snapshot = links.pinned(ws, snapshot, as_of)
     history = snapshot.between(None, as_of)
     if not history.searches:
         raise UserError(
@@ -124,12 +126,17 @@ def plan_relabel(ws: Workspace, kept: Iterable[str]) -> Plan:
     base = Plan.open(ws, pointers.require_version(ws))
     pinned = base.with_labels(ws.settings.labels).settings
     pins = base.model_dump(include={"corpus", "until", "as_of"}) | {"historic": False, "settings": pinned}
-    return _plan_version(ws, pins, kept, _read_log(ws).between(None, base.until), base.shards)
+    snapshot = _read_log(ws).between(None, base.until)
+    snapshot = replace(
+        snapshot, links=base.log.links, links_digest=base.log.links_digest
+    )  # The themes' keys.
+    return _plan_version(ws, pins, kept, snapshot, base.shards)
 
 
 def plan_assignment(ws: Workspace) -> Plan:
     """Plan the current model's profiles on the log up to its latest day."""
     build, snapshot = Plan.open(ws, pointers.require_version(ws)), _read_log(ws, later_events=True)
+    snapshot = links.pinned(ws, snapshot)
     today, shards = snapshot.days[-1], snapshot.shards(ws, BYTES_A_SEARCH)
     name = f"{today}-a{plans.digest(STAGES, build.version, snapshot.fingerprint, suppression.digest(ws))}"
     own = {"name": name, "kind": "assignment", "until": today, "as_of": today, "shards": shards}

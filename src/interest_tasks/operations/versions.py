@@ -2,8 +2,10 @@
 
 import logging
 
+from interest_tasks.clicks.plan import Plan as ClickPlan
 from interest_tasks.errors import UserError
 from interest_tasks.interests.plan import Plan
+from interest_tasks.sessions import links
 from interest_tasks.storage import pointers
 from interest_tasks.storage.pointers import INTERESTS, Kind
 from interest_tasks.storage.workspace import Workspace
@@ -76,6 +78,7 @@ def prune(ws: Workspace) -> list[str]:
         for prefix in plan.prefixes:
             if prefix not in needed:
                 ws.remove(prefix)
+    links.prune(ws, [plan.log for plan in (*Plan.stored(ws), *ClickPlan.stored(ws))])
     folders = ws.collect_garbage()
     if old or folders:
         log.info("Pruned %d old build(s) and assignment(s), and %d unused folder(s)", len(old), folders)

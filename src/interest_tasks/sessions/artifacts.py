@@ -16,6 +16,7 @@ COLUMNS = {
     "keystrokes": (*KINDS["searches"].fields, *_PLACE, "all_day"),
     "impressions": (*KINDS["impressions"].fields, *_PLACE, "clicked_at"),
     "clicks": (*KINDS["clicks"].fields, *_PLACE),
+    "links": ("user_id", "key", "person_id", "email", "is_device", "bucket", "key_bucket"),
     "robots": ("user_id", "session_id", "open_on", "bot_rule"),
     "events": (*KINDS["events"].fields, "bucket"),
     "event_robots": ("user_id", "day", "bot_rule"),
@@ -58,6 +59,13 @@ class RobotFacts(Facts):
         return [self.closed, self.open] if trailing else [self.closed]
 
 
+class LinkFacts(Facts):
+    digest: str
+    """Of each linked id and its key."""
+
+
+LINKS = Artifact("people/{}", LinkFacts)
+"""The links that a plan has pinned."""
 SESSIONS = Artifact(SESSIONS_KEY, SessionFacts)
 ROBOTS = Artifact(ROBOTS_KEY, RobotFacts)
 

@@ -134,7 +134,7 @@ def shared_users(ws: Workspace) -> dict[str, float]:
         users, searchers = sum(count[0] for count in counts), sum(count[1] for count in counts)
         if users:
             shares[name] = searchers / users
-        if users >= _USERS_TO_JUDGE_BY and shares[name] < ws.settings.sources.min_shared_users:
+        if _look_unrelated(ws, users, searchers):
             raise UserError(
                 f"Only {shares[name]:.1%} of the users in the {name} ({_user_column(ws, name)}) are in the "
                 f"searches ({_user_column(ws, 'searches')}), so these look like different kinds of id. Name "
@@ -148,7 +148,7 @@ def warn_of_unmatched_events(ws: Workspace) -> None:
     """Only a warning, unlike `shared_users`: events tell of people who never search too."""
     counts = [day.facts.events for day in by_day(ws, ROBOTS).values() if day.facts.events]
     users, searchers = sum(one.users for one in counts), sum(one.searchers for one in counts)
-    if users >= _USERS_TO_JUDGE_BY and searchers < ws.settings.sources.min_shared_users * users:
+    if _look_unrelated(ws, users, searchers):
         log.warning(
             f"Only {searchers / users:.1%} of the users in the events ({_user_column(ws, 'events')}) are in the "
             f"searches ({_user_column(ws, 'searches')}). If these are different kinds of id, name matching "
@@ -174,6 +174,16 @@ def warn_of_unknown_items(ws: Workspace) -> None:
             f"Only {known:.0%} of the events name one of the items. If their ids are of different kinds, name "
             "matching columns in sources.events.columns.item_id and sources.items.columns.item_id."
         )
+
+
+def _look_unrelated(ws: Workspace, users: int, searchers: int) -> bool:
+    """With identities, one source may well have cookies and another customer ids."""
+    sources = ws.settings.sources
+    return (
+        users >= _USERS_TO_JUDGE_BY
+        and searchers < sources.min_shared_users * users
+        and not sources.identities
+    )
 
 
 def _user_column(ws: Workspace, name: str) -> str:

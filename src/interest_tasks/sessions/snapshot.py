@@ -15,7 +15,7 @@ from interest_tasks.sessions import health
 from interest_tasks.sessions.artifacts import COLUMNS, ROBOTS, SESSIONS
 from interest_tasks.storage import suppression
 from interest_tasks.storage.artifacts import fingerprint, to_json
-from interest_tasks.storage.scans import literal, scan, view_select, with_inputs
+from interest_tasks.storage.scans import literal, pick, scan, view_select, with_inputs
 from interest_tasks.storage.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -53,6 +53,10 @@ class Log:
     suppression: str
     earlier_events: tuple[str, ...] = ()
     """The files of the days that `between` has cut off the start. They show which orders came before."""
+    links: str | None = None
+    """The file that gives each linked id's person. See links.py."""
+    links_digest: str | None = None
+    """Set once a plan has pinned them."""
 
     @classmethod
     def read(cls, ws: Workspace, every_day: bool = False, later_events: bool = False) -> Self:
@@ -86,7 +90,10 @@ class Log:
         catalogs = {name: one for name in configured(ws, CATALOGS) if (one := ws.manifest(CATALOG.at(name)))}
         urls = {name: f"{one.folder}/{name}.parquet" for name, one in catalogs.items() if one.facts.rows}
         digests = {name: one.facts.digest for name, one in catalogs.items()}
-        return cls(ws.location, tuple(stored), urls, fingerprint(digests), suppression.digest(ws))
+        links = f"{catalogs['identities'].folder}/links.parquet" if "identities" in urls else None
+        return cls(
+            ws.location, tuple(stored), urls, fingerprint(digests), suppression.digest(ws), links=links
+        )
 
     def to_json(self) -> dict[str, Any]:
         kept = {name: value for name, value in asdict(self).items() if name != "location"}
@@ -128,7 +135,8 @@ class Log:
 
     @property
     def searches_fingerprint(self) -> str:
-        return fingerprint([self.suppression, *(day.searches_fingerprint for day in self.stored)])
+        days = [day.searches_fingerprint for day in self.stored]
+        return fingerprint([self.suppression, *days, *filter(None, [self.links_digest])])
 
     @property
     def fingerprint(self) -> str:
@@ -137,24 +145,51 @@ class Log:
         )
 
     def attach(self, con: "Connection", shard: int = 0, shards: int = 1) -> None:
-        """Create the views `people_searches`, `people_impressions` and `people_events`, and one a catalog."""
-        first, last = shard_filter(shard, shards)
+        """Create the views `people_searches`, `people_impressions` and `people_events`, and one a catalog.
+
+        In the first three, `user_id` is the person's key, and a shard has all the rows of its people.
+        """
+        self._attach(con, *shard_filter(shard, shards))
+
+    def attach_user(self, con: "Connection", user_id: str) -> str:
+        """The same views, quick for one person: they hold that person's rows and a few others'. Returns the key."""
+        from interest_tasks.storage.database import query
+
+        self.attach_links(con)
+        [(key, bucket, devices)] = query(con, "sessions/links/buckets", user_id=user_id).fetchall()
+        self._attach(con, bucket, bucket, f"bucket IN ({', '.join(map(str, devices))})")
+        return key
+
+    def attach_links(self, con: "Connection") -> None:
+        """Create the view `links`, which sql/ingest/people/links.sql describes."""
+        view_select(con, "links", self._scan([self.links], COLUMNS["links"]))
+
+    def _attach(self, con: "Connection", first: int, last: int, stored: str = "true") -> None:
+        """The people whose keys are in these buckets, from the rows for which `stored` holds."""
+        own = f"BETWEEN {first} AND {last}"
+
+        def by_person(rows: str) -> str:
+            if self.links:
+                moved = (
+                    f"SELECT user_id AS device, key, key_bucket FROM ({self._scan([self.links], COLUMNS['links'])}) "
+                    f"WHERE user_id <> key AND (bucket {own} OR key_bucket {own})"
+                )
+                rows = (
+                    "SELECT own.* REPLACE (coalesce(key, user_id) AS user_id, coalesce(key_bucket, bucket) AS bucket) "
+                    f"FROM (FROM ({rows}) WHERE {stored}) AS own LEFT JOIN ({moved}) ON user_id = device"
+                )
+            return f"FROM ({rows}) WHERE bucket {own}"
+
         for name in ("searches", "impressions"):
-            columns = ", ".join(f'"{c}"' for c in COLUMNS[name] if c not in ("open_on", "all_day"))
-            view_select(
-                con,
-                f"people_{name}",
-                f"SELECT {columns} FROM ({self.select(name)}) ANTI JOIN ({self.select('robots')}) "
-                f"USING (session_id) WHERE bucket BETWEEN {first} AND {last}",
-            )
-        view_select(
-            con,
-            "people_events",
-            f"SELECT * EXCLUDE (bucket, bot_rule) FROM ({self.select_events()}) "
-            f"WHERE bot_rule IS NULL AND bucket BETWEEN {first} AND {last}",
-        )
+            columns = [column for column in COLUMNS[name] if column not in ("open_on", "all_day")]
+            rows = f"FROM ({self.select(name)}) ANTI JOIN ({self.select('robots')}) USING (session_id)"
+            view_select(con, f"people_{name}", by_person(pick(columns, rows)))
+        events = by_person(f"FROM ({self.select_events()}) WHERE bot_rule IS NULL")
+        view_select(con, "people_events", f"SELECT * EXCLUDE (bucket, bot_rule) {events}")
+        self.attach_links(con)
         for name in CATALOGS:
-            view_select(con, name, self._scan([self.catalogs.get(name)], KINDS[name].fields))
+            fields = tuple(field for field in KINDS[name].fields if field != "linked_at")
+            view_select(con, name, self._scan([self.catalogs.get(name)], fields))
 
     def select(self, name: str) -> str:
         """A SELECT of one of the files in `COLUMNS` over all days. A session that spans midnight comes once."""

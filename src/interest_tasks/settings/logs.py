@@ -52,6 +52,12 @@ class Columns(Section):
     """An item's name."""
     brand: str | None = None
     """An item's brand."""
+    person_id: str | None = None
+    """The customer or account that a device or cookie belongs to."""
+    email: str | None = None
+    """That person's e-mail address, or its SHA-256. Only the hash is stored."""
+    linked_at: str | None = None
+    """When the link was made. A build uses no link from its held-out window."""
     keywords: str | None = None
     """The words that an ad bids on, or else its title or category."""
     domain: str | None = None
@@ -103,6 +109,8 @@ class Source(Section):
     """What your own names of events mean, such as `{ Kauf = "purchase", click = "other" }`."""
     consent_category: str | None = Field(None, min_length=1, coerce_numbers_to_str=True)
     """The consent category that allows advertising, such as `C0004`. Needed unless its name says so."""
+    hash_emails: bool | None = None
+    """Whether a `user_id` that is an e-mail address is stored as its hash. By default, if there are identities."""
     max_rejected_share: float = Field(0.5, ge=0, le=1)
     """A file with a larger share of rejected rows is not loaded."""
 
@@ -173,6 +181,8 @@ class Sources(Section):
     """One row an item viewed, carted or bought."""
     items: Source | None = None
     """Each product's or page's title and category."""
+    identities: Source | None = None
+    """One row a device's or cookie's link to a person."""
     ads: Source | None = None
     """Each ad's keywords."""
     categories: Source | None = None

@@ -31,6 +31,9 @@ KEY_VARIABLE = "INTEREST_TASKS_SUPPRESSION_KEY"
 HASHES_A_FILE = 100_000
 """A file is parsed whole, which takes about 250 bytes a hash."""
 
+MASK = " forgotten "
+"""A forgotten id's *mask* is this and its keyed hash. No id starts with a space."""
+
 _KEY = "privacy/key"
 _LISTS = "privacy/suppressed"
 _RECEIPTS = "current/suppressed"
@@ -53,8 +56,18 @@ def add(ws: Workspace, user_ids: Iterable[str]) -> None:
     write_receipts(ws)
 
 
+def listed(ws: Workspace, user_ids: Iterable[str]) -> "np.ndarray":
+    """Whether each of these ids is on the list."""
+    import numpy as np
+
+    key = _key(ws)
+    known = _load(ws, key)
+    found = (_among(_packed([_hash(key, one) for one in some]), known) for some in _batches(user_ids))
+    return np.concatenate([np.zeros(0, bool), *found])
+
+
 def attach(ws: Workspace, con: "Connection") -> bool:
-    """Create the macro `is_suppressed(user_id)`, and say whether anyone is.
+    """Create the macros `is_suppressed(id)`, `masked(id)` and `is_mask(id)`, and say whether anyone is.
 
     Call this inside a commit's `write`, so that a commit that an erasure restarts sees the new list.
     """
@@ -66,8 +79,10 @@ def attach(ws: Workspace, con: "Connection") -> bool:
     _refuse_lost(ws)
     key = _key(ws)
     known = _load(ws, key)
+    con.execute(f"CREATE OR REPLACE MACRO is_mask(id) AS prefix(id, '{MASK}')")
     if not len(known):
         con.execute("CREATE OR REPLACE MACRO is_suppressed(id) AS false")
+        con.execute("CREATE OR REPLACE MACRO masked(id) AS id")
         return False
 
     # As a join, the list would be hashed again by every query, and held once for each connection.
@@ -81,6 +96,11 @@ def attach(ws: Workspace, con: "Connection") -> bool:
     con.execute(
         "CREATE OR REPLACE MACRO is_suppressed(id) AS id IS NOT NULL "
         "AND is_listed(unhex(sha256(getvariable('suppression_key') || id)))"
+    )
+    # An id of zeros names no one, and must stay readable to be known for a placeholder.
+    con.execute(
+        "CREATE OR REPLACE MACRO masked(id) AS CASE WHEN is_suppressed(id) AND trim(id, '0') <> '' "
+        f"THEN '{MASK}' || sha256(getvariable('suppression_key') || id) ELSE id END"
     )
     return True
 

@@ -81,7 +81,9 @@ class Explanation:
 
 
 def explain(ws: Workspace, user_id: str) -> Explanation:
+    """`user_id` is any of a person's ids, or their e-mail address."""
     published = publication.load(ws)
+    asked, user_id = user_id, published.keys_of([user_id])[0]
     plan = Plan.open(ws, published.plan_name)
     with database.connect(ws) as con:
         profile.attach(ws, con, plan)
@@ -107,7 +109,7 @@ def explain(ws: Workspace, user_id: str) -> Explanation:
     shown = [one for i, one in enumerate(ranked) if i < len(members) + MAX_RUNNERS_UP or one.label in used]
     themes = _themes(searches, members)
     return Explanation(
-        user_id=user_id,
+        user_id=asked,
         affinities=shown,
         themes=themes[:MAX_THEMES],
         smaller_themes=len(themes[MAX_THEMES:]),

@@ -42,7 +42,7 @@ def lookalike(ws: Workspace, user_ids: Iterable[str], size: int | None = None) -
     published = publication.load(ws)
     with database.connect(ws) as con:
         published.attach_users(con)
-        con.register("given", pa.table({"user_id": pa.array(list(given), pa.string())}))
+        con.register("given", pa.table({"user_id": pa.array(published.keys_of(given), pa.string())}))
         seeds = database.query(con, "audiences/define/seed_numbers").fetchnumpy()["user_number"]
     if len(seeds) < MIN_SEEDS:
         raise UserError(

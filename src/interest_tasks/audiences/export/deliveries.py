@@ -20,6 +20,7 @@ import pyarrow.compute as pc
 from interest_tasks.audiences.artifacts import DELIVERY, Delivery, Route
 from interest_tasks.audiences.export import files
 from interest_tasks.audiences.export.segment_folder import SegmentFolder
+from interest_tasks.sessions import links
 from interest_tasks.storage import database, suppression
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.workspace import Workspace
@@ -162,15 +163,16 @@ def _write_changes(
         con.register("listed", pa.table({"user_id": listed}))
         con.register("sent", pa.table({"user_id": listed if is_ahead else _users(recorded, "add", "keep")}))
         select(con).to_table("members")
+        links.attach_current(ws, con)
+        [(people,)] = database.query(con, "audiences/export/people").fetchall()
         database.write_parquet(con, folder / _CHANGES, "audiences/export/changes", **options)
         counts = dict(con.read_parquet(str(folder / _CHANGES)).value_counts("change").fetchall())
     added, removed, kept = (counts.get(change, 0) for change in ("add", "remove", "keep"))
+    size = people if added + kept else 0
     if added or removed or (full and standing.number):
         number = max(_last_number_sent(ws, last.key) if last else 0, standing.number) + 1
-        return Delivery(
-            **dict(route), number=number, size=added + kept, added=added, removed=removed, full=full
-        )
-    return before.model_copy(update=dict(route))
+        return Delivery(**dict(route), number=number, size=size, added=added, removed=removed, full=full)
+    return before.model_copy(update={**dict(route), "size": size})
 
 
 def _changes(ws: Workspace, delivery: Manifest[Delivery] | None) -> pa.Table:

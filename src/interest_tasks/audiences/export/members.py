@@ -16,7 +16,7 @@ from interest_tasks.storage.workspace import Workspace
 def members(ws: Workspace, audience: Audience, *, size: int | None = None, control: bool = False) -> pa.Table:
     """`user_id` and `segment_id` of an expression's or a saved audience's users, less its control group.
 
-    With `control`, the control group instead.
+    Each of a person's devices has a row. With `control`, the control group instead.
     """
     published = publication.load(ws)
     definition = definitions.define(published, audience, size)
@@ -28,12 +28,14 @@ def members(ws: Workspace, audience: Audience, *, size: int | None = None, contr
         raise UserError("That audience has no control group. Save it with a control share.")
     with database.connect(ws) as con:
         table = select(published, definition, segment_id, share, con, control=control).to_arrow_table()
-    if len(table) < (least := ws.settings.audiences.min_size):
+    if (people := len(table["key"].unique())) < (least := ws.settings.audiences.min_size):
         raise UserError(
-            f"The {'control group' if control else 'audience'} has {len(table):,} users, and one under "
+            f"The {'control group' if control else 'audience'} has {people:,} users, and one under "
             f"{least:,} is not exported (audiences.min_size). Widen it, or give it a larger size."
         )
-    return table.append_column("segment_id", pa.repeat(segment_id + "_control" * control, len(table)))
+    return table.drop_columns("key").append_column(
+        "segment_id", pa.repeat(segment_id + "_control" * control, len(table))
+    )
 
 
 def select(

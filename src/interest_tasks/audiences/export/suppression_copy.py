@@ -18,7 +18,7 @@ from interest_tasks.storage.workspace import Workspace
 log = logging.getLogger(__name__)
 
 RECOVERED = "privacy/recovered"
-"""A marker: lost parts of the list were put back, and those users' rows must still be erased again."""
+"""A marker: suppressed users' rows may be left. Lost parts of the list were put back, or an erasure is under way."""
 
 
 def update(ws: Workspace, place: Workspace) -> None:

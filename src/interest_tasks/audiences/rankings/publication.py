@@ -4,7 +4,7 @@ A ranked pair takes 6 bytes here, so 2 million users in 15 rankings each take 18
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property, lru_cache, partial
@@ -22,6 +22,8 @@ from interest_tasks.evaluation import evaluate
 from interest_tasks.evaluation.artifacts import EVALUATION, Evaluation
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.model import Model
+from interest_tasks.interests.plan import Plan
+from interest_tasks.sessions import links
 from interest_tasks.storage import database, pointers
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
@@ -138,8 +140,13 @@ class Publication:
         return np.array([reached, impressions[reached], clicks[reached]])
 
     def attach_users(self, con: database.Connection) -> None:
-        """Create the view `published_users`, which turns numbers into ids and back."""
+        """Create the views `published_users`, which turns numbers into keys and back, and `links`."""
         database.view_parquet(con, "published_users", [self.ws.url(self.today, "users.parquet")])
+        Plan.open(self.ws, self.plan_name).log.attach_links(con)
+
+    def keys_of(self, ids: Iterable[str]) -> list[str]:
+        """The keys of the people who have these device ids, person ids or e-mail addresses."""
+        return links.keys_of(self.ws, Plan.open(self.ws, self.plan_name).log, ids)
 
     @cached_property
     def _outcomes_of(self) -> Callable[[str, str], np.ndarray]:

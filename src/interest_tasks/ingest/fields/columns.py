@@ -73,6 +73,18 @@ _USUAL_NAMES = {
         "description",
     ),
     "brand": ("brand", "brandname itembrand productbrand", "manufacturer", "vendor"),
+    "person_id": (
+        "personid",
+        "customerid",
+        "accountid memberid crmid loginid loggedinid",
+        "person customer account member login customernumber",
+    ),
+    "email": (
+        "email",
+        "emailaddress customeremail useremail mail",
+        "hashedemail emailhash emailhashed emailsha256 sha256email sha256emailaddress hashedemailaddress",
+    ),
+    "linked_at": ("linkedat", "firstseen", "loggedinat logintime", "ts", "timestamp"),
     "keywords": (
         "keywords",
         "keyword adkeywords bidkeywords",
@@ -98,7 +110,7 @@ _USUAL_NAMES = {
         "parent parentcategory",
     ),
 }
-_NAME = re.compile(r"[^\W\d][^\d]{0,60}\d{0,2}")
+_NAME = re.compile(r"[^\W\d][^\d@]{0,60}\d{0,2}")
 
 
 @lru_cache(maxsize=4096)
@@ -172,10 +184,25 @@ def _choices(names: Sequence[str], source: str, field: str, columns: Columns) ->
         same = (lambda name: name) if set(wanted) <= set(names) else plain
         found = ([name for name in names if one and same(name) == same(one)] for one in wanted)
         return [list(choice) for choice in product(*found) if choice]
-    for group in map(str.split, (*KINDS[source].own_names.get(field, ()), *_USUAL_NAMES[field])):
+    groups = (*KINDS[source].own_names.get(field, ()), *_USUAL_NAMES[field])
+    if source == "identities" and field in ("user_id", "person_id"):
+        names, groups = _for_a_link(names, field, groups, columns)
+    for group in map(str.split, groups):
         if best := [name for name in names if plain(name) in group]:
             return [[*_date_beside(name, names), name] for name in best]
     return []
+
+
+def _for_a_link(
+    names: Sequence[str], field: str, groups: tuple[str, ...], columns: Columns
+) -> tuple[list[str], tuple[str, ...]]:
+    """Beside `anonymous_id` alone, `user_id` is the person. Beside `customer_id`, it is the device."""
+    if field == "user_id":
+        taken = {choice[0] for choice in _choices(names, "identities", "person_id", columns)}
+        return [name for name in names if name not in taken], groups
+    others = [name for name in names if plain(name) != "userid"]
+    has_device = bool(_choices(others, "searches", "user_id", columns))
+    return list(names), (*groups, "userid") if has_device else groups
 
 
 def _nested_choices(names: Sequence[str], source: str, field: str) -> list[list[str]]:

@@ -82,7 +82,7 @@ def _selected(
 ) -> Iterator[pa.RecordBatch]:
     try:
         con.execute(f"SET TimeZone = {literal(source.timezone)}")
-        rows = _SELECTED_ROWS if "ts" in KINDS[name].fields else _SELECTED_CATALOG_ROWS
+        rows = _SELECTED_ROWS if "user_id" in KINDS[name].fields else _SELECTED_CATALOG_ROWS
         yield from con.sql(_select_fields(con, table, name, source, columns)).to_arrow_reader(rows)
     except (duckdb.Error, pa.ArrowException, OSError) as error:
         if str(error).startswith(_ABOUT_THE_MACHINE):  # Arrow hands on DuckDB's errors as text alone.
@@ -131,7 +131,7 @@ def _select_fields(
         raise UserError(f"the setting sources.{name}.select gives no column called {missing[0]}.")
     own = (field for field in (*KINDS[name].fields, "consent") if field in types)
     texts = {field: _as_text(field, types[field]) for field in own}
-    if "ts" in texts:
+    if "user_id" in KINDS[name].fields:
         texts = {field: f"left({text}, {_LONGEST_EVENT_FIELD})" for field, text in texts.items()}
     fields = ", ".join(f'{text} AS "{field}"' for field, text in texts.items())
     return f"SELECT {fields}, {'line' if 'line' in types else 'NULL'}::BIGINT AS line FROM selected"
@@ -149,7 +149,7 @@ def _refuse_known_export(table: Table, name: str, source: Source) -> None:
 def _by_preset(
     con: Connection, table: Table, name: str, source: Source, preset: str, columns: dict[str, list[str]]
 ) -> str:
-    marks = PRESETS[preset].needs_one_of
+    marks = PRESETS[preset].needs_one_of + (PRESETS[preset].links_known_by if name == "identities" else ())
     present = {plain(column): column for column in table.outer_names}
     if present.keys().isdisjoint(map(plain, marks)):
         raise UserError(
@@ -165,6 +165,8 @@ def _by_preset(
     select = sql(f"ingest/presets/{preset}")
     if name in ("events", "items"):
         select = with_inputs(sql(f"ingest/presets/{preset}_events"), preset_rows=select)
+    if name == "identities":
+        select = with_inputs(sql(f"ingest/presets/{preset}_identities"), preset_rows=select)
     if name == "items":
         select = with_inputs(sql("ingest/presets/items"), preset_events=select)
     return select.replace("$source", literal(name)).replace("$advertising", categories)

@@ -8,6 +8,7 @@ from interest_tasks.settings.logs import Source
 CROWD = "user id 0 stands for nobody"
 UNKNOWN_SEARCH = "names no known search"
 OTHER_EVENT = "not a view, cart or purchase"
+NO_PERSON = "no person id"
 SHARED_SEARCH_ID = "names a search id that several users have"
 
 _ADVICE = {
@@ -27,6 +28,7 @@ _ADVICE = {
     ),
     money.AMBIGUOUS: 'Give "." or "," in the setting sources.{0}.decimal_mark',
     "no item id": "Name a column that every row fills in the setting sources.{0}.columns.item_id",
+    NO_PERSON: "Name the customers' column in the setting sources.{0}.columns.person_id",
     "no time": "Name a column that every row fills in the setting sources.{0}.columns.ts",
     "id rounded by a spreadsheet": "Export the file again, with its ids as text",
 }
@@ -35,7 +37,7 @@ _ADVICE = {
 def refuse_if_mostly_rejected(facts: RowCounts, name: str, source: Source) -> None:
     rejected, rows = facts.rejected, facts.rows
     # Where some users have real ids, a crowd of signed-out visitors is no sign of a bad file.
-    excused = facts.reasons.get(CROWD, 0) if rejected < rows else 0
+    excused = sum(facts.reasons.get(one, 0) for one in (CROWD, NO_PERSON)) if rejected < rows else 0
     # Nor are ad events whose searches may be still to come.
     excused += facts.reasons.get(UNKNOWN_SEARCH, 0)
     # Nor other kinds of event, such as refunds.

@@ -46,7 +46,7 @@ def checked(
     """A file whose batches have the source's fields, `line` and `reason`.
 
     A log's also have `written_ts`, and `unread`, which names an optional number that the row is kept without.
-    `con` has the macros of `values`, and if `suppressing`, the macro `is_suppressed`.
+    `con` has the macros of `values`, and if `suppressing`, those of `suppression`.
     """
     day, crowd_ids, amounts = partitions.day_of(file), set[str](), money.Amounts(source.decimal_mark)
     tally: Counter[str] = Counter()
@@ -58,7 +58,9 @@ def checked(
         return _of_searches(con, texts) if name == "searches" else _of_ads(con, texts)
 
     def check(texts: pa.Table) -> pa.Table:
-        if name not in LOGS:
+        if name == "identities":
+            rows = _links(con, texts, source, file.day)
+        elif name not in LOGS:
             rows = _catalog(con, texts, name, amounts)
         else:
             rows = _log_rows(con, texts, name, source, own(texts), suppressing, day, crowd_ids)
@@ -138,12 +140,16 @@ def _log_rows(
     when = times.in_utc(con, texts["ts"], name, source, day)
     ids = {field: values.ids(con, texts[field]) for field in fields if field.endswith("_id")}
     none = pa.array(np.zeros(len(texts), bool))
-    typed = ids | {"ts": when["ts"]} | own.typed
     suppressed = none
     if texts["consent"].null_count < len(texts):
         suppressed = values.converted(con, "is_withheld", texts["consent"])
     if suppressing:
         suppressed = pc.or_(suppressed, values.converted(con, "is_suppressed", ids["user_id"]))
+    if source.hash_emails:
+        ids["user_id"] = values.hashed_if_emails(con, ids["user_id"])
+        if suppressing and pc.any(pc.match_substring(texts["user_id"], "@")).as_py():
+            suppressed = pc.or_(suppressed, values.converted(con, "is_suppressed", ids["user_id"]))
+    typed = ids | {"ts": when["ts"]} | own.typed
     latest = datetime.now(UTC).replace(tzinfo=None) + timedelta(days=2)
     # An ad event that names a search is given that search's user and time later.
     names_a_search = ids["search_id"].is_valid() if KINDS[name].names_a_search else none
@@ -193,6 +199,13 @@ def _of_events(texts: pa.Table, source: Source, amounts: money.Amounts) -> _Own:
         typed[field], is_ambiguous = amounts.read(texts[field])
         faults += [(is_ambiguous, money.AMBIGUOUS), (pc.less(typed[field], 0), "negative, as for a refund")]
     return _Own(typed, faults, numbers)
+
+
+def _links(con: Connection, texts: pa.Table, source: Source, day: date | None) -> pa.Table:
+    when = times.in_utc(con, texts["linked_at"], "identities", source)["ts"]
+    con.register("fields", texts.drop_columns("linked_at").append_column("linked_at", when))
+    params = {"hash_emails": source.hash_emails is not False, "day": day, "max_id_bytes": MAX_ID_BYTES}
+    return query(con, "ingest/check_identities", **params).to_arrow_table()
 
 
 def _catalog(con: Connection, texts: pa.Table, name: str, amounts: money.Amounts) -> pa.Table:

@@ -34,6 +34,10 @@ def ids(con: Connection, texts: pa.ChunkedArray) -> pa.ChunkedArray:
     return _where(con, odd, "as_id", texts, texts)
 
 
+def hashed_if_emails(con: Connection, texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    return _where(con, pc.match_substring(texts, "@"), "as_hashed_id", texts, texts)
+
+
 def are_rounded(con: Connection, texts: pa.ChunkedArray) -> pa.ChunkedArray:
     odd = pc.match_substring(texts, "+")
     return _where(con, odd, "is_rounded", texts, odd)

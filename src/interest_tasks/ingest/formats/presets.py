@@ -15,16 +15,19 @@ class Preset:
     """A file with all of these mixes kinds of event, so it must not be read by the usual column names."""
     takes: dict[str, str]
     """By source, which rows. For messages."""
+    links_known_by: tuple[str, ...] = ()
+    """A file of nothing but sign-ins may have one of these instead of those it `needs_one_of`."""
 
 
 _TRANSACTION_ITEM = ("ti_orderid", "ti_sku", "ti_name", "ti_category", "ti_price", "ti_quantity")
 
 PRESETS = {
     "ubi": Preset(
-        ("client_id", "timestamp", "query_id", "user_query", "action_name", "event_attributes"),
+        ("client_id", "timestamp", "query_id", "user_query", "action_name", "event_attributes", "user_id"),
         needs_one_of=("user_query", "action_name"),
         known_by=("action_name", "query_id", "client_id"),
         takes={
+            "identities": "rows with both a client_id and a user_id",
             "searches": "queries, which have no action_name",
             "impressions": "impression events",
             "clicks": "click events",
@@ -34,10 +37,20 @@ PRESETS = {
         },
     ),
     "ga4": Preset(
-        ("event_name", "event_timestamp", "user_pseudo_id", "event_params", "items", "geo", "ecommerce"),
+        (
+            "event_name",
+            "event_timestamp",
+            "user_pseudo_id",
+            "event_params",
+            "items",
+            "geo",
+            "ecommerce",
+            "user_id",
+        ),
         needs_one_of=("event_params", "items"),
         known_by=("event_params", "user_pseudo_id"),
         takes={
+            "identities": "events that have a user_id",
             "searches": "search and view_search_results events",
             "impressions": "view_promotion events",
             "clicks": "select_promotion events",
@@ -75,6 +88,7 @@ PRESETS = {
         needs_one_of=("derived_tstamp", "collector_tstamp"),
         known_by=("collector_tstamp", "domain_userid", "event_name"),
         takes={
+            "identities": "events that have a user_id",
             "searches": "site_search events",
             "impressions": "ad_impression events",
             "clicks": "ad_click events",
@@ -86,11 +100,14 @@ PRESETS = {
             *("event", "timestamp", "original_timestamp", "anonymous_id", "user_id", "properties", "context"),
             *("query", "promotion_id", "name", "position", "context_location_city"),
             *("product_id", "sku", "category", "brand", "price", "quantity"),
+            *("previous_id", "traits", "email", "context_traits_email"),
             *("products", "order_id", "revenue", "total"),
         ),
         needs_one_of=("event",),
         known_by=("anonymous_id", "event", "properties"),
+        links_known_by=("original_timestamp", "timestamp", "traits", "previous_id"),
         takes={
+            "identities": "calls with both an anonymousId and a userId",
             "searches": "Products Searched events",
             "impressions": "Promotion Viewed events",
             "clicks": "Promotion Clicked events",

@@ -82,7 +82,8 @@ def find_themes(searches: pa.Table, vocabulary: Vocabulary, plan: Plan) -> tuple
         users, offsets, ids[positions], vocabulary.similarity(), limits.threshold, limits.max_queries
     )
 
-    session = ragged.owners(ragged.runs(searches["session_id"].to_numpy()))
+    # Numbered as they start. The sessions of a person's two devices may overlap.
+    session = searches["session_id"].combine_chunks().dictionary_encode().indices.to_numpy().copy()
     session -= session[bounds[:-1]][user_of]
     terms = pa.ListArray.from_arrays(tokens.offsets.astype(np.int32), np.minimum(ids, len(vocabulary)))
     columns = [searches["user_id"], session, searches["day"], searches["query"], latest]

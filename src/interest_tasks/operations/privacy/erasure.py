@@ -2,8 +2,10 @@
 
 import logging
 import re
+import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,8 +14,8 @@ from interest_tasks.audiences.artifacts import DELIVERY
 from interest_tasks.audiences.export import exports
 from interest_tasks.audiences.export.suppression_copy import RECOVERED
 from interest_tasks.errors import UserError
-from interest_tasks.ingest.id_lists import as_stored
-from interest_tasks.operations.privacy import scrub
+from interest_tasks.ingest import id_lists
+from interest_tasks.operations.privacy import linked, scrub
 from interest_tasks.storage import database, lock, suppression
 from interest_tasks.storage.workspace import Workspace
 
@@ -32,39 +34,101 @@ class Erased:
     files: int
     removals: int
     """Sent to the destinations of exported audiences."""
+    already: int = 0
+    """How many of the requested ids had no rows because they were forgotten before."""
+    linked: int = 0
+    """Other ids and e-mail hashes of the same people."""
+    crowds: int = 0
+    """Requested ids whose links were not followed."""
 
     def summary(self, dry_run: bool) -> str:
         """For whoever asked for it. It holds no id."""
-        parts = [f"{self.found:,} of {self.requested:,} id(s) matched." if self.found else "No one matched."]
-        if absent := self.requested - self.found:
-            parts.append(f"{absent:,} id(s) had no rows here. If they should, check them against the log's.")
-        if dry_run:
-            parts.append("This was a dry run, which changed nothing.")
-        else:
-            parts.append(f"Suppressed {self.requested:,} id(s), and sent {self.removals:,} removal(s).")
-        return " ".join(parts)
+        absent = self.requested - self.found - self.already
+        parts = [
+            (self.found, f"{self.found:,} of {self.requested:,} id(s) matched."),
+            (not self.found and not self.already, "No one matched."),
+            (self.already, f"{self.already:,} id(s) were already forgotten."),
+            (self.linked, f"Their links lead to {self.linked:,} more id(s) and address(es), which go too."),
+            (self.crowds, f"{self.crowds:,} id(s) are linked to a crowd, whose other ids stay."),
+            (absent, f"{absent:,} id(s) had no rows here. If they should, check them against the log's."),
+            (dry_run, "This was a dry run, which changed nothing."),
+            (
+                not dry_run,
+                f"Suppressed {self.requested + self.linked:,} id(s), and sent {self.removals:,} removal(s).",
+            ),
+        ]
+        return " ".join(text for applies, text in parts if applies)
 
 
 def erase(ws: Workspace, user_ids: Iterable[str], dry_run: bool = False) -> Erased:
-    """Suppress these users and delete their rows. Safe to repeat, and complete only once it returns.
+    """Suppress these people and delete their rows. Safe to repeat, and complete only once it returns.
 
-    An id that is not found is suppressed all the same, which opts someone out before their first search.
+    A person is named by any of their ids, or by their e-mail address. An id that is not found is suppressed
+    all the same, which opts someone out before their first search.
     """
-    ids = as_stored(user_ids)
-    if not 0 < len(ids) <= MAX_USERS:
-        raise UserError(f"Give from 1 to {MAX_USERS:,} user ids to forget at once, not {len(ids):,}.")
-    _refuse_joined(ws, ids)
+    given = id_lists.as_stored(user_ids)
+    if not 0 < len(given) <= MAX_USERS:
+        raise UserError(f"Give from 1 to {MAX_USERS:,} user ids to forget at once, not {len(given):,}.")
+    _refuse_joined(ws, given)
+    spellings = id_lists.spellings(given)
+    named = spellings["id"].unique()
+    known = named.filter(suppression.listed(ws, (one.as_py() for one in named)))
+    reached, crowds = linked.reach(ws, named)
+    others = reached.filter(pc.invert(scrub.one_of(reached, named)))
+    ids = pa.concat_arrays([named, others])
     if dry_run:
         found, removals = scrub.find(ws, _rows_of(ids)), 0
     else:
-        suppression.add(ws, (one.as_py() for one in ids))
-        found, removals = remove(ws, ids, _rows_of(ids))
-        erase_restored(ws)
-    counts = Erased(len(ids), len(users_in(found)), sum(file.rows for file in found), len(found), removals)
-    verb, numbers = "Would erase" if dry_run else "Erased", (counts.found, len(ids), counts.rows)
-    level = logging.INFO if found else logging.WARNING
-    log.log(level, "%s %d of %d user(s): %d rows in %d files", verb, *numbers, len(found))
-    return counts
+        found, removals = _forget(ws, ids, by_links=bool(others))
+        catch_up(ws)
+
+    def given_as(stored: pa.Array) -> pa.Array:
+        return spellings["given"].filter(pc.is_in(spellings["id"], stored)).unique()
+
+    matched = given_as(users_in(found))
+    already = len(given_as(pa.concat_arrays([users_in(found), known]))) - len(matched)
+    rows = sum(file.rows for file in found)
+    verb, level = (
+        "Would erase" if dry_run else "Erased",
+        logging.INFO if found or already else logging.WARNING,
+    )
+    log.log(
+        level, "%s %d of %d user(s): %d rows in %d files", verb, len(matched), len(given), rows, len(found)
+    )
+    return Erased(
+        len(given), len(matched), rows, len(found), removals, already, len(others), len(given_as(crowds))
+    )
+
+
+def catch_up(ws: Workspace) -> None:
+    """Erase what has come in of people who were forgotten: with a backup, or through a new link to them."""
+    _erase_restored(ws)
+    if linked.settle(ws):
+        ids, _ = linked.reach(ws, linked.NO_ONE)
+        _, removals = _forget(ws, ids, by_links=True)
+        linked.settle(ws)
+        log.info(
+            "Erased %d id(s) newly linked to forgotten people, and sent %d removal(s)", len(ids), removals
+        )
+
+
+def _forget(ws: Workspace, ids: pa.Array, by_links: bool) -> tuple[list[scrub.Found], int]:
+    """Erasing takes away the links that led to these ids. If it is cut short, a marker has it finished."""
+    was_marked, marker = ws.read(RECOVERED) is not None, secrets.token_bytes(8)
+    if by_links:
+        ws.write(RECOVERED, marker)
+    suppression.add(ws, (one.as_py() for one in ids))
+    removed = _remove_suppressed(ws, ids)
+    if not was_marked and ws.read(RECOVERED) == marker:
+        ws.delete(RECOVERED)
+    return removed
+
+
+def _remove_suppressed(ws: Workspace, ids: pa.Array) -> tuple[list[scrub.Found], int]:
+    if former := linked.former_keys(ws, ids):
+        with lock.held(ws, "erasure"):
+            scrub.remove(ws, replace(_rows_of(former), within=linked.BY_KEY))
+    return remove(ws, ids, replace(_rows_of(ids), leaves=partial(linked.masked, ws)))
 
 
 def remove(ws: Workspace, users: pa.Array, rule: scrub.Rule) -> tuple[list[scrub.Found], int]:
@@ -83,18 +147,18 @@ def remove(ws: Workspace, users: pa.Array, rule: scrub.Rule) -> tuple[list[scrub
     return found, removals
 
 
-def erase_restored(ws: Workspace) -> None:
-    """If a backup has brought back the rows of users who were forgotten since, erase them again."""
+def _erase_restored(ws: Workspace) -> None:
+    """If the rows of suppressed users may be left, as a backup brought them back, erase them again."""
     if ws.read(RECOVERED) is None:
         return
-    everyone = users_in(scrub.find(ws, scrub.Rule(("user_id",), lambda batch: batch["user_id"].is_valid())))
+    everyone = users_in(scrub.find(ws, scrub.Rule(scrub.LINK_IDS, lambda batch: batch["user_id"].is_valid())))
     with database.connect(ws) as con:
         suppression.attach(ws, con)
         restored = con.from_arrow(pa.table({"user_id": everyone})).filter("is_suppressed(user_id)")
         users = restored.to_arrow_table()[0].combine_chunks()
-    remove(ws, users, _rows_of(users))
+    _remove_suppressed(ws, users)
     ws.delete(RECOVERED)
-    log.info("Erased %d forgotten user(s) whom a backup had brought back", len(users))
+    log.info("Erased %d forgotten user(s) whose rows were still stored", len(users))
 
 
 def users_in(found: list[scrub.Found]) -> pa.Array:
@@ -119,4 +183,4 @@ def _refuse_joined(ws: Workspace, ids: pa.Array) -> None:
 
 
 def _rows_of(users: pa.Array) -> scrub.Rule:
-    return scrub.Rule(("user_id",), lambda batch: scrub.one_of(batch["user_id"], users))
+    return scrub.Rule(scrub.LINK_IDS, linked.any_of(scrub.LINK_IDS, lambda ids: scrub.one_of(ids, users)))

@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 
 from interest_tasks.ingest.artifacts import DAY, by_day
 from interest_tasks.ingest.files import expiry, file_versions
-from interest_tasks.operations.privacy import erasure, scrub
-from interest_tasks.storage import database, scratch
-from interest_tasks.storage.scans import scan, view_select
+from interest_tasks.operations.privacy import erasure, linked, scrub
+from interest_tasks.storage import scratch
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
+
+_IDS = ("user_id", "key", "person_id")
 
 
 class Expired(NamedTuple):
@@ -31,7 +32,7 @@ def expire(ws: Workspace) -> Expired:
     killed, has already deleted.
     """
     scratch.sweep()
-    erasure.erase_restored(ws)
+    erasure.catch_up(ws)
     today = file_versions.today(by_day(ws, DAY), with_events=True)
     first = today and expiry.first_kept_day(ws, today)
     if not first:
@@ -44,26 +45,26 @@ def expire(ws: Workspace) -> Expired:
         gone = gone.filter(pc.invert(scrub.one_of(gone, _users_since(ws, first))))
     days = expiry.remove_before(ws, first)
     if found:
+        linked.read_again_with_new_days(ws, first)
         erasure.remove(ws, gone, _expired_rows(first, lambda users: scrub.one_of(users, gone)))
+        linked.settle(ws)
     log.info("Expired %d day(s) before %s, and %d user(s) with no later row", len(days), first, len(gone))
     return Expired(len(days), len(gone))
 
 
 def _expired_rows(first: date, has_left: Callable[[pa.Array], pa.Array]) -> scrub.Rule:
     """A row with a time, such as a search in a theme, goes by that time. Any other goes with its user."""
+    of_someone_who_left = linked.any_of(_IDS, has_left)
 
     def matches(batch: pa.RecordBatch) -> pa.Array:
         for name in ("ts", "day"):
             if name in batch.column_names and pa.types.is_temporal(batch[name].type):
                 return pc.less(batch[name].cast(pa.date32()), first)
-        return has_left(batch["user_id"])
+        return of_someone_who_left(batch)
 
-    return scrub.Rule(("user_id", "ts", "day"), matches)
+    return scrub.Rule((*_IDS, "ts", "day"), matches)
 
 
 def _users_since(ws: Workspace, first: date) -> pa.Array:
     kept = (manifest for day, manifest in by_day(ws, DAY).items() if day >= first)
-    urls = [ws.url(manifest, name) for manifest in kept for name in manifest.files]
-    with database.connect(ws) as con:
-        view_select(con, "events", scan(urls, ["user_id"]))
-        return con.table("events").distinct().to_arrow_table()[0].combine_chunks()
+    return linked.staying(ws, [ws.url(manifest, name) for manifest in kept for name in manifest.files])

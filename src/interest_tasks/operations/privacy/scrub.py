@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,8 @@ from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
 log = logging.getLogger(__name__)
 
 _BATCH = 500_000
+LINK_IDS = ("user_id", "key", "person_id", "email")
+"""In a file of links, which is one with a `person_id`, each of these columns names someone."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,10 @@ class Rule:
     matches: Callable[[pa.RecordBatch], pa.Array]
     spared: tuple[str, ...] = ()
     """Key prefixes to leave alone."""
+    within: tuple[str, ...] = ()
+    """The only key prefixes to look at. By default, all."""
+    leaves: Callable[[str, pa.Table], pa.Table] | None = None
+    """Given a file's path and its rows that go, the rows to put in their place."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +104,9 @@ def _paths(ws: Workspace, rule: Rule) -> list[str]:
     """Parquet files, and the drafts of a rewrite that was killed."""
     paths = (path.removeprefix(f"{ws.root}/") for path in ws.fs.find(f"{ws.root}/data"))
     spared = tuple(f"data/{prefix}/" for prefix in rule.spared)
-    return [path for path in paths if path.endswith((".parquet", ".tmp")) and not path.startswith(spared)]
+    within = tuple(f"data/{prefix}/" for prefix in rule.within) or "data/"
+    wanted = (path for path in paths if path.startswith(within) and not path.startswith(spared))
+    return [path for path in wanted if path.endswith((".parquet", ".tmp"))]
 
 
 def _visit(ws: Workspace, rule: Rule, paths: list[str], rewrite: bool) -> list[Found | None]:
@@ -120,7 +129,7 @@ def _visit(ws: Workspace, rule: Rule, paths: list[str], rewrite: bool) -> list[F
             doomed, users = _search(file, rule)
             if rewrite and len(users):
                 with scratch.folder() as folder:
-                    _write_without(file, doomed, folder / "kept")
+                    _write_without(file, doomed, folder / "kept", rule.leaves and partial(rule.leaves, path))
                     ws.put(path, folder / "kept")
                 _change_mark(ws)  # A task that was reading this file may fail, and must see why.
             return Found(int(doomed.sum()), newly_met(users) if len(users) else users)
@@ -137,19 +146,25 @@ def _search(file: pq.ParquetFile, rule: Rule) -> tuple[np.ndarray, pa.Array]:
         for batch in file.iter_batches(_BATCH, columns=columns, use_threads=False):
             matched = rule.matches(batch).fill_null(False)
             flags.append(matched.to_numpy(zero_copy_only=False))
-            users.append(batch["user_id"].filter(matched).cast(pa.string()).unique())
+            for name in (
+                (name for name in columns if name in LINK_IDS) if "person_id" in columns else ["user_id"]
+            ):
+                users.append(batch[name].filter(matched).cast(pa.string()).unique().drop_null())
     return np.concatenate(flags), pa.chunked_array(users).unique()
 
 
-def _write_without(file: pq.ParquetFile, doomed: np.ndarray, target: Path) -> None:
+def _write_without(
+    file: pq.ParquetFile, doomed: np.ndarray, target: Path, leaves: Callable[[pa.Table], pa.Table] | None
+) -> None:
     """The file less some rows, in the same row groups, so that shards still skip each other's."""
     start = 0
     with pq.ParquetWriter(target, file.schema_arrow) as writer:
         for group in range(file.num_row_groups):
             table = file.read_row_group(group, use_threads=False)
             gone, start = doomed[start : start + len(table)], start + len(table)
-            if not gone.all():
-                columns = [_compacted(column) for column in table.filter(~gone).columns]
+            left = [leaves(table.filter(gone))] if leaves and gone.any() else []
+            if kept := pa.concat_tables([table.filter(~gone), *left]):
+                columns = [_compacted(column) for column in kept.columns]
                 writer.write_table(pa.table(columns, schema=file.schema_arrow), row_group_size=len(table))
 
 

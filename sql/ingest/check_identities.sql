@@ -1,0 +1,28 @@
+-- One row a link read from a file, with the reason if it is refused.
+-- Reads `fields`, in which every field but `linked_at` is text. A link without a time has $day, if that is known.
+-- A forgotten id is kept as its mask, so that the ids which are linked to it can be forgotten too.
+WITH typed AS (
+    SELECT
+        line,
+        consent,
+        if($hash_emails, as_hashed_id(user_id), as_id(user_id)) AS user_id,
+        as_hashed_id(person_id) AS person_id,
+        coalesce(as_email(email), if(is_email(person_id), as_email(person_id), NULL)) AS email,
+        coalesce(linked_at, $day::DATE) AS linked_at
+    FROM fields
+)
+
+SELECT
+    line,
+    masked(user_id) AS user_id,
+    masked(person_id) AS person_id,
+    masked(email) AS email,
+    linked_at,
+    CASE
+        WHEN is_withheld(consent) THEN 'suppressed'
+        WHEN typed.person_id IS NULL THEN 'no person id'
+        WHEN typed.user_id IS NULL THEN 'no user id'
+        WHEN greatest(strlen(typed.user_id), strlen(typed.person_id)) > $max_id_bytes THEN 'id too long'
+        WHEN is_rounded(typed.user_id) OR is_rounded(typed.person_id) THEN 'id rounded by a spreadsheet'
+    END AS reason
+FROM typed

@@ -1,0 +1,83 @@
+"""Which ids are one person: follow the `identities` source's links, but never through a crowd's id."""
+
+import logging
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from interest_tasks.ingest import inputs, workers
+from interest_tasks.ingest.artifacts import CatalogFacts
+from interest_tasks.ingest.files.digests import summarise
+from interest_tasks.ingest.sources import KINDS
+from interest_tasks.storage import suppression
+from interest_tasks.storage.database import Connection, create_table, query, write_parquet
+from interest_tasks.storage.scans import scan, view_select
+from interest_tasks.storage.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+MOST_PEOPLE = 5
+"""A household may share a device or an address. One that more people have is a kiosk's, or a placeholder."""
+MOST_DEVICES = 50
+"""Some browsers give a person a new cookie every week."""
+MOST_CHAINED = 50
+"""Shared devices can chain strangers together. A chain with more person ids than this is cut at those devices."""
+
+
+def resolve(
+    ws: Workspace,
+    con: Connection,
+    until: date = date.max,
+    leaving: pa.Array | None = None,
+    logs: Sequence[str] = (),
+) -> None:
+    """Make the tables that sql/ingest/people reads, from the links that were known by the day `until`.
+
+    The ids in `leaving` count as forgotten already. `logs` are the files whose users count as `logged`.
+    """
+    urls = [ws.url(version, "all.parquet") for version in inputs.catalog_files(ws, "identities")]
+    view_select(con, "editions", scan(urls, KINDS["identities"].fields))
+    view_select(con, "logged", scan(logs, ["user_id"]))
+    con.register("leaving", pa.table({"id": pa.array([], pa.string()) if leaving is None else leaving}))
+    suppression.attach(ws, con)
+    create_table(con, "delivered", "ingest/people/delivered", until=until)
+    create_table(con, "ids", "ingest/people/ids", most_people=MOST_PEOPLE, most_devices=MOST_DEVICES)
+    is_person = con.table("ids").order("number").select("is_person").fetchnumpy()["is_person"]
+    person = _groups(np.asarray(is_person), **query(con, "ingest/people/joins").fetchnumpy())
+    con.register("groups", pa.table({"number": np.arange(len(person)), "person": person}))
+    view_select(con, "people", "FROM ids JOIN groups USING (number)")
+    create_table(con, "emails", "ingest/people/emails", most_people=MOST_PEOPLE)
+    create_table(con, "forgotten", "ingest/people/forgotten")
+
+
+def _groups(
+    is_person: np.ndarray, device: np.ndarray, account: np.ndarray, is_shared: np.ndarray
+) -> np.ndarray:
+    """For each id, a number that all the ids of one person have."""
+    from scipy.sparse import coo_array, csgraph  # Slow to import, and most logs have no links.
+
+    def joined(kept: np.ndarray) -> np.ndarray:
+        links = coo_array((kept[kept], (device[kept], account[kept])), shape=(len(is_person),) * 2)
+        return csgraph.connected_components(links, directed=False)[1]
+
+    group = joined(np.ones(len(device), bool))
+    is_cut = is_shared & (np.bincount(group, is_person)[group[device]] > MOST_CHAINED)
+    return joined(~is_cut) if is_cut.any() else group
+
+
+def write_catalog(folder: Path, ws: Workspace) -> CatalogFacts:
+    """Store the links as they were delivered, and each linked id's person."""
+    # Not the worker's own connection: these tables would hide the views of its next job.
+    with workers.connect(ws) as con:
+        resolve(ws, con)
+        rows = write_parquet(con, folder / "identities.parquet", "ingest/people/identities")
+        write_parquet(con, folder / "links.parquet", "ingest/people/links")
+        to_erase, crowds = len(query(con, "ingest/people/to_erase")), len(con.table("ids").filter("is_crowd"))
+        digest = summarise(con.table("delivered").to_arrow_reader()).digest
+    log.info("identities: %s links", f"{rows:,}")
+    if crowds:
+        log.info("  %s id(s) are linked to a crowd, and join no one", f"{crowds:,}")
+    return CatalogFacts(rows=rows, digest=digest, to_erase=to_erase or None)

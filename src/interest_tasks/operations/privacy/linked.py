@@ -1,0 +1,110 @@
+"""What erasure and retention must know of links: whom they reach, and what stays of a link that goes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import reduce
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from interest_tasks.ingest import inputs, people, workers
+from interest_tasks.ingest.artifacts import CATALOG, FILE
+from interest_tasks.ingest.days import assemble_catalog
+from interest_tasks.ingest.files import file_versions
+from interest_tasks.ingest.sources import configured
+from interest_tasks.sessions.artifacts import LINKS
+from interest_tasks.storage import database, suppression
+from interest_tasks.storage.scans import scan, view_select
+from interest_tasks.storage.workspace import Workspace
+
+NO_ONE = pa.array([], pa.string())
+BY_KEY = ("corpora", "profiles", "publications", "clicks")
+"""The folders in which `user_id` is a person's key, and not the device that a row came from."""
+_DELIVERED = FILE.at("identities")
+_CATALOG = CATALOG.at("identities")
+
+
+def are_stored(ws: Workspace) -> bool:
+    return bool(ws.manifests(_DELIVERED))
+
+
+def reach(ws: Workspace, ids: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Every stored id of these people and of those already forgotten, and which of `ids` are a crowd's."""
+    if not are_stored(ws):
+        return NO_ONE, NO_ONE
+    with workers.connect(ws) as con:
+        people.resolve(ws, con, leaving=ids)
+        return _ids(con, "ingest/people/to_erase"), _ids(con, "ingest/people/crowded")
+
+
+def former_keys(ws: Workspace, ids: pa.Array) -> pa.Array:
+    """Other people, with whose rows these ids' were merged under links that have since been taken away."""
+    folders = (f"{ws.root}/data/{folder}" for folder in (LINKS.folder, _CATALOG.key))
+    paths = [path for folder in folders for path in ws.fs.find(folder) if path.endswith("/links.parquet")]
+    if not paths:
+        return NO_ONE
+    with database.connect(ws) as con:
+        urls = [ws.location + path.removeprefix(ws.root) for path in paths]
+        view_select(con, "links", scan(urls, ["user_id", "key"]))
+        con.register("leaving", pa.table({"id": ids}))
+        return _ids(con, "sessions/links/former_keys")
+
+
+def masked(ws: Workspace, path: str, rows: pa.Table) -> pa.Table:
+    """What stays of a file's erased rows: of delivered links their masks, and of all others nothing.
+
+    Without them, a kiosk whose users were forgotten would come to look like the device of the last few.
+    """
+    if not path.startswith(f"data/{_DELIVERED.folder}/"):
+        return rows[:0]
+    with database.connect(ws) as con:
+        suppression.attach(ws, con)
+        masks = ", ".join(f"masked({name}) AS {name}" for name in ("user_id", "person_id", "email"))
+        return con.from_arrow(rows).select(f"* REPLACE ({masks})").to_arrow_table().cast(rows.schema)
+
+
+def any_of(
+    columns: Sequence[str], holds: Callable[[pa.Array], pa.Array]
+) -> Callable[[pa.RecordBatch], pa.Array]:
+    """Matches a row by its `user_id`, or a link by any of these columns."""
+
+    def matches(batch: pa.RecordBatch) -> pa.Array:
+        names = [name for name in columns if name in batch.column_names]
+        return reduce(
+            pc.or_, (holds(batch[name]) for name in (names if "person_id" in names else ["user_id"]))
+        )
+
+    return matches
+
+
+def settle(ws: Workspace) -> int:
+    """Make the people match the stored links, and count the ids that those link to someone forgotten."""
+    if not are_stored(ws):
+        return 0
+    return assemble_catalog(ws, "identities").facts.to_erase or 0
+
+
+def staying(ws: Workspace, logs: list[str]) -> pa.Array:
+    """The users in these files, with all the other ids of the same people."""
+    with workers.connect(ws) as con:
+        if not are_stored(ws):
+            return con.sql(scan(logs, ["user_id"])).distinct().to_arrow_table()[0].combine_chunks()
+        people.resolve(ws, con, logs=logs)
+        return _ids(con, "ingest/people/staying")
+
+
+def read_again_with_new_days(ws: Workspace, first_kept: date) -> None:
+    """A list of customers is about to lose the links of those who are away, and they may come back.
+
+    A preset's files are not read again: there, a link comes anew with each visit.
+    """
+    source = configured(ws).get("identities")
+    if source and not source.preset:
+        searches = inputs.of_named_searches(file_versions.pieces_by_day(ws), str(first_kept), str(date.max))
+        for version in inputs.catalog_files(ws, "identities"):
+            ws.amend(replace(version, facts=version.facts.model_copy(update={"named_searches": searches})))
+
+
+def _ids(con: database.Connection, name: str) -> pa.Array:
+    return database.query(con, name).to_arrow_table()[0].combine_chunks()
