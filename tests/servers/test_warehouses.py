@@ -260,8 +260,7 @@ def test_tasks_and_the_page_use_the_connections_in_airflows_database(
         assert "no Connection called work" in airflow.request("GET", "/audiences/").text
         for name, login in logins.items():
             airflow.api("POST", "connections", json={"connection_id": name, **login})
-        page = airflow.request("GET", "/audiences/")
-        assert page.status_code == 200 and "no Connection" not in page.text
+        assert "build_interests" in airflow.request("GET", "/audiences/").text  # Nothing is built yet.
         airflow.finish(run := airflow.trigger("ingest_logs", drain=True))
         assert logins["db"]["password"] not in "".join(map(airflow.log, airflow.tasks(run)))
     assert [tuple(row.values()) for row in api.sql(ws, SAME).to_pylist()] == held(db)

@@ -166,6 +166,7 @@ def test_a_catalog_is_the_whole_table_and_no_more(site, table):
     assert site.load().rows(ads) == [("b", "bed")]
     DeltaTable(table).delete()
     assert site.load().rows(ads) == []
+    assert len(site.ws.manifests(FILE.at("ads"))) == 1
 
 
 def by_hand(table, rows, features, fields, configuration=None, add=None, **writing):
@@ -240,6 +241,12 @@ def test_init_reads_a_table_with_nested_and_added_columns(site, table):
         rows["location"][0].as_py(),
         None,
     ]
+
+
+def test_a_tables_folder_may_have_any_name(site, table):
+    write_deltalake(table, searches(0))
+    site.settings["sources"]["searches"]["path"] = str(table.rename(site.root / "my café's #1 50%"))
+    assert loaded(site) == rows_of(searches(0))
 
 
 def test_a_missing_extra_is_named(site, table, monkeypatch):

@@ -103,7 +103,7 @@ def settle(ws: Workspace, con: Connection, version: FileVersion, history: list[F
     removed, end = 0, max((piece.last for piece in version.facts.days.values()), default=START)
     for older in (older for older in history if older.key != version.key):
         before, standing = (file_versions.standing(ws, older, latest) for latest in (history[-1], version))
-        if before != standing and not older.lost and not version.facts.is_part:
+        if before != standing and not older.lost:
             removed += _rows_after(con, before, end) - _rows_after(con, standing, end)
         if standing:
             kept += standing.values()

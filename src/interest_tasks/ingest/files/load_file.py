@@ -59,7 +59,10 @@ def read_file(ws: Workspace, name: str, file: SourceFile, again: str | None = No
         log.warning("  %s is not a number, and is left empty, in %s rows", field, f"{count:,}")
     if facts.content in file_versions.dropped_contents(ws, name):
         log.warning("  These rows were dropped, and stay out. `ingest --restore FILE` brings them back.")
-    if name in LOGS and history:
+    if facts.is_part:
+        for older in history if is_new else history[:-1]:
+            file_versions.unlist(ws, older)
+    elif name in LOGS and history:
         with workers.database(ws) as con:
             corrections.settle(ws, con, version, history)
 

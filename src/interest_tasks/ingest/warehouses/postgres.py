@@ -57,7 +57,8 @@ def parts(name: str, source: Source, first: date, last: date) -> list[TablePart]
         day_of = f"CASE WHEN NOT {undated} THEN {time}::date END"
         wanted = f"{undated} OR {_within(time, max(first, _EARLIEST) - margin, min(last, latest) + margin)}"
     found = snapshot.fetch(_DAYS.format(day=day_of, rows=snapshot.rows, wanted=wanted))
-    days = {None: [0, "", 1]} | {day: summary for day, *summary in found}
+    days: dict[date | None, list[Any]] = {None: [0, "", 1]}
+    days |= {day: summary for day, *summary in found}
     table = f"{source.path.partition('?')[0].rstrip('/')}/{source.table or 'query'}"
     return [
         TablePart(
