@@ -128,3 +128,8 @@ def test_a_click_model_must_beat_guessing(auc, log_loss, guess_loss, guesses):
     if guess_loss:
         models.append(row(model="guess", log_loss=guess_loss))
     assert bool(gate.guessing(models, "boosted")) == guesses
+
+
+def test_a_hole_in_the_events_is_a_fault_but_their_stopping_early_is_not():
+    days = changed(steady(), set(range(15)) - {9}, events=5000)
+    assert keys(faults(changed(days, [15], events=10))) == [f"{day(9)} events empty"]

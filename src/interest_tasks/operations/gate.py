@@ -14,8 +14,8 @@ USUAL_DAYS = 28
 MIN_USUAL_DAYS = 3
 MIN_COUNT = 30
 """Counts under this swing by chance, and are not judged."""
-LAG_DAYS = 3
-"""Ad servers and shops report late, so their last days are not yet empty."""
+AD_LAG_DAYS = 3
+"""Ad servers report late, so their last days are not yet empty. Those days stay out of evaluation."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Fault:
 def broken_days(days: Sequence[DayHealth], until: date, factor: float, filling: bool) -> list[Fault]:
     """Judge each day against the weeks before it. With `filling`, more of `until` is still to come."""
     by_day = {health.day: health for health in days}
+    last_events = max((health.day for health in days if health.events), default=date.min)
     faults = []
     for age in reversed(range(JUDGED_DAYS)):
         day = until - timedelta(age)
@@ -49,8 +50,10 @@ def broken_days(days: Sequence[DayHealth], until: date, factor: float, filling: 
         for source in ("searches", "impressions", "clicks", "events"):
             low, high = _usual_range({earlier.day: getattr(earlier, source) for earlier in usual}, day)
             rows = getattr(health, source) if health else 0
-            is_whole = source == "searches" or (source != "events" and health and health.covered)
-            lagging = age < LAG_DAYS and not is_whole
+            if source == "events":  # Searches alone still make audiences, so events may stop early.
+                lagging = day >= last_events
+            else:
+                lagging = source != "searches" and age < AD_LAG_DAYS and not (health and health.covered)
             if low >= MIN_COUNT and rows * factor < low and not lagging and not (filling and age == 0):
                 faults.append(Fault(day, source, "collapsed" if rows else "empty", rows, (low, high)))
             elif low >= MIN_COUNT and rows > high * factor:

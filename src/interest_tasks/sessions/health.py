@@ -9,6 +9,7 @@ from statistics import median
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest.artifacts import CATALOG, DAY, FILE, StoredDay, by_day
+from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.sources import AD_LOGS, LOGS, SESSION_LOGS, configured
 from interest_tasks.sessions.artifacts import ROBOTS, SESSIONS, stale_days
 from interest_tasks.storage.workspace import Workspace
@@ -154,6 +155,16 @@ def warn_of_unmatched_events(ws: Workspace) -> None:
             f"searches ({_user_column(ws, 'searches')}). If these are different kinds of id, name matching "
             "columns in sources.events.columns.user_id, or link them with sources.identities."
         )
+
+
+def warn_of_late_events(ws: Workspace) -> None:
+    days = by_day(ws, DAY)
+    last, today = (
+        max((day for day in days if "events" in days[day].facts), default=None),
+        file_versions.today(days),
+    )
+    if last and today and last < today:
+        log.warning(f"The events end on {last}, and the searches on {today}. No later purchase is known.")
 
 
 def warn_of_unknown_items(ws: Workspace) -> None:

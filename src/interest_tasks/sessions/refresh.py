@@ -27,6 +27,7 @@ def refresh(ws: Workspace, first: date | None = None, last: date | None = None) 
     refresh_sessions(ws)
     if ws.settings.sources.events:
         health.warn_of_unmatched_events(ws)
+        health.warn_of_late_events(ws)
     if ws.settings.sources.items:
         health.warn_of_unknown_items(ws)
     for name, share in health.shared_users(ws).items():
