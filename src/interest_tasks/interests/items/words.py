@@ -11,8 +11,10 @@ import pyarrow.compute as pc
 
 from interest_tasks import ragged
 from interest_tasks.interests import parameters
+from interest_tasks.interests.labels.sensitive import listed_topic
 from interest_tasks.interests.meaning.space import Reader, Space
-from interest_tasks.text.tokens import Tokens, listed_keys, tokenise
+from interest_tasks.text.spelling import is_common_word
+from interest_tasks.text.tokens import Tokens, keys_of, listed_keys, tokenise
 
 WORDS_AT_ONCE = 256
 """Their closeness to 30,000 terms takes 61 MB."""
@@ -54,7 +56,13 @@ def read(
         for word, row in zip(some, closeness, strict=True):
             if row.max() >= parameters.STAND_IN:
                 nearest[word] = space.terms[common[row.argmax()]]
-    return {word: Word(nearest.get(word, ""), bool(suggests(word))) for word in words}
+    # A made-up brand may be spelt like a medicine, so only the lists judge it.
+    readable = {word for word in words if is_common_word(word, space.language)}.union(known)
+    topics = (
+        suggests(word) if word in readable else listed_topic(key, space.language, doubtful=True)
+        for word, key in zip(words, keys_of(words, space.language), strict=True)
+    )
+    return {word: Word(nearest.get(word, ""), bool(topic)) for word, topic in zip(words, topics, strict=True)}
 
 
 def explained(items: pa.RecordBatch, words: Mapping[str, Word], language: str) -> pa.RecordBatch:
