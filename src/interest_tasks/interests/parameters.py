@@ -199,8 +199,10 @@ NAMED_TITLE = 0.3
 """A title has more words than a query, so one that holds a keyword is on topic when it is this close."""
 MAX_TITLE_WORDS = 10_000
 """The encoder reads at most this many of the catalogue's words that few people search for, commonest first."""
-STAND_IN = 0.55
-"""A word that no one searches for is read as the log's nearest term, if that is this close."""
+STAND_IN = 0.8
+MAX_STAND_INS = 3000
+"""A word that no one searches for is read as one of this many common terms, if the encoder finds it this close.
+"Couch" is 0.84 from "sofa", but "furniture" 0.76."""
 THING_SHARE = 1 / 3
 """A label names a thing, not a topic, when this share of the items that mention it are that thing."""
 

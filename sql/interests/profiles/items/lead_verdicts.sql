@@ -1,4 +1,4 @@
--- One row is an item outside the catalogue, and a label that the queries which lead to it are close to.
+-- One row is an item, and a label that the queries which lead to it are close to.
 -- Each person has one vote, which their queries share. Decimals add up the same in any order.
 WITH votes AS (
     SELECT

@@ -26,6 +26,8 @@ SCHEMA = pa.schema(
         "strength": pa.float32(),
         "on_topic": pa.bool_(),
         "is_one": pa.bool_(),  # NULL if it does not mention the label.
+        "filed": pa.bool_(),  # Its category is under the label.
+        "advertiser": pa.bool_(),
     }
 )
 _LISTS = re.compile(r"[,&+]|\s(?:and|und|et|y)\s", re.IGNORECASE)
@@ -64,9 +66,11 @@ def judge_items(judge: Judge, items: pa.RecordBatch) -> pa.Table:
     wordings, names = _wordings(titles, shelves, language), [_names(one, language) for one in judge.labels]
     ones: list[bool | None] = [None] * len(item)
     for at in np.flatnonzero(counts):
-        ones[at] = is_one(wordings[item[at]], names[label[at]], bool(is_filed[at]), language)
+        ones[at] = is_one(wordings[item[at]], names[label[at]], language)
     ids = pa.array([one.label_id for one in judge.labels])
-    return pa.table([items["item_id"].take(item), ids.take(label), values, counts, ones], schema=SCHEMA)
+    advertiser = np.array([one.advertiser for one in judge.labels])[label]
+    columns = [items["item_id"].take(item), ids.take(label), values, counts, ones, is_filed, advertiser]
+    return pa.table(columns, schema=SCHEMA)
 
 
 def strength(found: Verdicts) -> np.ndarray:
@@ -85,19 +89,15 @@ def lineage(labels: list[Label]) -> sparse.csr_array:
     return ragged.incidence(*np.array(pairs).T, (len(labels),) * 2)
 
 
-def is_one(item: Wording, names: Sequence[str], filed: bool, language: str) -> bool | None:
-    """Whether it is a sofa, and not a sofa cover or a sofa table. None if it does not mention sofas.
-
-    `names` are the label's, and `filed` says that the item's category is under the label.
-    """
-    accessories = listed_keys("accessories", language)
+def is_one(item: Wording, names: Sequence[str], language: str) -> bool | None:
+    """Whether it is a sofa, and not a sofa cover, a sofa table or a throw for sofas. None if it mentions none."""
+    if _after(item.meant_for, names) is not None and _after(" ".join(item.clauses), names) is None:
+        return False
     for text in (*item.clauses, item.shelf):
         if (after := _after(text, names)) is not None:
-            describes_another = bool(after) and after[0] == item.shelf.rpartition(" ")[2] and not filed
-            return accessories.isdisjoint(after) and not describes_another
-    if _after(item.meant_for, names) is not None:
-        return filed and accessories.isdisjoint(" ".join(item.clauses).split())
-    return filed or None
+            describes_another = item.shelf.rpartition(" ")[2] in after
+            return listed_keys("accessories", language).isdisjoint(after) and not describes_another
+    return None
 
 
 def steps(category: str) -> list[str]:

@@ -37,7 +37,7 @@ def create(con: Connection, judge: Judge) -> None:
     )
     database.create_table(
         con,
-        "item_verdicts",
+        "lead_verdicts",
         "interests/profiles/items/lead_verdicts",
         share=parameters.ITEM_SHARE,
         least_people=parameters.ITEM_VOTERS,
@@ -45,12 +45,14 @@ def create(con: Connection, judge: Judge) -> None:
         well_known=parameters.WELL_KNOWN,
         faintest=parameters.FAINTEST_ITEM,
     )
-    database.query(
+    database.create_table(
         con,
+        "catalogue_verdicts",
         "interests/profiles/items/catalogue_verdicts",
         thing=parameters.THING_SHARE,
         view_weight=parameters.CATALOGUE_VIEW,
-    ).insert_into("item_verdicts")
+    )
+    database.create_view(con, "item_verdicts", "interests/profiles/items/item_verdicts")
 
 
 def derive(

@@ -11,13 +11,11 @@ import pyarrow.compute as pc
 
 from interest_tasks import ragged
 from interest_tasks.interests import parameters
+from interest_tasks.interests.keywords import match_tokens
 from interest_tasks.interests.labels.sensitive import listed_topic
 from interest_tasks.interests.meaning.space import Reader, Space
 from interest_tasks.text.spelling import is_common_word
 from interest_tasks.text.tokens import Tokens, keys_of, listed_keys, tokenise
-
-WORDS_AT_ONCE = 256
-"""Their closeness to 30,000 terms takes 61 MB."""
 
 
 class Word(NamedTuple):
@@ -46,16 +44,9 @@ def read(
 ) -> dict[str, Word]:
     """`suggests` gives the sensitive topic that a word suggests. No word's result depends on the others."""
     # The encoder only sees the spelling of a word that it does not know.
-    known = list(compress(words, encoder.knows(words))) if encoder and words else []
+    known = list(compress(words, encoder.knows(words))) if encoder else []
     lacking = list(compress(known, ~space.of_texts(known).any(axis=1)))
-    common = np.flatnonzero(space.users[: len(space.terms)] >= parameters.MIN_PEOPLE)
-    terms, nearest = space.vectors[common].astype(np.float64), {}
-    for start in range(0, len(lacking) if encoder and len(common) else 0, WORDS_AT_ONCE):
-        some = lacking[start : start + WORDS_AT_ONCE]
-        closeness = space.of_encoded(encoder.encode(some).astype(np.float64)) @ terms.T  # type: ignore[union-attr]
-        for word, row in zip(some, closeness, strict=True):
-            if row.max() >= parameters.STAND_IN:
-                nearest[word] = space.terms[common[row.argmax()]]
+    nearest = _stand_ins(lacking, space, encoder) if encoder and lacking else {}
     # A made-up brand may be spelt like a medicine, so only the lists judge it.
     readable = {word for word in words if is_common_word(word, space.language)}.union(known)
     topics = (
@@ -65,15 +56,35 @@ def read(
     return {word: Word(nearest.get(word, ""), bool(topic)) for word, topic in zip(words, topics, strict=True)}
 
 
-def explained(items: pa.RecordBatch, words: Mapping[str, Word], language: str) -> pa.RecordBatch:
-    """The items that have no sensitive word, with a column of their words' stand-ins."""
-    tokens = _tokens(items, language)
-    meant = [words.get(word, Word("", False)) for word in tokens.words]
-    sensitive = np.array([one.sensitive for one in meant], bool)[tokens.word_ids]
+def explained(
+    items: pa.RecordBatch, words: Mapping[str, Word], space: Space, sensitive: list[str]
+) -> pa.RecordBatch:
+    """The items that have no sensitive rare word, with the columns `stand_ins` and `understood`.
+
+    An item is understood if the log knows half of its words, or if one is among the `sensitive` keys.
+    """
+    tokens = _tokens(items, space.language)
+    item, meant = ragged.owners(tokens.offsets), [words.get(word, Word("", False)) for word in tokens.words]
+    risky = np.array([one.sensitive for one in meant], bool)[tokens.word_ids]
     stand_ins = pa.array([one.stand_in for one in meant], pa.string()).take(tokens.word_ids)
     joined = pc.binary_join(pa.ListArray.from_arrays(tokens.offsets.astype(np.int32), stand_ins), " ")
-    harmless = np.bincount(ragged.owners(tokens.offsets), sensitive, len(items)) == 0
-    return items.append_column("stand_ins", pc.utf8_trim_whitespace(joined)).filter(harmless)
+    known = np.bincount(item, space.ids(tokens) < len(space.terms), len(items))
+    understood = (2 * known >= np.diff(tokens.offsets)) & (known > 0)
+    understood |= match_tokens(tokens, [sensitive]).toarray()[:, 0]
+    items = items.append_column("stand_ins", pc.utf8_trim_whitespace(joined))
+    return items.append_column("understood", pa.array(understood)).filter(
+        np.bincount(item, risky, len(items)) == 0
+    )
+
+
+def _stand_ins(words: list[str], space: Space, encoder: Reader) -> dict[str, str]:
+    terms = list(compress(space.terms, space.users >= parameters.MIN_PEOPLE))[: parameters.MAX_STAND_INS]
+    vectors, found = encoder.encode(terms).astype(np.float64), {}
+    for word, vector in zip(words, encoder.encode(words), strict=True):
+        closeness = vectors @ vector
+        if closeness.max(initial=0) >= parameters.STAND_IN:
+            found[word] = terms[closeness.argmax()]
+    return found
 
 
 def _tokens(items: pa.RecordBatch, language: str) -> Tokens:

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _SQL = "interests/profiles/items"
-_CATALOGUE = pa.schema(dict.fromkeys(("item_id", "title", "category", "stand_ins"), pa.string()))
+_CATALOGUE = pa.schema(
+    dict.fromkeys(("item_id", "title", "category", "stand_ins"), pa.string()) | {"understood": pa.bool_()}
+)
 
 
 def items(ws: Workspace, plan_name: str) -> None:
@@ -52,12 +54,13 @@ def _items(out: Path, ws: Workspace, plan: Plan) -> Facts:
     with database.connect(ws) as con, scratch.folder() as folder:
         _find_leads(con, plan, folder)
         _find_sensitive(con, judge)
+        _read_catalogue(out, ws, con, plan, judge)
         database.write_parquet(con, out / "leads.parquet", f"{_SQL}/harmless_leads")
         database.view_parquet(con, "leads", [str(out / "leads.parquet")])
-        _read_catalogue(out, ws, con, plan, judge)
         verdicts.create(con, judge)
 
-        found = con.table("item_verdicts")
+        con.table("item_verdicts").create("found")
+        found = con.table("found")
         common = found.filter("user_id IS NULL").select("* EXCLUDE (user_id)")
         common.write_parquet(str(out / "common_verdicts.parquet"))
         found.filter("user_id IS NOT NULL").write_parquet(str(out / "rare_verdicts.parquet"))
@@ -97,6 +100,7 @@ def _find_sensitive(con: Connection, judge: "Judge") -> None:
     )
     # The words of an address are all the title that it has.
     addresses = con.table("shard_openings").select("item_id").filter("contains(item_id, '/')").distinct()
+    addresses = addresses.except_(con.table("items").select("item_id"))
     derive(
         con,
         "sensitive_items",
@@ -130,12 +134,18 @@ def _read_catalogue(out: Path, ws: Workspace, con: Connection, plan: Plan, judge
         screen = readings.screen(ws, build, no_one, Vocabulary(ws, build))
         known |= words.read(new, judge.space, found, screen.suggested_by)
     (out / "words.json").write_text(json.dumps(known))
-    language = plan.settings.language
+    known = {word: one for word, one in known.items() if word not in plan.settings.labels.allow}
+    if hiding := [word for word in rare if word in known and known[word].sensitive]:
+        log.info(
+            "Items with %d word(s) that read as sensitive are no evidence, such as: %s. Free one with labels.allow.",
+            len(hiding),
+            ", ".join(hiding[:10]),
+        )
     derive(
         con,
         "catalogue",
         _CATALOGUE,
         con.table("harmless_catalogue"),
-        lambda x: words.explained(x, known, language),
+        lambda x: words.explained(x, known, judge.space, judge.sensitive),
     )
     con.table("catalogue").write_parquet(str(out / "catalogue.parquet"))
