@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from interest_tasks.storage.database import Connection
 
 BUCKETS = 1024
+EVENTS_A_SEARCH = 3
+"""This many events take no more of a shard's memory than one search."""
 
 
 def shard_filter(shard: int, shards: int) -> tuple[int, int]:
@@ -41,6 +43,8 @@ class Day:
     searches: int
     searches_fingerprint: str
     fingerprint: str
+    events: int = 0
+    """Robots' too."""
 
 
 @dataclass(frozen=True)
@@ -84,8 +88,18 @@ class Log:
             searches = sum(one.people_searches for one in counts)
             of_searches = [day, trailing, sessions[day].facts.searches_from, [one.digest for one in counts]]
             of_all = [trailing, covers, sessions[day].fingerprint, robots[day].fingerprint]
+            events = days[day].facts["events"].rows if "events" in urls else 0
             stored.append(
-                Day(day, urls, trailing, covers, searches, fingerprint(of_searches), fingerprint(of_all))
+                Day(
+                    day,
+                    urls,
+                    trailing,
+                    covers,
+                    searches,
+                    fingerprint(of_searches),
+                    fingerprint(of_all),
+                    events,
+                )
             )
         catalogs = {name: one for name in configured(ws, CATALOGS) if (one := ws.manifest(CATALOG.at(name)))}
         urls = {name: f"{one.folder}/{name}.parquet" for name, one in catalogs.items() if one.facts.rows}
@@ -120,10 +134,15 @@ class Log:
         """Those that people made, leaving out robots."""
         return sum(day.searches for day in self.stored)
 
+    @property
+    def size(self) -> int:
+        """In searches, with each event counted for the memory that it takes."""
+        return self.searches + sum(day.events for day in self.stored) // EVENTS_A_SEARCH
+
     def shards(self, ws: Workspace, bytes_a_search: int) -> int:
         """How many shards a stage needs to fit in a task's memory, if it takes this much a search."""
         per_shard = min(ws.settings.task_memory // bytes_a_search, ws.settings.max_shard_searches)
-        return min(BUCKETS, max(1, math.ceil(self.searches / per_shard)))
+        return min(BUCKETS, max(1, math.ceil(self.size / per_shard)))
 
     @property
     def has_ads(self) -> bool:

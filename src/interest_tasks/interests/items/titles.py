@@ -66,7 +66,7 @@ def judge_items(judge: Judge, items: pa.RecordBatch) -> pa.Table:
     wordings, names = _wordings(titles, shelves, language), [_names(one, language) for one in judge.labels]
     ones: list[bool | None] = [None] * len(item)
     for at in np.flatnonzero(counts):
-        ones[at] = is_one(wordings[item[at]], names[label[at]], language)
+        ones[at] = is_one(wordings[item[at]], names[label[at]], bool(is_filed[at]), language)
     ids = pa.array([one.label_id for one in judge.labels])
     advertiser = np.array([one.advertiser for one in judge.labels])[label]
     columns = [items["item_id"].take(item), ids.take(label), values, counts, ones, is_filed, advertiser]
@@ -89,14 +89,18 @@ def lineage(labels: list[Label]) -> sparse.csr_array:
     return ragged.incidence(*np.array(pairs).T, (len(labels),) * 2)
 
 
-def is_one(item: Wording, names: Sequence[str], language: str) -> bool | None:
-    """Whether it is a sofa, and not a sofa cover, a sofa table or a throw for sofas. None if it mentions none."""
-    if _after(item.meant_for, names) is not None and _after(" ".join(item.clauses), names) is None:
-        return False
+def is_one(item: Wording, names: Sequence[str], filed: bool, language: str) -> bool | None:
+    """Whether it is a sofa, and not a sofa cover, a sofa table or a throw for sofas. None if its words do not say.
+
+    `filed` says that its category is under the label: "shampoo for dogs" may well be under Dogs.
+    """
+    accessories, head = listed_keys("accessories", language), " ".join(item.clauses)
+    if _after(item.meant_for, names) is not None and _after(head, names) is None:
+        return None if filed and accessories.isdisjoint(head.split()) else False
     for text in (*item.clauses, item.shelf):
         if (after := _after(text, names)) is not None:
             describes_another = item.shelf.rpartition(" ")[2] in after
-            return listed_keys("accessories", language).isdisjoint(after) and not describes_another
+            return accessories.isdisjoint(after) and not describes_another
     return None
 
 
@@ -122,9 +126,11 @@ def _filed_under(judge: Judge, categories: pa.DictionaryArray) -> sparse.csr_arr
     distinct = categories.dictionary.to_pylist()
     every = [(row, step) for row, category in enumerate(distinct) for step in steps(category)]
     parts = [[part for part in _LISTS.split(step) if part.strip()] for _, step in every]
-    found = judge.judge([part for some in parts for part in some])
+    texts, language = [part for some in parts for part in some], judge.space.language
+    found = judge.judge(texts)
+    synonym = match_texts(texts, [_names(one, language)[len(one.keys) :] for one in judge.labels], language)
     of_step = ragged.grouping(ragged.owners(ragged.offsets_of(np.array(list(map(len, parts))))), len(every))
-    on_topic = (of_step @ _matrix(judge, found, found.on_topic)).tocoo()
+    on_topic = (of_step @ _matrix(judge, found, found.on_topic).maximum(synonym)).tocoo()
     named = _at(of_step @ _matrix(judge, found, found.named), on_topic.row, on_topic.col) > 0
     wholly = named & (on_topic.data == of_step.sum(axis=1)[on_topic.row])
     pairs = [
@@ -162,11 +168,9 @@ def _wordings(titles: list[str], shelves: list[str], language: str) -> list[Word
 
 
 def _names(label: Label, language: str) -> list[str]:
-    """Its keywords and their listed synonyms."""
-    return [
-        *label.keys,
-        *(key for group in _synonyms(language) if set(group) & set(label.keys) for key in group),
-    ]
+    """Its keywords, and then their listed synonyms."""
+    groups = (group for group in _synonyms(language) if not set(group).isdisjoint(label.keys))
+    return list(dict.fromkeys([*label.keys, *(key for group in groups for key in group)]))
 
 
 @cache
