@@ -2,12 +2,23 @@
 
 from hypothesis import strategies as st
 
-from interest_tasks.audiences.define.expressions import Group, Not, Term
+from interest_tasks.audiences.define.expressions import COUNTED, Group, Not, Term
+
+DAYS = st.none() | st.integers(1, 9)
 
 
-def clauses(labels):
+def trees(terms, most=10):
     def wrap(inner):
         several = st.lists(inner, min_size=2, max_size=4).map(tuple)
         return st.builds(Not, inner) | st.builds(Group, st.sampled_from(["AND", "OR"]), several)
 
-    return st.recursive(st.builds(Term, labels, st.none() | st.integers(1, 9)), wrap, max_leaves=10)
+    return st.recursive(terms, wrap, max_leaves=most)
+
+
+def clauses(labels):
+    return trees(st.builds(Term, labels, DAYS))
+
+
+def with_rules(names):
+    counted = st.builds(Term, names, DAYS, st.sampled_from(COUNTED), st.integers(1, 3))
+    return trees(counted | st.builds(Term, names, DAYS, st.sampled_from(["label", "audience"])))

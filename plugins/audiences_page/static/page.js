@@ -2,6 +2,7 @@
 "use strict";
 
 const CHOICES = new URL("label-choices", document.currentScript.src);
+const BUILDER = new URL("builder", document.currentScript.src);
 
 let latest = 0;
 let timer;
@@ -17,6 +18,42 @@ function followTheme() {
 followTheme();
 document.addEventListener("load", followTheme, true);
 new MutationObserver(followTheme).observe(parent.document.documentElement, { attributeFilter: ["class"] });
+
+// Inside Airflow this page is a frame, whose own address is lost on a reload and is not the one that people copy.
+// So the builder's state is also kept after the # of Airflow's address, and a new frame starts from there.
+function shareAddress() {
+  if (!frameElement) return;
+  const state = location.pathname === BUILDER.pathname ? `#builder${location.search}` : "";
+  parent.history.replaceState(parent.history.state, "", parent.location.pathname + parent.location.search + state);
+}
+
+function openSharedAddress() {
+  const [mark, query = ""] = parent.location.hash.split("?");
+  if (mark === "#builder") location.replace(`${BUILDER}?${query}`);
+}
+
+if (frameElement) {
+  if (frameElement.dataset.opened) shareAddress();
+  else openSharedAddress();
+  frameElement.dataset.opened = "yes";
+  parent.addEventListener("hashchange", openSharedAddress);
+}
+
+// The address holds a live form's values, and what has been typed into the form that saves it.
+const filled = (form) => [...new FormData(form)].filter(([, value]) => value !== "");
+const namings = () => [...document.querySelectorAll("form[data-with] input[name]:not([type=hidden])")];
+
+function remember(form) {
+  const typed = namings().filter((field) => field.value !== field.defaultValue);
+  const query = new URLSearchParams([...filled(form), ...typed.map(({ name, value }) => [name, value])]);
+  history.replaceState(null, "", `?${query}`);
+  shareAddress();
+}
+
+addEventListener("DOMContentLoaded", () => {
+  const query = new URLSearchParams(location.search);
+  for (const field of namings()) field.value = query.get(field.name) ?? field.value;
+});
 
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 
@@ -48,15 +85,14 @@ async function request(url, options) {
 async function refresh(form, extra = {}, keep = null) {
   clearTimeout(timer);
   const turn = ++latest;
-  const values = () => [...new FormData(form)].filter(([, value]) => value !== "");
-  const query = new URLSearchParams({ ...Object.fromEntries(values()), ...extra });
+  const query = new URLSearchParams({ ...Object.fromEntries(filled(form)), ...extra });
   document.body.ariaBusy = "true";
   const html = await (await request(`${location.pathname}?${query}`))?.text();
   if (turn !== latest) return;
   document.body.ariaBusy = "false";
   if (html === undefined) return;
   swap(html, keep);
-  history.replaceState(null, "", `?${new URLSearchParams(values())}`);
+  remember(form);
 }
 
 async function post(form, button) {
@@ -87,7 +123,21 @@ async function suggest(field) {
 function edit(control) {
   const { edit: action, path } = control.dataset;
   if (control.list && !control.value.trim()) return;
-  refresh(document.querySelector("form[data-live]"), { action, path, value: control.value });
+  const kind = control.closest(".adding")?.querySelector("[data-kind]").value ?? "label";
+  refresh(document.querySelector("form[data-live]"), { action, path, kind, value: control.value });
+}
+
+// The box beside a menu of rules offers what that rule takes.
+function offerFor(menu) {
+  const [list, hint] = {
+    searched: ["words", "Type the words and press Enter"],
+    "located in": ["places", "Choose a place, or type one and press Enter"],
+    audience: ["audiences", "Choose a saved audience"],
+  }[menu.value] ?? ["labels", "Choose a label, or type one and press Enter"];
+  const box = menu.nextElementSibling;
+  box.setAttribute("list", list);
+  box.placeholder = hint;
+  box.focus();
 }
 
 document.addEventListener("submit", (event) => {
@@ -99,7 +149,9 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("input", (event) => {
   const field = event.target;
-  if (field.list) {
+  if ("kind" in field.dataset) return offerFor(field);
+  if (namings().includes(field) && location.pathname === BUILDER.pathname) remember(document.getElementById("audience"));
+  if (field.list?.id === "labels") {
     clearTimeout(suggesting);
     suggesting = setTimeout(() => field.list && suggest(field), 150);
   }

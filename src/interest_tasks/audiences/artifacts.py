@@ -6,10 +6,22 @@ from interest_tasks.settings.audiences import Format
 from interest_tasks.storage.artifacts import Artifact, Facts
 
 
+class ActivityFacts(Facts):
+    """What the log gives rules to go by, besides its queries."""
+
+    located: bool
+    places: list[str]
+    """The commonest. Several users searched from each."""
+    events: list[str]
+    """Which of view, cart and purchase there are."""
+
+
 class RankingFacts(Facts):
     as_of: date
     users: int
     pairs: int
+    activity: ActivityFacts | None = None
+    """None in format 1."""
 
 
 class MemberFacts(RankingFacts):

@@ -123,7 +123,7 @@ def why(user_id: str, workspace: WorkspaceOption, overrides: SetOption = None) -
             [one.audience, a.label, "member" if a.member else "runner-up", _queries(a)]
             for a in one.affinities
         ]
-        grounds += [[one.audience, clause, None, None] for clause in one.negations]
+        grounds += [[one.audience, clause, None, None] for clause in (*one.rules, *one.negations)]
     if grounds:
         print_table(["saved audience", "through", "as", "queries that count"], grounds)
 
@@ -245,6 +245,7 @@ def _describe(ws: "Workspace", audience: "Audience", campaign: str | None) -> No
 
     found = estimates.estimate(ws, audience, campaign=campaign)
     rows: list[list[object]] = [
+        ["Read as", found.reading],
         ["Users", f"{found.users:,} of {found.active_users:,} active users, whom NOT is taken against"],
         ["Searches a week", count(found.weekly_searches)],
         ["Impressions a week", count(found.weekly_impressions)],

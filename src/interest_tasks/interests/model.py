@@ -66,6 +66,12 @@ class Model:
 
         return sorted({*listed(self.language), *self._stored("sensitive.json")})
 
+    @cached_property
+    def suspect_keys(self) -> list[str]:
+        """The common words and phrases that would be held or refused as keywords. Format 1 knew only the latter."""
+        stored = self._stored("suspect.json")
+        return self.sensitive_keys if stored is None else stored
+
     def labels_for(self, text: str) -> dict[str, float]:
         """Labels that a text points to, by id, with weights up to 1: "bike" gives cycling."""
         from interest_tasks.text.tokens import terms_of

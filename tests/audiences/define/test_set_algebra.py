@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from interest_tasks.audiences.define import set_algebra
-from interest_tasks.audiences.define.expressions import Group, Not, Term, parse, render
+from interest_tasks.audiences.define.expressions import Group, Not, Term, render
+from interest_tasks.audiences.define.parsing import parse_stored as parse
 from interest_tasks.audiences.rankings.population import Population, Ranking
 from tests.audiences.clauses import clauses
 

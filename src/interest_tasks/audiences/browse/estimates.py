@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from interest_tasks.audiences.define import definitions, names, set_algebra
+from interest_tasks.audiences.define import definitions, set_algebra
 from interest_tasks.audiences.define.definitions import Audience, Definition
 from interest_tasks.audiences.define.expressions import Clause
 from interest_tasks.audiences.rankings import publication
@@ -32,6 +32,8 @@ class Lift:
 @dataclass(frozen=True)
 class Estimate:
     expression: str
+    reading: str
+    """How the expression was read, in plain words."""
     definition: Definition
     users: int
     members: int
@@ -60,13 +62,14 @@ def estimate(
     clauses: dict[str, int] = {}
 
     def count(clause: Clause, depth: np.ndarray) -> None:
-        clauses[names.spell(published, clause)] = int(np.count_nonzero(depth <= 1))
+        clauses[definition.spell(published, clause)] = int(np.count_nonzero(depth <= 1))
 
     depth = definition.depths(published.population, count)
     chosen, limit = set_algebra.cut(depth, definition.size)
     searches, impressions = published.weekly.take(np.flatnonzero(chosen), axis=1).sum(axis=1, dtype=float)
     return Estimate(
         expression=definition.spell(published),
+        reading=definition.in_words(published),
         definition=definition,
         users=int(np.count_nonzero(chosen)),
         members=int(np.count_nonzero(depth <= 1)),

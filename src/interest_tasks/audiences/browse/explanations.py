@@ -54,6 +54,8 @@ class Selection:
     size: int | None
     affinities: list[Affinity]
     """The labels that got them in. For a lookalike, the one that adds most comes first."""
+    rules: list[str]
+    """The rules that they meet, such as `carted sofa in the last 7 days`."""
     negations: list[str]
     """The NOT clauses that they pass."""
 
@@ -157,22 +159,25 @@ def _selections(
     ws: Workspace, published: Publication, user: int, affinities: dict[str, Affinity]
 ) -> Iterator[Selection]:
     for audience in saved.audiences(ws):
-        if not audience.labels.keys() <= published.successors.keys():
+        try:
+            definition = definitions.define(published, audience)
+        except UserError:  # It selects no one until it is mended.
             continue
-        definition = definitions.define(published, audience)
         if grounds := _grounds(definition, published.population, user):
-            label_ids = dict.fromkeys(one.label for one in grounds if isinstance(one, Term))
+            terms = [one for one in dict.fromkeys(grounds) if isinstance(one, Term)]
+            label_ids = dict.fromkeys(one.label for one in terms if one.kind == "label")
             yield Selection(
                 audience=audience.name,
                 definition=definition.spell(published),
                 size=definition.size,
                 affinities=[affinities[label_id] for label_id in label_ids if label_id in affinities],
-                negations=[names.spell(published, one) for one in grounds if isinstance(one, Not)],
+                rules=[definition.spell(published, one) for one in terms if one.kind != "label"],
+                negations=[definition.spell(published, one) for one in grounds if isinstance(one, Not)],
             )
 
 
 def _grounds(definition: Definition, population: Population, user: int) -> list[Term | Not]:
-    """The labels and NOT clauses by which an audience selects a user. Empty if it does not."""
+    """The labels, rules and NOT clauses by which an audience selects a user. Empty if it does not."""
     depth: dict[Clause, float] = {}
     depths = definition.depths(population, lambda clause, found: depth.update({clause: float(found[user])}))
     chosen, limit = set_algebra.cut(depths, definition.size)

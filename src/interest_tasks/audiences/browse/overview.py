@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from interest_tasks.audiences.define import definitions, saved
+from interest_tasks.audiences.define import definitions, rules, saved
 from interest_tasks.audiences.define.saved import Saved
 from interest_tasks.audiences.export.status import Status, status
 from interest_tasks.audiences.rankings import publication
@@ -28,7 +28,7 @@ def entry(ws: Workspace, audience: Saved) -> Entry:
     try:
         definition = definitions.define(published, audience)
     except UserError as error:
-        export = status(ws, published, audience, None)
+        export = status(ws, published, audience, None, deleted=isinstance(error, rules.Refused))
         return Entry(audience, definitions.as_saved(audience), None, export, str(error))
     key = repr(definition)
     if key not in published.counts:

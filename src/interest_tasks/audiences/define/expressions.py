@@ -1,44 +1,41 @@
-"""Audience expressions: text to a tree, a tree to text, and the edits that clicking makes to a tree."""
+"""An audience expression as a tree, and the text that stands for it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any, Literal
-
-import lark
+from typing import Literal
 
 from interest_tasks.errors import UserError
-
-MAX_CHARACTERS = 5000
-MAX_DEPTH = 20
-MAX_LABELS = 100
-MAX_DAYS = 3650
+from interest_tasks.interests.label_names import fold
 
 Operator = Literal["AND", "OR"]
-Action = Literal["AND", "OR", "negate", "switch", "days", "remove"]
+Kind = Literal["label", "viewed", "carted", "bought", "searched", "located in", "audience"]
+"""Every kind but a label is a *rule*, and is typed before what it names."""
 
-_GRAMMAR = r"""
-?any: all (_OR all)*
-?all: signed (_AND signed)*
-?signed: NOT signed -> negated | atom | atom RECENT -> recent
-?atom: WORD+ -> words | QUOTED -> quoted | "(" any ")"
+EVENTS: dict[Kind, str] = {"viewed": "view", "carted": "cart", "bought": "purchase"}
+OF_LABELS: tuple[Kind, ...] = ("label", *EVENTS)
+COUNTED: tuple[Kind, ...] = (*EVENTS, "searched", "located in")
+"""The rules that go by what a user did, and so take "at least N times"."""
 
-RECENT.2: /(in|within)\s+(the\s+)?((last|past)\s+)?[0-9]{1,9}\s+days?(?![^\s()"“])/i
-_OR.2: /or(?![^\s()"“])/i
-_AND.2: /and(?![^\s()"“])/i
-NOT.2: /not(?![^\s()"“])/i
-QUOTED: /"([^"]|"")*"|“[^”]*”/
-WORD: /[^\s()"“]+/
-%ignore /\s+/
-"""
+NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
+_NUMBER = rf"(?:[0-9]{{1,9}}|{'|'.join(NUMBERS)})"
+_WITHIN = r"(?:in|within|over|during)\s+(?:the\s+)?"
+RECENCY = (
+    rf"(?:(?:{_WITHIN})?(?:last|past)\s+(?:{_NUMBER}\s+)?|{_WITHIN}{_NUMBER}\s+)(?:{'|'.join(DAYS_IN)})s?"
+)
+TIMES = rf"at\s+least\s+(?:{_NUMBER}\s+times?|once|twice)"
+VERB = r"(?:viewed|carted|bought|searched(?:\s+for)?|located\s+in|audience)"
+_SYNTAX = re.compile(rf"(?<!\S)(?:and|or|not|{RECENCY}|{TIMES})(?!\S)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Term:
     label: str
-    """A spelling as typed, or a label id once it is resolved."""
+    """What it names, as typed. Once resolved, a label is its id and a saved audience its segment id."""
     days: int | None = None
+    kind: Kind = "label"
+    times: int = 1
     position: int = field(default=0, compare=False)
 
 
@@ -64,55 +61,36 @@ class ExpressionError(UserError):
         self.position = position
         self.corrected: str | None = None
         self.alternatives: dict[str, str] = {}
-        """Other labels that may have been meant, each with the text that it would give."""
+        """Other names that may have been meant, each with the text that it would give."""
 
 
-def parse(text: str) -> Clause:
-    """NOT binds tightest, then AND, then OR. Recency after brackets holds for every label in them."""
-    if not text.strip():
-        raise UserError("The audience is empty. Name a label, as in: cycling AND NOT motorcycle.")
-    if len(text) > MAX_CHARACTERS:
-        raise UserError(f"The expression is longer than {MAX_CHARACTERS:,} characters. Shorten it.")
-    try:
-        clause = _build(_parser().parse(text), None, 0)
-    except lark.UnexpectedCharacters as error:
-        raise ExpressionError("Unclosed quote", error.pos_in_stream or 0, 'Close it with ".') from None
-    except lark.UnexpectedToken as error:
-        if "WORD" in error.expected and "LPAR" in error.expected:
-            advice = "A label should come here."
-        elif error.token.type == "$END":
-            advice = "Close the bracket."
-        elif error.token == ")":
-            advice = "No bracket is open."
-        else:
-            advice = "Join clauses with AND or OR, as in: cycling AND NOT motorcycle."
-        if error.token.type == "$END":
-            raise ExpressionError("Unexpected end", len(text), advice) from None
-        raise ExpressionError(f"Unexpected “{error.token}”", error.token.start_pos or 0, advice) from None
-    if sum(1 for _ in terms(clause)) > MAX_LABELS:
-        raise UserError(f"The expression names more than {MAX_LABELS} labels. Split it into several.")
-    return clause
-
-
-def render(clause: Clause) -> str:
-    """Text that parses back to the same tree."""
+def render(clause: Clause, labels: Container[str] = ()) -> str:
+    """Text that parses back to the same tree. `labels` are the folded names that it will be parsed with."""
     match clause:
-        case Term(label, days):
-            recency = f" in the last {days} day{'s' * (days != 1)}" if days else ""
-            return quote(label) + recency
+        case Term():
+            return _named(clause, labels) + qualifiers(clause)
         case Not(inner):
-            return f"NOT {_bracketed(inner)}"
+            return (
+                f"NOT ({render(inner, labels)})"
+                if isinstance(inner, Group)
+                else f"NOT {render(inner, labels)}"
+            )
         case Group(operator, clauses):
-            return f" {operator} ".join(map(_bracketed, clauses))
+            return f" {operator} ".join(
+                f"({render(one, labels)})" if _needs_brackets(one, before) else render(one, labels)
+                for before, one in zip((None, *clauses), clauses, strict=False)
+            )
+
+
+def qualifiers(term: Term) -> str:
+    """How often and how lately, each after a space."""
+    times = f" at least {term.times} times" if term.times > 1 else ""
+    return times + (f" in the last {term.days} day{'s' * (term.days != 1)}" if term.days else "")
 
 
 def quote(label: str) -> str:
     """A label as it must be typed: in quotes if it could be taken for syntax."""
-    words = label.split(" ")
-    reserved = {"and", "or", "not", "day", "days"} & {word.casefold() for word in words}
-    if not reserved and all(re.fullmatch(r"[\w'&.+-]+", word) for word in words):
-        return label
-    return '"' + label.replace('"', '""') + '"'
+    return label if _is_plain(label) and not re.match(rf"{VERB}\s", label, re.IGNORECASE) else _quoted(label)
 
 
 def terms(clause: Clause, positive: bool = True) -> Iterator[tuple[Term, bool]]:
@@ -127,75 +105,60 @@ def terms(clause: Clause, positive: bool = True) -> Iterator[tuple[Term, bool]]:
                 yield from terms(inner, positive)
 
 
-def relabel(clause: Clause, label_of: Callable[[Term], str]) -> Clause:
+def rewrite(clause: Clause, change: Callable[[Term, bool], Term], positive: bool = True) -> Clause:
+    """The same tree with each term changed. `change` is given what `terms` gives."""
     match clause:
         case Term():
-            return replace(clause, label=label_of(clause))
+            return change(clause, positive)
         case Not(inner):
-            return Not(relabel(inner, label_of))
+            return Not(rewrite(inner, change, not positive))
         case Group(operator, clauses):
-            return Group(operator, tuple(relabel(inner, label_of) for inner in clauses))
+            return Group(operator, tuple(rewrite(inner, change, positive) for inner in clauses))
 
 
-def edit(clause: Clause, path: Sequence[int], action: Action, value: str = "") -> Clause | None:
-    """Apply one click to the clause at `path`, which counts through groups. None if nothing is left.
-
-    A NOT and the clause under it share a path, as they share a row on the page.
-    """
-    if not path and action in ("AND", "OR"):
-        return _join(action, (clause, Term(value)))
-    if not path and action == "negate":
-        return clause.clause if isinstance(clause, Not) else Not(clause)
-    if not path and action == "remove":
-        return None
-    match clause:
-        case Not(inner):
-            edited = edit(inner, path, action, value)
-            return edited and Not(edited)
-        case Term() if not path and action == "days" and re.fullmatch("[0-9]{0,4}", value):
-            return replace(clause, days=int(value) if value else None)
-        case Group(operator, clauses) if not path and action == "switch":
-            return Group("OR" if operator == "AND" else "AND", clauses)
-        case Group(operator, clauses) if path and 0 <= path[0] < len(clauses):
-            edited = edit(clauses[path[0]], path[1:], action, value)
-            kept = (*clauses[: path[0]], *([edited] if edited else []), *clauses[path[0] + 1 :])
-            return _join(operator, kept) if action in ("AND", "OR", "remove") else Group(operator, kept)
-    raise UserError("That part of the audience has changed. Try again.")
+def relabel(clause: Clause, label_of: Callable[[Term], str], kinds: Sequence[Kind] = OF_LABELS) -> Clause:
+    return rewrite(
+        clause, lambda term, _: replace(term, label=label_of(term)) if term.kind in kinds else term
+    )
 
 
-def _join(operator: Operator, clauses: Sequence[Clause]) -> Clause:
+def within(clause: Clause, days: int) -> Clause:
+    """With every term looking back this far at most."""
+    return rewrite(clause, lambda term, _: replace(term, days=min(days, term.days or days)))
+
+
+def wanted(clause: Clause) -> list[Term]:
+    """The terms that a recency for the whole clause is about: an exclusion stays whole, unless it is all there is."""
+    found = list(terms(clause))
+    return [term for term, positive in found if positive] or [term for term, _ in found]
+
+
+def join(operator: Operator, clauses: Sequence[Clause]) -> Clause:
     flat: list[Clause] = []
     for clause in clauses:
         flat += clause.clauses if isinstance(clause, Group) and clause.operator == operator else [clause]
     return Group(operator, tuple(flat)) if len(flat) > 1 else flat[0]
 
 
-def _bracketed(clause: Clause) -> str:
-    return f"({render(clause)})" if isinstance(clause, Group) else render(clause)
+def _named(term: Term, labels: Container[str]) -> str:
+    if term.kind == "label":
+        return quote(term.label)
+    bare = f"{term.kind} {term.label}"
+    plain = term.kind not in ("searched", "audience") and _is_plain(bare) and fold(bare) not in labels
+    return bare if plain else f"{term.kind} {_quoted(term.label)}"
 
 
-@cache
-def _parser() -> lark.Lark:
-    # The basic lexer keeps AND, OR and NOT reserved even where only a label could stand.
-    return lark.Lark(_GRAMMAR, start="any", parser="lalr", lexer="basic")
+def _is_plain(text: str) -> bool:
+    return all(re.fullmatch(r"[\w'&.+-]+", word) for word in text.split(" ")) and not _SYNTAX.search(text)
 
 
-def _build(tree: Any, days: int | None, depth: int) -> Clause:
-    if depth > MAX_DEPTH:
-        raise UserError(f"The expression is nested more than {MAX_DEPTH} deep. Flatten it.")
-    first, last = tree.children[0], tree.children[-1]
-    match tree.data:
-        case "words":
-            return Term(" ".join(tree.children), days, first.start_pos)
-        case "quoted":
-            return Term(first[1:-1].replace('""', '"'), days, first.start_pos)
-        case "negated":
-            return Not(_build(last, days, depth + 1))
-        case "recent":
-            asked = int(last.split()[-2])
-            if not 1 <= asked <= MAX_DAYS:
-                raise ExpressionError("Impossible recency", last.start_pos, f"Use 1 to {MAX_DAYS} days.")
-            # Recency around a plain label is no nesting: it must not count, or rendered text could be deeper.
-            return _build(first, min(asked, days or asked), depth + (first.data == "recent"))
-    operator: Operator = "AND" if tree.data == "all" else "OR"
-    return Group(operator, tuple(_build(child, days, depth + 1) for child in tree.children))
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _needs_brackets(clause: Clause, before: Clause | None) -> bool:
+    """A group does, and so does a label whose recency would be taken to hold for the label before it too."""
+    match clause, before:
+        case Term(kind="label", days=int()), Term(kind="label", days=None):
+            return True
+    return isinstance(clause, Group)

@@ -1,10 +1,12 @@
-"""From what someone typed to a published label, or to those that they may have meant."""
+"""From what someone typed to a published label, a saved audience or a place, or to those that they may have meant."""
 
 import difflib
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 
-from interest_tasks.audiences.define import expressions
-from interest_tasks.audiences.define.expressions import Clause, ExpressionError, Term
+from interest_tasks.audiences.define import expressions, parsing, rules, saved
+from interest_tasks.audiences.define.expressions import OF_LABELS, Clause, ExpressionError, Term
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.errors import UserError
 from interest_tasks.interests import label_names
@@ -13,6 +15,7 @@ from interest_tasks.interests.label_names import fold
 from interest_tasks.interests.model import Model
 
 SUGGESTIONS = 3
+_NO_LABEL = "Search the labels for it, or add it as a new one."
 
 
 def index(ranked: Sequence[Label]) -> dict[str, Label]:
@@ -41,30 +44,52 @@ def nearest(model: Model, text: str) -> list[Label]:
 def find(model: Model, typed: str) -> Label:
     if label := index(model.labels).get(fold(typed)):
         return label
-    raise UserError(f"There is no label “{typed}”. {_advice(nearest(model, typed)[:SUGGESTIONS])}")
+    meant = [one.label for one in nearest(model, typed)[:SUGGESTIONS]]
+    raise UserError(f"There is no label “{typed}”. {_advice(meant) or _NO_LABEL}")
+
+
+@lru_cache(maxsize=1)
+def known(model: Model) -> dict[str, Label]:
+    """The model's `index`, kept since the builder needs it at every keystroke."""
+    return index(model.labels)
 
 
 def resolve(published: Publication, text: str) -> Clause:
-    """Parse an expression, and put label ids in the place of its spellings."""
-    known = index(published.model.labels)
-    clause = expressions.parse(text)
+    """Parse an expression, and put ids in the place of its labels' and saved audiences' names."""
+    labels = known(published.model)
+    clause = parsing.parse(text, labels)
 
-    def label_id(term: Term) -> str:
-        if label := known.get(fold(term.label)):
-            return label.label_id
-        meant = nearest(published.model, term.label)[:SUGGESTIONS]
-        error = ExpressionError(f"There is no label “{term.label}”", term.position, _advice(meant))
+    def unknown(term: Term, problem: str, meant: list[str], otherwise: str) -> ExpressionError:
+        error = ExpressionError(problem, term.position, _advice(meant) or otherwise)
+        texts = {name: expressions.render(_replaced(clause, term, name), labels) for name in meant}
         if meant:
-            error.corrected = _replaced(clause, term, meant[0])
-            error.alternatives = {other.label: _replaced(clause, term, other) for other in meant[1:]}
-        raise error
+            error.corrected, error.alternatives = texts.pop(meant[0]), texts
+        return error
 
-    return expressions.relabel(clause, label_id)
+    def resolved(term: Term) -> str:
+        if term.kind == "audience":
+            if audience := saved.find(published.ws, term.label):
+                return audience.segment_id
+            meant = _alike(term.label, [one.name for one in saved.audiences(published.ws)])
+            raise unknown(term, f"No saved audience is called “{term.label}”", meant, "Save it first.")
+        if term.kind == "located in":
+            if rules.is_known_place(published, term):
+                return term.label
+            meant = _alike(term.label, rules.places(published))
+            problem = f"Too few users, or none, searched from “{term.label}”"
+            raise unknown(term, problem, meant, "Spell the place as the log does.")
+        if label := labels.get(fold(term.label)):
+            return label.label_id
+        meant = [one.label for one in nearest(published.model, term.label)[:SUGGESTIONS]]
+        raise unknown(term, f"There is no label “{term.label}”", meant, _NO_LABEL)
+
+    return expressions.relabel(clause, resolved, (*OF_LABELS, "located in", "audience"))
 
 
-def spell(published: Publication, clause: Clause) -> str:
-    """A resolved expression, in today's spellings."""
-    return expressions.render(expressions.relabel(clause, lambda term: published.labels[term.label].label))
+def _alike(typed: str, choices: list[str]) -> list[str]:
+    by_fold = {fold(choice): choice for choice in choices}
+    holding = [key for key in by_fold if fold(typed) in key]
+    return [by_fold[key] for key in holding or difflib.get_close_matches(fold(typed), by_fold)][:SUGGESTIONS]
 
 
 def _by_words(label: Label, typed: str, key: str) -> float:
@@ -87,14 +112,12 @@ def _by_spelling(labels: list[Label], typed: str) -> dict[str, float]:
     return {known[text].label_id: place for place, text in enumerate(alike[::-1], 1)}
 
 
-def _replaced(clause: Clause, term: Term, label: Label) -> str:
-    return expressions.render(
-        expressions.relabel(clause, lambda one: label.label if one is term else one.label)
-    )
+def _replaced(clause: Clause, term: Term, name: str) -> Clause:
+    return expressions.rewrite(clause, lambda one, _: replace(one, label=name) if one is term else one)
 
 
-def _advice(meant: list[Label]) -> str:
+def _advice(meant: list[str]) -> str:
     if not meant:
-        return "Search the labels for it, or add it as a new one."
-    first, *others = (f"“{label.label}”" for label in meant)
+        return ""
+    first, *others = (f"“{name}”" for name in meant)
     return f"Did you mean {first}?" + (f" Or {' or '.join(others)}?" if others else "")

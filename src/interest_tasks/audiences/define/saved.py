@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import count
 
 from interest_tasks.audiences import history
+from interest_tasks.audiences.define import references
 from interest_tasks.errors import UserError
 from interest_tasks.storage import lock
 from interest_tasks.storage.artifacts import fingerprint
@@ -92,6 +93,7 @@ def write(ws: Workspace, audience: Saved, over: Saved | None = None, by: str | N
     with lock.held(ws, FOLDER):
         _require_stored(ws, audience.segment_id, over)
         require_free_name(ws, audience)
+        references.require_sound(audiences(ws), audience.segment_id, audience)
         history.write(ws, _path(audience.segment_id), json.dumps(asdict(audience)), by)
     return audience
 
@@ -118,6 +120,7 @@ def delete(ws: Workspace, name: str | Saved, by: str | None = None) -> None:
     audience = read(ws, name) if isinstance(name, str) else name
     with lock.held(ws, FOLDER):
         _require_stored(ws, audience.segment_id, audience)
+        references.require_sound(audiences(ws), audience.segment_id, None)
         history.write(ws, _path(audience.segment_id), None, by)
 
 
@@ -144,6 +147,7 @@ def undo(ws: Workspace, wanted: str, over: Saved | None) -> None:
         if step := last_edit(ws, wanted):
             if earlier := _parsed(step.before):
                 require_free_name(ws, earlier)
+            references.require_sound(audiences(ws), wanted, earlier)
             history.take_back(ws, _path(wanted), step, step.before)
 
 

@@ -6,7 +6,7 @@ runner-up as far again down the list 2. AND takes the larger depth and OR the sm
 """
 
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -16,25 +16,46 @@ from interest_tasks.audiences.rankings.population import Population
 Weights = Mapping[str, float]
 """A lookalike: how much each label id counts."""
 Watcher = Callable[[Clause, np.ndarray], object]
+Meets = Callable[[Term], np.ndarray]
+"""Whether each user meets a rule."""
 
 
-def depths(clause: Clause, population: Population, seen: Watcher | None = None) -> np.ndarray:
-    """Every user's depth: infinite if no size would admit them. `seen` is called with each clause's depths."""
+def depths(
+    clause: Clause,
+    population: Population,
+    seen: Watcher | None = None,
+    meets: Meets | None = None,
+    barred: np.ndarray | None = None,
+) -> np.ndarray:
+    """Every user's depth: infinite if no size would admit them. `seen` is called with each clause's depths.
+
+    No clause admits the users whose numbers are `barred`, not even a NOT.
+    """
+    inner_depths = partial(depths, population=population, seen=seen, meets=meets, barred=barred)
     match clause:
-        case Term(label, days):
+        case Term(label, days, "label"):
             ranking = population.ranking(label)
             recent = slice(None) if days is None else ranking.ages < days
             result = np.full(len(population.active), np.inf, np.float32)
             result[ranking.users[recent]] = ranking.depths()[recent]
+        case Term():
+            assert meets
+            result = _all_alike(meets(clause) & population.active)
         case Not(inner):
-            outside = (depths(inner, population, seen) > 1) & population.active
-            result = np.where(outside, np.float32(0), np.float32(np.inf))
+            result = _all_alike((inner_depths(inner) > 1) & population.active)
         case Group(operator, clauses):
             combine = np.maximum if operator == "AND" else np.minimum
-            result = reduce(lambda a, b: combine(a, b, out=a), (depths(c, population, seen) for c in clauses))
+            result = reduce(lambda a, b: combine(a, b, out=a), map(inner_depths, clauses))
+    if barred is not None:
+        result[barred] = np.inf
     if seen:
         seen(clause, result)
     return result
+
+
+def _all_alike(inside: np.ndarray) -> np.ndarray:
+    """A rule or a NOT ranks no one: each user is at depth 0, or out."""
+    return np.array([np.inf, 0], np.float32).take(inside.view(np.uint8))
 
 
 def blended_depths(weights: Weights, population: Population) -> np.ndarray:

@@ -12,7 +12,7 @@ import duckdb
 import pyarrow as pa
 
 from interest_tasks.audiences.artifacts import DELIVERY, Delivery, Route
-from interest_tasks.audiences.define import definitions, saved
+from interest_tasks.audiences.define import definitions, rules, saved
 from interest_tasks.audiences.export import (
     deliveries,
     files,
@@ -35,8 +35,9 @@ _NO_ONE = pa.array([], pa.string())
 def export_saved(ws: Workspace) -> dict[str, int]:
     """Bring every segment at the destination up to date, and return how many users each now holds.
 
-    An audience that cannot be resolved keeps its last export. That, and a segment that cannot be written, is
-    reported after the others have gone out. With no destination set, a live segment goes where it last went.
+    An audience that cannot be resolved keeps its last export, and one with a refused word is withdrawn.
+    Those, and a segment that cannot be written, are reported after the others have gone out.
+    With no destination set, a live segment goes where it last went.
     """
     sizes: dict[str, int] = {}
     failures: dict[str, Exception] = {}
@@ -89,6 +90,9 @@ def _export(ws: Workspace, route: Route, only: str | None, failures: dict[str, E
         with _attempt(ws, failures, segment_id):
             try:
                 definition = definitions.define(published, audience)
+            except rules.Refused as error:
+                deliveries.advance(ws, segment_id, "refused", _nobody, route)
+                raise UserError(f"{error} The segment is withdrawn until the audience is changed.") from None
             except UserError:
                 _withdraw(ws, segment_id, _NO_ONE, route)
                 raise

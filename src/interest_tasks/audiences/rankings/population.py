@@ -3,8 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from interest_tasks.audiences.rankings.activity import Activity
 
 NEVER = np.iinfo(np.int16).max
 """The age given to evidence that has no date, so that "in the last N days" never selects it."""
@@ -42,6 +46,8 @@ class Population:
     active: np.ndarray
     """Whether each user searched lately. NOT selects only among these. An erased user is False."""
     rankings: Mapping[str, Ranking]
+    activity: "Activity | None" = None
+    """What these users did, for rules."""
 
     @cached_property
     def size(self) -> int:

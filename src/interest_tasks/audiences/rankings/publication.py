@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, BacktestFacts, MemberFacts
+from interest_tasks.audiences.rankings.activity import Activity
 from interest_tasks.audiences.rankings.population import Population, Ranking
 from interest_tasks.errors import UserError
 from interest_tasks.evaluation import evaluate
@@ -23,6 +24,7 @@ from interest_tasks.evaluation.artifacts import EVALUATION, Evaluation
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
+from interest_tasks.interests.word_filter import WordFilter
 from interest_tasks.sessions import links
 from interest_tasks.storage import database, pointers
 from interest_tasks.storage.artifacts import Manifest
@@ -61,6 +63,10 @@ class Publication:
     @cached_property
     def model(self) -> Model:
         return Model.open(self.ws, self.version)
+
+    @cached_property
+    def word_filter(self) -> WordFilter:
+        return WordFilter(self.model)
 
     @cached_property
     def labels(self) -> dict[str, Label]:
@@ -167,7 +173,7 @@ class Publication:
             labels[start].as_py(): Ranking(numbers[start:end], ages[start:end], int(member[start:end].sum()))
             for start, end in pairwise(bounds)
         }
-        return Population(active, rankings)
+        return Population(active, rankings, Activity(self.ws, manifest, self.model.language))
 
 
 def _read(

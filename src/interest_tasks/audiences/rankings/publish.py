@@ -7,10 +7,12 @@ import logging
 from datetime import date, timedelta
 from pathlib import Path
 
-from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, BacktestFacts, MemberFacts
+from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, ActivityFacts, BacktestFacts, MemberFacts
 from interest_tasks.audiences.rankings.population import NEVER
+from interest_tasks.audiences.rankings.publish_activity import write_activity
 from interest_tasks.evaluation import outcomes
 from interest_tasks.interests.artifacts import SCORES
+from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import profile
 from interest_tasks.settings.interests import RECENT_DAYS
@@ -37,7 +39,7 @@ def write_rankings(ws: Workspace, plan_name: str) -> Manifest[MemberFacts]:
 
 def _inputs(ws: Workspace, plan: Plan) -> object:
     scores = [manifest.fingerprint for manifest in plan.shard_manifests(ws, SCORES)]
-    return {"stage": 2, "scores": scores, "log": plan.log.fingerprint}
+    return {"stage": 3, "scores": scores, "log": plan.log.fingerprint}
 
 
 def _publish_members(folder: Path, ws: Workspace, plan: Plan) -> MemberFacts:
@@ -46,14 +48,25 @@ def _publish_members(folder: Path, ws: Workspace, plan: Plan) -> MemberFacts:
         recent.attach(con)
         profile.attach(ws, con, plan)
         active_days = plan.settings.labels.active_days
-        return write_members(folder, con, plan.version, plan.as_of, len(recent.days), active_days)
+        facts = write_members(folder, con, plan.version, plan.as_of, len(recent.days), active_days)
+    return facts.model_copy(update={"activity": _publish_activity(folder, ws, plan)})
 
 
 def _publish_backtest(folder: Path, ws: Workspace, build: Plan) -> BacktestFacts:
     with database.connect(ws) as con:
         outcomes.attach(ws, con, build.version)
         profile.attach(ws, con, build)
-        return write_backtest(folder, con, build.as_of, build.until, profile.sizes(ws, build))
+        facts = write_backtest(folder, con, build.as_of, build.until, profile.sizes(ws, build))
+    return facts.model_copy(update={"activity": _publish_activity(folder, ws, build)})
+
+
+def _publish_activity(folder: Path, ws: Workspace, plan: Plan) -> ActivityFacts:
+    """From the plan's whole history, which for a build ends where the held-out window begins."""
+    model = Model.open(ws, plan.version)
+    with database.connect(ws) as con:
+        plan.history.attach(con)
+        profile.attach(ws, con, plan)
+        return write_activity(folder, con, plan.as_of, model.language, model.sensitive_keys)
 
 
 def write_members(

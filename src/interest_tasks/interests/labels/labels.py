@@ -67,6 +67,7 @@ def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
         )
     hidden = sorted(set(map(survey.key, survey.screen.barred)))
     (out / "sensitive.json").write_text(json.dumps(hidden))
+    (out / "suspect.json").write_text(json.dumps(sorted(set(map(survey.key, survey.screen.suspect)))))
     (out / "pointers.json").write_text(json.dumps(choice.pointers))
     for name, reason in choice.refused.items():
         log.warning("No label %r. %s", name, reason)

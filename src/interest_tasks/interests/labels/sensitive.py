@@ -110,12 +110,24 @@ class Screen:
     def barred(self) -> list[Keyword]:
         """The terms and phrases that make a query no evidence for any other label, and that nothing shows."""
         width = len(self.space.terms)
-        holding = sparse.hstack([self.queries.search_terms[:, :width], self._parts[:, width:].sign()], "csr")
-        exposed = self._measure(holding)[0] >= parameters.SENSITIVE
+        exposed = self._part_risk >= parameters.SENSITIVE
         # A word that reads as nothing, such as a brand, goes by its company. A phrase must read as sensitive.
         suits = self.readings.risk >= parameters.SENSITIVE
         suits[:width] |= self.readings.harmless[:width] < parameters.HARMLESS
         return [*self._listed, *map(self.space.terms_of, np.flatnonzero(exposed & suits).tolist())]
+
+    @cached_property
+    def suspect(self) -> list[Keyword]:
+        """The terms and phrases that several people typed, and that may be sensitive by themselves or their company."""
+        doubted = (self._part_risk >= parameters.SUSPECT) | (self.readings.risk >= parameters.SENSITIVE)
+        common = self.space.learnt.users >= parameters.MIN_PEOPLE
+        return list(map(self.space.terms_of, np.flatnonzero(doubted & common).tolist()))
+
+    @cached_property
+    def _part_risk(self) -> np.ndarray:
+        width = len(self.space.terms)
+        holding = sparse.hstack([self.queries.search_terms[:, :width], self._parts[:, width:].sign()], "csr")
+        return self._measure(holding)[0]
 
     def _measure(self, holding: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
         """For each column of queries x anything, the risk and the harmlessness of its queries and their company.

@@ -1,0 +1,71 @@
+"""Who meets a rule, read from the files of `publish_activity`. Every answer is a flag for each user number."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from interest_tasks.audiences.artifacts import BacktestFacts, MemberFacts
+from interest_tasks.storage import database
+from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.workspace import Workspace
+
+KEPT_ANSWERS = 256
+"""Each edit on the page asks for the same few again. One takes a bit a user: 250 kB for 2 million."""
+
+
+@dataclass(frozen=True, eq=False)
+class Activity:
+    ws: Workspace
+    manifest: Manifest[MemberFacts] | Manifest[BacktestFacts]
+    language: str
+
+    def searched(self, words: tuple[str, ...], days: int | None, times: int) -> np.ndarray:
+        """`words` are terms, which must all be in one query."""
+        return self._flags(self._searchers, times, words, days)
+
+    def located(self, place: str, days: int | None, times: int) -> np.ndarray:
+        return self._flags(self._users, times, "places", place, days)
+
+    def acted(self, event: str, label_id: str, days: int | None, times: int) -> np.ndarray:
+        return self._flags(self._users, times, "events", f"{event}/{label_id}", days)
+
+    def control_side(self, segment_id: str, share: float) -> np.ndarray:
+        """Those whom the segment holds back, if it selects them."""
+        return self._flags(self._held_back, 1, segment_id, share)
+
+    def _flags(self, find: Callable[..., np.ndarray], times: int, *asked: object) -> np.ndarray:
+        """Whom `find(*asked)` lists at least this many times."""
+        return np.unpackbits(self._packed(find, times, *asked), count=self.manifest.facts.users).view(bool)
+
+    @cached_property
+    def _packed(self) -> Callable[..., np.ndarray]:
+        def packed(find: Callable[..., np.ndarray], times: int, *asked: object) -> np.ndarray:
+            return np.packbits(np.bincount(find(*asked), minlength=self.manifest.facts.users) >= times)
+
+        return lru_cache(KEPT_ANSWERS)(packed)
+
+    def _users(self, file: str, topic: str, days: int | None) -> np.ndarray:
+        return self._read(file, "topic_users", topic=topic, since=self._since(days))["user_number"]
+
+    def _searchers(self, words: tuple[str, ...], days: int | None) -> np.ndarray:
+        first, *others = (
+            self._read("words", "word_searches", topic=x, since=self._since(days)) for x in words
+        )
+        whole = np.ones(len(first["search"]), bool)
+        for other in others:
+            whole &= np.isin(first["search"], other["search"])
+        return first["user_number"][whole]
+
+    def _held_back(self, segment_id: str, share: float) -> np.ndarray:
+        return self._read("users", "control_group", segment_id=segment_id, control_share=share)["user_number"]
+
+    def _since(self, days: int | None) -> date:
+        return self.manifest.facts.as_of - timedelta(days) if days else date.min
+
+    def _read(self, file: str, query: str, **params: object) -> dict:
+        with database.connect(self.ws) as con:
+            database.view_parquet(con, "activity", [self.ws.url(self.manifest, f"{file}.parquet")])
+            return con.execute(database.sql(f"audiences/activity/{query}"), params).fetchnumpy()
