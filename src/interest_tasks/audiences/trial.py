@@ -68,8 +68,9 @@ def _scored(
     from interest_tasks.interests.profiles.preview import affinities_for  # Slow to import.
 
     needed = {one.label_id: one for label in changed for one in _family(label, labels)}
-    sample, found = affinities_for(published.ws, list(needed.values()))
-    numbers, population = _numbers(published, sample.histories.user_ids), published.population
+    sample = affinities_for(published.ws, list(needed.values()))
+    found = sample.affinities
+    numbers, population = _numbers(published, sample.user_ids), published.population
     user = numbers[found.user]
     active = (user >= 0) & population.active[user]
     rankings = {}

@@ -4,12 +4,15 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from interest_tasks.errors import UserError
 from interest_tasks.interests import label_names
 from interest_tasks.interests.edits import Edits
+from interest_tasks.interests.items import verdicts
 from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.label import Held, Label, label_id
 from interest_tasks.interests.labels import labels
@@ -22,10 +25,12 @@ from interest_tasks.interests.meaning.judge import Judge
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.parameters import DESCRIPTION_PHRASES
 from interest_tasks.interests.plan import Plan
-from interest_tasks.interests.profiles import evidence, membership, profile
+from interest_tasks.interests.profiles import events, evidence, membership, profile
+from interest_tasks.interests.profiles.browsing import Browsing
 from interest_tasks.interests.profiles.examples import Examples
 from interest_tasks.interests.sample import Sample
-from interest_tasks.storage import pointers
+from interest_tasks.sessions.snapshot import BUCKETS
+from interest_tasks.storage import database, pointers
 from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
 from interest_tasks.text.tokens import keys_of
 
@@ -76,7 +81,43 @@ class _Log:
 
     @cached_property
     def sample(self) -> Sample:
-        return Sample.read(self.ws, self.today, len(self.survey.terms), ("query",))
+        """It has fewer users if they bring events, which take memory too."""
+        limits, history = self.today.settings.labels, self.today.history
+        most = max(limits.max_training_searches * history.searches // max(history.size, 1), 1)
+        plan = self.today.with_labels(limits.model_copy(update={"max_training_searches": most}))
+        return Sample.read(self.ws, plan, len(self.survey.terms), ("query",))
+
+    @cached_property
+    def opened(self) -> dict[str, pa.Table]:
+        """The sample's `item_days`, and their items' rows of `catalogue` and `leads`."""
+        with database.connect(self.ws) as con:
+            profile.attach(self.ws, con, self.today)
+            buckets = round(self.sample.share * BUCKETS)
+            days = database.query(
+                con, "interests/profiles/sampled_item_days", buckets=buckets
+            ).to_arrow_table()
+            opened = con.from_arrow(days)
+            known = {name: con.table(name).join(opened, "item_id", "semi") for name in ("catalogue", "leads")}
+            return {"item_days": days} | {name: rows.to_arrow_table() for name, rows in known.items()}
+
+    def browsing(self, judge: Judge) -> Browsing:
+        searchers = self.sample.histories.user_ids
+        if not self.today.log.has_events:
+            return Browsing.none(len(searchers))
+        with database.connect(self.ws) as con:
+            for name, rows in self.opened.items():
+                con.register(name, rows)
+            verdicts.create(con, judge)
+            return Browsing.read(con, self.today, searchers, judge.labels)
+
+
+class Scored(NamedTuple):
+    """What training some labels and profiling a sample of today's users would give."""
+
+    user_ids: pa.Array
+    share: float
+    active: np.ndarray
+    affinities: evidence.Affinities
 
 
 _lock = threading.Lock()
@@ -116,10 +157,9 @@ def preview(ws: Workspace, edits: Edits, name: str, kept: Sequence[str] = ()) ->
     return _with_audience(log, _with_descendants(label, log.model.labels), found)
 
 
-def affinities_for(ws: Workspace, wanted: list[Label]) -> tuple[Sample, evidence.Affinities]:
+def affinities_for(ws: Workspace, wanted: list[Label]) -> Scored:
     """A sample of today's users, and their affinities to labels that need not be published."""
-    log = _open(ws)
-    return log.sample, _scored(log, wanted)[2]
+    return _scored(_open(ws), wanted)[2]
 
 
 def _open(ws: Workspace) -> _Log:
@@ -174,8 +214,7 @@ def _with_descendants(label: Label, published: list[Label]) -> list[Label]:
     return family
 
 
-def _scored(log: _Log, wanted: list[Label]) -> tuple[Judge, evidence.Evidence, evidence.Affinities]:
-    """What training these labels and profiling the sample's users would give."""
+def _scored(log: _Log, wanted: list[Label]) -> tuple[Judge, evidence.Evidence, Scored]:
     survey, histories, today = log.survey, log.sample.histories, log.today.today
     distinct = survey.histories.latest
     judge = Judge.fit(
@@ -186,17 +225,20 @@ def _scored(log: _Log, wanted: list[Label]) -> tuple[Judge, evidence.Evidence, e
         survey.histories.user[distinct],
     )
     weighed = evidence.weigh(judge, histories, log.sample.table["query"].combine_chunks(), today)
-    return judge, weighed, evidence.affinities(weighed, histories, today)
+    browsed = log.browsing(judge)
+    found = events.combine(evidence.affinities(weighed, histories, today), browsed.opened, wanted)
+    everyone = replace(histories, user_ids=pa.concat_arrays([histories.user_ids, browsed.others]))
+    active = membership.active(everyone, today, log.build.settings.labels.active_days, browsed.last_day)
+    return judge, weighed, Scored(everyone.user_ids, log.sample.share, active, found)
 
 
 def _with_audience(log: _Log, family: list[Label], found: Preview) -> Preview:
     """For the first label of `family`. The others are below it, so their queries count too."""
     label = family[0]
-    survey, sample, today = log.survey, log.sample, log.today.today
+    survey, sample = log.survey, log.sample
     histories, queries = sample.histories, sample.table["query"].combine_chunks()
-    judge, weighed, affinities = _scored(log, family)
+    judge, weighed, (_, _, active, affinities) = _scored(log, family)
     member = affinities.member & (affinities.label == 0)
-    active = membership.active(histories, today, log.build.settings.labels.active_days)
 
     counts = np.zeros(len(queries), bool)
     counts[weighed.search[weighed.on_topic & (weighed.label == 0)]] = True
