@@ -1,5 +1,5 @@
 -- One row a product or page read from a file, with the reason if it is refused.
--- Reads `fields`, in which `price` is a number and every other field is text.
+-- Reads `fields`, in which every field is text. `amount` is the price as a number, unless that `is_ambiguous`.
 WITH typed AS (
     SELECT
         line,
@@ -7,18 +7,19 @@ WITH typed AS (
         nullif(trim(title), '') AS title,
         as_path(category) AS category,
         as_id(brand) AS brand,
-        price,
-        is_price_ambiguous
+        amount AS price,
+        CASE WHEN amount IS NULL AND as_id(fields.price) IS NOT NULL THEN 'price' END AS unread,
+        is_ambiguous
     FROM fields
 )
 
 SELECT
-    * EXCLUDE (is_price_ambiguous),
+    * EXCLUDE (is_ambiguous),
     CASE
         WHEN item_id IS NULL THEN 'no item id'
         WHEN title IS NULL THEN 'no title'
         WHEN strlen(item_id) > getvariable('max_item_id_bytes') THEN 'id too long'
         WHEN is_rounded(item_id) THEN 'id rounded by a spreadsheet'
-        WHEN is_price_ambiguous THEN 'amount may have decimals or thousands'
+        WHEN is_ambiguous THEN 'amount may have decimals or thousands'
     END AS reason
 FROM typed

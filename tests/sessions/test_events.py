@@ -77,7 +77,7 @@ def test_other_events_and_bad_rows_are_accounted_for(site, caplog):
     rows = [f"{user},2026-03-01 10:00,{one}," for user, one in zip("bcdefgh", rest, strict=True)]
     rows += [f"{user},2026-03-01 10:00,click,x,," for user in "ij"]
     site.put("events/1.csv", [HEADER, *rows], event_names={"kauf": "purchase"})
-    site.put("items/1.csv", ["id,title", "y,Sofa", "z,"]).load()
+    site.put("items/1.csv", ["id,title,price", "y,Sofa,ask us", "z,,"]).load()
     assert site.rows("SELECT event, value FROM events WHERE user_id < 'i'") == [("purchase", None)]
     assert [reason for _, reason in site.rejects()] == [
         *["not a view, cart or purchase"] * 3,
@@ -85,6 +85,7 @@ def test_other_events_and_bad_rows_are_accounted_for(site, caplog):
     ]
     for warning in (
         "value is not a number",
+        "price is not a number",
         "decimal_mark",
         "of the users in the events",
         "one of the items",

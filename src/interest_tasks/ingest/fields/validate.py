@@ -210,8 +210,7 @@ def _links(con: Connection, texts: pa.Table, source: Source, day: date | None) -
 
 def _catalog(con: Connection, texts: pa.Table, name: str, amounts: money.Amounts) -> pa.Table:
     prices, is_ambiguous = amounts.read(texts["price"])
-    fields = texts.drop_columns("price").append_column("price", prices)
-    con.register("fields", fields.append_column("is_price_ambiguous", is_ambiguous))
+    con.register("fields", texts.append_column("amount", prices).append_column("is_ambiguous", is_ambiguous))
     con.execute("SET VARIABLE max_id_bytes = $1", [MAX_ID_BYTES])
     con.execute("SET VARIABLE max_item_id_bytes = $1", [MAX_ITEM_ID_BYTES])
     return query(con, f"ingest/check_{name}").to_arrow_table()

@@ -108,7 +108,7 @@ def _split(
         spool = Spool(Path(scratch))
         with checked(con, file, name, source, suppressing) as mapped:
             for rows in mapped.batches:
-                if name in LOGS:
+                if "unread" in rows.column_names:
                     unread.update(rows["unread"].filter(rows["reason"].is_null()).drop_null().to_pylist())
                 _keep(spool, name, rows)
         if file.stamp_now() != before:
