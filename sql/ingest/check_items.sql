@@ -1,5 +1,5 @@
 -- One row a product or page read from a file, with the reason if it is refused.
--- Reads `fields`, in which every field is text. `amount` is the price as a number, unless that `is_ambiguous`.
+-- Reads `fields`, in which every field is text. `amount` is the price, unless that `is_ambiguous`.
 WITH typed AS (
     SELECT
         line,

@@ -1,4 +1,4 @@
--- One row a product in a view, cart or purchase call of Segment or RudderStack, by either version of their spec.
+-- One row a product in a view, cart or purchase call of Segment or RudderStack, by either spec version.
 -- Product Clicked is left out: the Product Viewed that follows it is the same view.
 WITH calls AS (
     SELECT
@@ -33,8 +33,9 @@ lists AS (
                     THEN coalesce(nullif(given ->> 'products', ''), json_array(given))
                 ELSE json_array(given)
             END,
-            '[{"product_id": "VARCHAR", "productId": "VARCHAR", "id": "VARCHAR", "sku": "VARCHAR", "name": "VARCHAR",
-                "category": "VARCHAR", "brand": "VARCHAR", "price": "VARCHAR", "quantity": "VARCHAR"}]'
+            '[{"product_id": "VARCHAR", "productId": "VARCHAR", "id": "VARCHAR", "sku": "VARCHAR",
+                "name": "VARCHAR", "category": "VARCHAR", "brand": "VARCHAR",
+                "price": "VARCHAR", "quantity": "VARCHAR"}]'
         )) AS listed
     FROM calls
 ),

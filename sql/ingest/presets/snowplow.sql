@@ -22,9 +22,15 @@ WITH events AS (
             nullif(unstruct_event_com_snowplowanalytics_snowplow_add_to_cart_1, ''),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_add_to_cart_1_0_0, ''),
             nullif(unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1, ''),
-            nullif(unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1_0_0, ''),
-            nullif(unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1_0_1, ''),
-            nullif(unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1_0_2, '')
+            nullif(
+                unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1_0_0, ''
+            ),
+            nullif(
+                unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1_0_1, ''
+            ),
+            nullif(
+                unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1_0_2, ''
+            )
         ) AS payload,
         contexts,
         coalesce(

@@ -1,5 +1,5 @@
 -- One row a product in a view, cart or purchase event of Snowplow. `preset_rows` are those of snowplow.sql.
--- The e-commerce plugin attaches products as contexts. The older add_to_cart and transaction_item have one each.
+-- The e-commerce plugin gives products as contexts. The older add_to_cart and transaction_item have one.
 WITH events AS (
     SELECT
         line,
@@ -18,8 +18,9 @@ WITH events AS (
                 WHEN 'transaction_item' THEN json_array(ti_product)
                 ELSE contexts_of(contexts, '.ecommerce/product/', stored_products)
             END,
-            '[{"id": "VARCHAR", "sku": "VARCHAR", "name": "VARCHAR", "category": "VARCHAR", "brand": "VARCHAR",
-                "price": "VARCHAR", "unitPrice": "VARCHAR", "unit_price": "VARCHAR", "quantity": "VARCHAR"}]'
+            '[{"id": "VARCHAR", "sku": "VARCHAR", "name": "VARCHAR", "category": "VARCHAR",
+                "brand": "VARCHAR", "price": "VARCHAR", "unitPrice": "VARCHAR",
+                "unit_price": "VARCHAR", "quantity": "VARCHAR"}]'
         )) AS listed
     FROM preset_rows
 ),

@@ -1,4 +1,4 @@
--- One row a view, cart or purchase in an OpenSearch User Behavior Insights export. A clicked result is a view.
+-- One row a view, cart or purchase in an OpenSearch User Behavior Insights export. A click is a view.
 -- The schema names only the object's id. The other keys are those that OpenSearch's own examples use.
 WITH events AS (
     SELECT

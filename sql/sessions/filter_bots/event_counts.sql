@@ -1,4 +1,4 @@
--- One row: how many of a day's events are robots', how many users have events, and how many of those also searched.
+-- One row: a day's events by robots, its users with events, and those of them who also searched.
 WITH users AS (
     SELECT
         user_id,

@@ -1,4 +1,8 @@
+import io
+from decimal import Decimal
+
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from interest_tasks.ingest.fields.money import Amounts
@@ -46,3 +50,10 @@ def test_three_digits_after_a_mark_are_read_as_the_files_other_amounts_show():
     assert read("1.299", "500") == ["ambiguous", 500]
     assert read("1,299", "1.50", "1,50")[0] == "ambiguous"
     assert read("1.299", "500", mark=",") == [1299, 500]
+
+
+def test_a_typed_number_is_never_ambiguous(site):
+    prices = pa.array([Decimal("19.990")], pa.decimal128(10, 3))
+    pq.write_table(pa.table({"id": ["x"], "title": ["Sofa"], "price": prices}), file := io.BytesIO())
+    site.searches("a,2026-03-01 09:00,sofa").put("items/1.parquet", file.getvalue()).load()
+    assert site.column("SELECT price FROM items") == [19.99]

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from interest_tasks.errors import UserError
 from interest_tasks.ingest.discovery import SourceFile
-from interest_tasks.ingest.fields import consent
+from interest_tasks.ingest.fields import consent, money
 from interest_tasks.ingest.fields.columns import count_known, holder, match_columns, plain
 from interest_tasks.ingest.formats.presets import PRESETS
 from interest_tasks.ingest.formats.reading import open_table
@@ -130,7 +130,7 @@ def _select_fields(
     if missing := [field for field in KINDS[name].needs("search_id" in types) if field not in types]:
         raise UserError(f"the setting sources.{name}.select gives no column called {missing[0]}.")
     own = (field for field in (*KINDS[name].fields, "consent") if field in types)
-    texts = {field: _as_text(field, types[field]) for field in own}
+    texts = {field: _as_text(field, types[field], field in money.FIELDS) for field in own}
     if "user_id" in KINDS[name].fields:
         texts = {field: f"left({text}, {_LONGEST_EVENT_FIELD})" for field, text in texts.items()}
     fields = ", ".join(f'{text} AS "{field}"' for field, text in texts.items())
@@ -182,18 +182,20 @@ def _create_raw(con: Connection, table: Table, columns: dict[str, list[str]], as
     con.register("file_rows", table.stream(names))
     types = _types(con, "file_rows")
 
-    def value(column: str) -> str:
+    def value(column: str, is_amount: bool = False) -> str:
         stored = f"c{names.index(holders[column])}"
         if column == holders[column]:
-            return _as_text(stored, types[stored]) if as_text else stored
+            return _as_text(stored, types[stored], is_amount) if as_text else stored
         pointer = "/" + column.removeprefix(f"{holders[column]}.").replace(".", "/")
         return f"try({_as_text(stored, types[stored])} ->> {literal(pointer)})"
 
-    def cell(own: list[str]) -> str:
-        values = list(map(value, own))
+    def cell(alias: str, own: list[str]) -> str:
+        values = [value(column, alias in money.FIELDS) for column in own]
         return f"date_and_time({', '.join(values)})" if len(own) == 2 else next(iter(values), "NULL::VARCHAR")
 
-    shown = [f"{cell(own)} AS {quoted(alias)}" for alias, own in columns.items() if alias != consent.COLUMN]
+    shown = [
+        f"{cell(alias, own)} AS {quoted(alias)}" for alias, own in columns.items() if alias != consent.COLUMN
+    ]
     where = f"WHERE {value(consent.COLUMN)} IS DISTINCT FROM 'false'" if consent.COLUMN in columns else ""
     view_select(con, "raw", f"SELECT {', '.join(shown)}, line FROM file_rows {where}")
 
@@ -222,7 +224,7 @@ def _types(con: Connection, view: str) -> dict[str, str]:
     return {column.lower(): str(kind) for column, kind in zip(relation.columns, relation.types, strict=True)}
 
 
-def _as_text(column: str, kind: str) -> str:
+def _as_text(column: str, kind: str, is_amount: bool = False) -> str:
     """SQL for a column as the text that a CSV export would hold."""
     value = f'"{column}"'
     if kind == "TIMESTAMP WITH TIME ZONE":  # Far quicker without the calendar of time zones.
@@ -233,6 +235,9 @@ def _as_text(column: str, kind: str) -> str:
         return f"coalesce(try(decode({value})), {value}::VARCHAR)"
     if kind.endswith("]") or kind.startswith(("STRUCT", "MAP")):
         return f"to_json({value})::VARCHAR"
+    if is_amount and kind.startswith(("DECIMAL", "DOUBLE", "FLOAT")):
+        # With an exponent, 1.299 cannot be taken for 1299.
+        return f"regexp_replace({value}::VARCHAR, '^[^e]*$', '\\0e0')"
     if kind.startswith("DECIMAL"):
         return rf"regexp_replace({value}::VARCHAR, '\.0+$', '')"
     return f"{value}::VARCHAR"

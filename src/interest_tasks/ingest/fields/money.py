@@ -2,18 +2,19 @@
 
 import re
 import unicodedata
-from collections import Counter
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 AMBIGUOUS = "amount may have decimals or thousands"
 
+FIELDS = ("value", "price", "order_total", "quantity")
+
 _CURRENCY = (
     r"(?:[A-Z]{3}|[A-Z]{0,2}[$¢-¥₠-⃀฿]|(?i:eur|euros?|usd|gbp|kr|zł|kč|ft|lei|fr|rs|rp|tl|руб)\.?|[R円元원])"
 )
 _AMOUNT = re.compile(rf"(-?) ?{_CURRENCY}? ?(-?)([.,]?\d[\d.,' ]*?)(?:[.,]-+)? ?{_CURRENCY}?(?: [A-Z]{{3}})?")
-_EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][-+]?\d\d?")
+_EXPONENT = re.compile(r"-?\d+(\.\d+)?[eE][-+]?\d\d?")
 _WITH_DECIMAL_MARK = {
     # The groups of two digits are India's: 1,29,900.
     ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ]\d{2,3})*[,' ]\d{3})(\.\d+)?"),
@@ -25,9 +26,10 @@ _MOST = 1e15
 class Amounts:
     """Reads one file's amounts. Those that only one decimal mark fits show how to read the others, such as 1.299."""
 
-    def __init__(self, decimal_mark: str | None) -> None:
+    def __init__(self, decimal_mark: str | None, has_numbers: bool = False) -> None:
+        """`has_numbers` is for a format whose amounts should be plain numbers, as every preset's are."""
         self.marks = [decimal_mark] if decimal_mark else list(_WITH_DECIMAL_MARK)
-        self.shown: Counter[str] = Counter()
+        self.shown: set[str] = {"."} if has_numbers else set()
 
     def read(self, texts: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
         """Each text's amount, or NULL, and whether it is NULL because the text is ambiguous."""

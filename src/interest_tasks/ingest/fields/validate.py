@@ -48,7 +48,8 @@ def checked(
     A log's also have `written_ts`, and `unread`, which names an optional number that the row is kept without.
     `con` has the macros of `values`, and if `suppressing`, those of `suppression`.
     """
-    day, crowd_ids, amounts = partitions.day_of(file), set[str](), money.Amounts(source.decimal_mark)
+    day, crowd_ids = partitions.day_of(file), set[str]()
+    amounts = money.Amounts(source.decimal_mark, has_numbers=bool(source.preset))
     tally: Counter[str] = Counter()
     others: Counter[str] = Counter()
 
@@ -194,7 +195,7 @@ def _of_ads(con: Connection, texts: pa.Table) -> _Own:
 
 def _of_events(texts: pa.Table, source: Source, amounts: money.Amounts) -> _Own:
     typed, faults = {"event": event_names.kinds(texts["event"], source.event_names)}, []
-    numbers = ["value", "price", "order_total", "quantity"]
+    numbers = list(money.FIELDS)
     for field in numbers:
         typed[field], is_ambiguous = amounts.read(texts[field])
         faults += [(is_ambiguous, money.AMBIGUOUS), (pc.less(typed[field], 0), "negative, as for a refund")]
