@@ -1,12 +1,14 @@
--- One row is a user who bought a label's items in the held-out window. An item counts only if its own words
--- hold one of the label's keywords. The model picks members by the items that it gives a label, so it would
--- beat the keyword audience by its own mistakes if it could also pick what counts as a sale.
+-- One row is a user who bought a label's items in the held-out window. Of those items, only the ones whose
+-- own words hold a keyword of the label count. The model picks members by the items that it gives a label, so
+-- it would beat the keyword audience by its own mistakes if it could also pick what counts as a sale.
 WITH named AS (
     SELECT DISTINCT
         item_texts.item_id,
         text_labels.label_id
     FROM item_texts
     INNER JOIN text_labels ON item_texts.text = text_labels.text
+    INNER JOIN item_labels
+        ON item_texts.item_id = item_labels.item_id AND text_labels.label_id = item_labels.label_id
 )
 
 SELECT

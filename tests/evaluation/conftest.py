@@ -6,7 +6,7 @@ from interest_tasks.storage import database
 
 TABLES = {
     "people_impressions": "user_id TEXT, ad_id TEXT, clicked BOOL, ts TIMESTAMP",
-    "people_searches": "user_id TEXT, query TEXT, ts TIMESTAMP, search_id TEXT",
+    "people_searches": "user_id TEXT, query TEXT, ts TIMESTAMP",
     "ads": "ad_id TEXT, keywords TEXT, campaign TEXT",
     "text_labels": "text TEXT, label_id TEXT",
     "scores": "user_id TEXT, label_id TEXT, score FLOAT, member BOOL",
@@ -16,9 +16,10 @@ TABLES = {
     "label_outcomes": "user_id TEXT, label_id TEXT, impressions BIGINT, clicks BIGINT",
     "label_searchers": "user_id TEXT, label_id TEXT",
     "held_out_users": "user_id TEXT",
-    "people_events": "user_id TEXT, event TEXT, item_id TEXT, value DOUBLE, ts TIMESTAMP, search_id TEXT",
+    "people_events": "user_id TEXT, event TEXT, item_id TEXT, value DOUBLE, ts TIMESTAMP",
     "items": "item_id TEXT, title TEXT, category TEXT, price DOUBLE",
     "item_labels": "item_id TEXT, label_id TEXT",
+    "leads": "item_id TEXT, query TEXT",
     "item_texts": "item_id TEXT, text TEXT",
     "recent_events": "user_id TEXT, events BIGINT",
     "held_out_events": "user_id TEXT, item_id TEXT, purchases BIGINT, revenue DECIMAL(38, 3)",

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from interest_tasks import pipeline
+from interest_tasks.cli.interests import print_result
 from interest_tasks.evaluation import evaluate
 from interest_tasks.evaluation.artifacts import EVALUATION
 from interest_tasks.interests.model import Model
@@ -16,7 +17,7 @@ from interest_tasks.sessions.refresh import refresh
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
 from interest_tasks.storage import pointers
-from tests.workspaces import create
+from tests.workspaces import create, rows
 
 
 def evaluation(ws):
@@ -101,3 +102,28 @@ def test_impressions_without_an_ads_file_say_what_is_missing(tmp_path, small_log
     sources = {name: small_log[name] for name in ("searches", "impressions")}
     facts, page = evaluation(build(tmp_path / "ws", sources))
     assert facts.verdict == "too little data" and "sources.ads" in page
+
+
+def test_a_shop_without_ads_is_judged_by_purchases_that_a_plain_count_confirms(tmp_path, capsys):
+    scenario = replace(SMALL, searches=8_000, users=600, days=12, interests=8, events=40_000)
+    sources = simulate(tmp_path / "log", scenario, format="parquet")
+    events = pd.read_parquet(sources["events"])
+    events[events["ts"].dt.day != 14].to_parquet(sources["events"])
+    ws = build(tmp_path / "ws", {name: sources[name] for name in ("searches", "events", "items")})
+    facts, page = evaluation(ws)
+    assert (facts.verdict, facts.sales.verdict) == ("no ad log", "lift")
+    assert "The audiences buy more" in page and "No events have arrived for 2026-01-14" in page
+    assert not re.search(r"Click-through|\bnan\b", page)
+
+    [(purchases, revenue)] = rows(
+        ws,
+        f"SELECT count(*), sum(value) FROM events WHERE event = 'purchase' "
+        f"AND ts >= '{facts.first_day}' AND bot_rule IS NULL",
+    )
+    assert (facts.purchases, facts.revenue) == (purchases, pytest.approx(revenue))
+    [(conversion,)] = rows(
+        ws, "SELECT sum(audience_buyers) / sum(members) FROM label_evaluation WHERE buyers > 0"
+    )
+    print_result(ws, facts.version)
+    printed = capsys.readouterr().out
+    assert f"{conversion:.2%}" in printed and "placebo" in printed and "click" not in printed

@@ -18,7 +18,7 @@ def test_ad_events_leave_out_days_that_are_not_covered(given, run):
 
 
 def test_held_out_users_are_those_who_searched_saw_an_ad_or_had_an_event_after_the_history(given, run):
-    searches = [("ann", "x", NOON, "1"), ("ann", "x", NOON, "2"), ("bob", "y", datetime(2026, 3, 1, 23), "3")]
+    searches = [("ann", "x", NOON), ("ann", "x", NOON), ("bob", "y", datetime(2026, 3, 1, 23))]
     given(
         people_searches=searches,
         people_impressions=[("cy", "a", False, NOON)],
@@ -38,7 +38,7 @@ def test_an_ad_counts_once_for_a_label_however_many_of_its_keywords_hold_it(give
             ("ann", "b", False, NOON),
             ("ann", "unlisted", True, NOON),
         ],
-        people_searches=[("ann", "bike", NOON, "1")],
+        people_searches=[("ann", "bike", NOON)],
         ads=[("a", "Bike, road bike;; tyre", "spring"), ("b", "bike", None), ("never shown", "car", None)],
         text_labels=[("bike", "L"), ("road bike", "L")],
     )
@@ -175,11 +175,11 @@ def test_coverage_counts_newcomers_and_only_the_users_of_the_window(given, run):
 def test_revenue_is_the_value_or_else_the_price_of_held_out_purchases(given, run):
     given(
         people_events=[
-            ("ann", "purchase", "sofa", 250.5, NOON, None),
-            ("ann", "purchase", "sofa", None, NOON, None),
-            ("ann", "purchase", "unlisted", None, NOON, None),
-            ("ann", "purchase", "sofa", 1, datetime(2026, 3, 1, 23, 59), None),
-            ("bob", "cart", "sofa", 300, NOON, None),
+            ("ann", "purchase", "sofa", 250.5, NOON),
+            ("ann", "purchase", "sofa", None, NOON),
+            ("ann", "purchase", "unlisted", None, NOON),
+            ("ann", "purchase", "sofa", 1, datetime(2026, 3, 1, 23, 59)),
+            ("bob", "cart", "sofa", 300, NOON),
         ],
         items=[("sofa", "Sofa", None, 300)],
     )
@@ -201,8 +201,7 @@ def test_a_bought_items_texts_are_the_catalogues_or_else_the_queries_that_opened
             ("ann", "seen", 0, 0),
         ],
         items=[("a", "Oslo sofa", "Home/Seats", 1), ("b", "Lamp", None, 1), ("seen", "Rug", None, 1)],
-        people_events=[("bob", "view", item, None, NOON, "s1") for item in ("a", "unlisted")],
-        people_searches=[("bob", "couch", NOON, "s1"), ("bob", "bed", NOON, "s2")],
+        leads=[("unlisted", "couch"), ("never bought", "bed")],
     )
     assert run("item_texts") == [
         ("a", "Home"),
@@ -213,18 +212,19 @@ def test_a_bought_items_texts_are_the_catalogues_or_else_the_queries_that_opened
     ]
 
 
-def test_a_purchase_counts_once_for_a_label_that_its_item_names(given, run):
+def test_a_purchase_counts_once_for_a_label_that_its_item_belongs_to_and_names(given, run):
     given(
-        held_out_events=[("ann", item, 1, 10) for item in ("sofa", "lamp")] + [("bob", "sofa", 0, 0)],
-        item_texts=[("sofa", "Sofas"), ("sofa", "Oslo sofa"), ("lamp", "Lamp")],
-        text_labels=[("Sofas", "L"), ("Oslo sofa", "L")],
+        held_out_events=[("ann", item, 1, 10) for item in ("sofa", "lamp", "cover")]
+        + [("bob", "sofa", 0, 0)],
+        item_texts=[("sofa", "Sofas"), ("sofa", "Oslo sofa"), ("lamp", "Lamp"), ("cover", "Sofa cover")],
+        text_labels=[("Sofas", "L"), ("Oslo sofa", "L"), ("Sofa cover", "L")],
         item_labels=[("sofa", "L"), ("lamp", "L")],
     )
     assert run("label_purchases") == [("ann", "L", 1, 10)]
 
 
 def test_recent_events_count_as_activity(given, run):
-    viewed = [("bob", "view", "a", None, ts, None) for ts in (NOON, NOON, NOON, datetime(2026, 3, 1))]
+    viewed = [("bob", "view", "a", None, ts) for ts in (NOON, NOON, NOON, datetime(2026, 3, 1))]
     given(users=[("ann", 9, 2, True), ("bob", 0, 0, True), ("cy", 9, 4, True)], people_events=viewed)
     assert run("recent_events", first_day=DAY) == [("bob", 3)]
     assert run("activity_ranks") == [("ann", 3), ("bob", 2), ("cy", 1)]

@@ -141,7 +141,7 @@ def _print_sales(audiences: dict[str, "PooledSales"]) -> None:
     def cell(estimate: "Interval | None", write: Callable[[float], str]) -> str:
         return "{} ({} to {})".format(*map(write, estimate)) if estimate else MISSING
 
-    rows = [
+    rows: list[list[object]] = [
         [
             AUDIENCES[name].lower(),
             cell(sold.conversion, rate),

@@ -9,6 +9,7 @@ import pyarrow as pa
 from interest_tasks.evaluation.artifacts import OUTCOMES, HeldOut
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
+from interest_tasks.interests.profiles import items
 from interest_tasks.storage import database
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.database import Connection
@@ -49,7 +50,11 @@ def _write(folder: Path, ws: Workspace, plan: Plan, model: Model) -> HeldOut:
         database.create_table(con, "ad_keywords", "evaluation/ad_keywords")
         database.create_table(con, "held_out_searches", "evaluation/held_out_searches", as_of=plan.as_of)
         database.create_table(con, "held_out_events", "evaluation/held_out_events", as_of=plan.as_of)
-        plan.history.attach(con)
+        items.attach(ws, con, plan)
+        if not plan.log.has_events:
+            con.from_arrow(pa.schema({"item_id": pa.string(), "query": pa.string()}).empty_table()).create(
+                "leads"
+            )
         database.create_table(con, "item_texts", "evaluation/item_texts")
         _match_texts(con, model)
         rows = {
