@@ -32,8 +32,9 @@ def run():
                 )
             return database.query(con, name, **params).select(columns).order("ALL").fetchall()
 
-        run("ingest/people/ids", tables=tables, most_people=1, most_devices=3)
-        database.create_table(con, "ids", "ingest/people/ids", most_people=1, most_devices=3)
+        limits = {"most_people": 1, "most_devices": 3, "stand_in": " left "}
+        run("ingest/people/ids", tables=tables, **limits)
+        database.create_table(con, "ids", "ingest/people/ids", **limits)
         person = "CASE WHEN id = 'kiosk' THEN 0 WHEN id IN ('laptop', '#bob') THEN 1 ELSE 2 END"
         con.execute(f"CREATE TABLE people AS SELECT *, {person} AS person FROM ids")
         database.create_table(con, "emails", "ingest/people/emails", most_people=1)

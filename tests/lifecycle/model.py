@@ -4,6 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
+from tests.lifecycle.searches import Row
+from tests.lifecycle.shop import KIOSK, Event, Link
+
 ROTATED = "late.csv"
 """It is appended to and rotated, and so never loses a row."""
 ROLLING = "export.csv"
@@ -23,7 +26,9 @@ class Model:
     """For each file, what it held at each drop. Those rows stay out if it goes back to them."""
     dropped_days: dict = field(default_factory=dict)
     """For each day, every file's rows of it as they were when it was dropped."""
+    links: set = field(default_factory=set)
     forgotten: set = field(default_factory=set)
+    """Device ids, customer ids and e-mail addresses."""
     retention: int | None = None
     kept_from: date = date.min
     """Earlier rows have been past retention at some time, so they may be missing."""
@@ -33,8 +38,10 @@ class Model:
     held: bool = False
 
     def ingest(self, files):
+        self.links = {row for rows in files.values() for row in rows if isinstance(row, Link)}
+        self.forget()
         for name, rows in files.items():
-            if rows != self.read.get(name):
+            if rows != self.read.get(name) and not isinstance(rows[0], Link):
                 replaced_from = {ROTATED: datetime.max, ROLLING: min(rows).ts}.get(name, datetime.min)
                 self.loaded[name] = {
                     row for row in self.loaded.get(name, ()) if row.ts < replaced_from
@@ -44,6 +51,16 @@ class Model:
                 if rows in self.dropped_rows.get(name, ()):
                     self.drop_file(name, rows)
         self.pass_retention()
+
+    def person(self, *ids):
+        """All the ids and addresses that links lead to from these."""
+        found = set(ids)
+        while more := {one for link in self.links if found & set(link) for one in link} - found - {KIOSK}:
+            found |= more
+        return frozenset(found)
+
+    def forget(self, *ids):
+        self.forgotten |= self.person(*self.forgotten, *ids)
 
     def pass_retention(self):
         """A thin day just after the last full one may count as the log's last."""
@@ -64,15 +81,20 @@ class Model:
     def drop_day(self, day):
         self.dropped_days.setdefault(day, []).extend(_on(day, rows) for rows in self.loaded.values())
 
-    def rows(self):
+    def rows(self, kind=Row):
         return {
             row
             for rows in self.loaded.values()
             for day in {row.ts.date() for row in rows}
             if _on(day, rows) not in self.dropped_days.get(day, ())
             for row in _on(day, rows)
-            if row.user_id not in self.forgotten
+            if isinstance(row, kind) and row.user_id not in self.forgotten
         }
+
+    def events(self):
+        """An order counts when it first came."""
+        rows = sorted(self.rows(Event), reverse=True)
+        return set({row.order_id or row: row for row in rows}.values())
 
     def full_days(self):
         counts = Counter(row.ts.date() for row in self.rows())

@@ -13,6 +13,8 @@ MIN_SIZE = 5
 SETTINGS = f"""\
 holdout_days = 1
 sources.searches.path = "../logs/*.csv"
+sources.events.path = "../shop/*.csv"
+sources.identities.path = "../links/*.csv"
 audiences = {{ export_to = "../exports", min_size = {MIN_SIZE} }}
 """
 _clock = itertools.count(int(time.time()))
@@ -37,9 +39,9 @@ class Project:
         return command(*words, "-w", self.workspace)
 
     def deliver(self, name, rows):
-        path = self.folder / "logs" / name
+        path = self.folder / {"Row": "logs", "Event": "shop", "Link": "links"}[type(rows[0]).__name__] / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("ts,user_id,query\n" + "".join(f"{r.ts},{r.user_id},{r.query}\n" for r in rows))
+        path.write_text("".join(",".join(map(str, row)) + "\n" for row in [rows[0]._fields, *rows]))
         os.utime(path, (now := next(_clock), now))
 
     def keep_days(self, days):

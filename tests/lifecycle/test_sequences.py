@@ -4,6 +4,7 @@ A long, unseeded search: `pytest tests/lifecycle --hypothesis-profile long`.
 """
 
 import copy
+import functools
 import shutil
 import tempfile
 from datetime import time, timedelta
@@ -23,7 +24,7 @@ from hypothesis.stateful import (
 from interest_tasks import UserError, views
 from interest_tasks.storage import database
 from interest_tasks.storage.workspace import Workspace
-from tests.lifecycle import model, searches
+from tests.lifecycle import model, searches, shop
 from tests.lifecycle.ad_server import AdServer, users_in
 from tests.lifecycle.project import MIN_SIZE, SETTINGS, Project
 from tests.lifecycle.searches import LABELS, REGULARS, WORDS, day
@@ -37,7 +38,15 @@ EDITS = {
     ("rename", "guitar"): ("strumming",),
     ("add", "green fingers"): ("compost", "mulch"),
 }
-FIRST_FILES = {f"{day(n)}.csv": searches.of_day(n) for n in range(FIRST_DAYS)}
+FIRST_FILES = {f"{day(n)}.csv": searches.of_day(n) for n in range(FIRST_DAYS)} | {
+    f"{day(3)}-shop.csv": shop.of_day(3),
+    "customers.csv": shop.LASTING_LINKS,
+}
+TO_FORGET = [
+    *REGULARS[1:9],
+    *map(searches.visitor, range(4, 9)),
+    *(shop.customer(1), shop.customer(20), shop.email(3), shop.email(21), "phone1x"),
+]
 SEGMENTS = ["first", "second"]
 
 days_back = st.integers(0, 4)
@@ -103,6 +112,14 @@ class Sequences(RuleBasedStateMachine):
         name = f"{day(self.last)}.csv"
         self.put(name, self.files[name] + searches.at(STRAY_DAY, time(10, 0), count), load=True)
 
+    @rule(back=st.integers(1, 4), edition=st.integers(0, 2), load=st.booleans())
+    def deliver_or_correct_events(self, back, edition, load):
+        self.put(f"{day(self.last - back)}-shop.csv", shop.of_day(self.last - back, edition), load)
+
+    @rule(links=st.sets(st.sampled_from(shop.OTHER_LINKS)), load=st.booleans())
+    def deliver_or_correct_links(self, links, load):
+        self.put("sign-ins.csv", [shop.LASTING_LINKS[0], *links], load)
+
     @rule()
     def ingest(self):
         self.project.run("ingest")
@@ -155,11 +172,15 @@ class Sequences(RuleBasedStateMachine):
         (members,) = self.select(
             "SELECT user_id, label FROM profiles WHERE label IN ('cycling', 'gardening')"
         )
-        searched = {(row.user_id, word) for row in self.model.rows() for word in row.query.split()}
+        person = functools.cache(self.model.person)
+        searched = {(person(row.user_id), word) for row in self.model.rows() for word in row.query.split()}
         assert {label for _, label in members} == {"cycling", "gardening"}
         assert all(
-            any((user, word) in searched for word in [label, *WORDS[label]]) for user, label in members
+            any((person(user), word) in searched for word in [label, *WORDS[label]])
+            for user, label in members
         )
+        devices = {row.user_id for row in self.model.links | self.model.events()}
+        assert {(one, label) for user, label in members for one in person(user) & devices} <= set(members)
 
     @precondition(lambda self: not self.model.held)
     @rule(edit=st.sampled_from(sorted(EDITS)))
@@ -214,11 +235,11 @@ class Sequences(RuleBasedStateMachine):
 
     # People leave.
 
-    @precondition(lambda self: len(self.model.forgotten) < 6)
-    @rule(user_id=st.sampled_from([*REGULARS[1:9], *map(searches.visitor, range(4, 9))]))
+    @precondition(lambda self: len(self.model.forgotten & set(REGULARS)) < 4)
+    @rule(user_id=st.sampled_from(TO_FORGET))
     def forget(self, user_id):
         self.project.run("forget", user_id)
-        self.model.forgotten.add(user_id)
+        self.model.forget(user_id)
 
     @rule(as_the_dags_do=st.booleans())
     def expire(self, as_the_dags_do):
@@ -232,6 +253,7 @@ class Sequences(RuleBasedStateMachine):
         self.model.pass_retention()
         expired = [number for number in range(self.last) if day(number) < first]
         gone = [*map(searches.days_word, expired), *map(searches.visitor, expired)]
+        gone += [shop.customer(90), shop.hashed(shop.email(90))] * (0 in expired)
         assert traces(self.project.workspace, *gone) == []
 
     # The folder changes hands.
@@ -262,12 +284,21 @@ class Sequences(RuleBasedStateMachine):
 
     @invariant()
     def the_views_hold_the_models_rows(self):
-        rows, sessions = self.select(
-            "SELECT ts, user_id, query FROM searches", "SELECT user_id, started_at, searches FROM sessions"
+        rows, sessions, events, links = self.select(
+            "SELECT ts, user_id, query FROM searches",
+            "SELECT user_id, started_at, searches FROM sessions",
+            "SELECT ts, user_id, event, item_id, coalesce(order_id, '') FROM events",
+            "FROM identities WHERE user_id NOT LIKE 'visitor%'",
         )
         expected, first = self.model.rows(), self.model.kept_from
         assert len(rows) == len(set(rows)) and set(rows) <= expected
         assert {row for row in expected if row.ts.date() >= first} <= set(rows)
+        assert {row for row in self.model.events() if row.ts.date() >= first} <= set(events)
+        assert len(events) == len(set(events)) and set(events) <= self.model.events()
+        kept = (one for one in self.model.links if self.model.forgotten.isdisjoint(one))
+        assert set(links) == {
+            (*one[:2], shop.hashed(one.email)) for one in kept if "visitor" not in one.user_id
+        }
         whole = first + timedelta(1)  # Expiry may cut a session at midnight.
         assert {one for one in sessions if one[1].date() >= whole} == {
             one for one in model.sessions(expected) if one[1].date() >= whole
@@ -277,7 +308,10 @@ class Sequences(RuleBasedStateMachine):
     def the_forgotten_are_nowhere(self):
         self.ad_server.collect(self.project.exports)
         forgotten = self.model.forgotten
-        assert traces(self.project.workspace, *forgotten, *map(searches.private_word, forgotten)) == []
+        words = [searches.private_word(one) for one in forgotten if one.startswith(("regular", "visitor"))]
+        assert (
+            traces(self.project.workspace, "@example", *forgotten, *map(shop.hashed, forgotten), *words) == []
+        )
         assert not any(users & forgotten for users in self.ad_server.targeted.values())
         assert not any(users_in(path) & forgotten for path in self.project.exports.glob("*/members.csv"))
 
@@ -292,7 +326,7 @@ class Sequences(RuleBasedStateMachine):
         (profiles,) = self.select("SELECT user_id, label FROM profiles")
         for segment in SEGMENTS:
             members = {user_id for user_id, label in profiles if label in self.model.saved.get(segment, ())}
-            expected = members if len(members) >= MIN_SIZE else set()
+            expected = members if len(set(map(self.model.person, members))) >= MIN_SIZE else set()
             whole = self.project.exports / segment / "members.csv"
             assert self.ad_server.targeted[segment] == expected
             assert (users_in(whole) if whole.exists() else set()) == expected
@@ -350,14 +384,18 @@ def test_a_tour_of_every_step(published):
         ("append_late_rows", 2, True),
         ("export_the_last_days", True, True),
         ("deliver_rows_from_a_wrong_clock", 15),
+        ("deliver_or_correct_events", 1, 0, False),
+        ("deliver_or_correct_links", shop.OTHER_LINKS[2:], False),
         ("drop", 1, False),
-        ("forget", REGULARS[4]),
+        ("forget", shop.email(3)),
         ("undo_the_drop",),
         ("save_or_delete", "second", ["cycling", "gardening"]),
         ("edit_a_label_or_undo_it", ("drop", "fishing")),
         ("build_for_comparison",),
         ("move", False),
+        ("deliver_or_correct_links", shop.OTHER_LINKS[:3], True),
         ("forget", REGULARS[8]),
+        ("forget", shop.customer(20)),
         ("rotate_the_late_rows",),
         ("export_the_last_days", False, True),
         ("deliver_a_day", False, True),

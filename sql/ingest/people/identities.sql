@@ -1,8 +1,8 @@
--- One row a link as it was delivered, unless either of its ids is a forgotten person's.
+-- One row a link as it was delivered, unless either of its ids is a forgotten person's, or has expired.
 WITH gone AS (
     SELECT id
     FROM people
-    WHERE is_mask(id) OR person IN (SELECT forgotten.person FROM forgotten)
+    WHERE is_stand_in OR is_mask(id) OR person IN (SELECT forgotten.person FROM forgotten)
 ),
 
 kept AS (

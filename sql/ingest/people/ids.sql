@@ -1,6 +1,7 @@
 -- One row an id in the `delivered` links, numbered from 0. An id may be both a device's and a person's.
 -- A crowd's id stands for no one person: a kiosk with over $most_people, or an account with over $most_devices.
 -- So does the person 0, if no one else has as many devices: many loggers write 0 for a visitor who is signed out.
+-- An id that starts with $stand_in is only there to be counted among a crowd.
 WITH pairs AS (
     SELECT
         user_id,
@@ -32,7 +33,8 @@ counted AS (
         min(linked_at) AS linked_at,
         sum(people)::INTEGER AS people,
         count(devices)::INTEGER AS devices,
-        trim(id, '0') = '' AS is_zero
+        trim(id, '0') = '' AS is_zero,
+        prefix(id, $stand_in) AS is_stand_in
     FROM ends
     GROUP BY id
 ),
@@ -50,7 +52,9 @@ SELECT
     counted.linked_at IS NOT NULL AS is_device,
     counted.devices > 0 AS is_person,
     counted.people + (counted.devices > 0)::INTEGER > 1 AS is_shared,
-    counted.people > $most_people OR counted.devices > if(counted.is_zero, usual.devices, $most_devices)
-        AS is_crowd
+    counted.is_stand_in,
+    counted.is_stand_in
+    OR counted.people > $most_people
+    OR counted.devices > if(counted.is_zero, usual.devices, $most_devices) AS is_crowd
 FROM counted
 CROSS JOIN usual

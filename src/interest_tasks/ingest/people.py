@@ -25,6 +25,8 @@ MOST_DEVICES = 50
 """Some browsers give a person a new cookie every week."""
 MOST_CHAINED = 50
 """Shared devices can chain strangers together. A chain with more person ids than this is cut at those devices."""
+STAND_IN = " left "
+"""Starts the random id that retention puts in the place of one of a crowd. No real id starts with a space."""
 
 
 def resolve(
@@ -44,7 +46,8 @@ def resolve(
     con.register("leaving", pa.table({"id": pa.array([], pa.string()) if leaving is None else leaving}))
     suppression.attach(ws, con)
     create_table(con, "delivered", "ingest/people/delivered", until=until)
-    create_table(con, "ids", "ingest/people/ids", most_people=MOST_PEOPLE, most_devices=MOST_DEVICES)
+    limits = {"most_people": MOST_PEOPLE, "most_devices": MOST_DEVICES}
+    create_table(con, "ids", "ingest/people/ids", stand_in=STAND_IN, **limits)
     is_person = con.table("ids").order("number").select("is_person").fetchnumpy()["is_person"]
     person = _groups(np.asarray(is_person), **query(con, "ingest/people/joins").fetchnumpy())
     con.register("groups", pa.table({"number": np.arange(len(person)), "person": person}))
@@ -75,7 +78,10 @@ def write_catalog(folder: Path, ws: Workspace) -> CatalogFacts:
         resolve(ws, con)
         rows = write_parquet(con, folder / "identities.parquet", "ingest/people/identities")
         write_parquet(con, folder / "links.parquet", "ingest/people/links")
-        to_erase, crowds = len(query(con, "ingest/people/to_erase")), len(con.table("ids").filter("is_crowd"))
+        to_erase, crowds = (
+            len(query(con, "ingest/people/to_erase")),
+            len(con.table("ids").filter("is_crowd AND NOT is_stand_in")),
+        )
         digest = summarise(con.table("delivered").to_arrow_reader()).digest
     log.info("identities: %s links", f"{rows:,}")
     if crowds:

@@ -127,9 +127,8 @@ def plan_relabel(ws: Workspace, kept: Iterable[str]) -> Plan:
     pinned = base.with_labels(ws.settings.labels).settings
     pins = base.model_dump(include={"corpus", "until", "as_of"}) | {"historic": False, "settings": pinned}
     snapshot = _read_log(ws).between(None, base.until)
-    snapshot = replace(
-        snapshot, links=base.log.links, links_digest=base.log.links_digest
-    )  # The themes' keys.
+    # The themes are stored by the keys of their time.
+    snapshot = replace(snapshot, links=base.log.links, links_digest=base.log.links_digest)
     return _plan_version(ws, pins, kept, snapshot, base.shards)
 
 

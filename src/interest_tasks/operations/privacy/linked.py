@@ -1,5 +1,6 @@
 """What erasure and retention must know of links: whom they reach, and what stays of a link that goes."""
 
+import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
@@ -62,6 +63,16 @@ def masked(ws: Workspace, path: str, rows: pa.Table) -> pa.Table:
         suppression.attach(ws, con)
         masks = ", ".join(f"masked({name}) AS {name}" for name in ("user_id", "person_id", "email"))
         return con.from_arrow(rows).select(f"* REPLACE ({masks})").to_arrow_table().cast(rows.schema)
+
+
+def stand_ins(has_left: Callable[[pa.Array], pa.Array], path: str, rows: pa.Table) -> pa.Table:
+    """What stays of a file's expired rows: a crowd's links, with a random id for whoever has left."""
+    if not path.startswith(f"data/{_DELIVERED.folder}/"):
+        return rows[:0]
+    rows = rows.filter(pc.xor(has_left(rows["user_id"]), has_left(rows["person_id"])))
+    random = pa.array([people.STAND_IN + secrets.token_hex(8) for _ in range(len(rows))], pa.string())
+    ids = {name: pc.if_else(has_left(rows[name]), random, rows[name]) for name in ("user_id", "person_id")}
+    return pa.table({**ids, "email": pa.nulls(len(rows)), "linked_at": rows["linked_at"]}).cast(rows.schema)
 
 
 def any_of(

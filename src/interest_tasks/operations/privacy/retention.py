@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -62,7 +63,7 @@ def _expired_rows(first: date, has_left: Callable[[pa.Array], pa.Array]) -> scru
                 return pc.less(batch[name].cast(pa.date32()), first)
         return of_someone_who_left(batch)
 
-    return scrub.Rule((*_IDS, "ts", "day"), matches)
+    return scrub.Rule((*_IDS, "ts", "day"), matches, leaves=partial(linked.stand_ins, has_left))
 
 
 def _users_since(ws: Workspace, first: date) -> pa.Array:
