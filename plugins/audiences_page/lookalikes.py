@@ -1,5 +1,7 @@
 """Lookalikes: paste or upload user ids, see what sets them apart, and get the wider audience to save."""
 
+import json
+
 from fastapi import APIRouter, Response
 from pydantic import Base64Bytes, BaseModel
 
@@ -30,4 +32,5 @@ def form(page: PageDep) -> Response:
 def find(page: PageDep, seeds: Seeds) -> Response:
     user_ids = id_lists.parse_ids(seeds.upload or seeds.user_ids, "the list", page.ws)
     found = lookalikes.lookalike(page.ws, user_ids, seeds.size)
-    return page.render("lookalikes.html", found=found, least=lookalikes.MIN_SEEDS)
+    weights = json.dumps(found.definition.rule)  # Saving sends these back, so it saves what is shown.
+    return page.render("lookalikes.html", found=found, weights=weights, least=lookalikes.MIN_SEEDS)

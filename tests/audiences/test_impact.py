@@ -7,6 +7,10 @@ from interest_tasks import Change, pipeline
 from interest_tasks.audiences import curation, impact, trial
 from interest_tasks.audiences.impact import Size
 from interest_tasks.audiences.rankings import publication
+from interest_tasks.interests.edits import Edits
+from interest_tasks.interests.labels import labels
+from interest_tasks.interests.profiles import preview
+from interest_tasks.interests.sample import Sample
 from interest_tasks.storage.workspace import Workspace
 from tests.commands import command
 
@@ -37,6 +41,23 @@ def test_previewed_sizes_are_those_published_and_undoing_restores_every_label(wo
     pipeline.republish(ws)
     assert curation.is_live(ws)
     assert publication.load(ws).labels == first
+
+
+def test_a_large_logs_sizes_are_estimated_from_its_sample(workspace, monkeypatch):
+    ws, log = workspace, preview._open(workspace)
+    few = log.today.with_labels(ws.settings.labels.model_copy(update={"max_training_searches": 15_000}))
+    monkeypatch.setitem(vars(log), "sample", Sample.read(ws, few, len(log.survey.terms), ("query",)))
+    it.save(ws, "Emptied", "guitar AND NOT fishing")
+    it.save(ws, "Grown", "guitar")
+    emptied, grown = it.preview(ws, Change("merge", "guitar", ("fishing",))).audiences
+    assert (emptied.empties, grown.certainty) == (True, "estimate")
+    assert grown.after.users == pytest.approx(it.estimate(ws, "guitar OR fishing").users, rel=0.25)
+
+
+def test_a_build_remembers_the_labels_that_edits_hide(built):
+    edited = labels.preview(built, Edits(drop=["cycling"], merge={"guitar": ["fishing"]}))
+    assert edited.unedited == publication.load(built).model.facts.unedited
+    assert {"cycling", "fishing"}.isdisjoint(label.label for label in edited.labels)
 
 
 def test_merged_members_are_united_where_only_training_would_score_them(built):

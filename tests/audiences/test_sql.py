@@ -95,9 +95,10 @@ def test_changes_compare_the_members_with_what_was_sent(con, min_size, full, exp
     assert found.fetchall() == list(expected.items())
 
 
-@pytest.mark.parametrize(("min_size", "expected"), [(2, (1, 1)), (3, (0, 2))])
+@pytest.mark.parametrize(("min_size", "expected"), [(2, (1, 1, False)), (3, (0, 2, True))])
 def test_what_waits_is_the_difference_from_those_targeted(con, min_size, expected):
     given(con, members=("user_id", "('a'), ('b')"), targeted=("user_id", "('b'), ('c')"))
+    given(con, links=("user_id, key", "('c', 'a')"))
     assert database.query(con, "audiences/export/waiting", min_size=min_size).fetchall() == [expected]
 
 

@@ -1,5 +1,5 @@
 -- The one row counts the users whom the next export would add to a segment, and those whom it would remove.
--- A segment under $min_size people holds no one.
+-- It says whether the segment is then empty, as one under $min_size people is.
 WITH sendable AS (
     SELECT members.user_id
     FROM members
@@ -9,6 +9,7 @@ WITH sendable AS (
 
 SELECT
     count(*) FILTER (targeted.user_id IS NULL) AS additions,
-    count(*) FILTER (sendable.user_id IS NULL) AS removals
+    count(*) FILTER (sendable.user_id IS NULL) AS removals,
+    count(sendable.user_id) = 0 AS is_empty
 FROM sendable
 FULL JOIN targeted ON sendable.user_id = targeted.user_id

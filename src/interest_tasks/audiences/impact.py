@@ -139,7 +139,8 @@ def _size(ws: Workspace, published: Publication, audience: Saved, definition: De
     users = outside_control = len(definition.users(published.population))
     if share := audience.control_share:
         with database.connect(ws) as con:
-            outside_control = len(members.select(published, definition, audience.segment_id, share, con))
+            devices = members.select(published, definition, audience.segment_id, share, con)
+            outside_control = len(devices.select("key").distinct())
     return _at_least_minimum(ws, users, outside_control)
 
 

@@ -312,7 +312,7 @@ def _export_state(entry: "Entry") -> str:
     )
     if export.pending:
         parts.append(f"saved, not live yet: +{export.additions:,}, −{export.removals:,}")
-    if entry.users is not None and not export.additions and export.removals == export.live:
+    if entry.users is not None and export.empty:
         parts.append("too small to export")
     return "; ".join(parts)
 

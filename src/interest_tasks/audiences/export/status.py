@@ -36,7 +36,9 @@ class Status:
     failure: str | None
     additions: int
     removals: int
-    """Whom the next export adds and removes."""
+    """How many ids the next export adds and removes."""
+    empty: bool = False
+    """Whether it holds no one after that, because the audience is deleted or too small."""
 
     @property
     def pending(self) -> bool:
@@ -68,7 +70,7 @@ def status(
     at = attempt.at if attempt else last and datetime.fromtimestamp(last.written_at, UTC)
     waiting = partial(Status, live, sent, at, attempt and attempt.failure)
     if definition is None:
-        return waiting(0, live if deleted else 0)
+        return waiting(0, len(deliveries.targeted(ws, segment_id)), empty=True) if deleted else waiting(0, 0)
     if attempt and sent and sent.size and attempt.source == source(published, definition, share):
         return waiting(0, 0)
     with database.connect(ws) as con:
