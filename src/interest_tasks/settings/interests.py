@@ -37,6 +37,8 @@ class Labels(Section):
     paper_threshold: float = Field(0.75, gt=0, lt=1)
     """With `method = "paper"`, the probability at which one theme makes its user a member."""
     active_days: int = Field(30, ge=1)
-    """Only users who searched in this many days are members of an audience."""
+    """Only users with a search or an event in this many days are members of an audience."""
+    categories: bool = False
+    """Use the categories of the `items` source as a taxonomy: those that people search or browse become labels."""
     allow: list[str] = Field(default_factory=list)
     """Sensitive labels to publish all the same, by name."""

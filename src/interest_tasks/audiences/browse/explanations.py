@@ -1,4 +1,4 @@
-"""Why is this user here: the queries behind their labels and saved audiences. For operators only."""
+"""Why is this user here: the queries and items behind their labels and saved audiences. For operators only."""
 
 import secrets
 from collections import Counter, defaultdict
@@ -33,11 +33,11 @@ class Affinity:
     member: bool
     last_seen: date | None
     reasons: list[Reason]
-    """The queries that count or, if none is on topic, the near misses that gave the score. Weightiest first."""
+    """The queries and items that count or, if none is on topic, the near misses that gave the score."""
 
     @property
     def days(self) -> list[date]:
-        """The days on which those queries were typed."""
+        """The days on which those queries were typed, or those items opened."""
         return sorted({day for reason in self.reasons for day in reason.days})
 
     @property
@@ -93,9 +93,10 @@ def explain(ws: Workspace, user_id: str) -> Explanation:
         scores = database.query(con, "audiences/browse/user_scores", user_id=user_id).fetchall()
         searches = database.query(con, "audiences/browse/user_queries", user_id=user_id).fetchall()
         numbers = database.query(con, "audiences/browse/user_number", user_id=user_id).fetchall()
-    if not searches:
+        seen = database.query(con, "audiences/browse/user_last_seen", user_id=user_id).fetchall()
+    if not seen:
         raise UserError(
-            f"That user has no searches up to {published.as_of}, or only a robot's, or was forgotten. "
+            f"That user has no searches or recent events up to {published.as_of}, or only a robot's, or was forgotten. "
             "Check the id: case and leading zeros count."
         )
     evidence, by_id = reasons(ws, plan, user_id), {}
@@ -117,7 +118,7 @@ def explain(ws: Workspace, user_id: str) -> Explanation:
         smaller_themes=len(themes[MAX_THEMES:]),
         audiences=[selection.audience for selection in selections],
         selections=selections,
-        first_day=min(min(days) for *_, days in searches),
+        first_day=min((min(days) for *_, days in searches), default=seen[0][0]),
         last_day=published.as_of,
     )
 
@@ -138,7 +139,8 @@ def _themes(searches: list[tuple[int, str, list[date]]], members: list[Affinity]
     counts_for = defaultdict(list)
     for affinity in members:
         for reason in affinity.reasons:
-            counts_for[reason.query].append(affinity.label)
+            if not reason.event:
+                counts_for[reason.query].append(affinity.label)
     by_theme = defaultdict(list)
     for theme_id, query, typed_on in searches:
         by_theme[theme_id].append((query, typed_on))

@@ -9,7 +9,7 @@ from interest_tasks import threads
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.label import Held, Label, label_id
-from interest_tasks.interests.labels import persistence, phrases, ranking, taxonomy, tree
+from interest_tasks.interests.labels import browsed, persistence, phrases, ranking, taxonomy, tree
 from interest_tasks.interests.labels.apply_edits import Editor, Suggest
 from interest_tasks.interests.labels.candidates import Cutoffs, terms_in
 from interest_tasks.interests.labels.contexts import Contexts
@@ -72,14 +72,16 @@ def choose(
         found += editor.without_dropped([old], beside=found)
     allowed = [Candidate([keyword]) for keyword in survey.keywords(limits.allow)]
     found += editor.without_dropped([one for one in allowed if editor.common(one.keywords)], beside=found)
-    if meaning:
-        in_use = {id_ for label in previous if label.ids & set(kept) for id_ in label.ids}
-        supported = taxonomy.supported(nodes, editor, meaning, limits.active_days, in_use)
-        found = editor.with_nodes(found, supported)
+    in_use = {id_ for label in previous if label.ids & set(kept) for id_ in label.ids}
+    supported = taxonomy.supported(nodes, editor, meaning, limits.active_days, in_use) if meaning else []
+    found = editor.with_nodes(found, [one for one in supported if one.keywords]) if supported else found
     candidates, held = hold(editor, editor.merged(editor.with_added(found, suggest)), previous, kept)
     labels, pointers = _describe(survey, editor, candidates)
     if meaning and labels:
         labels = _with_meaning(survey, meaning, labels, candidates, ranked, known)
+    if untyped := [one for one in supported if not one.keywords]:
+        labels, waiting = browsed.add(labels, editor, untyped, {node.id: node for node in nodes}, in_use)
+        held += waiting
     plain = _unedited(survey, [*_best(ranked, limits.max_labels), *pinned], labels, earlier)
     return Choice(labels, editor.refused, held, cutoffs, pointers, plain)
 

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -46,14 +47,18 @@ def preview(ws: Workspace, edits: Edits, kept: Sequence[str] = ()) -> Choice:
     plan = plan.with_labels(ws.settings.labels)
     previous = None if tried else ws.require(LABELS.at(plan.version)).facts
     # The edit will be applied with today's taxonomy, which may be newer than the version's.
-    nodes = _nodes(ws, Log.read(ws)) if ws.settings.sources.taxonomy else []
+    nodes = (
+        _nodes(ws, plan, Log.read(ws))
+        if ws.settings.sources.taxonomy or plan.settings.labels.categories
+        else []
+    )
     return _choose(ws, plan, read_survey(ws, plan), edits, previous, list(kept), nodes)
 
 
 def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
     survey = read_survey(ws, plan)
     previous = _inherited(ws, plan)
-    choice = _choose(ws, plan, survey, plan.edits, previous, plan.kept, _nodes(ws, plan.log))
+    choice = _choose(ws, plan, survey, plan.edits, previous, plan.kept, _nodes(ws, plan, plan.log))
     if choice.held and not choice.labels:
         raise UserError(
             f"No label is recognisably harmless, so all {len(choice.held)} are held for review. See them with "
@@ -89,12 +94,21 @@ def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
     )
 
 
-def _nodes(ws: Workspace, snapshot: Log) -> list[taxonomy.Node]:
-    if "taxonomy" not in snapshot.catalogs:
+def _nodes(ws: Workspace, plan: Plan, snapshot: Log) -> list[taxonomy.Node]:
+    limits = plan.settings.labels
+    if "taxonomy" not in snapshot.catalogs and not limits.categories:
         return []
     with database.connect(ws) as con:
-        snapshot.attach(con)
-        return [taxonomy.Node(*row) for row in con.view("taxonomy").fetchall()]
+        snapshot.between(plan.as_of - timedelta(limits.active_days - 1), plan.as_of).attach(con)
+        rows = con.view("taxonomy").fetchall()
+        if limits.categories:
+            own = {row[0] for row in rows}
+            rows += [
+                row
+                for row in database.query(con, "interests/labels/categories").fetchall()
+                if row[0] not in own
+            ]
+        return [taxonomy.Node(*row) for row in rows]
 
 
 def _inherited(ws: Workspace, plan: Plan) -> LabelFacts | None:

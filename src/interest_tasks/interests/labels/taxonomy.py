@@ -16,7 +16,7 @@ from interest_tasks.interests.labels.pool import likely_members
 from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.usage import Meaning, Usage, fillers
 from interest_tasks.interests.meaning.space import unit
-from interest_tasks.text.tokens import keys_of
+from interest_tasks.text.tokens import keys_of, listed_keys
 
 log = logging.getLogger(__name__)
 
@@ -29,12 +29,17 @@ class Node(NamedTuple):
     name: str
     """Alone, or at the end of a path whose steps are separated by | or >."""
     parent_id: str | None = None
+    browsers: int = 0
+    """For a category of the catalogue, how many people have lately opened an item under it."""
 
 
 def supported(
     nodes: Sequence[Node], editor: Editor, meaning: Meaning, active_days: int, in_use: Collection[str]
 ) -> list[Candidate]:
-    """Nothing in a demographic or sensitive branch is. A node `in_use` is while people still type its words."""
+    """Nothing in a demographic or sensitive branch is. A node `in_use` is while people still type its words.
+
+    So is a category that enough people browse, even if no one types its words. It then has no keywords.
+    """
     if not nodes:
         return []
     above = _ancestors(nodes)
@@ -45,7 +50,13 @@ def supported(
         if _DEMOGRAPHIC.search(node.name) or any(map(editor.listed, _steps(node.name)))
     }
     wanted = {id_: names[id_] for id_ in names if barred.isdisjoint([id_, *above[id_]])}
-    keywords = _keywords(editor, meaning, wanted, above, active_days, in_use) if wanted else {}
+    browsed = {
+        node.id for node in nodes if node.browsers >= (1 if node.id in in_use else parameters.MIN_PEOPLE)
+    }
+    keywords = _keywords(editor, meaning, wanted, above, active_days, {*in_use, *browsed}) if wanted else {}
+    keywords |= {
+        id_: [] for id_ in wanted if id_ in browsed and id_ not in keywords and _untyped(editor, names[id_])
+    }
 
     # All nodes are compared, supported or not, so that a name and the edits under it last from build to build.
     namesakes = defaultdict(list)
@@ -89,7 +100,7 @@ def _keywords(
     asked = {
         id_: [
             keyword
-            for keyword in survey.keywords(_alternatives(name, survey.language))
+            for keyword in survey.keywords(alternatives(name, survey.language))
             if not filler[list(keyword)].all()
         ]
         for id_, name in names.items()
@@ -114,6 +125,14 @@ def _keywords(
     for id_ in asked.keys() & in_use:
         kept[id_] = kept[id_] or [keyword for keyword in asked[id_] if not editor.hidden([keyword])]
     return {id_: list(dict.fromkeys(some)) for id_, some in kept.items() if some}
+
+
+def _untyped(editor: Editor, name: str) -> bool:
+    """Whether the log lacks a name that says something: "New In" and "Offers" do not."""
+    language = editor.survey.language
+    texts = alternatives(name, language)
+    terms = " ".join(keys_of(texts, language)).split()
+    return not editor.survey.keywords(texts) and not listed_keys("generic", language).issuperset(terms)
 
 
 def _fields(
@@ -163,7 +182,7 @@ def _steps(name: str) -> tuple[str, ...]:
     return tuple(step.strip(" *") for step in re.split(r"[|>]", name.strip(" |>")))
 
 
-def _alternatives(name: str, language: str) -> list[str]:
+def alternatives(name: str, language: str) -> list[str]:
     """The name, and what it lists. "Boats & Sailing" lists boats, but "Art and Cookery Books" does not list art."""
     name = re.sub(r"\(.*?\)", "", name).strip()
     parts = re.split(r"\s*(?:[/,&]|\band\b)\s*", name)
