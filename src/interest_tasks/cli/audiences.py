@@ -93,12 +93,12 @@ def lookalike(
 
 @app.command()
 def why(user_id: str, workspace: WorkspaceOption, overrides: SetOption = None) -> None:
-    """Show the queries that give one user their labels and put them in saved audiences, and their themes."""
+    """Show the queries and items that give one user their labels and saved audiences, and their themes."""
     from interest_tasks.audiences.browse import explanations
 
     found = explanations.explain(open_workspace(workspace, overrides), user_id)
     print_table(
-        ["label", "score", "member", "last seen", "days", "queries that count"],
+        ["label", "score", "member", "last seen", "days", "what counts"],
         [
             [a.label, f"{a.score:.2f}", "yes" if a.member else "no", a.last_seen, len(a.days), _queries(a)]
             for a in found.affinities
@@ -125,12 +125,13 @@ def why(user_id: str, workspace: WorkspaceOption, overrides: SetOption = None) -
         ]
         grounds += [[one.audience, clause, None, None] for clause in (*one.rules, *one.negations)]
     if grounds:
-        print_table(["saved audience", "through", "as", "queries that count"], grounds)
+        print_table(["saved audience", "through", "as", "what counts"], grounds)
 
 
 def _queries(affinity: "Affinity") -> str:
     shown = [
-        f"{one.query} ({len(one.days)}×, last {one.days[-1]})" for one in affinity.reasons[:_QUERIES_SHOWN]
+        f"{one.verb} {one.query} ({len(one.days)}×, last {one.days[-1]})".lstrip()
+        for one in affinity.reasons[:_QUERIES_SHOWN]
     ]
     if more := len(affinity.reasons[_QUERIES_SHOWN:]):
         shown.append(f"and {more:,} more")

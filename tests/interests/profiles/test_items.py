@@ -20,9 +20,9 @@ from tests.commands import command
 from tests.workspaces import create, rows
 
 TOPICS = {
-    "sofa": ["sofa", "leather sofa"],
-    "golf": ["golf", "golf putter"],
-    "pillow": ["pillow", "down pillow"],
+    "sofa": ["sofa", "{} sofa"],
+    "golf": ["golf", "{} golf"],
+    "pillow": ["pillow", "{} pillow"],
     "secret": ["pregnancy"],
 }
 ITEMS = {
@@ -49,7 +49,10 @@ def shop(tmp_path_factory):
         result = {"golf": "links.example", "secret": "body"}.get(topic)
         for user in (f"{topic}{number}" for number in range(12)):
             for day in DAYS:
-                searches += [(user, f"{day} 10:0{step}", query) for step, query in enumerate(queries)]
+                searches += [
+                    (user, f"{day} 10:0{step}", query.format(f"zq{user}"))
+                    for step, query in enumerate(queries)
+                ]
                 events += [(user, f"{day} 10:05", "view", item) for item in (result, "home") if item]
     events += [("sofa0", f"{DAYS[0]} 10:06", "view", OWN_ADDRESS)]
     events += [
