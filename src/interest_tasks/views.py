@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 
 import duckdb
 import numpy as np
@@ -41,6 +42,10 @@ def attach(ws: Workspace, con: Connection) -> None:
             con.table(f"published.{view}").create_view(view)
         for view in ("affinities", "profiles"):
             con.table(f"backtest.{view}").create_view(f"backtest_{view}")
+        for view in ("active_users", "item_labels"):
+            database.create_view(con, view, f"views/{view}")
+        words = partial(_words, Model.open(ws, latest.version))
+        con.create_function("words", words, ["VARCHAR"], "VARCHAR[]", type="arrow")
 
 
 @contextmanager
@@ -57,6 +62,14 @@ def select(ws: Workspace, statement: str) -> Iterator[duckdb.DuckDBPyRelation]:
             raise UserError(f"{error}\nA view appears once the command that fills it has run.") from None
         except duckdb.Error as error:
             raise UserError(str(error)) from None
+
+
+def _words(model: Model, texts: pa.ChunkedArray) -> pa.Array:
+    """The SQL function `words`: each text's words as the rule `searched` compares them."""
+    from interest_tasks.interests.keywords import harmless_words  # Slow to import.
+
+    rows, words = harmless_words(texts, model.language, model.sensitive_keys)
+    return pa.ListArray.from_arrays(np.searchsorted(rows, np.arange(len(texts) + 1)).astype(np.int32), words)
 
 
 def _attach_pairs(ws: Workspace, con: Connection, plan: Plan) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from interest_tasks import ragged
@@ -66,6 +67,14 @@ def match_tokens(tokens: Tokens, groups: Sequence[Sequence[str]]) -> sparse.csr_
     """`match` for keywords that are given as terms joined by spaces."""
     ids = {term: i for i, term in enumerate(tokens.terms)}
     return match(tokens.offsets, tokens.ids, [encode(keys, ids) for keys in groups]).astype(bool)
+
+
+def harmless_words(texts: Texts, language: str, sensitive: Sequence[str]) -> tuple[np.ndarray, pa.Array]:
+    """Each text's distinct terms, beside its rising row number. One that holds a `sensitive` key has none."""
+    tokens = tokenise(texts, language)
+    held = ragged.counts(tokens.offsets, tokens.ids, len(tokens.terms)).tocoo()
+    kept = ~match_tokens(tokens, [sensitive]).toarray()[held.row, 0]
+    return held.row[kept], pa.array(tokens.terms, pa.string()).take(held.col[kept])
 
 
 def encode(keys: Iterable[str], ids: Mapping[str, int]) -> list[Keyword]:

@@ -53,19 +53,12 @@ def _searched_words(
     con: Connection, as_of: date, language: str, sensitive: Sequence[str]
 ) -> Iterator[pa.Table]:
     """Each search's distinct words. Searches are numbered, so that a rule can ask for several words in one."""
-    # Slow to import.
-    from interest_tasks import ragged
-    from interest_tasks.interests.keywords import match_tokens
-    from interest_tasks.text.tokens import tokenise
+    from interest_tasks.interests.keywords import harmless_words  # Slow to import.
 
     done = 0
     searches = database.query(con, "audiences/activity/searches", today=as_of)
     for batch in searches.to_arrow_reader(SEARCHES_AT_ONCE):
-        tokens = tokenise(batch["query"], language)
-        harmless = ~match_tokens(tokens, [sensitive]).toarray()[:, 0]
-        held = ragged.counts(tokens.offsets, tokens.ids, len(tokens.terms)).tocoo()
-        row, term = (column[harmless[held.row]] for column in (held.row, held.col))
+        row, word = harmless_words(batch["query"], language, sensitive)
         own = batch.select(["user_id", "user_number", "day"]).take(row).columns
-        word = pa.array(tokens.terms, pa.string()).take(term)
         yield pa.table([*own, row.astype(np.int64) + done, word], schema=_WORDS)
         done += len(batch)
