@@ -3,13 +3,16 @@
     python -m benchmarks.page [--users N] [--keep FOLDER]
 
 Profiles are random: up to 20 labels a user, five of them memberships, with label sizes that fall off as a
-power law. They go through the real publishing SQL. Requests go through the real routes and templates in this
+power law. Each user also has 5 searches and 25 events, and each item two labels. All go through the real
+publishing SQL. Requests go through the real routes and templates in this
 process, so the times leave out the network and Airflow's check of the login.
 """
 
 import argparse
 import logging
 import os
+import resource
+import shutil
 import statistics
 import tempfile
 import time
@@ -17,6 +20,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from pathlib import Path
 from types import SimpleNamespace
+from typing import TypeVar
 from unittest import mock
 from urllib.parse import urlencode
 
@@ -24,9 +28,11 @@ from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, BacktestFacts,
 from interest_tasks.audiences.define import definitions, lookalikes
 from interest_tasks.audiences.export import exports, members
 from interest_tasks.audiences.rankings import publish
+from interest_tasks.audiences.rankings.publish_activity import write_activity
 from interest_tasks.evaluation.artifacts import EVALUATION, Evaluation
 from interest_tasks.interests.artifacts import LABELS, LabelFacts
 from interest_tasks.interests.label import Label, label_id
+from interest_tasks.interests.labels.sensitive import listed
 from interest_tasks.storage import database, pointers
 from interest_tasks.storage.workspace import Workspace
 
@@ -34,6 +40,7 @@ LABEL_COUNT = 500
 TODAY = date(2026, 3, 1)
 VERSION = "random"
 REPEATS = 9
+T = TypeVar("T")
 
 RANDOM_PROFILES = """
 CREATE MACRO draw(a, b, c) AS hash(a, b, c) % 1000003 / 1000003;
@@ -55,6 +62,19 @@ SELECT user_id, 'campaign ' || place AS campaign, 3 AS impressions, (draw(n, k, 
 FROM scores WHERE k % 8 = 0;
 CREATE VIEW people_impressions AS
 SELECT user_id, getvariable('today') - k::INT AS ts FROM users, range(5) AS t (k);
+CREATE VIEW people_searches AS
+SELECT user_id, getvariable('today') - (60 * draw(n, k, 6))::INT AS ts,
+    'place' || (50 * draw(n, 0, 7) ** 3)::INT AS location,
+    'word' || (50000 ** draw(n, k, 8))::INT || ' word' || (50000 ** draw(n, k, 9))::INT AS query
+FROM users, range(5) AS t (k);
+CREATE VIEW people_events AS
+SELECT user_id, getvariable('today') - (60 * draw(n, k, 10))::INT AS ts,
+    'item' || (100000 * draw(n, k, 11))::INT AS item_id,
+    CASE WHEN k < 21 THEN 'view' WHEN k < 24 THEN 'cart' ELSE 'purchase' END AS event
+FROM users, range(25) AS t (k);
+CREATE VIEW item_labels AS
+SELECT DISTINCT 'item' || n AS item_id, label_id
+FROM range(100001) AS t (n), range(2) AS u (k), labels WHERE place = floor(500 * draw(n, k, 12) ** 2.5)::INT;
 """
 LABEL_ROWS = """
 SELECT label_id, 1.5e0 AS ctr_lift, 1.2e0 AS ctr_lift_low, 1.9e0 AS ctr_lift_high FROM labels
@@ -77,6 +97,7 @@ def make_workspace(folder: Path, users: int) -> Workspace:
 
     def write_labels(out: Path) -> LabelFacts:
         (out / "pointers.json").write_text("{}")
+        (out / "sensitive.json").write_text("[]")
         return LabelFacts(table=table, language="en", cutoffs={}, refused={}, cut={})
 
     def write_evaluation(out: Path) -> Evaluation:
@@ -90,10 +111,18 @@ def make_workspace(folder: Path, users: int) -> Workspace:
         return Evaluation.model_validate(dict.fromkeys(counts, 0) | unread | window | named)
 
     def write_backtest(out: Path) -> BacktestFacts:
+        # Users have the same numbers in both, so today's activity can stand in for the backtest's.
+        for name in ("words.parquet", "places.parquet", "events.parquet"):
+            shutil.copy(ws.url(ws.require(MEMBERS.at("today")), name), out)
         return publish.write_backtest(out, con, TODAY - timedelta(14), TODAY, {})
 
     def write_members(out: Path) -> MemberFacts:
-        return publish.write_members(out, con, VERSION, TODAY, 28, 30)
+        facts = once("Publish the rankings", lambda: publish.write_members(out, con, VERSION, TODAY, 28, 30))
+        activity = once(
+            "Publish for rules", lambda: write_activity(out, con, TODAY, "en", sorted(listed("en")))
+        )
+        print(f"Peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")
+        return facts.model_copy(update={"activity": activity})
 
     with database.connect(ws) as con, tempfile.TemporaryDirectory() as scratch:
         con.execute("SET VARIABLE users = $1", [users]).execute("SET VARIABLE today = $1", [TODAY])
@@ -104,25 +133,31 @@ def make_workspace(folder: Path, users: int) -> Workspace:
         # Publishing reads stored tables. Left as views, making up their rows would be timed with it.
         for view in ("scores", "users", "label_outcomes", "campaign_outcomes", "people_impressions"):
             con.table(view).order("user_id").write_parquet(f"{scratch}/{view}.parquet")
+        for view in ("people_searches", "people_events", "item_labels"):
+            con.table(view).write_parquet(f"{scratch}/{view}.parquet")
+        con.execute("DROP TABLE picks")
         for stored in Path(scratch).iterdir():
             database.view_parquet(con, stored.stem, [str(stored)])
         ws.commit(LABELS.at(VERSION), 0, write_labels)
         ws.commit(EVALUATION.at(VERSION), 0, write_evaluation)
-        once("Publish, every day", lambda: ws.commit(MEMBERS.at("today"), 0, write_members))
+        ws.commit(MEMBERS.at("today"), 0, write_members)
         once(
-            "Publish the backtest, once a model",
+            "Publish the backtest's rankings",
             lambda: ws.commit(BACKTEST.at(VERSION), 0, write_backtest),
         )
     pointers.set_publication(ws, "today")
     for n in range(20):
-        definitions.save(ws, f"Audience {n}", f"topic{10 * n + 5} AND NOT topic1")
+        definitions.save(
+            ws, f"Audience {n}", f"topic{10 * n + 5} AND NOT topic1", control_share=0.1 * (n == 1)
+        )
     return ws
 
 
-def once(what: str, work: Callable[[], object]) -> None:
+def once(what: str, work: Callable[[], T]) -> T:
     started, cpu = time.perf_counter(), time.process_time()
-    work()
+    result = work()
     print(f"{what:<44}{time.perf_counter() - started:>7.1f} s ({time.process_time() - cpu:.1f} s of CPU)")
+    return result
 
 
 def time_pages(ws: Workspace) -> None:
@@ -144,6 +179,14 @@ def time_pages(ws: Workspace) -> None:
             "campaign": "campaign 3",
         },
         "Builder, the 10 largest labels": {"expression": ten},
+        "Builder, a common word": {"expression": 'topic0 AND searched "word9"'},
+        "Builder, the 2 commonest words": {"expression": 'topic0 AND searched "word1 word2"'},
+        "Builder, carted and not bought": {
+            "expression": "carted topic3 in the last 7 days AND NOT bought topic3"
+        },
+        "Builder, views of the largest label": {"expression": "viewed topic0 at least 3 times"},
+        "Builder, the largest place": {"expression": "topic0 AND located in place0"},
+        "Builder, an audience with a control group": {"expression": 'topic0 OR audience "Audience 1"'},
     }
     pages = {
         "All 500 labels": "/",
@@ -159,7 +202,8 @@ def time_pages(ws: Workspace) -> None:
             times = []
             for _ in range(REPEATS + 1):
                 started, cpu = time.perf_counter(), time.process_time()
-                assert 'role="alert"' not in client.get(path).raise_for_status().text
+                _, *problems = client.get(path).raise_for_status().text.split('role="alert"')
+                assert not problems, problems[0][:300]
                 times.append((time.perf_counter() - started, time.process_time() - cpu))
             figures = [times[0][0], *map(statistics.median, zip(*times[1:], strict=True))]
             print(f"{name:<44}" + "".join(f"{1000 * seconds:>7.0f} ms" for seconds in figures))

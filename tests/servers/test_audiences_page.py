@@ -139,6 +139,21 @@ def test_a_seller_strikes_out_a_briefs_wrong_queries_and_gets_the_size_shown(air
     expect(view.locator("#labels option[value=fishing]")).to_have_attribute("label", "fishing, for “lures”")
 
 
+def test_reloading_airflow_or_opening_its_address_elsewhere_keeps_the_builders_work(airflow, page):
+    view, expression = open_page(airflow, page, "seller"), "cycling or gardening, not motorcycle"
+    view.get_by_role("link", name="Builder").click()
+    view.locator("#expression").fill(expression)
+    expect(view.locator("#reading")).to_be_visible()
+    page.reload()
+    expect(view.locator("#expression")).to_have_value(expression)
+
+    other = page.context.new_page()
+    other.goto(page.url)
+    expect(other.frame_locator("iframe").first.locator("#expression")).to_have_value(expression)
+    view.get_by_role("link", name="Saved", exact=True).click()
+    page.wait_for_url(lambda url: "#" not in url)
+
+
 def test_a_run_links_to_the_page_in_airflows_theme(airflow, page):
     run = airflow.trigger("export_audiences")
     page.emulate_media(color_scheme="dark")

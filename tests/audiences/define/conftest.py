@@ -53,7 +53,7 @@ def write_shop(folder):
     return {name: folder / f"{name}.csv" for name in tables}
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def shared_shop(tmp_path_factory):
     """Only read it. It has no minimum size."""
     folder = tmp_path_factory.mktemp("shop")

@@ -26,7 +26,8 @@ from tests.workspaces import rows
 TABLES = """
 CREATE TABLE people AS FROM active_users;
 CREATE TABLE typed AS
-SELECT person, ts, lower(location) AS place, regexp_split_to_array(replace(lower(query), 'sofas', 'sofa'), '\\W+') AS said
+SELECT person, ts, lower(location) AS place,
+    regexp_split_to_array(replace(lower(query), 'sofas', 'sofa'), '\\W+') AS said
 FROM (FROM searches EXCEPT ALL FROM keystrokes) JOIN active_users USING (user_id)
 WHERE session_id IN (SELECT session_id FROM sessions WHERE bot_rule IS NULL);
 CREATE TABLE done AS
@@ -68,7 +69,8 @@ def as_sql(clause, today):
         "located in": f"typed WHERE place = lower('{name}')",
     }.get(clause.kind, f"done WHERE label = '{name}' AND event = '{EVENTS.get(clause.kind)}'")
     since = f" AND ts::DATE > '{today - timedelta(clause.days)}'" if clause.days else ""
-    return f"person IN (SELECT person FROM {source}{since} AND ts::DATE <= '{today}' GROUP BY person HAVING count(*) >= {clause.times})"
+    counted = f"GROUP BY person HAVING count(*) >= {clause.times}"
+    return f"person IN (SELECT person FROM {source}{since} AND ts::DATE <= '{today}' {counted})"
 
 
 def selected(ws, text, backtest=False):
@@ -76,8 +78,8 @@ def selected(ws, text, backtest=False):
     population, manifest = (
         (published.backtest, published.held_out) if backtest else (published.population, published.today)
     )
-    users = database.read_parquet(ws, manifest, "users.parquet")["user_id"]
-    return set(users.take(definitions.define(published, text).users(population)).to_pylist())
+    users = database.read_parquet(ws, manifest, "users.parquet").to_pandas()
+    return set(users.set_index("user_number").user_id[definitions.define(published, text).users(population)])
 
 
 def ids(ws, audience, **options):
@@ -137,10 +139,9 @@ def test_a_saved_word_that_has_become_rare_selects_no_one_or_stops_its_audience(
     excluded = it.save(shop, "Excluded", 'guitar AND NOT searched "leather" in the last 14 days')
     assert all(it.export_saved(shop).values())
     stricter = Workspace.open(shop.root, ["audiences.min_size=35", "audiences.export_to=../exports"])
-    publication._latest.clear()
     assert ids(stricter, wanted) == ids(stricter, "guitar")
     assert "selects no one today" in it.estimate(stricter, wanted).reading
-    with pytest.raises(it.UserError, match="excluded: Fewer than 35.*withdrawn"):
+    with pytest.raises(it.UserError, match=r"excluded: Fewer than 35.*withdrawn"):
         it.export_saved(stricter)
     assert exported(shop, excluded) == []
 
@@ -186,14 +187,14 @@ def test_a_rule_that_cannot_be_answered_says_why(built, text, advice):
 
 
 def test_why_names_the_rules_that_a_user_meets(shop):
-    audience = it.save(shop, "Undecided", "carted sofa AND NOT bought sofa")
+    audience = it.save(shop, "Undecided", "carted sofa AND NOT bought tent")
     [selection] = it.explain(shop, min(ids(shop, audience))).selections
-    assert (selection.rules, selection.negations) == (["carted sofa"], ["NOT bought sofa"])
+    assert (selection.rules, selection.negations) == (["carted sofa"], ["NOT bought tent"])
 
 
 def test_what_rules_read_is_erased_and_expires(shop):
     assert "u3" in ids(shop, 'searched "sofa"')
-    erasure.forget(shop, ["u3"])
+    erasure.erase(shop, ["u3"])
     assert traces(shop.root, "zebra") == []
     assert "u3" not in selected(shop, 'searched "sofa" OR viewed sofa OR located in boston')
 

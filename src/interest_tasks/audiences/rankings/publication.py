@@ -201,7 +201,7 @@ def load(ws: Workspace) -> Publication:
     mark = ws.read(ERASURE_MARK)
     today = ws.require(MEMBERS.at(name))
     held_out = ws.require(BACKTEST.at(today.facts.version))
-    key = (ws.location, today.folder, held_out.folder, mark)
+    key = (ws.location, today.folder, held_out.folder, mark, ws.settings.audiences.min_size)
     with _lock:
         if key not in _latest:
             _latest.clear()
