@@ -4,8 +4,8 @@
 
 Profiles are random: up to 20 labels a user, five of them memberships, with label sizes that fall off as a
 power law. Each user also has 5 searches and 25 events, and each item two labels. All go through the real
-publishing SQL. Requests go through the real routes and templates in this
-process, so the times leave out the network and Airflow's check of the login.
+publishing SQL. Requests go through the real routes and templates in this process, so the times leave out the
+network and Airflow's check of the login.
 """
 
 import argparse

@@ -100,8 +100,11 @@ def test_it_carries_on_with_the_next_day(project, sources):
     earlier = f"SELECT user_id, ts, query FROM searches WHERE ts < '{LAST_DAY}' ORDER BY ALL"
     searches, labels = rows(ws, earlier), rows(ws, "SELECT label_id, label FROM labels ORDER BY ALL")
 
+    with pytest.raises(it.UserError, match="Run `interest-tasks assign`"):
+        it.estimate(ws, 'searched "cycling"')
     command("ingest")
     command("assign")
+    assert it.estimate(ws, 'searched "cycling" in the last 30 days').users >= 10
     command("clicks", "predict")
 
     assert rows(ws, earlier) == searches

@@ -69,8 +69,8 @@ class Model:
     @cached_property
     def suspect_keys(self) -> list[str]:
         """The common words and phrases that would be held or refused as keywords. Format 1 knew only the latter."""
-        stored = self._stored("suspect.json")
-        return self.sensitive_keys if stored is None else stored
+        stored = "suspect.json" in self.ws.require(LABELS.at(self.version)).files
+        return self._stored("suspect.json") if stored else self.sensitive_keys
 
     def labels_for(self, text: str) -> dict[str, float]:
         """Labels that a text points to, by id, with weights up to 1: "bike" gives cycling."""
