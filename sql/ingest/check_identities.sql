@@ -1,10 +1,14 @@
 -- One row a link read from a file, with the reason if it is refused.
--- Reads `fields`, in which every field but `linked_at` is text. A link without a time has $day, if that is known.
+-- Reads `fields`, in which `linked_at` is the time read from `written_ts`, or `unclear` says why there is none.
+-- A link without a time has $day, if that is known. `unread` names an optional field that the link is kept without.
 -- A forgotten id is kept as its mask, so that the ids which are linked to it can be forgotten too.
 WITH typed AS (
     SELECT
         line,
         consent,
+        written_ts,
+        unclear,
+        as_id(email) IS NOT NULL AS has_email,
         if($hash_emails, as_hashed_id(user_id), as_id(user_id)) AS user_id,
         as_hashed_id(person_id) AS person_id,
         coalesce(as_email(email), if(is_email(person_id), as_email(person_id), NULL)) AS email,
@@ -18,10 +22,16 @@ SELECT
     masked(person_id) AS person_id,
     masked(email) AS email,
     linked_at,
+    written_ts,
+    CASE
+        WHEN has_email AND typed.email IS NULL THEN 'email'
+        WHEN unclear IS NOT NULL AND as_id(written_ts) IS NOT NULL THEN 'linked_at'
+    END AS unread,
     CASE
         WHEN is_withheld(consent) THEN 'suppressed'
         WHEN typed.person_id IS NULL THEN 'no person id'
         WHEN typed.user_id IS NULL THEN 'no user id'
+        WHEN unclear = $ambiguous THEN unclear
         WHEN greatest(strlen(typed.user_id), strlen(typed.person_id)) > $max_id_bytes THEN 'id too long'
         WHEN is_rounded(typed.user_id) OR is_rounded(typed.person_id) THEN 'id rounded by a spreadsheet'
     END AS reason

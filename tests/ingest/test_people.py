@@ -76,10 +76,18 @@ def test_an_address_is_hashed_as_google_asks_and_a_hash_is_kept():
         "Ann.Lee@GMail.com": sha("annlee@gmail.com"),
         **dict.fromkeys(("noemail@shop.com", "n/a", "ann", sha(""))),
     }
-    values = ", ".join(f"({n}, NULL, 'a', 'P', '{text}', NULL::TIMESTAMP)" for n, text in enumerate(expected))
-    tables = {"fields(line, consent, user_id, person_id, email, linked_at)": values}
+    values = ", ".join(
+        f"({n}, NULL, 'a', 'P', '{text}', NULL::TIMESTAMP, '', '')" for n, text in enumerate(expected)
+    )
+    tables = {"fields(line, consent, user_id, person_id, email, linked_at, written_ts, unclear)": values}
     found = rows(
-        "ingest/check_identities", tables, "line, email", hash_emails=True, day=None, max_id_bytes=500
+        "ingest/check_identities",
+        tables,
+        "line, email",
+        hash_emails=True,
+        day=None,
+        max_id_bytes=500,
+        ambiguous="?",
     )
     assert [email for _, email in found] == list(expected.values())
 
@@ -108,7 +116,7 @@ def test_files_add_links_and_a_files_new_version_replaces_its_own(tmp_path):
 
 
 def test_a_key_is_the_first_device_to_be_linked_and_later_links_are_left_out_of_the_past(tmp_path):
-    ws = loaded(tmp_path, "user_id,person_id,linked_at\nz,P,2026-01-04 09:00\na,P,2026-01-06 09:00\n")
+    ws = loaded(tmp_path, "user_id,person_id,linked_at\nz,P,04/01/2026 09:00\na,P,16/01/2026 09:00\n")
     log = Log.read(ws)
     assert links.keys_of(ws, log, ["a"]) == ["z"]
     assert links.keys_of(ws, links.pinned(ws, log, log.days[-1]), ["a", "P"]) == ["a", "z"]

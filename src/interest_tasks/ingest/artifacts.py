@@ -31,7 +31,10 @@ class PieceFacts(Summary):
 
 
 class NamedSearches(Facts):
-    """The days whose searches gave a file's ad events their users or times, and those searches' fingerprint."""
+    """The days whose searches gave a file's ad events their users or times, and those searches' fingerprint.
+
+    The file is read again when they change. Retention has the same done to a file that it takes links from.
+    """
 
     first: str
     last: str

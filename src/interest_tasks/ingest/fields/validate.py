@@ -203,10 +203,13 @@ def _of_events(texts: pa.Table, source: Source, amounts: money.Amounts) -> _Own:
 
 
 def _links(con: Connection, texts: pa.Table, source: Source, day: date | None) -> pa.Table:
-    when = times.in_utc(con, texts["linked_at"], "identities", source)["ts"]
-    con.register("fields", texts.drop_columns("linked_at").append_column("linked_at", when))
+    when = times.in_utc(con, texts["linked_at"], "identities", source)
+    fields = texts.drop_columns("linked_at").append_column("linked_at", when["ts"])
+    con.register(
+        "fields", fields.append_column("written_ts", when["written"]).append_column("unclear", when["reason"])
+    )
     params = {"hash_emails": source.hash_emails is not False, "day": day, "max_id_bytes": MAX_ID_BYTES}
-    return query(con, "ingest/check_identities", **params).to_arrow_table()
+    return query(con, "ingest/check_identities", ambiguous=times.AMBIGUOUS, **params).to_arrow_table()
 
 
 def _catalog(con: Connection, texts: pa.Table, name: str, amounts: money.Amounts) -> pa.Table:

@@ -28,6 +28,7 @@ from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
+_NOT_NUMBERS = {"email": "a real address or a SHA-256", "linked_at": "a time"}
 _REFUSED = pa.schema({"line": pa.int64(), "reason": pa.string()})
 _FEWEST_JUDGED = 100
 """A smaller part of a table may be nothing but its odd rows, so it is not refused for what is rejected."""
@@ -56,7 +57,8 @@ def read_file(ws: Workspace, name: str, file: SourceFile, again: str | None = No
     if facts.reasons.get(OTHER_EVENT) == facts.rows:
         log.warning("  %s.", advice(OTHER_EVENT, name))
     for field, count in facts.unread.items():
-        log.warning("  %s is not a number, and is left empty, in %s rows", field, f"{count:,}")
+        wanted = _NOT_NUMBERS.get(field, "a number")
+        log.warning("  %s is not %s, and is left empty, in %s rows", field, wanted, f"{count:,}")
     if facts.content in file_versions.dropped_contents(ws, name):
         log.warning("  These rows were dropped, and stay out. `ingest --restore FILE` brings them back.")
     if facts.is_part:
@@ -103,6 +105,7 @@ def _split(
     """Stream the file into a piece a day, and account for every row."""
     before = file.stamp_now()
     unread: Counter[str] = Counter()
+    masked = 0
     optional: dict[str, Any] = {"is_part": True} if isinstance(file, TablePart) else {}
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         spool = Spool(Path(scratch))
@@ -110,6 +113,7 @@ def _split(
             for rows in mapped.batches:
                 if "unread" in rows.column_names:
                     unread.update(rows["unread"].filter(rows["reason"].is_null()).drop_null().to_pylist())
+                masked += _count_masked(rows) if suppressing and name == "identities" else 0
                 _keep(spool, name, rows)
         if file.stamp_now() != before:
             raise UserError(CUT_SHORT)
@@ -129,7 +133,7 @@ def _split(
         optional["first_lines"] = {reason: line for reason, _, line in refused}
     reasons = {reason: count for reason, count, _ in refused}
     total = sum(part.rows for part in stored.values()) + sum(reasons.values())
-    suppressed = reasons.pop("suppressed", 0)
+    suppressed = reasons.pop("suppressed", 0) + masked
     days = {day: PieceFacts(**dict(part)) for day, part in stored.items() if name in LOGS}
     return FileFacts(
         **_identity(file, configured(ws)[name]),
@@ -145,6 +149,12 @@ def _split(
         content=digests.combined(summaries) if summaries else None,
         span=pieces.span(days) if days else None,
     )
+
+
+def _count_masked(links: pa.Table) -> int:
+    """The links of forgotten ids. They count as suppressed, though their masks are stored."""
+    is_masked = pc.or_(*(pc.starts_with(links[name], suppression.MASK) for name in ("user_id", "person_id")))
+    return pc.sum(pc.and_(is_masked, links["reason"].is_null()), min_count=0).as_py()
 
 
 def _keep(spool: Spool, name: str, rows: pa.Table) -> None:

@@ -14,6 +14,7 @@ from interest_tasks.ingest.artifacts import CATALOG, FILE
 from interest_tasks.ingest.days import assemble_catalog
 from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.sources import configured
+from interest_tasks.operations.privacy import scrub
 from interest_tasks.sessions.artifacts import LINKS
 from interest_tasks.storage import database, suppression
 from interest_tasks.storage.scans import scan, view_select
@@ -105,16 +106,19 @@ def staying(ws: Workspace, logs: list[str]) -> pa.Array:
         return _ids(con, "ingest/people/staying")
 
 
-def read_again_with_new_days(ws: Workspace, first_kept: date) -> None:
-    """A list of customers is about to lose the links of those who are away, and they may come back.
+def read_again_with_new_days(ws: Workspace, first_kept: date, expired: scrub.Rule) -> None:
+    """If a list of customers is about to lose the links of those who are away, note that they may come back.
 
-    A preset's files are not read again: there, a link comes anew with each visit.
+    A log of sign-ins, such as a preset's or a file of an expired day, is not read again: a link comes anew there.
     """
     source = configured(ws).get("identities")
-    if source and not source.preset:
+    if source and not source.preset and scrub.find(ws, replace(expired, within=(_DELIVERED.folder,))):
         searches = inputs.of_named_searches(file_versions.pieces_by_day(ws), str(first_kept), str(date.max))
         for version in inputs.catalog_files(ws, "identities"):
-            ws.amend(replace(version, facts=version.facts.model_copy(update={"named_searches": searches})))
+            if (version.facts.day or first_kept) >= first_kept:
+                ws.amend(
+                    replace(version, facts=version.facts.model_copy(update={"named_searches": searches}))
+                )
 
 
 def _ids(con: database.Connection, name: str) -> pa.Array:

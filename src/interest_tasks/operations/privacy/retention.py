@@ -46,8 +46,9 @@ def expire(ws: Workspace) -> Expired:
         gone = gone.filter(pc.invert(scrub.one_of(gone, _users_since(ws, first))))
     days = expiry.remove_before(ws, first)
     if found:
-        linked.read_again_with_new_days(ws, first)
-        erasure.remove(ws, gone, _expired_rows(first, lambda users: scrub.one_of(users, gone)))
+        expired = _expired_rows(first, lambda users: scrub.one_of(users, gone))
+        linked.read_again_with_new_days(ws, first, expired)
+        erasure.remove(ws, gone, expired)
         linked.settle(ws)
     log.info("Expired %d day(s) before %s, and %d user(s) with no later row", len(days), first, len(gone))
     return Expired(len(days), len(gone))
