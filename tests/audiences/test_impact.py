@@ -5,6 +5,7 @@ import pytest
 import interest_tasks as it
 from interest_tasks import Change, pipeline
 from interest_tasks.audiences import curation, impact, trial
+from interest_tasks.audiences.define import definitions
 from interest_tasks.audiences.impact import Size
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.interests.edits import Edits
@@ -61,14 +62,20 @@ def test_a_build_remembers_the_labels_that_edits_hide(built):
 
 
 def test_merged_members_are_united_where_only_training_would_score_them(built):
-    published = publication.load(built)
-    golf, guitar = (
-        next(x for x in published.labels.values() if x.label == name) for name in ("golf", "guitar")
-    )
-    merged = replace(golf, keys=golf.keys + guitar.keys, aliases=[*golf.aliases, guitar.label_id])
-    [united] = trial._united(published, [merged, replace(guitar, keys=["other"])]).values()
-    expected = it.estimate(built, "golf OR guitar").definition.users(published.population)
-    assert sorted(united.users[: united.members]) == expected.tolist()
+    published, either = publication.load(built), it.estimate(built, "golf OR guitar").definition
+    united = trial._united(published, either.label_ids())
+    assert sorted(united.users[: united.members]) == either.users(published.population).tolist()
+
+
+def test_changing_an_audience_shows_those_that_build_on_it(workspace):
+    ws = workspace
+    base = it.save(ws, "Base", "cycling")
+    it.save(ws, "Other", "golf")
+    narrow = it.save(ws, "Narrow", 'audience "Base" AND NOT golf')
+    _, shown = impact.of_saving(ws, base, definitions.draft(ws, "Base", "golf", None, None, base))
+    assert (shown.name, shown.before, shown.after) == ("Narrow", impact.size(ws, narrow), Size(0, 0))
+    with pytest.raises(it.UserError, match="part of “Narrow”"):
+        impact.of_saving(ws, base, None)
 
 
 def test_the_command_refuses_to_empty_a_live_segment_and_a_rename_changes_no_member(workspace):

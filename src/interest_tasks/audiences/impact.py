@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 
 from interest_tasks.audiences import trial
-from interest_tasks.audiences.define import definitions, saved
+from interest_tasks.audiences.define import definitions, references, saved
 from interest_tasks.audiences.define.definitions import Definition
+from interest_tasks.audiences.define.expressions import EVENTS
 from interest_tasks.audiences.define.saved import Saved
 from interest_tasks.audiences.export import deliveries, members
 from interest_tasks.audiences.rankings import publication
@@ -16,6 +17,8 @@ from interest_tasks.errors import UserError
 from interest_tasks.interests.label import Label
 from interest_tasks.storage import database, pointers
 from interest_tasks.storage.workspace import Workspace
+
+_Drafts = dict[str, Saved | None] | None
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Impact:
     live: int
     """How many users its destination holds now."""
     certainty: Literal["exact", "estimate", "unknown"] = "exact"
-    """Of `after`. A large log is sampled, and the paper's method must be trained to tell."""
+    """Of `after`. A large log is sampled. Only publishing tells for the paper's method, or for rules on events."""
     deleted: bool = False
 
     @property
@@ -71,11 +74,22 @@ def size(ws: Workspace, audience: Saved) -> Size:
 
 
 def of_saving(ws: Workspace, before: Saved | None, after: Saved | None) -> list[Impact]:
-    """For an audience that is saved, changed or deleted."""
-    published, audience = publication.load(ws), after or before
-    assert audience
-    sizes = (one and _size_if_defined(ws, published, one) for one in (before, after))
-    return [Impact(audience.name, *sizes, deliveries.live_size(ws, audience.segment_id), deleted=not after)]
+    """For an audience that is saved, changed or deleted, and then for those that build on it."""
+    published, stored, edited = publication.load(ws), saved.audiences(ws), after or before
+    assert edited
+    references.require_sound(stored, edited.segment_id, after)
+    drafts = {edited.segment_id: after}
+
+    def between(old: Saved | None, new: Saved | None, shown: Saved) -> Impact:
+        sizes = _size_if_defined(ws, published, old), _size_if_defined(ws, published, new, drafts)
+        return Impact(shown.name, *sizes, deliveries.live_size(ws, shown.segment_id), deleted=not new)
+
+    def builds_on_it(one: Saved) -> bool:
+        found = _defined(published, one) or _defined(published, one, drafts)
+        return found is not None and edited.segment_id in found.audiences
+
+    others = [one for one in stored if references.named_by(one) and builds_on_it(one)]
+    return [between(before, after, edited), *(between(one, one, one) for one in others)]
 
 
 def of_labels(ws: Workspace, labels: list[Label] | None) -> list[Impact]:
@@ -100,12 +114,12 @@ def _under(ws: Workspace, published: Publication, tried: trial.Trial, audience: 
     before, live = _size_if_defined(ws, published, audience), deliveries.live_size(ws, audience.segment_id)
     if new is None:
         return Impact(audience.name, before, None, live)
-    used = set(new.label_ids())
+    used, acted_on = set(new.label_ids()), _acted_on(new) & tried.changed
     if new == old and not used & tried.changed:
         return Impact(audience.name, before, before, live)
-    if used & tried.unknown:
+    if used & tried.unknown or acted_on - tried.merges.keys():
         return Impact(audience.name, before, None, live, "unknown")
-    if tried.exact:
+    if tried.exact and not acted_on:
         return Impact(audience.name, before, _size(ws, tried.published, audience, new), live)
 
     # Today's size is known, so only the difference is scaled up from the sample.
@@ -123,16 +137,25 @@ def _reach(definition: Definition, published: Publication) -> np.ndarray:
     return np.isfinite(depths) if definition.size else depths <= 1
 
 
-def _defined(published: Publication, audience: Saved) -> Definition | None:
+def _acted_on(definition: Definition) -> set[str]:
+    """The labels in its rules about views, carts and purchases."""
+    each = (definition, *(named.definition for named in definition.audiences.values()))
+    return {term.label for one in each for term, _ in one.terms() if term.kind in EVENTS}
+
+
+def _defined(published: Publication, audience: Saved, drafts: _Drafts = None) -> Definition | None:
     try:
-        return definitions.define(published, audience)
+        return definitions.define(published, audience, drafts=drafts)
     except UserError:
         return None
 
 
-def _size_if_defined(ws: Workspace, published: Publication, audience: Saved) -> Size | None:
-    definition = _defined(published, audience)
-    return _size(ws, published, audience, definition) if definition else None
+def _size_if_defined(
+    ws: Workspace, published: Publication, audience: Saved | None, drafts: _Drafts = None
+) -> Size | None:
+    if audience and (definition := _defined(published, audience, drafts)):
+        return _size(ws, published, audience, definition)
+    return None
 
 
 def _size(ws: Workspace, published: Publication, audience: Saved, definition: Definition) -> Size:

@@ -113,7 +113,7 @@ def _undone(ws: Workspace, change: Change) -> tuple[str | None, history.Step | N
             document.setdefault(table, []).append(label)
         else:
             document.setdefault(table, tomlkit.table())[label] = value
-    if change.action == "add" and entry[1] not in document["add"]:  # type: ignore[operator]
+    if change.action == "add" and entry[1] not in document["add"]:
         _forget(document, "exclude", entry[1])
         _forget_approval(document, found, entry[1])
     return tomlkit.dumps(document), undone

@@ -20,7 +20,7 @@ def print_impacts(ws: "Workspace", impacts: list["Impact"]) -> None:
             one.name,
             f"{one.live:,}",
             _text(one.before),
-            "known once it is trained"
+            "known once it is published"
             if one.certainty == "unknown"
             else "about " * (one.certainty == "estimate") + _text(one.after),
             one.warning(ws.settings.audiences.min_size),

@@ -67,7 +67,7 @@ def status(
     attempt = ws.read_json(_path(segment_id), Attempt.model_validate)
     last, sent = ws.manifest(DELIVERY.at(segment_id)), deliveries.last_sent(ws, segment_id)
     live = deliveries.live_size(ws, segment_id)
-    at = attempt.at if attempt else last and datetime.fromtimestamp(last.written_at, UTC)
+    at = attempt.at if attempt else datetime.fromtimestamp(last.written_at, UTC) if last else None
     waiting = partial(Status, live, sent, at, attempt and attempt.failure)
     if definition is None:
         return waiting(0, len(deliveries.targeted(ws, segment_id)), empty=True) if deleted else waiting(0, 0)
