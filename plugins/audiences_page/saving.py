@@ -40,6 +40,7 @@ class Draft(Request):
     same_rule: bool = False
     """Only the name or the control share changes."""
     size: int | None = None
+    campaign: str = ""
     control_percent: float | None = None
     editing: str | None = None
     as_copy: bool = False
@@ -53,7 +54,8 @@ class Draft(Request):
         share = None if keeps_share else (self.control_percent or 0) / 100
         if not self.same_rule:
             rule = Definition(self.weights) if self.weights else self.expression
-            return definitions.draft(page.ws, self.name, rule, self.size, share, stored)
+            record = definitions.draft(page.ws, self.name, rule, self.size, share, stored)
+            return definitions.for_campaign(page.ws, record, self.campaign)
         if not stored or stored.segment_id != self.editing:
             raise UserError("This audience has been deleted. It can be restored from the list under Saved.")
         return replace(

@@ -56,7 +56,7 @@ def audience(
     ws = open_workspace(workspace, overrides)
     definition = definitions.define(publication.load(ws), expression, size)
     _describe(ws, definition, campaign)
-    _export(ws, _save(ws, definition, save, control_share, replace, dry_run, force), export)
+    _export(ws, _save(ws, definition, save, control_share, replace, dry_run, force, campaign), export)
 
 
 @app.command()
@@ -272,6 +272,7 @@ def _save(
     replace: bool,
     dry_run: bool,
     force: bool,
+    campaign: str | None = None,
 ) -> "Audience":
     from interest_tasks.audiences.define import definitions, saved
 
@@ -281,6 +282,7 @@ def _save(
         return audience
     earlier, name = saved.to_replace(ws, name, replace)
     record = definitions.draft(ws, name, audience, None, share, earlier)
+    record = definitions.for_campaign(ws, record, campaign)
     if _goes_ahead(ws, earlier, record, dry_run, force):
         saved.write(ws, record, over=earlier)
         share = record.control_share

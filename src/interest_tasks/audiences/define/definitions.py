@@ -226,6 +226,7 @@ def save(
     *,
     size: int | None = None,
     control_share: float | None = None,
+    campaign: str | None = None,
     replace: bool = False,
 ) -> Saved:
     """Save an expression, or a lookalike's definition, so that it is exported every day.
@@ -233,7 +234,15 @@ def save(
     With no `control_share`, a replacement keeps the old share, so that its control group stays untargeted.
     """
     earlier, name = saved.to_replace(ws, name, replace)
-    return saved.write(ws, draft(ws, name, audience, size, control_share, earlier), over=earlier)
+    record = draft(ws, name, audience, size, control_share, earlier)
+    return saved.write(ws, for_campaign(ws, record, campaign), over=earlier)
+
+
+def for_campaign(ws: Workspace, audience: Saved, campaign: str | None) -> Saved:
+    """The record with the campaign that its card is for. None leaves it as it is, and "" clears it."""
+    if campaign and campaign != audience.campaign:
+        publication.load(ws).require_campaign(campaign)
+    return audience if campaign is None else replace(audience, campaign=campaign or None)
 
 
 def draft(
@@ -257,5 +266,6 @@ def draft(
     size = definition.size and int(definition.size)  # JSON cannot hold a NumPy integer.
     segment_id = earlier.segment_id if earlier else saved.new_id(ws, name)
     record = Saved(name.strip(), labels, text, weights, size, float(control_share), segment_id)
+    record = replace(record, campaign=earlier.campaign if earlier else None)
     references.require_sound(saved.audiences(ws), segment_id, record)
     return record

@@ -30,6 +30,8 @@ class Saved:
     control_share: float = 0.0
     segment_id: str = ""
     """Made from its first name, and never changed: the ad server and the control group go by it."""
+    campaign: str | None = None
+    """The ads that its lift and forecast are for. It has no part in who is selected."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "segment_id", self.segment_id or segment_id(self.name))

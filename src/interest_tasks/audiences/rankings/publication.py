@@ -135,6 +135,10 @@ class Publication:
         rows = _read(self.ws, self.held_out, "outcomes.parquet", ["target"], [("kind", "=", "campaign")])
         return sorted(rows["target"].combine_chunks().unique().to_pylist())
 
+    def require_campaign(self, campaign: str) -> None:
+        if campaign not in self.campaigns:
+            raise UserError(f"No ad of the campaign “{campaign}” was shown in the held-out window.")
+
     def outcomes(self, kind: Literal["label", "campaign"], targets: Sequence[str]) -> np.ndarray:
         """Three rows: the backtest users who saw an ad of any of these, their impressions and clicks."""
         impressions, clicks = np.zeros((2, self.held_out.facts.users), np.int32)
