@@ -22,6 +22,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if options.real and (options.real / "briefs.csv").exists():
             real.compare_topics(options.real.resolve(), Path(scratch), options.members)
+            real.compare_visits(options.real.resolve(), Path(scratch))
         if options.shop:
             real.compare_shop(options.shop.resolve(), Path(scratch))
         if options.real:

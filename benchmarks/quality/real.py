@@ -41,6 +41,16 @@ def compare_topics(folder: Path, scratch: Path, members: Path | None) -> None:
     ablation.compare(trials[-1])
 
 
+def compare_visits(folder: Path, scratch: Path) -> None:
+    """The same briefs, with the opened results as events. There is no catalogue, so only queries describe a site."""
+    sources = {"searches": str(folder / "searches.csv.gz"), "events": str(folder / "visits.csv.gz")}
+    ws = load(scratch / "visits", sources, HOLDOUT_DAYS)
+    last = Log.read(ws).days[-1]
+    print("\nWith the visits before each window as events")
+    for back in (2, 1, 0):
+        topics.Trial.build(ws, folder, last - timedelta(back * HOLDOUT_DAYS)).report()
+
+
 def compare_shop(searches: Path, scratch: Path) -> None:
     ws = load(scratch / "shop", {"searches": str(searches)}, HOLDOUT_DAYS)
     Backtest.build(ws)

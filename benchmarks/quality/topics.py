@@ -1,4 +1,4 @@
-"""Audiences for briefs, judged by who goes on to open a site of the topic. The product sees no visit or topic.
+"""Audiences for briefs, judged by who goes on to open a site of the topic. The product never sees a topic.
 
 The briefs here name topics of `site-topics.csv`, and their seeds are model-labelled. The numbers in
 `interests/parameters.py` were chosen on the log's own briefs and `tuning_briefs.csv`, and the bars for
