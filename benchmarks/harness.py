@@ -44,10 +44,14 @@ def compile_once(folder: Path) -> None:
     measure(pipeline.run, workspace(folder / "workspace", simulate(folder / "log", SMALL)))
 
 
+def peak_bytes() -> int:
+    """Of this process. getrusage would report the parent's peak, if that was higher."""
+    [kilobytes] = re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
+    return int(kilobytes) * 1024
+
+
 def _measure(work: Callable[..., object], args: tuple) -> Cost:
     start, cpu = time.perf_counter(), time.process_time()
     work(*args)
     seconds = time.perf_counter() - start
-    # getrusage would report the parent's peak, if that was higher.
-    [kilobytes] = re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
-    return Cost(seconds, int(kilobytes) * 1024, time.process_time() - cpu)
+    return Cost(seconds, peak_bytes(), time.process_time() - cpu)
