@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from itertools import count
 
 from interest_tasks.audiences import history
@@ -129,6 +130,11 @@ def delete(ws: Workspace, name: str | Saved, by: str | None = None) -> None:
 def last_edit(ws: Workspace, wanted: str) -> history.Step | None:
     """When, and by whom, the audience with this segment id was last saved or deleted."""
     return history.last_step(ws, _path(wanted))
+
+
+def created_at(ws: Workspace, wanted: str) -> datetime | None:
+    """When the audience with this segment id was first saved. A restored one keeps that time."""
+    return next((step.at for step in history.steps(ws, _path(wanted)) if step.before is None), None)
 
 
 def undoable(ws: Workspace, name: str) -> tuple[str, Saved | None, Saved | None]:

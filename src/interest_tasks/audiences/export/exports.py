@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from interest_tasks.audiences.artifacts import DELIVERY, Delivery, Route
 from interest_tasks.audiences.define import definitions, rules, saved
+from interest_tasks.audiences.experiments import sides
 from interest_tasks.audiences.export import (
     deliveries,
     files,
@@ -46,8 +47,11 @@ def export_saved(ws: Workspace) -> dict[str, int]:
         if not planned and not failures:
             return {}
         with lock.held(ws, "exports"):
+            delivered: list[sides.Delivered] = []
             for route, only in planned:
-                sizes |= _export(ws, route, only, failures)
+                sizes |= _export(ws, route, only, failures, delivered)
+            live = {name for name in deliveries.latest(ws) if deliveries.live_size(ws, name)}
+            sides.record(ws, delivered, live)
     except Exception as error:  # The destination as a whole cannot be used.
         for segment_id in {*(one.segment_id for one in saved.audiences(ws)), *deliveries.latest(ws)}:
             status.record(ws, segment_id, error=error)
@@ -75,7 +79,13 @@ def _routes(ws: Workspace, failures: dict[str, Exception]) -> list[tuple[Route, 
     return found
 
 
-def _export(ws: Workspace, route: Route, only: str | None, failures: dict[str, Exception]) -> dict[str, int]:
+def _export(
+    ws: Workspace,
+    route: Route,
+    only: str | None,
+    failures: dict[str, Exception],
+    delivered: list[sides.Delivered],
+) -> dict[str, int]:
     """Send every segment by this route, or only one. Hold the `exports` lock."""
     place, sizes = files.destination(ws, route.export_to), {}
     suppression_copy.recover(ws, place)
@@ -100,6 +110,7 @@ def _export(ws: Workspace, route: Route, only: str | None, failures: dict[str, E
             source = status.source(published, definition, audience.control_share)
             sizes[segment_id] = deliveries.advance(ws, segment_id, source, select, route).size
             status.record(ws, segment_id, source)
+            delivered.append(sides.Delivered(published, audience, definition))
     if any(sizes.values()):
         suppression_copy.update(ws, place)
     return sizes

@@ -1,0 +1,1 @@
+"""What a campaign on an audience caused, measured against its control group."""
