@@ -1,6 +1,7 @@
 """Stages as data, so that a command and a DAG run the same list of them."""
 
-from collections.abc import Callable, Iterable
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pkgutil import resolve_name
@@ -9,6 +10,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from interest_tasks.plans import StoredPlan
     from interest_tasks.storage.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -22,9 +25,10 @@ class Stage:
         resolve_name(f"interest_tasks.{self.path}")(ws, *arguments)
 
 
-def run(stages: Iterable[Stage], ws: "Workspace", plan: "StoredPlan") -> None:
+def run(stages: Sequence[Stage], ws: "Workspace", plan: "StoredPlan") -> None:
     """Run them in order, in this process. `runtime.wiring.tasks` does the same on Airflow."""
-    for stage in stages:
+    for number, stage in enumerate(stages, 1):
+        log.info("Step %d of %d: %s", number, len(stages), stage.path.rpartition(".")[2])
         if stage.sharded:
             each_shard(stage, ws, plan)
         else:

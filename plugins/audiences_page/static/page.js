@@ -64,10 +64,14 @@ function swap(html, keep) {
   }
 }
 
+// A complaint leaves by itself, or with the next thing that the visitor does. A new element restarts its clock.
 function complain(text) {
   const notice = document.getElementById("notice");
-  notice.className = "toast bad";
-  notice.textContent = text;
+  notice.replaceWith(Object.assign(notice.cloneNode(), { className: "toast bad", textContent: text }));
+}
+
+for (const type of ["input", "submit", "click"]) {
+  document.addEventListener(type, () => document.querySelector(".toast.bad")?.replaceChildren(), true);
 }
 
 async function request(url, options) {
@@ -100,6 +104,7 @@ async function post(form, button) {
   const borrowed = form.dataset.with ? new FormData(document.getElementById(form.dataset.with)) : [];
   const fields = [...borrowed, ...new FormData(form, button)].filter(([, value]) => value !== "");
   form.ariaBusy = button.ariaBusy = "true";
+  document.getElementById(form.dataset.outdates)?.replaceChildren();
   const response = await request(button.getAttribute("formaction") ?? form.getAttribute("action"), {
     method: "POST",
     headers: { "Content-Type": "application/json", "X-Audiences": "1" },
@@ -179,7 +184,6 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button[type=button]");
-  if (event.target.id === "notice") event.target.replaceChildren();
   if (button?.dataset.edit) edit(button);
   if (button?.dataset.set) {
     const field = document.getElementById(button.dataset.set);

@@ -16,6 +16,7 @@ from interest_tasks.cli.options import (
     open_workspace,
     print_table,
 )
+from interest_tasks.cli.progress import progress
 
 if TYPE_CHECKING:
     from interest_tasks.evaluation.artifacts import PooledSales
@@ -42,8 +43,11 @@ def run(
     """Ingest, build and assign, in this process."""
     ws = open_workspace(workspace, overrides, holdout_days=holdout_days, method=method)
     from interest_tasks import pipeline
+    from interest_tasks.operations.status import summary
 
-    outcome = pipeline.run(ws, force)
+    with progress():
+        outcome = pipeline.run(ws, force)
+    typer.echo(summary(ws))
     print_result(ws, outcome.version)
     typer.echo(outcome)
 
@@ -63,7 +67,8 @@ def build(
     ws = open_workspace(workspace, overrides, holdout_days=holdout_days, method=method)
     from interest_tasks import pipeline
 
-    outcome = pipeline.build(ws, until, force)
+    with progress():
+        outcome = pipeline.build(ws, until, force)
     print_result(ws, outcome.version)
     typer.echo(outcome)
     if outcome.is_live:

@@ -17,6 +17,11 @@ def status(ws: Workspace) -> dict[str, str]:
     return {"Workspace": ws.location, **_log(ws), **_live(ws), **_clicks(ws)}
 
 
+def summary(ws: Workspace) -> str:
+    """The same lines on the log, less those with nothing to say."""
+    return "\n".join(f"{heading}: {text}" for heading, text in _log(ws).items() if text != "none")
+
+
 def spans(days: Iterable[date]) -> str:
     """Days in order, with those in a row joined: `2026-01-05 to 2026-01-07, 2026-01-09`."""
     rows = groupby(enumerate(days), key=lambda numbered: numbered[1].toordinal() - numbered[0])
