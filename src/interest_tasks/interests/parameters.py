@@ -186,7 +186,8 @@ SENSITIVE = 0.6
 LEAD_MINUTES = 10
 """An event that names no search was led to by the user's last search, if it is this recent."""
 MAX_VOTERS = 100
-"""An item is judged on the queries of at most this many of the people whom a search led to it."""
+"""An item is judged on the queries of at most this many of the people whom a search led to it.
+A view of it counts from 0 to 1, with the square root of their number."""
 ITEM_SHARE = 0.5
 ITEM_VOTERS = 2
 """An item outside the catalogue is on topic when this share of those people's queries are, from this many."""
@@ -208,8 +209,6 @@ THING_SHARE = 1 / 3
 
 # What events add (profiles/events.py)
 
-WELL_KNOWN = 100
-"""A view of an item outside the catalogue counts from 0 to 1, with the square root of its openings up to this."""
 CATALOGUE_VIEW = 0.3
 CART_WEIGHT = 1.5
 """What a view of an item in the catalogue counts for, and any cart or purchase."""

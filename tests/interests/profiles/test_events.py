@@ -71,17 +71,17 @@ def test_each_person_has_one_vote_on_what_an_item_is_about(run):
     leads = [("a", "portal", query) for query in ("sofa", "couch")] + [(u, "portal", "news") for u in "bc"]
     leads += [(user, "shop", "sofa") for user in "abcde"] + [("a", "own", "sofa")]
     tables = {
-        "leads": ("user_id, item_id, query, day, openings", ", ".join(f"{(*row, 1, 25)}" for row in leads)),
+        "leads": ("user_id, item_id, query, day", ", ".join(f"{(*row, 1)}" for row in leads)),
         "query_verdicts": (
             "query, label_id, strength, on_topic",
             "('sofa', 'L', 1, true), ('couch', 'L', 1, true)",
         ),
     }
-    bars = {"share": 0.5, "least_people": 2, "common": 5, "well_known": 100, "faintest": 0.02}
+    bars = {"share": 0.5, "least_people": 2, "common": 5, "most_people": 5, "faintest": 0.02}
     assert run("profiles/items/lead_verdicts", tables, **bars) == [
-        ("own", "L", 0.5, 0.5, False, True, "a"),
-        ("portal", "L", 0.25, 0.5, False, False, "c"),
-        ("shop", "L", pytest.approx(5 / 6), 0.5, True, True, None),
+        ("own", "L", 0.5, pytest.approx((1 / 5) ** 0.5), False, True, "a"),
+        ("portal", "L", 0.25, pytest.approx((3 / 5) ** 0.5), False, False, "c"),
+        ("shop", "L", pytest.approx(5 / 6), 1, True, True, None),
     ]
 
 

@@ -4,7 +4,6 @@ WITH votes AS (
     SELECT
         item_id,
         query,
-        openings,
         (1 / count(*) OVER (PARTITION BY item_id, user_id))::DECIMAL(7, 6) AS vote
     FROM leads
 ),
@@ -13,7 +12,6 @@ voters AS (
     SELECT
         item_id,
         count(DISTINCT user_id) AS people,
-        max(openings) AS openings,
         arg_max(user_id, (day, user_id)) AS latest
     FROM leads
     GROUP BY item_id
@@ -34,7 +32,7 @@ SELECT
     counted.item_id,
     counted.label_id,
     (counted.strength / (voters.people + 1))::FLOAT AS strength,
-    sqrt(least(voters.openings / $well_known, 1))::FLOAT AS view_weight,
+    sqrt(voters.people / $most_people)::FLOAT AS view_weight,
     counted.in_favour >= greatest($share * voters.people, $least_people) AS on_topic,
     counted.in_favour >= $share * voters.people AS belongs,
     -- An address that few people opened may itself be personal, so its rows are erased with one of them.

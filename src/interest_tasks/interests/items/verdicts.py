@@ -42,7 +42,7 @@ def create(con: Connection, judge: Judge) -> None:
         share=parameters.ITEM_SHARE,
         least_people=parameters.ITEM_VOTERS,
         common=parameters.MIN_PEOPLE,
-        well_known=parameters.WELL_KNOWN,
+        most_people=parameters.MAX_VOTERS,
         faintest=parameters.FAINTEST_ITEM,
     )
     database.create_table(

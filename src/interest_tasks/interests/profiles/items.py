@@ -70,18 +70,16 @@ def _items(out: Path, ws: Workspace, plan: Plan) -> Facts:
 
 
 def _find_leads(con: Connection, plan: Plan, folder: Path) -> None:
-    """Make the views `all_leads` and `shard_openings`, one shard at a time."""
-    leads, openings = ([folder / f"{name}{n}.parquet" for n in range(plan.shards)] for name in "lo")
+    """Make the view `all_leads`, one shard at a time."""
+    leads = [folder / f"leads{shard}.parquet" for shard in range(plan.shards)]
     for shard in range(plan.shards):
         plan.history.attach(con, shard, plan.shards)
         database.create_table(con, "all_leads", f"{_SQL}/leads", minutes=parameters.LEAD_MINUTES)
         database.write_parquet(con, leads[shard], f"{_SQL}/first_leads", people=parameters.MAX_VOTERS)
-        database.write_parquet(con, openings[shard], f"{_SQL}/openings")
     con.execute("DROP TABLE all_leads")
     database.view_parquet(con, "all_leads", list(map(str, leads)))
     database.write_parquet(con, folder / "leads.parquet", f"{_SQL}/first_leads", people=parameters.MAX_VOTERS)
     database.view_parquet(con, "all_leads", [str(folder / "leads.parquet")])
-    database.view_parquet(con, "shard_openings", list(map(str, openings)))
 
 
 def _find_sensitive(con: Connection, judge: "Judge") -> None:
@@ -99,7 +97,7 @@ def _find_sensitive(con: Connection, judge: "Judge") -> None:
         con, "sensitive_queries", pa.schema({"query": pa.string()}), queries, lambda x: x.filter(holds(x[0]))
     )
     # The words of an address are all the title that it has.
-    addresses = con.table("shard_openings").select("item_id").filter("contains(item_id, '/')").distinct()
+    addresses = con.table("all_leads").select("item_id").filter("contains(item_id, '/')").distinct()
     addresses = addresses.except_(con.table("items").select("item_id"))
     derive(
         con,
