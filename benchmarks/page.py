@@ -5,7 +5,7 @@
 Profiles are random: up to 20 labels a user, five of them memberships, with label sizes that fall off as a
 power law. Each user also has 5 searches and 25 events, and each item two labels. All go through the real
 publishing SQL. Requests go through the real routes and templates in this process, so the times leave out the
-network and Airflow's check of the login.
+network and Airflow's check of the login. A rule's answer is kept, so its first time is what a user waits for.
 """
 
 import argparse
@@ -196,7 +196,7 @@ def time_pages(ws: Workspace) -> None:
         "20 saved audiences": "/saved",
         "An audience's card": "/saved/audience-0",
     }
-    print(f"\n{'':<44}{'first':>10}{'median':>10}{'its CPU':>10}")
+    print(f"\n{'':<44}{'first':>10}{'its CPU':>10}{'median':>10}{'its CPU':>10}")
     with TestClient(app) as client, mock.patch.object(runs, "unsettled", return_value=None):
         for name, path in pages.items():
             times = []
@@ -205,7 +205,7 @@ def time_pages(ws: Workspace) -> None:
                 _, *problems = client.get(path).raise_for_status().text.split('role="alert"')
                 assert not problems, problems[0][:300]
                 times.append((time.perf_counter() - started, time.process_time() - cpu))
-            figures = [times[0][0], *map(statistics.median, zip(*times[1:], strict=True))]
+            figures = [*times[0], *map(statistics.median, zip(*times[1:], strict=True))]
             print(f"{name:<44}" + "".join(f"{1000 * seconds:>7.0f} ms" for seconds in figures))
     print()
     logging.disable()
