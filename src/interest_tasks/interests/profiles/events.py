@@ -27,11 +27,6 @@ class Opened(NamedTuple):
     earliest: np.ndarray
     """The ages in days of the latest and earliest of them, or -1 for none."""
 
-    def of_users(self, first: int, count: int) -> "Opened":
-        """Only a run of users, numbered afresh."""
-        rows = slice(*np.searchsorted(self.user, [first, first + count]))
-        return Opened(self.user[rows] - first, *(column[rows] for column in self[1:]))
-
 
 def combine(searched: Affinities, opened: Opened, labels: list[Label]) -> Affinities:
     """Events only add: no score falls, and no member leaves."""

@@ -226,7 +226,7 @@ def _scored(log: _Log, wanted: list[Label]) -> tuple[Judge, evidence.Evidence, S
     )
     weighed = evidence.weigh(judge, histories, log.sample.table["query"].combine_chunks(), today)
     browsed = log.browsing(judge)
-    found = events.combine(evidence.affinities(weighed, histories, today), browsed.opened, wanted)
+    found = events.combine(evidence.affinities(weighed, histories, today), browsed.opened(), wanted)
     everyone = replace(histories, user_ids=pa.concat_arrays([histories.user_ids, browsed.others]))
     active = membership.active(everyone, today, log.build.settings.labels.active_days, browsed.last_day)
     return judge, weighed, Scored(everyone.user_ids, log.sample.share, active, found)

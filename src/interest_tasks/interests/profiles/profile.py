@@ -89,7 +89,7 @@ def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> ScoreFacts:
         block, first_search, first_user = part
         queries = themes["query"].slice(first_search, len(block.user)).combine_chunks()
         searched = score(block, queries) if len(queries) else events.NO_SEARCHES
-        found = events.combine(searched, browsed.opened.of_users(first_user, block.users), labels)
+        found = events.combine(searched, browsed.opened(first_user, block.users), labels)
         last_event = browsed.last_day[first_user:][: block.users]
         return membership.tables(found, block, last_event, labels, groups, plan.today, active_days, runners)
 
