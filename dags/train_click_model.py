@@ -1,9 +1,11 @@
-"""Train the models that predict whether a search will draw an ad click, and compare them.
+"""Train the models that predict whether a search will draw an ad click, and which ad, and compare them.
 
 The log is cut into training, validation and held-out windows, in that order of time. **evaluate** writes the
 report, which this run's **Audiences** tab shows, and puts the models live if they pass the gate. By default
 it trains the boosted model, the CRF and the two baselines; `all` is the whole study of Wang and Chen, and takes
 much longer. A study without `boosted` is kept with its report, and goes live only with **Force**.
+
+**count_ads** and **train_ads** make the model that ranks ads, whichever other models are chosen.
 
 It reads the days that are already loaded. Without an ad log, a scheduled run is skipped.
 
@@ -76,8 +78,10 @@ with wiring.define(
     planned = models >> plan()
     name = wiring.name_of(planned)
     train = wiring.as_task(pipeline.TRAIN_CLICKS, map_index_template="{{ task.op_kwargs.part }}")
+    evaluated = evaluate(name, models)
+    chain(*wiring.tasks(pipeline.CLICK_ADS, planned), evaluated)
     chain(
         *wiring.tasks(pipeline.CLICK_INPUTS + pipeline.CLICK_FEATURES, planned),
         train.partial(plan=name).expand(part=models),
-        evaluate(name, models),
+        evaluated,
     )

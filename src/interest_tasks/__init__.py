@@ -37,6 +37,7 @@ __all__ = [  # noqa: F405
     "lookalike",
     "members",
     "preview",
+    "rank_ads",
     "read_saved",
     "rename_saved",
     "save",

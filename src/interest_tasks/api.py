@@ -18,6 +18,7 @@ from interest_tasks.audiences.define.saved import read as read_saved
 from interest_tasks.audiences.define.saved import rename as rename_saved
 from interest_tasks.audiences.export.exports import export_saved
 from interest_tasks.audiences.export.members import members
+from interest_tasks.clicks.ads.ranker import rank_ads
 from interest_tasks.clicks.live import click_probability
 from interest_tasks.errors import UserError
 from interest_tasks.pipeline import curate

@@ -25,10 +25,12 @@ if TYPE_CHECKING:
     from interest_tasks.storage.workspace import Workspace
 
 EXPORT = Stage("audiences.export.exports.export_saved")
-CLICK_INPUTS = (Stage("clicks.features.interests.interests"), Stage("clicks.features.context.context"))
+CLICK_INPUTS = (Stage("clicks.features.context.context"),)
 CLICK_FEATURES = (Stage("clicks.features.features.features", sharded=True),)
 TRAIN_CLICKS = Stage("clicks.train.train")
 """Runs once for each model that was asked for."""
+CLICK_ADS = (Stage("clicks.ads.count_ads.count_ads"), Stage("clicks.ads.train_ads.train_ads"))
+"""The ad model, which needs nothing of the models of a search's click."""
 
 
 def run(ws: "Workspace", force: bool = False) -> "Outcome":
@@ -151,12 +153,17 @@ def train_click_model(ws: "Workspace", models: list[str], force: bool = False) -
 
     plan = plan_clicks(ws)
     stages.run(CLICK_INPUTS, ws, plan)
+
+    def train_searches(at_once: int) -> None:
+        stages.run(CLICK_FEATURES, ws, plan)
+        threads.each(partial(TRAIN_CLICKS, ws, plan.name), models, at_once)
+
     # BLAS's limit is the whole process's, so a task that ends must not lift it for one that is running.
     with THREAD_POOLS.limit(limits=1, user_api="blas"):
-        stages.run(CLICK_FEATURES, ws, plan)
         # The other models cannot share a process: liblinear has one random generator for all its threads.
-        at_once = ws.settings.concurrent_tasks if set(models) <= set(DEFAULT_MODELS) else 1
-        threads.each(partial(TRAIN_CLICKS, ws, plan.name), models, at_once)
+        tasks = ws.settings.concurrent_tasks
+        train_searches(tasks if set(models) <= set(DEFAULT_MODELS) else 1)
+        stages.run(CLICK_ADS, ws, plan)
     return evaluate_clicks(ws, plan.name, models, force)
 
 

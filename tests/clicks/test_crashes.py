@@ -15,14 +15,14 @@ from tests.clicks.trained import INTERESTS, view
 
 CHANGES = [INTERESTS, "holdout_days=3"]
 MODELS = ["boosted", "guess"]
-STAGES = ["plans", "interests", "context", "features", "models/boosted", "versions"]
-KILLED_IN_AN_INTEREST_FIT = """
+STAGES = ["plans", "context", "features", "models/boosted", "ad_counts", "ad_model", "versions"]
+KILLED_IN_THE_AD_MODEL = """
 import os, signal, sys
 from interest_tasks.pipeline import train_click_model
 from interest_tasks.storage.workspace import Workspace
 
 def kill(event, arguments):
-    if event == "os.rename" and "/manifests/models/" in str(arguments[1]):
+    if event == "os.rename" and str(arguments[1]).endswith("/ad_model.json"):
         os.kill(os.getpid(), signal.SIGKILL)
 
 sys.addaudithook(kill)
@@ -33,7 +33,9 @@ train_click_model(Workspace.open(sys.argv[1], sys.argv[3:]), sys.argv[2].split("
 def outcome(ws):
     """What a reader sees, and what the model says of a new search."""
     live = click_probability(ws, [{"ts": "2026-02-01T10:00", "query": "road bike"}])
-    return [view(ws, name).to_dict("list") for name in ("click_evaluation", "click_predictions")], live
+    return [
+        view(ws, name).to_dict("list") for name in ("click_evaluation", "click_predictions", "ad_predictions")
+    ], live
 
 
 def keys(ws):
@@ -76,7 +78,7 @@ def test_a_failure_at_every_stage_in_turn_loses_nothing(copy, undisturbed, monke
 
 def test_a_kill_loses_nothing_and_the_rerun_clears_up_after_it(copy, undisturbed):
     ws, before = Workspace.open(copy.root, CHANGES), (views.latest(copy), outcome(copy))
-    command = [sys.executable, "-c", KILLED_IN_AN_INTEREST_FIT, ws.root, ",".join(MODELS), *CHANGES]
+    command = [sys.executable, "-c", KILLED_IN_THE_AD_MODEL, ws.root, ",".join(MODELS), *CHANGES]
     assert subprocess.run(command).returncode == -signal.SIGKILL
     assert (views.latest(ws), outcome(ws)) == before
     train_click_model(ws, MODELS, force=True)

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from interest_tasks.cli import app
 from interest_tasks.clicks import model_files, plan, predict, views
 from interest_tasks.clicks.artifacts import MODEL
-from interest_tasks.clicks.features import context, features
+from interest_tasks.clicks.features import features
 from interest_tasks.clicks.live import click_probability
 from interest_tasks.clicks.models import study
 from interest_tasks.errors import UserError
@@ -45,11 +45,7 @@ def test_the_report_gives_each_models_figures_and_measures_the_interests(trained
     page = report(trained)
     for row in view(trained, "click_evaluation").itertuples():
         assert re.search(rf"<td>{row.log_loss:.4f}</td>\s*<td>{row.auc:.3f}</td>", page), row.model
-    assert f"With them, log loss is {abs(views.latest(trained).facts.interests.gain):.4f}" in page
-
-
-def test_the_interest_fits_leave_nothing_behind(trained):
-    assert {manifest.key.split("/")[0] for manifest in trained.manifests()}.isdisjoint({"plans", "corpora"})
+    assert f"With them, log loss is {abs(views.latest(trained).facts.ads.interests.gain):.4f}" in page
 
 
 def test_a_second_run_does_nothing(trained):
@@ -73,6 +69,11 @@ def test_later_events_and_shards_change_no_model_and_no_prediction(trained, load
     assert len(before) > 200
     assert before["probability_x"].equals(before["probability_y"])
     assert not after["probability_x"].equals(after["probability_y"])
+    ads = view(ws, "ad_predictions").merge(
+        view(trained, "ad_predictions"), on=["search_id", "ad_id", "model"]
+    )
+    same = (ads["probability_x"] == ads["probability_y"]).groupby(ads["ts_x"] <= noon)
+    assert same.all().to_dict() == {False: False, True: True} and same.size().min() > 200
 
 
 @pytest.mark.parametrize("model", ["boosted", "crf"])
@@ -110,16 +111,6 @@ def test_after_5000_clicks_in_a_session_another_is_likelier_than_after_none(trai
 def test_an_unseen_query_from_an_unseen_user_gets_about_the_logs_click_rate(trained, query):
     found = click_probability(trained, [{"ts": "2026-02-01T10:00+02:00", "query": query}], "nobody")
     assert 1 / 4 < found / views.latest(trained).facts.base_rate < 4
-
-
-def test_the_features_look_for_the_keywords_of_the_fitted_labels(trained):
-    planned = plan.plan_clicks(trained)
-    keywords = features.Extractor.open(trained, planned).lexicon.keywords
-    with database.connect(trained) as con:
-        context.attach(trained, con, planned)
-        stored = con.sql("SELECT DISTINCT key FROM label_keys WHERE is_keyword").fetchall()
-        hashed = con.execute("SELECT md5_number_lower(unnest(?))", [keywords]).fetchall()
-    assert keywords and sorted(hashed) == sorted(stored)
 
 
 @pytest.mark.parametrize(
@@ -208,7 +199,7 @@ def test_a_bare_log_trains_and_the_report_says_what_was_left_out(load, click_log
     )
     assert "boosted" in result.output
     assert "no page numbers, no locations, no ad positions, no ads source" in report(ws)
-    assert "click_rate_by_rank" in report(ws)
+    assert "click rate by position" in report(ws)
 
 
 @pytest.mark.parametrize(

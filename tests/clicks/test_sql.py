@@ -150,31 +150,16 @@ def test_a_site_is_known_by_the_first_word_of_its_domain(training, run):
     assert run("clicks/context/sites") == [(key("acme"),)]
 
 
-def test_one_page_number_and_categories_of_other_domains_count_as_lacking(con, training, table, run):
+def test_one_page_number_and_categories_of_other_domains_count_as_lacking(training, table, run):
     table("categories", "domain", "unrelated.example")
-    database.create_table(con, "label_keys", "clicks/interests/no_label_keys")
-    # pages, locations, positions, ads, domains, categories, interests
-    assert run("clicks/context/lacking") == [(True, False, False, False, False, True, True)]
+    # pages, locations, positions, ads, domains, categories
+    assert run("clicks/context/lacking") == [(True, False, False, False, False, True)]
 
 
-def test_a_word_that_names_a_label_and_points_to_it_gives_one_row(table, run):
-    rows = [("L", "x", "bike", 1.0, True), ("L", "x", "bike", 0.5, False), ("L", "x", "a b c", 1.0, True)]
-    table("label_words", "label_id label terms weight is_keyword", *rows)
-    found = run("clicks/interests/label_keys", as_of=DAY)
-    assert set(found) == {(DAY, "L", "x", key(text), 1, True) for text in ("bike", "a b c")}
-
-
-def test_with_no_fit_the_interest_features_are_unknown(con, table, run):
-    table("chosen", "search user_id ts label_keys", (1, "ann", at(1), [7]))
-    database.create_table(con, "label_keys", "clicks/interests/no_label_keys")
-    database.create_table(con, "user_labels", "clicks/interests/no_user_labels")
-    assert run("clicks/features/interest_features") == [([None] * 3, [None] * 6)]
-
-
-def test_a_text_is_hashed_whole_by_term_by_pair_and_by_keyword(table, run):
-    table("tokenised", "text words keywords", (" A  b a", ["a", "b", "a"], ["a b a"]))
+def test_a_text_is_hashed_whole_by_term_and_by_pair(table, run):
+    table("tokenised", "text words", (" A  b a", ["a", "b", "a"]))
     [(_, whole, *lists)] = run("clicks/features/texts")
-    expected = [["a", "b"], ["a b", "b a"], ["a", "b", "a b", "b a", "a b a"]]
+    expected = [["a", "b"], ["a b", "b a"]]
     assert whole == key("=a b a")
     assert [sorted(found) for found in lists] == [sorted(map(key, texts)) for texts in expected]
 
@@ -191,7 +176,7 @@ def test_a_click_is_known_only_if_it_came_before_the_next_search(table, run):
         ("ann", "x", at(10, 23, 50), "late", 2, True, at(10, 23, 56)),
         ("ann", "y", at(10, 23, 55), "next day", 1, True, at(11, 0, 1)),
     )
-    table("query_texts", "text text_key terms pairs label_keys", ("q", 1, [2], [3], [2]))
+    table("query_texts", "text text_key terms pairs", ("q", 1, [2], [3]))
     columns = "step, impressions, clicked, clicked_that_day, known_clicks"
     found = run("clicks/features/searches", columns, days=[DAY])
     assert found == [(1, 2, True, True, ["early"]), (2, 1, True, False, ["next day"])]
@@ -214,7 +199,7 @@ def test_topics_get_the_ids_of_what_is_in_the_vocabulary_and_each_clicked_ads_pa
     )
     ads = [("a", "bike", "a.example"), ("b", "Tent", None), ("not clicked", "car", None)]
     table("ads", "ad_id keywords domain", *ads)
-    table("ad_texts", "text terms label_keys", ("bike", [2], [2]), ("Tent", [3], [3]))
+    table("ad_texts", "text terms", ("bike", [2]), ("Tent", [3]))
     table(
         "vocabulary",
         "kind key id",
@@ -223,12 +208,11 @@ def test_topics_get_the_ids_of_what_is_in_the_vocabulary_and_each_clicked_ads_pa
         ("domain", key("a.example"), 7),
     )
     table("categories", "domain category", ("a.example", "/Sport/Bikes"))
-    table("label_keys", "key label is_keyword", (2, "cycling", True), (3, "camping", False))
     assert run("clicks/features/topic_inputs", "query_terms, location") == [([5], [6])]
     assert run("clicks/features/clicked_keywords") == [("Tent",), ("bike",)]
     found = run("clicks/features/clicked_ads", stand_ins=False)
     assert found == [("a", [5], [7], ["Sport/Bikes"]), ("b", [], [], [])]
-    assert run("clicks/features/clicked_ads", "paths", stand_ins=True) == [(["cycling"],), (["tent"],)]
+    assert run("clicks/features/clicked_ads", "paths", stand_ins=True) == [(["bike"],), (["tent"],)]
 
 
 def test_a_live_session_follows_what_is_stored_of_its_user_before_it(table, run):

@@ -82,6 +82,7 @@ def test_a_stage_has_a_module_of_its_tasks_name():
         *pipeline.CLICK_INPUTS,
         *pipeline.CLICK_FEATURES,
         pipeline.TRAIN_CLICKS,
+        *pipeline.CLICK_ADS,
     )
     for stage in stages:
         *_, module, function = stage.path.split(".")

@@ -5,6 +5,5 @@ SELECT
     count_if(len(known_ranks) > 0) = 0 AS positions,
     (SELECT count(*) = 0 FROM ads) AS ads,
     (SELECT count(ads.domain) = 0 FROM ads) AS domains,
-    (SELECT count(*) = 0 FROM ads INNER JOIN categories ON ads.domain = categories.domain) AS categories,
-    (SELECT count(*) = 0 FROM label_keys) AS interests
+    (SELECT count(*) = 0 FROM ads INNER JOIN categories ON ads.domain = categories.domain) AS categories
 FROM training

@@ -1,13 +1,11 @@
 -- One row per ad clicked in `chosen`, with the ids of its terms and domain, and its category paths.
--- With $stand_ins, for a log with no categories, the paths are the labels that its keywords name or, if they
--- name none, the keywords themselves.
+-- With $stand_ins, for a log with no categories, its keywords are its path.
 WITH clicked AS (
     SELECT
         c.ad_id,
         a.keywords,
         a.domain,
-        t.terms,
-        t.label_keys
+        t.terms
     FROM (SELECT DISTINCT unnest(known_clicks) AS ad_id FROM chosen) AS c
     LEFT JOIN ads AS a ON c.ad_id = a.ad_id
     LEFT JOIN ad_texts AS t ON a.keywords = t.text
@@ -29,15 +27,6 @@ listed AS (
     FROM categories
     WHERE trim(category, '/ ') != ''
     GROUP BY domain
-),
-
-labelled AS (
-    SELECT
-        c.ad_id,
-        list_sort(list(DISTINCT l.label)) AS paths
-    FROM clicked AS c, unnest(c.label_keys) AS k (key), label_keys AS l
-    WHERE k.key = l.key AND l.is_keyword
-    GROUP BY c.ad_id
 )
 
 SELECT
@@ -46,11 +35,10 @@ SELECT
     if(v.id IS NULL, [], [v.id]) AS domain_ids,
     CASE
         WHEN NOT $stand_ins THEN coalesce(s.paths, [])
-        ELSE coalesce(l.paths, if(c.keywords != '', [lower(c.keywords)], []))
+        ELSE if(c.keywords != '', [lower(c.keywords)], [])
     END AS paths
 FROM clicked AS c
 LEFT JOIN term_ids AS t ON c.ad_id = t.ad_id
 LEFT JOIN vocabulary AS v ON v.kind = 'domain' AND md5_number_lower(c.domain) = v.key
 LEFT JOIN listed AS s ON c.domain = s.domain
-LEFT JOIN labelled AS l ON c.ad_id = l.ad_id
 ORDER BY c.ad_id

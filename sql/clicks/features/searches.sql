@@ -81,7 +81,6 @@ SELECT
     t.text_key AS query_key,
     t.terms,
     t.pairs,
-    t.label_keys,
     coalesce(o.impressions, 0) AS impressions,
     coalesce(o.clicked, FALSE) AS clicked,
     coalesce(o.impressions_that_day, 0)::INT AS impressions_that_day,

@@ -4,8 +4,5 @@ SELECT
     text,
     md5_number_lower('=' || trim(regexp_replace(lower(text), '\s+', ' ', 'g'))) AS text_key,
     list_distinct([md5_number_lower(t) FOR t IN words]) AS terms,
-    list_distinct([md5_number_lower(words[i] || ' ' || words[i + 1]) FOR i IN range(1, len(words))]) AS pairs,
-    -- What to look up in `label_keys`: the labels' keywords that the text holds, and the terms, which may
-    -- point to a label. Pairs serve a model of workspace format 1, which kept only hashes of its keywords.
-    list_distinct([md5_number_lower(k) FOR k IN keywords] || terms || pairs) AS label_keys
+    list_distinct([md5_number_lower(words[i] || ' ' || words[i + 1]) FOR i IN range(1, len(words))]) AS pairs
 FROM tokenised

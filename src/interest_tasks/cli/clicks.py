@@ -17,7 +17,7 @@ from interest_tasks.cli.options import (
 )
 
 app = typer.Typer()
-clicks = typer.Typer(help="Predict which searches will draw an ad click.", no_args_is_help=True)
+clicks = typer.Typer(help="Predict which searches will draw an ad click, and which ad.", no_args_is_help=True)
 app.add_typer(clicks, name="clicks")
 
 
@@ -47,6 +47,10 @@ def train(
         [row.model, *(f"{getattr(row, m):.4f}" for m in measures)] for row in evaluation.facts.models
     ]
     print_table(["model", *measures], rows)
+    if ads := evaluation.facts.ads:
+        rows = [[row.model, f"{row.auc:.4f}", f"{row.log_loss:.4f}"] for row in ads.models]
+        print()
+        print_table(["ad model", "auc", "log_loss"], rows)
     print(outcome)
     if not outcome.is_live:
         print("Its rows are in the views click_evaluation_by_version and click_predictions_by_version.")
@@ -65,7 +69,7 @@ def predict(
     ] = None,
     overrides: SetOption = None,
 ) -> None:
-    """Score stored days' searches with the current click model, into the view click_scores."""
+    """Score stored days into the views click_scores and ad_scores, and refresh the counts that rank ads."""
     from interest_tasks.clicks.predict import predict as score
 
     ws = open_workspace(workspace, overrides)
@@ -74,6 +78,8 @@ def predict(
         f"{facts.model} scored {facts.searches:,} searches from {facts.first} to {facts.last}, "
         f"and expects a click on {facts.clicks:,.0f}. They are in the view click_scores."
     )
+    if facts.impressions is not None:
+        print(f"The ad model scored {facts.impressions:,} impressions, which are in the view ad_scores.")
 
 
 @clicks.command()

@@ -2,15 +2,8 @@
 
 from datetime import date
 
-from pydantic import Field
-
 from interest_tasks.storage.artifacts import Artifact, Facts
 from interest_tasks.storage.pointers import CLICKS
-
-
-class InterestFacts(Facts):
-    keywords: list[str] = Field(default_factory=list)
-    """The labels' keywords, each as terms joined by spaces."""
 
 
 class WindowSize(Facts):
@@ -71,6 +64,50 @@ class Comparison(Facts):
     p_value: float | None
 
 
+class AdCounts(Facts):
+    language: str
+    last_day: date
+    shards: int
+    slot_rates: list[float]
+    """Each slot's click rate in the training window."""
+    top_slot: int
+    training_impressions: int
+
+
+class AdFit(Facts):
+    models: list[str]
+    """Each has a file of held-out predictions."""
+
+
+class AdMeasures(Facts):
+    """A row of the view `ad_evaluation`."""
+
+    model: str
+    auc: float
+    log_loss: float
+    ranked_first: float | None
+    """Of the pages with a click and an ad without one, the share on which a clicked ad scored highest."""
+    predicted_clicks: float
+    actual_clicks: int
+    impressions: int
+
+
+class PositionEffect(Facts):
+    position: int
+    impressions: int
+    click_rate: float
+    appeal: float
+    """The mean chance that the ads shown here would have had in the top position."""
+    probability: float
+
+
+class AdEvaluation(Facts):
+    models: list[AdMeasures]
+    """Lowest log loss first."""
+    interests: Comparison | None
+    positions: list[PositionEffect]
+
+
 class Evaluation(Context):
     version: str
     plan: str
@@ -80,7 +117,7 @@ class Evaluation(Context):
     """The fit that gave each model: `crf_rs` for `crf_rs15`."""
     default: str
     lead: Comparison | None
-    interests: Comparison | None
+    ads: AdEvaluation | None = None
 
 
 class Scores(Facts):
@@ -89,13 +126,19 @@ class Scores(Facts):
     last: date
     searches: int
     clicks: float
+    impressions: int | None = None
+    """How many the ad model scored, if the version has one."""
 
 
+AD_ABLATION = "boosted_without_interests"
+"""Fitted to measure what the interests add. It is not ranked with the models."""
 RUNS = "clicks/runs"
-INTERESTS = Artifact(RUNS + "/{}/interests", InterestFacts)
 CONTEXT = Artifact(RUNS + "/{}/context", Context)
 FEATURES = Artifact(RUNS + "/{}/features/{}", Facts)
 MODEL = Artifact(RUNS + "/{}/models/{}", dict[str, Tuning])
 """By name, each output of one fit: an ensemble has one for each of its sizes."""
+AD_COUNTS = Artifact(RUNS + "/{}/ad_counts", AdCounts)
+LATEST_AD_COUNTS = Artifact(RUNS + "/{}/latest_ad_counts", AdCounts)
+AD_MODEL = Artifact(RUNS + "/{}/ad_model", AdFit)
 EVALUATION = Artifact(CLICKS.evaluation_key, Evaluation)
 SCORES = Artifact("clicks/scores", Scores)

@@ -7,14 +7,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from interest_tasks.clicks import feature_list, report
-from interest_tasks.clicks.artifacts import CONTEXT, EVALUATION, MODEL, Comparison, Evaluation
+from interest_tasks.clicks.ads.evaluate import evaluate_ads
+from interest_tasks.clicks.artifacts import AD_MODEL, CONTEXT, EVALUATION, MODEL, Evaluation
+from interest_tasks.clicks.comparisons import compare
 from interest_tasks.clicks.features import features
 from interest_tasks.clicks.models import measures, selection
-from interest_tasks.clicks.models.study import ABLATION
 from interest_tasks.clicks.plan import PRODUCTION_MODEL, Plan
 from interest_tasks.storage import database
 from interest_tasks.storage.artifacts import Manifest
-from interest_tasks.storage.database import Connection
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,9 @@ def evaluate(ws: Workspace, name: str, models: list[str]) -> Manifest[Evaluation
     """Commit a version of the click models."""
     plan = Plan.open(ws, name)
     # The view reads the models' own files, so the evaluation is stale if they were written again.
-    folders = [ws.require(MODEL.at(name, model)).folder for model in models]
+    folders = [
+        ws.require(fit).folder for fit in (*(MODEL.at(name, model) for model in models), AD_MODEL.at(name))
+    ]
     return ws.commit(EVALUATION.at(plan.version(models)), folders, _write, ws, plan, models)
 
 
@@ -35,13 +37,12 @@ def _write(folder: Path, ws: Workspace, plan: Plan, models: list[str]) -> Evalua
             manifest = ws.require(MODEL.at(plan.name, model))
             for name, tuning in manifest.facts.items():
                 files[name] = ws.url(manifest, f"{name}.parquet")
-                if name == ABLATION:
-                    continue
                 counts = database.query(con, "clicks/evaluate/counts", predictions=files[name]).fetchnumpy()
                 rows.append(measures.measure(name, tuning, **counts))
                 calibration[name] = measures.calibration_curve(**counts)
                 precision[name] = measures.precision_recall_curve(**counts)
                 trained_by[name] = model
+        ads, ad_calibration = evaluate_ads(ws, con, plan, folder)
         rows.sort(key=lambda row: (row.log_loss, row.model))
         validated = min(rows, key=lambda row: row.validation_log_loss).model
         facts = Evaluation(
@@ -51,21 +52,14 @@ def _write(folder: Path, ws: Workspace, plan: Plan, models: list[str]) -> Evalua
             models=rows,
             trained_by=trained_by,
             default=PRODUCTION_MODEL if PRODUCTION_MODEL in trained_by else validated,
-            lead=_compare(con, files, rows[0].model, rows[1].model) if len(rows) > 1 else None,
-            interests=_compare(con, files, PRODUCTION_MODEL, ABLATION) if ABLATION in files else None,
+            lead=compare(con, files, rows[0].model, rows[1].model) if len(rows) > 1 else None,
+            ads=ads,
         )
     pq.write_table(pa.Table.from_pylist([dict(row) for row in rows]), folder / "click_evaluation.parquet")
     names = [feature.name for feature in feature_list.PAPER if feature.needs not in facts.lacking]
     train = features.read(ws, plan, "train")
     rankings = selection.rank(train, names, selection.f_score, selection.information_gain)
-    page = report.render(facts, plan, calibration, precision, rankings)
+    page = report.render(facts, plan, calibration, precision, rankings, ad_calibration)
     (folder / "report.html").write_text(page, encoding="utf-8")
     log.info("Evaluated %d click model(s) on %d held-out searches", len(rows), rows[0].searches)
     return facts
-
-
-def _compare(con: Connection, files: dict[str, str], first: str, second: str) -> Comparison:
-    gaps = database.query(
-        con, "clicks/evaluate/loss_gaps", predictions=[files[first], files[second]], first=first
-    )
-    return measures.compare(first, second, **gaps.fetchnumpy())

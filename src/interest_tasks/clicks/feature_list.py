@@ -70,8 +70,7 @@ HISTORY = [
     *_level("history", "user_history user_recent own_query own_terms own_pairs"),
     *_level("history", "query_history term_history pair_history"),
 ]
-INTERESTS = _level("interests", "user_interests query_interest", "interests")
-FEATURES = {feature.name: feature for feature in (*PAPER, *HISTORY, *INTERESTS)}
+FEATURES = {feature.name: feature for feature in (*PAPER, *HISTORY)}
 
 
 def names(features: list[Feature]) -> list[str]:

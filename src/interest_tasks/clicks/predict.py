@@ -1,4 +1,4 @@
-"""Score searches with the current click model."""
+"""Score stored searches and impressions with the current click models."""
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
@@ -12,11 +12,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from interest_tasks.clicks import model_files, train, views
+from interest_tasks.clicks.ads import count_ads, scoring
+from interest_tasks.clicks.ads.store import Store, latest_counts
 from interest_tasks.clicks.artifacts import MODEL, SCORES, Scores
 from interest_tasks.clicks.features import context, searches
 from interest_tasks.clicks.features.features import Extractor
 from interest_tasks.clicks.models.study import THREAD_POOLS, Fitted
-from interest_tasks.clicks.plan import BYTES_A_SEARCH, Plan, software
+from interest_tasks.clicks.plan import BYTES_A_SEARCH, PRODUCTION_MODEL, Plan, software
 from interest_tasks.errors import UserError
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import database
@@ -73,7 +75,10 @@ def predict(
     model: str | None = None,
     version: str | None = None,
 ) -> Manifest[Scores]:
-    """Score stored days into the view `click_scores`: by default, all that the model has not learnt from."""
+    """Score stored days into `click_scores` and `ad_scores`: by default, all that the models have not learnt from.
+
+    It also brings up to date the counts and histories that `rank_ads` reads.
+    """
     predictor, snapshot = Predictor.open(ws, model, version), Log.read(ws)
     unseen = predictor.plan.test_from
     first = first or (date.min if last and last < unseen else unseen)
@@ -84,6 +89,8 @@ def predict(
         raise UserError(f"No stored day is in that range. {held}: check --from and --to.")
     if days[0] < unseen:
         log.warning("The model learnt from the days before %s, so its scores for them flatter it.", unseen)
+    if scoring.load_model(ws, predictor.plan.name):
+        count_ads.refresh(ws, predictor.plan, snapshot)
     inputs = [predictor.plan.name, predictor.model, snapshot.fingerprint, days]
     manifest = ws.commit(SCORES, inputs, _write, ws, predictor, snapshot, days)
     ws.collect_garbage()
@@ -103,7 +110,30 @@ def _write(folder: Path, ws: Workspace, predictor: Predictor, snapshot: Log, day
             writer.write_table(table)
             scored += len(table)
             clicks += table["probability"].to_numpy().sum()
-    return Scores(model=predictor.model, first=days[0], last=days[-1], searches=scored, clicks=clicks)
+    impressions = _score_ads(folder / "ad_scores.parquet", ws, predictor.plan, days)
+    return Scores(
+        model=predictor.model,
+        first=days[0],
+        last=days[-1],
+        searches=scored,
+        clicks=clicks,
+        impressions=impressions,
+    )
+
+
+def _score_ads(target: Path, ws: Workspace, plan: Plan, days: list[date]) -> int | None:
+    model, scored = scoring.load_model(ws, plan.name), 0
+    if model is None:
+        return None
+    store, scorers = (
+        Store.open(ws, latest_counts(ws, plan.name)),
+        {PRODUCTION_MODEL: partial(scoring.boosted, model)},
+    )
+    with pq.ParquetWriter(target, scoring.PREDICTIONS) as writer:
+        for _, table in scoring.predictions(store, scorers, days[0], days[-1]):
+            writer.write_table(table)
+            scored += len(table)
+    return scored
 
 
 def _score_shard(
@@ -113,7 +143,7 @@ def _score_shard(
     with database.connect(ws) as con:
         context.attach(ws, con, predictor.plan)
         snapshot.attach(con, shard, shards)
-        searches.load(con, history + days, predictor.extractor.lexicon)
+        searches.load(con, history + days, predictor.extractor.language)
         database.create_table(con, "chosen", "clicks/predict/chosen", first_day=days[0])
         table = predictor.score(con, days[0])
     log.info("Scored %d searches in shard %d of %d", len(table), shard + 1, shards)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from interest_tasks.clicks.artifacts import EVALUATION, MODEL, SCORES, Evaluation
+from interest_tasks.clicks.artifacts import AD_MODEL, EVALUATION, MODEL, SCORES, Evaluation
 from interest_tasks.storage import pointers, scans
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.workspace import Workspace
@@ -32,8 +32,15 @@ def attach(ws: Workspace, con: "Connection") -> None:
         scans.view_select(con, f"{view}_by_version", scans.tagged("version", urls))
         if pointer and pointer.version in urls:
             view_parquet(con, view, urls[pointer.version])
+    if (live := latest(ws)) and live.facts.ads:
+        fit = ws.require(AD_MODEL.at(live.facts.plan))
+        names = [row.model for row in live.facts.ads.models]
+        view_parquet(con, "ad_evaluation", [ws.url(live, "ad_evaluation.parquet")])
+        view_parquet(con, "ad_predictions", [ws.url(fit, f"{name}.parquet") for name in names])
     if scores := ws.manifest(SCORES):
         view_parquet(con, "click_scores", [ws.url(scores, "scores.parquet")])
+        if scores.facts.impressions is not None:
+            view_parquet(con, "ad_scores", [ws.url(scores, "ad_scores.parquet")])
 
 
 def _files(ws: Workspace, evaluation: Manifest[Evaluation]) -> dict[str, list[str]]:

@@ -11,6 +11,6 @@ class Clicks(Section):
     max_training_searches: int = Field(500_000, ge=1000)
     """Above this, or above what fits in a task's memory, models learn from a sample of sessions."""
     interests: bool = True
-    """Give the boosted model each user's interests, at the cost of fitting the interest model twice."""
+    """Give the ad model each user's interests, and fit it again without them to report what they add."""
     clicked_sessions_only: bool = False
     """Train the paper's models only on sessions with a click, as the paper does."""

@@ -1,5 +1,6 @@
 """The one tokeniser, for queries, ad keywords and labels."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -82,8 +83,9 @@ def _split(texts: pa.Array | pa.ChunkedArray) -> pa.ListArray:
 
 
 def terms_of(text: str, language: str) -> list[str]:
-    tokens = tokenise([text], language)
-    return [tokens.terms[i] for i in tokens.ids]
+    """What `tokenise` gives for one text, in microseconds."""
+    chunks = re.sub(_NUMBER, " ", text, flags=re.ASCII).split()
+    return [term for chunk in chunks for _, term in _parse(chunk, language)]
 
 
 def keys_of(texts: Texts, language: str) -> list[str]:

@@ -48,36 +48,30 @@ CREATE TABLE vocabulary AS SELECT kind, md5_number_lower(text) AS key, id FROM (
     ('domain', 'bikes.example', 0), ('domain', 'cats.example', 1), ('domain', 'parts.example', 2)
 ) AS t(kind, text, id);
 CREATE TABLE sites AS SELECT md5_number_lower('jaguar') AS key;
-CREATE TABLE label_keys AS
-SELECT as_of, 'L1' AS label_id, 'cycling' AS label,
-    md5_number_lower(text) AS key, 0.5 AS weight, is_keyword
-FROM (VALUES (DATE '2026-01-01', 'bike', true), ('2026-01-01', 'helmet', false), ('2026-01-02', 'bike', true))
-    AS t(as_of, text, is_keyword);
-CREATE TABLE user_labels AS FROM (VALUES
-    (DATE '2026-01-01', 'ann', 'L1', 0.75, true, true), ('2026-01-01', 'ann', 'L2', 0.9, true, false),
-    ('2026-01-02', 'ann', 'L1', 0.1, false, true)
-) AS t(as_of, user_id, label_id, score, member, lasting);
 """
 
 
-def topics():
+def topics(first="Vehicles"):
     """Vehicles and intent 0 are bike, Pets and intent 1 are jaguar, and helmet is half and half."""
     weights = np.zeros((VOCABULARY, TOPICS), np.float32)
     weights[:3, :2] = [[1, 0], [0.5, 0.5], [0, 1]]
     intents = Intents(sparse.csr_array(weights[:, :2]), np.arange(2))
     even = np.full(TOPICS, 1 / TOPICS)
-    return Topics(["Vehicles", "Pets"], np.stack([weights, weights]), intents, even, even)
+    return Topics([first, "Pets"], np.stack([weights, weights]), intents, even, even)
 
 
-def extract(changes="", stand_ins=False, keywords=("bike",)):
-    lexicon = searches.Lexicon("en", list(keywords))
+def extract(changes="", stand_ins=False):
     with database.connect() as con:
         con.execute(LOG + changes)
-        searches.load(con, DAYS, lexicon)
+        searches.load(con, DAYS, "en")
         database.create_table(con, "daily_counts", "clicks/context/daily_counts")
         database.create_table(con, "running_counts", "clicks/context/running_counts")
         con.execute("CREATE TABLE chosen AS FROM searches")
-        rows = Extractor(topics(), 0.25, stand_ins, lexicon).extract(con).to_pylist()
+        rows = (
+            Extractor(topics("bike" if stand_ins else "Vehicles"), 0.25, stand_ins, "en")
+            .extract(con)
+            .to_pylist()
+        )
     return {row["search_id"]: {name: row[name] for name in FEATURES} for row in rows}
 
 
@@ -152,8 +146,6 @@ EXPECTED = {
     "query_history": [2, 2, RATE, FIRST_RATE, 1e6],
     "term_history": [*[RATE] * 3, *[FIRST_RATE] * 3, 1e6, 1e6, 2, 2, 2, 0, FIRST_RATE, 2],
     "pair_history": [*[RATE] * 3, *[FIRST_RATE] * 3, 1e6, 1e6, 2, 2, 1, 0, FIRST_RATE, 2],
-    "user_interests": [2, 1, 0.9],
-    "query_interest": [2, 1.5, 0.375, 0.75, 0.5, 0.75],
 }
 SMOOTHED = {f"session_{of}_{topic}" for of in ("query", "ad") for topic in ("categories", "intents")}
 """Their weights are given to four digits."""
@@ -206,7 +198,6 @@ def test_a_session_lasts_eight_hours_at_most():
         "DELETE FROM people_searches WHERE search_id = '4'",
         "UPDATE people_searches SET query = 'buy red bike' WHERE search_id = '4'",
         "INSERT INTO people_searches VALUES ('bob', 9, 'd', '2026-01-02 11:00', 'buy red bike', 'york', 1, 0)",
-        "UPDATE user_labels SET score = 1 WHERE as_of = '2026-01-02'",
         """UPDATE people_impressions SET clicked = true, clicked_at = '2026-01-02 10:03:01'
         WHERE search_id = '1' OR (search_id = 'b')""",
     ],
@@ -221,27 +212,7 @@ def test_what_one_person_typed_is_never_counted_for_everyone():
     assert found["own_query"] == EXPECTED["own_query"]
 
 
-def test_interests_and_keywords_stand_in_for_categories():
-    renamed = "UPDATE label_keys SET label = 'Vehicles'"
-    found = extract(renamed, stand_ins=True)["4"]
+def test_keywords_stand_in_for_categories():
+    found = extract(stand_ins=True)["4"]
     assert found["previous_1_ad_categories"][0] == pytest.approx((1 + 1 / TOPICS) / 2)
     assert found["previous_2_ad_categories"] == pytest.approx([1 / TOPICS] * TOPICS)
-
-
-@pytest.mark.parametrize(
-    ("query", "labels"),
-    [("New York Yankee tickets", 1), ("new york hotels", None), ("yankee of new york", None)],
-)
-def test_a_query_must_hold_the_whole_of_a_long_keyword(query, labels):
-    changes = f"""
-        CREATE TABLE label_words AS SELECT
-            'L1' AS label_id, 'yankees' AS label, 'new york yankee' AS terms, 1 AS weight, true AS is_keyword;
-        CREATE OR REPLACE TABLE label_keys AS {database.sql("clicks/interests/label_keys")};
-        UPDATE people_searches SET query = '{query}' WHERE search_id = '4'
-    """.replace("$as_of", "DATE '2026-01-01'")
-    assert extract(changes, keywords=["new york yankee"])["4"]["query_interest"][0] == labels
-
-
-def test_a_model_that_kept_only_the_hashes_of_its_keywords_still_finds_them():
-    changes = "UPDATE label_keys SET key = md5_number_lower('bike helmet') WHERE is_keyword"
-    assert extract(changes, keywords=[])["4"]["query_interest"] == EXPECTED["query_interest"]

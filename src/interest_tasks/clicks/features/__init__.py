@@ -1,1 +1,1 @@
-"""The stages `interests`, `context` and `features`."""
+"""The stages `context` and `features`."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from interest_tasks.clicks import model_files
-from interest_tasks.clicks.artifacts import CONTEXT, INTERESTS, ClicksByAds, Context, WindowSize
+from interest_tasks.clicks.artifacts import CONTEXT, ClicksByAds, Context, WindowSize
 from interest_tasks.clicks.feature_list import VOCABULARY
 from interest_tasks.clicks.features import searches
 from interest_tasks.clicks.plan import PARTS, Plan
@@ -33,18 +33,14 @@ def context(ws: Workspace, name: str) -> Manifest[Context]:
 
 
 def attach(ws: Workspace, con: Connection, plan: Plan) -> None:
-    """Create a view of each table that this stage and `interests` stored."""
-    database.view_files(ws, con, ws.require(INTERESTS.at(plan.name)))
+    """Create a view of each table that this stage stored."""
     database.view_files(ws, con, ws.require(CONTEXT.at(plan.name)))
 
 
 def _write(folder: Path, ws: Workspace, plan: Plan) -> Context:
-    interests = ws.require(INTERESTS.at(plan.name))
-    lexicon = searches.Lexicon(plan.settings.language, interests.facts.keywords)
     with database.connect(ws) as con:
-        windows, by_ads = _gather(con, plan, lexicon)
+        windows, by_ads = _gather(con, plan)
         _require_clicks(plan, windows)
-        database.view_files(ws, con, interests)
         database.write_parquet(con, folder / "running_counts.parquet", "clicks/context/running_counts")
         database.write_parquet(con, folder / "sites.parquet", "clicks/context/sites")
         database.write_parquet(
@@ -53,7 +49,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan) -> Context:
         database.view_parquet(con, "vocabulary", [str(folder / "vocabulary.parquet")])
         absent = database.query(con, "clicks/context/lacking").df().iloc[0]
         database.create_table(con, "chosen", "clicks/context/chosen")
-        inputs = searches.topic_inputs(con, lexicon, bool(absent["categories"]))
+        inputs = searches.topic_inputs(con, plan.settings.language, bool(absent["categories"]))
     topics = Topics.fit(*inputs)
     model_files.save(folder, topics)
     log.info("Learnt %d intent clusters and %d categories", len(topics.intents.types), len(topics.categories))
@@ -61,13 +57,11 @@ def _write(folder: Path, ws: Workspace, plan: Plan) -> Context:
     return Context(windows=windows, clicks_by_ads=by_ads, lacking=list(absent.index[absent]), base_rate=rate)
 
 
-def _gather(
-    con: Connection, plan: Plan, lexicon: searches.Lexicon
-) -> tuple[dict[str, WindowSize], ClicksByAds]:
+def _gather(con: Connection, plan: Plan) -> tuple[dict[str, WindowSize], ClicksByAds]:
     """Read the log a shard at a time into `daily_counts` and `training`, and count what the report shows."""
     sizes, by_ads = [], []
     for shard in range(plan.shards):
-        searches.load_shard(con, plan, shard, lexicon)
+        searches.load_shard(con, plan, shard)
         for table in ("daily_counts", "training"):
             rows = database.query(con, f"clicks/context/{table}")
             (rows.insert_into if shard else rows.create)(table)

@@ -25,18 +25,16 @@ class Extractor:
     topics: Topics
     base_rate: float
     stand_ins: bool
-    """Whether labels and keywords stand in for ad categories, which the log lacks."""
-    lexicon: searches.Lexicon
+    """Whether keywords stand in for ad categories, which the log lacks."""
+    language: str
 
     @classmethod
     def open(cls, ws: Workspace, plan: Plan) -> Self:
         manifest = ws.require(artifacts.CONTEXT.at(plan.name))
-        keywords = ws.require(artifacts.INTERESTS.at(plan.name)).facts.keywords
-        lexicon, stand_ins = (
-            searches.Lexicon(plan.settings.language, keywords),
-            "categories" in manifest.facts.lacking,
+        stand_ins = "categories" in manifest.facts.lacking
+        return cls(
+            model_files.load(ws, manifest), manifest.facts.base_rate, stand_ins, plan.settings.language
         )
-        return cls(model_files.load(ws, manifest), manifest.facts.base_rate, stand_ins, lexicon)
 
     def extract(self, con: Connection) -> pa.Table:
         """A row for each search in `chosen`, which holds whole sessions, each in order of time.
@@ -48,11 +46,10 @@ class Extractor:
             database.query(
                 con, "clicks/features/history_features", base_rate=self.base_rate
             ).to_arrow_table(),
-            database.query(con, "clicks/features/interest_features").to_arrow_table(),
         ]
         columns = {name: _as_float32(name, table[name]) for table in tables for name in table.column_names}
         return pa.table(
-            columns | self.topics.features(*searches.topic_inputs(con, self.lexicon, self.stand_ins))
+            columns | self.topics.features(*searches.topic_inputs(con, self.language, self.stand_ins))
         )
 
 
@@ -78,7 +75,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan, shard: int) -> Facts:
     extractor = Extractor.open(ws, plan)
     with database.connect(ws) as con:
         context.attach(ws, con, plan)
-        searches.load_shard(con, plan, shard, extractor.lexicon)
+        searches.load_shard(con, plan, shard)
         database.create_table(con, "chosen", "clicks/features/chosen")
         parts = con.table("chosen").order("search").select("part").fetchnumpy()["part"]
         table = extractor.extract(con)

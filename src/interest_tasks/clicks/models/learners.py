@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from interest_tasks.clicks.feature_list import FEATURES
 from interest_tasks.clicks.models.calibration import calibrated_loss
 from interest_tasks.clicks.models.crf import Chain
 from interest_tasks.clicks.models.matrices import Encoder, dense, session_starts, targets
@@ -69,7 +70,10 @@ class Boosted:
     trees: HistGradientBoostingClassifier
 
     def score(self, searches: pa.Table) -> np.ndarray:
-        return self.trees.decision_function(dense(searches, self.features)[:, self.columns])
+        x = dense(searches, [name for name in self.features if name in FEATURES])
+        # A model of workspace format 1 has interests as its last columns. It takes them as unknown.
+        x = np.pad(x, [(0, 0), (0, max(0, self.columns.max() + 1 - x.shape[1]))], constant_values=np.nan)
+        return self.trees.decision_function(x[:, self.columns])
 
 
 def fit_crf(train: pa.Table, validation: pa.Table, features: list[str], like: Crf | None = None) -> Crf:

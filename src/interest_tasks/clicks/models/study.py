@@ -18,8 +18,6 @@ from interest_tasks.errors import UserError
 
 THREAD_POOLS = ThreadpoolController()
 """Found once, after scikit-learn has loaded its libraries."""
-ABLATION = "boosted_without_interests"
-"""Fitted beside `boosted` to measure what the interests add. It is not ranked with the models."""
 
 LEARNERS: dict[str, Learner] = {
     "crf": learners.fit_crf,
@@ -95,9 +93,7 @@ def _fit_models(
         return [name], [Markov.fit(train)]
     if name == "boosted":
         features = [feature for feature in feature_list.FEATURES if feature not in left_out]
-        plain = [feature for feature in features if feature not in feature_list.names(feature_list.INTERESTS)]
-        variants = {name: features} if plain == features else {name: features, ABLATION: plain}
-        return list(variants), [learners.fit_boosted(train, validation, used) for used in variants.values()]
+        return [name], [learners.fit_boosted(train, validation, features)]
     wanted = feature_list.GUO if name.endswith("_guo") else feature_list.names(feature_list.PAPER)
     model = LEARNERS[name](train, validation, [feature for feature in wanted if feature not in left_out])
     return [f"{name}{size}" for size in selection.ENSEMBLE_SIZES] if name.endswith("_rs") else [name], [model]
