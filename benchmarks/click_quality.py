@@ -32,8 +32,6 @@ def show(facts: Evaluation) -> None:
     print(f"\nLog loss: {saving:.1%} below {rival.model}'s (target: above 0%, and 25% on web2006)")
     print(f"AUC: {ours.auc:.4f} (target on web2006: 0.935)")
     print(f"Predicted clicks: {ours.predicted_clicks / ours.actual_clicks - 1:+.1%} (target: within 5%)")
-    if added := facts.interests:
-        print(f"Interests lower log loss by {added.gain:.5f} ± {added.margin or 0:.5f}")
 
 
 def main() -> None:

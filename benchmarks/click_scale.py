@@ -12,7 +12,8 @@ from typing import Any
 from benchmarks.click_quality import show
 from benchmarks.harness import measure, workspace
 from interest_tasks.clicks import evaluate, plan, train
-from interest_tasks.clicks.features import context, features, interests
+from interest_tasks.clicks.ads import count_ads, train_ads
+from interest_tasks.clicks.features import context, features
 from interest_tasks.sessions.refresh import refresh
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import BENCHMARK
@@ -30,10 +31,11 @@ def main() -> None:
         measure(refresh, ws)
         planned, models = plan.plan_clicks(ws), list(plan.DEFAULT_MODELS)
         stages: dict[str, tuple[Any, list[tuple]]] = {
-            "interests": (interests.interests, [()]),
             "context": (context.context, [()]),
             "features": (features.features, [(shard,) for shard in range(planned.shards)]),
             **{f"train {model}": (train.train, [(model,)]) for model in models},
+            "count_ads": (count_ads.count_ads, [()]),
+            "train_ads": (train_ads.train_ads, [()]),
             "evaluate": (evaluate.evaluate, [(models,)]),
         }
         print(f"{planned.log.searches:,} searches in {planned.shards} shard(s)")

@@ -70,7 +70,8 @@ def test_ads_come_best_first_each_in_the_position_of_its_rank(trained, click_log
     assert [ad.appeal for ad in ranked] == sorted((ad.appeal for ad in ranked), reverse=True)
     assert ranked[0].probability == ranked[0].appeal and ranked[2].probability < ranked[2].appeal
     usual = click_log["impressions"].query("position == 1")["clicked"].mean()
-    assert 1 / 5 < next(ad.appeal for ad in ranked if ad.ad_id == "never seen") / usual < 5
+    # In this log, an ad that suits neither the query nor the user draws a fifth of the clicks of one that does.
+    assert 1 / 10 < next(ad.appeal for ad in ranked if ad.ad_id == "never seen") / usual < 1
     assert rank_ads(trained, LATER, []) == []
 
 
