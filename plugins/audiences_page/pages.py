@@ -13,6 +13,7 @@ from fastapi.responses import HTMLResponse
 
 from interest_tasks.audiences import curation
 from interest_tasks.audiences.define import expressions
+from interest_tasks.audiences.experiments import planning, results
 from interest_tasks.errors import UserError
 from interest_tasks.reports import html
 from interest_tasks.storage.workspace import Workspace
@@ -20,6 +21,8 @@ from interest_tasks.storage.workspace import Workspace
 from .access import Visitor, VisitorDep
 
 TEMPLATES = html.environment(Path(__file__).parent / "templates")
+TEMPLATES.tests["finite"] = math.isfinite
+TEMPLATES.globals.update(experiments=results, planning=planning)
 # Where a lift goes on a bar, in percent: a log scale from half to four times.
 TEMPLATES.filters["place"] = lambda ratio: round(100 * math.log(2 * min(max(ratio, 0.5), 4), 8), 1)
 

@@ -9,6 +9,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from interest_tasks.audiences.experiments import views as experiment_views
 from interest_tasks.clicks import views as click_views
 from interest_tasks.errors import UserError
 from interest_tasks.evaluation import evaluate
@@ -28,6 +29,7 @@ def attach(ws: Workspace, con: Connection) -> None:
     """Create every view that the workspace has data for."""
     attach_log_views(ws, con)
     click_views.attach(ws, con)
+    experiment_views.attach(ws, con)
     if pointer := pointers.model(ws):
         build = Plan.open(ws, pointer.version)
         published = pointers.publication(ws)

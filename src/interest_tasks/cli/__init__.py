@@ -7,7 +7,17 @@ import sys
 
 import typer
 
-from interest_tasks.cli import audiences, clicks, interests, logs, operations, privacy, runtime, simulate
+from interest_tasks.cli import (
+    audiences,
+    clicks,
+    experiments,
+    interests,
+    logs,
+    operations,
+    privacy,
+    runtime,
+    simulate,
+)
 from interest_tasks.errors import UserError
 
 app = typer.Typer(
@@ -16,7 +26,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (logs, interests, audiences, clicks, operations, privacy, simulate, runtime):
+for group in (logs, interests, audiences, experiments, clicks, operations, privacy, simulate, runtime):
     app.add_typer(group.app)
 
 

@@ -81,10 +81,13 @@ def experiments(ws: Workspace) -> dict[str, Manifest[Experiment]]:
     return {manifest.key.rpartition("/")[2]: manifest for manifest in ws.manifests(EXPERIMENT)}
 
 
-def of(ws: Workspace, audience: Saved) -> Manifest[Experiment] | None:
-    """This audience's experiment, and not that of a deleted one whose segment id it took."""
-    last = ws.manifest(EXPERIMENT.at(audience.segment_id))
-    return last if last and last.facts.created_at == saved.created_at(ws, audience.segment_id) else None
+def readable(ws: Workspace) -> dict[str, Manifest[Experiment]]:
+    """Those that have sides to show: whole, ever begun, and not of an audience whose id a new one has taken."""
+    return {
+        segment_id: one
+        for segment_id, one in experiments(ws).items()
+        if _is_usable(ws, segment_id, one) and any(phase.share for phase in one.facts.phases)
+    }
 
 
 def expire(ws: Workspace, first_kept: date) -> None:
@@ -92,6 +95,10 @@ def expire(ws: Workspace, first_kept: date) -> None:
     for last in experiments(ws).values():
         if not (phase := last.facts.phases[-1]).share and phase.first_day <= first_kept:
             ws.remove(last.key)
+
+
+def _is_usable(ws: Workspace, segment_id: str, stored: Manifest[Experiment]) -> bool:
+    return not stored.lost and stored.facts.created_at == saved.created_at(ws, segment_id)
 
 
 def _pause(ws: Workspace, last: Manifest[Experiment], first_day: date) -> None:
@@ -102,9 +109,11 @@ def _pause(ws: Workspace, last: Manifest[Experiment], first_day: date) -> None:
 
 
 def _enter(ws: Workspace, one: Delivered, others: dict[str, Delivered], first_day: date) -> None:
-    audience, last = one.audience, of(ws, one.audience)
-    if last and last.lost:
-        log.warning("The record of %s's sides is lost, so its experiment starts again", audience.segment_id)
+    audience = one.audience
+    last = ws.manifest(EXPERIMENT.at(audience.segment_id))
+    if last and not _is_usable(ws, audience.segment_id, last):
+        why = "its record is lost" if last.lost else "it is a new audience"
+        log.warning("The experiment of %s starts again, as %s", audience.segment_id, why)
         last = None
     rule = fingerprint([audience.expression, audience.weights, audience.size])
     created_at = saved.created_at(ws, audience.segment_id)
