@@ -10,7 +10,8 @@ def day(number):
 def test_people_linked_since_they_entered_count_once_from_their_first_entry_in_each_phase():
     tables = {
         "entries(segment_id, user_id, entered, exported_at)": """
-            ('s', 'phone', DATE '2006-03-01', 1), ('s', 'desk', DATE '2006-03-02', 2), ('s', 'late', DATE '2006-03-07', 7)""",
+            ('s', 'phone', DATE '2006-03-01', 1), ('s', 'desk', DATE '2006-03-02', 2),
+            ('s', 'late', DATE '2006-03-07', 7)""",
         "links(user_id, key)": "('phone', 'desk'), ('desk', 'desk')",
         "phases(segment_id, phase, share, first_day, last_day, exported_at)": """
             ('s', 0, 0, DATE '2006-03-01', DATE '2006-03-04', 1), ('s', 1, 1, DATE '2006-03-05', NULL, 5)""",

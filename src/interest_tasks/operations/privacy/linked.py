@@ -21,7 +21,7 @@ from interest_tasks.storage.scans import scan, view_select
 from interest_tasks.storage.workspace import Workspace
 
 NO_ONE = pa.array([], pa.string())
-BY_KEY = ("corpora", "profiles", "publications", "clicks")
+BY_KEY = ("corpora", "profiles", "publications", "experiments", "clicks")
 """The folders in which `user_id` is a person's key, and not the device that a row came from."""
 _DELIVERED = FILE.at("identities")
 _CATALOG = CATALOG.at("identities")

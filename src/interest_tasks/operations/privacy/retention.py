@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from interest_tasks.audiences.experiments import sides
 from interest_tasks.ingest.artifacts import DAY, by_day
 from interest_tasks.ingest.files import expiry, file_versions
 from interest_tasks.operations.privacy import erasure, linked, scrub
@@ -38,6 +39,7 @@ def expire(ws: Workspace) -> Expired:
     first = today and expiry.first_kept_day(ws, today)
     if not first:
         return Expired(0, 0)
+    sides.expire(ws, first)
     staying = _users_since(ws, first)
     found = scrub.find(ws, _expired_rows(first, lambda users: pc.invert(scrub.one_of(users, staying))))
     gone = erasure.users_in(found)
