@@ -3,9 +3,10 @@
     python -m benchmarks.page [--users N] [--keep FOLDER]
 
 Profiles are random: up to 20 labels a user, five of them memberships, with label sizes that fall off as a
-power law. Each user also has 5 searches and 25 events, and each item two labels. All go through the real
-publishing SQL. Requests go through the real routes and templates in this process, so the times leave out the
-network and Airflow's check of the login. A rule's answer is kept, so its first time is what a user waits for.
+power law. Each user also has 5 searches, 10 impressions and 25 events, and each item two labels.
+All go through the real publishing SQL. Requests go through the real routes and templates in this process, so the
+times leave out the network and Airflow's check of the login.
+A rule's answer is kept, so its first time is what a user waits for.
 """
 
 import argparse
@@ -29,15 +30,18 @@ from interest_tasks.audiences.define import definitions, lookalikes
 from interest_tasks.audiences.export import exports, members
 from interest_tasks.audiences.rankings import publish
 from interest_tasks.audiences.rankings.publish_activity import write_activity
+from interest_tasks.audiences.rankings.publish_traffic import write_traffic
 from interest_tasks.evaluation.artifacts import EVALUATION, Evaluation
 from interest_tasks.interests.artifacts import LABELS, LabelFacts
 from interest_tasks.interests.label import Label, label_id
 from interest_tasks.interests.labels.sensitive import listed
+from interest_tasks.interests.model import Model
 from interest_tasks.storage import database, pointers
 from interest_tasks.storage.workspace import Workspace
 
 LABEL_COUNT = 500
 TODAY = date(2026, 3, 1)
+DAYS = [TODAY - timedelta(n) for n in reversed(range(42))]
 VERSION = "random"
 REPEATS = 9
 T = TypeVar("T")
@@ -57,11 +61,15 @@ FROM picks JOIN labels USING (place);
 CREATE VIEW label_outcomes AS
 SELECT user_id, label_id, 3 AS impressions, (draw(n, k, 4) < 0.2 * score)::INT AS clicks
 FROM scores WHERE k % 4 = 0;
+CREATE VIEW label_searchers AS SELECT user_id, label_id FROM scores WHERE k % 4 = 1;
 CREATE VIEW campaign_outcomes AS
 SELECT user_id, 'campaign ' || place AS campaign, 3 AS impressions, (draw(n, k, 5) < 0.1)::INT AS clicks
 FROM scores WHERE k % 8 = 0;
 CREATE VIEW people_impressions AS
-SELECT user_id, getvariable('today') - k::INT AS ts FROM users, range(5) AS t (k);
+SELECT user_id, getvariable('today') - (42 * draw(n, k, 13))::INT AS ts, 'ad' || place AS ad_id
+FROM scores WHERE k % 2 = 0;
+CREATE VIEW ads AS
+SELECT 'ad' || place AS ad_id, 'topic' || place AS keywords, 'campaign ' || place AS campaign FROM labels;
 CREATE VIEW people_searches AS
 SELECT user_id, getvariable('today') - (60 * draw(n, k, 6))::INT AS ts,
     'place' || (50 * draw(n, 0, 7) ** 3)::INT AS location,
@@ -77,7 +85,9 @@ SELECT DISTINCT 'item' || n AS item_id, label_id
 FROM range(100001) AS t (n), range(2) AS u (k), labels WHERE place = floor(500 * draw(n, k, 12) ** 2.5)::INT;
 """
 LABEL_ROWS = """
-SELECT label_id, 1.5e0 AS ctr_lift, 1.2e0 AS ctr_lift_low, 1.9e0 AS ctr_lift_high FROM labels
+SELECT label_id, 1.5e0 AS ctr_lift, 1.2e0 AS ctr_lift_low, 1.9e0 AS ctr_lift_high,
+    50 AS audience_searchers, 500 AS searchers
+FROM labels
 """
 CURVES = """
 SELECT label_id, (1.3 ** n)::INT AS users, 1 / n AS precision, 0.01::DOUBLE AS base_rate
@@ -114,15 +124,19 @@ def make_workspace(folder: Path, users: int) -> Workspace:
         # Users have the same numbers in both, so today's activity can stand in for the backtest's.
         for name in ("words.parquet", "places.parquet", "events.parquet"):
             shutil.copy(ws.url(ws.require(MEMBERS.at("today")), name), out)
-        return publish.write_backtest(out, con, TODAY - timedelta(14), TODAY, {})
+        facts = publish.write_backtest(out, con, TODAY - timedelta(14), TODAY, {})
+        traffic = write_traffic(out, con, Model.open(ws, VERSION), facts.as_of, DAYS, DAYS)
+        return facts.model_copy(update={"traffic": traffic})
 
     def write_members(out: Path) -> MemberFacts:
         facts = once("Publish the rankings", lambda: publish.write_members(out, con, VERSION, TODAY, 28, 30))
         activity = once(
             "Publish for rules", lambda: write_activity(out, con, TODAY, "en", sorted(listed("en")))
         )
+        model = Model.open(ws, VERSION)
+        traffic = once("Publish for forecasts", lambda: write_traffic(out, con, model, TODAY, DAYS, DAYS))
         print(f"Peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")
-        return facts.model_copy(update={"activity": activity})
+        return facts.model_copy(update={"activity": activity, "traffic": traffic})
 
     with database.connect(ws) as con, tempfile.TemporaryDirectory() as scratch:
         con.execute("SET VARIABLE users = $1", [users]).execute("SET VARIABLE today = $1", [TODAY])
@@ -133,7 +147,7 @@ def make_workspace(folder: Path, users: int) -> Workspace:
         # Publishing reads stored tables. Left as views, making up their rows would be timed with it.
         for view in ("scores", "users", "label_outcomes", "campaign_outcomes", "people_impressions"):
             con.table(view).order("user_id").write_parquet(f"{scratch}/{view}.parquet")
-        for view in ("people_searches", "people_events", "item_labels"):
+        for view in ("people_searches", "people_events", "item_labels", "label_searchers", "ads"):
             con.table(view).write_parquet(f"{scratch}/{view}.parquet")
         con.execute("DROP TABLE picks")
         for stored in Path(scratch).iterdir():

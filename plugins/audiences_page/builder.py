@@ -25,6 +25,7 @@ from interest_tasks.audiences.rankings import publication
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.errors import UserError
 
+from . import period
 from .pages import PageDep
 
 router = APIRouter()
@@ -58,6 +59,9 @@ def builder(
     expression: str = "",
     size: Annotated[int | None, Query(ge=1)] = None,
     campaign: str | None = None,
+    start: str = "",
+    end: str = "",
+    control_percent: float | None = None,
     editing: str = "",
     action: Action | None = None,
     path: Annotated[str, Query(pattern=r"^([0-9]{1,3}-){0,30}$")] = "",
@@ -65,7 +69,19 @@ def builder(
     kind: Kind = "label",
 ) -> Response:
     published = publication.load(page.ws)
-    measure = partial(estimates.estimate, page.ws, size=size, campaign=campaign)
+    opened, days = saved.by_id(page.ws, editing), period.chosen(published, start, end)
+    share = opened.control_share if opened else 0
+    if control_percent is not None and 0 <= control_percent / 100 <= saved.MAX_CONTROL_SHARE:
+        share = control_percent / 100  # The form that saves it refuses any other.
+    measure = partial(
+        estimates.estimate,
+        page.ws,
+        size=size,
+        campaign=campaign,
+        start=days.start,
+        end=days.end,
+        control_share=share,
+    )
     estimate, problem, tried = None, None, expression
     try:
         if action:
@@ -87,13 +103,13 @@ def builder(
         expression=expression,
         size=size,
         campaign=campaign,
-        editing=saved.by_id(page.ws, editing),
+        editing=opened,
+        period=days,
         estimate=estimate,
         problem=problem,
         tried=tried,
         tree=_row(published, estimate, rule) if estimate and isinstance(rule, Clause) else None,
         ideas=_ideas(published, estimate),
-        min_size=page.ws.settings.audiences.min_size,
         kinds=_kinds(published, bool(audiences)),
         of_labels=OF_LABELS,
         counted=COUNTED,

@@ -5,20 +5,23 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from interest_tasks.audiences.browse import listings
+from interest_tasks.audiences.browse import listings, verdicts
 from interest_tasks.audiences.browse.listings import Listing
 from interest_tasks.audiences.define import names
 from interest_tasks.audiences.export import files
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.interests.label_names import fold
+from interest_tasks.reports.html import FEW
 
+from .access import VisitorDep
 from .pages import PageDep
 
 router = APIRouter()
 
-Order = Literal["merit", "size", "trend", "lift", "name"]
+Order = Literal["merit", "verdict", "size", "trend", "lift", "name"]
 _ORDERS: dict[Order, Callable[[Listing], float | str]] = {
     "merit": lambda _: 0,
+    "verdict": lambda listing: list(verdicts.HEADLINES).index(listing.verdict.grade),
     "size": lambda listing: -listing.users,
     "trend": lambda listing: -(listing.trend or 0),
     "lift": lambda listing: (
@@ -49,8 +52,9 @@ def choices(page: PageDep, search: str = "") -> Response:
 
 
 @router.get("/labels.csv")
-def download(page: PageDep) -> Response:
-    return page.download("labels.csv", files.encode(listings.table(listings.labels(page.ws)), "csv"))
+def download(page: PageDep, visitor: VisitorDep) -> Response:
+    table = listings.table(listings.labels(page.ws), least=0 if visitor.operator else FEW)
+    return page.download("labels.csv", files.encode(table, "csv"))
 
 
 @router.get("/labels/{label_id:path}")

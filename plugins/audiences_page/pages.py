@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote, urlencode
 
+import jinja2
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 
@@ -25,6 +26,24 @@ TEMPLATES.tests["finite"] = math.isfinite
 TEMPLATES.globals.update(experiments=results, planning=planning)
 # Where a lift goes on a bar, in percent: a log scale from half to four times.
 TEMPLATES.filters["place"] = lambda ratio: round(100 * math.log(2 * min(max(ratio, 0.5), 4), 8), 1)
+
+
+@jinja2.pass_context
+def _people(context: jinja2.runtime.Context, value: float | None) -> str:
+    return html.people(value, exact=_is_operator(context))
+
+
+@jinja2.pass_context
+def _few(context: jinja2.runtime.Context, value: float) -> bool:
+    """Whether `people` hides this count, and so no share, bar or ratio may give it away."""
+    return value < html.FEW and not _is_operator(context)
+
+
+def _is_operator(context: jinja2.runtime.Context) -> bool:
+    return bool((visitor := context.get("visitor")) and visitor.operator)
+
+
+TEMPLATES.filters["people"], TEMPLATES.tests["few"] = _people, _few
 
 # Scripts can read Airflow's login, so a query that slipped past escaping must still be unable to run.
 HEADERS = {

@@ -7,7 +7,7 @@ from interest_tasks.audiences.define import saved
 from interest_tasks.audiences.export import files, members
 from interest_tasks.audiences.rankings import publication
 
-from . import access, runs
+from . import access, period, runs
 from .access import EXPORT_DAG, VisitorDep
 from .pages import PageDep
 
@@ -26,21 +26,26 @@ def listing(page: PageDep) -> Response:
 
 
 @router.get("/saved/{segment_id}")
-def card(page: PageDep, segment_id: str) -> Response:
+def card(page: PageDep, segment_id: str, start: str = "", end: str = "") -> Response:
+    published = publication.load(page.ws)
+    days = period.chosen(published, start, end)
     audience = saved.read(page.ws, segment_id)
     entry = overview.entry(page.ws, audience)
     settings = page.ws.settings.audiences
-    estimate = None if entry.problem else estimates.estimate(page.ws, audience)
+    estimate = (
+        None if entry.problem else estimates.estimate(page.ws, audience, start=days.start, end=days.end)
+    )
     last_edit = saved.last_edit(page.ws, audience.segment_id)
     context = {"audience": audience, "entry": entry, "estimate": estimate, "last_edit": last_edit}
-    return page.render("audience.html", published=publication.load(page.ws), settings=settings, **context)
+    return page.render("audience.html", published=published, period=days, settings=settings, **context)
 
 
 @router.get("/saved/{segment_id}/card.html")
-def download_card(page: PageDep, segment_id: str) -> Response:
+def download_card(page: PageDep, segment_id: str, start: str = "", end: str = "") -> Response:
     audience = saved.read(page.ws, segment_id)
-    context = {"audience": audience, "estimate": estimates.estimate(page.ws, audience)}
-    text = page.text("card_file.html", published=publication.load(page.ws), **context)
+    context = {"audience": audience, "estimate": estimates.estimate(page.ws, audience, start=start, end=end)}
+    # It is for an advertiser, so it shows no more if an operator downloads it.
+    text = page.text("card_file.html", visitor=None, published=publication.load(page.ws), **context)
     return page.download(f"{audience.segment_id}.html", text)
 
 

@@ -52,6 +52,7 @@ def test_the_backtest_counts_newcomers_and_keeps_labels_and_campaigns_apart(con)
     given(
         con,
         users=("user_id, active", "('old', true), ('idle', false)"),
+        label_searchers=("user_id, label_id", "('old', 'L'), ('new', 'L')"),
         label_outcomes=(
             "user_id, label_id, impressions, clicks",
             "('old', 'L', 3, 1), ('old', 'M', 2, 0), ('new', 'N', 1, 0)",
@@ -72,6 +73,7 @@ def test_the_backtest_counts_newcomers_and_keeps_labels_and_campaigns_apart(con)
         ("label", "L", old, 1),
         ("label", "M", old, 0),
         ("label", "N", new, 0),
+        ("search", "L", old, 0),
     ]
 
 

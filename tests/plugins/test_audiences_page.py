@@ -209,16 +209,21 @@ def test_editing_replaces_only_the_audience_that_was_opened_and_reviewed(visit, 
     assert [list(one.labels.values()) for one in it.saved_audiences(workspace)] == [["fishing"], ["cycling"]]
 
 
-def test_no_lift_is_shown_bare_when_the_evaluation_claims_none(visit, workspace):
-    it.save(workspace, "Riders", "cycling")
-    pages = ["/", "/labels/cycling", "/builder?expression=cycling", "/saved/riders/card.html"]
+def test_no_lift_is_claimed_when_the_evaluation_claims_none(visit, workspace, monkeypatch):
+    monkeypatch.setenv("INTEREST_TASKS_AUDIENCES__MIN_SIZE", "20")
+    [(label,)] = rows(
+        workspace, "SELECT arg_max(label, ctr_lift_low) FROM label_evaluation WHERE members > 40"
+    )
+    it.save(workspace, "Best", label)
+    pages = ["/", f"/labels/{label}", f"/builder?expression={label}", "/saved/best/card.html"]
     path = f"manifests/models/{it.estimate(workspace, 'cycling').version}/evaluate.json"
     for verdict in ("lift", "no lift"):
         stored = workspace.read_json(path)
         workspace.write_json(path, stored | {"facts": stored["facts"] | {"verdict": verdict}})
         publication._latest.clear()
-        cautions = {"shows no lift" in visit(workspace, "viewer").get(page).text for page in pages}
-        assert cautions == {verdict == "no lift"}
+        claims = {"higher than that of" in visit(workspace, "viewer").get(page).text for page in pages}
+        assert claims == {verdict == "lift"}
+        assert ("shows no lift" in visit(workspace, "viewer").get("/").text) == (verdict == "no lift")
 
 
 def test_a_workspace_that_cannot_be_written_gets_a_message(visit, workspace):
@@ -276,7 +281,7 @@ def test_hostile_queries_labels_and_names_stay_text_without_an_ad_log(app, visit
         assert not found.names & {"img", "onerror"}, answer.url
         assert "<img src=x onerror" in found.text or "report" in str(answer.url), answer.url
         assert "script-src 'self'" in answer.headers["Content-Security-Policy"]
-    assert "Lift needs an ad log" in answers[2].text
+    assert "There is no record of ads, so this counts searches" in answers[2].text
     assert f"'{HOSTILE}" in [
         row["label"] for row in csv.DictReader(io.StringIO(client.get("/labels.csv").text))
     ]

@@ -86,7 +86,7 @@ def test_a_seller_finds_builds_saves_exports_and_curates(airflow, page, ws):
     expect(view.locator(".sheet h1")).to_have_text("Outdoor <b>people</b>")
     with page.expect_download() as download:
         click("Download the card", "link")
-    assert expression in download.value.path().read_text()
+    assert "cycling in the last 14 days" in download.value.path().read_text()
 
     click("Export now")
     expect(view.get_by_text("140 exported")).to_be_visible()

@@ -89,7 +89,9 @@ async function request(url, options) {
 async function refresh(form, extra = {}, keep = null) {
   clearTimeout(timer);
   const turn = ++latest;
-  const query = new URLSearchParams({ ...Object.fromEntries(filled(form)), ...extra });
+  const control = namings().filter(({ name, value }) => name === "control_percent" && value !== "");
+  const given = [...filled(form), ...control.map(({ name, value }) => [name, value])];
+  const query = new URLSearchParams({ ...Object.fromEntries(given), ...extra });
   document.body.ariaBusy = "true";
   const html = await (await request(`${location.pathname}?${query}`))?.text();
   if (turn !== latest) return;
@@ -155,7 +157,11 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("input", (event) => {
   const field = event.target;
   if ("kind" in field.dataset) return offerFor(field);
-  if (namings().includes(field) && location.pathname === BUILDER.pathname) remember(document.getElementById("audience"));
+  if (namings().includes(field) && location.pathname === BUILDER.pathname) {
+    const form = document.getElementById("audience");
+    remember(form);
+    if (field.name === "control_percent") refresh(form, {}, field); // The forecast leaves the control group out.
+  }
   if (field.list?.id === "labels") {
     clearTimeout(suggesting);
     suggesting = setTimeout(() => field.list && suggest(field), 150);

@@ -1,10 +1,11 @@
--- One row is one user who was active when the held-out window began, or who was shown an ad in it.
+-- One row is one user who was active when the held-out window began, or who was shown an ad in it,
+-- or who was known by then and searched for a label in it.
 WITH everyone AS (
     SELECT
         user_id,
         active
     FROM users
-    WHERE active
+    WHERE active OR user_id IN (SELECT label_searchers.user_id FROM label_searchers)
     UNION ALL
     SELECT
         user_id,

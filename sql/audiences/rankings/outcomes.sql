@@ -1,4 +1,5 @@
--- One row is one user who, in the held-out window, was shown an ad of one label or of one campaign.
+-- One row is one user who, in the held-out window, was shown an ad of one label or of one campaign,
+-- or who was known before it and searched for one label. Such a search stands as one impression.
 WITH outcomes AS (
     SELECT
         user_id,
@@ -15,6 +16,15 @@ WITH outcomes AS (
         impressions,
         clicks
     FROM campaign_outcomes
+    UNION ALL
+    SELECT
+        user_id,
+        'search' AS kind,
+        label_id AS target,
+        1 AS impressions,
+        0 AS clicks
+    FROM label_searchers
+    WHERE user_id IN (SELECT users.user_id FROM users)
 )
 
 SELECT

@@ -16,12 +16,20 @@ class ActivityFacts(Facts):
     """Which of view, cart and purchase there are."""
 
 
+class TrafficFacts(Facts):
+    """The days that were counted: those that the sources cover."""
+
+    search_days: list[date]
+    ad_days: list[date]
+
+
 class RankingFacts(Facts):
     as_of: date
     users: int
     pairs: int
     activity: ActivityFacts | None = None
-    """None in format 1."""
+    traffic: TrafficFacts | None = None
+    """Both are None in format 1."""
 
 
 class MemberFacts(RankingFacts):
@@ -37,6 +45,8 @@ class BacktestFacts(RankingFacts):
     outcomes: int
     sizes: dict[str, int]
     """Members by label id."""
+    known_users: int | None = None
+    """Everyone with a history by then, active or not. None in format 1."""
 
 
 class Route(Facts):

@@ -63,7 +63,7 @@ class Impact:
         if self.stops:
             return "Its export stops, because something that it uses goes." + (live and f"{live} stay.")
         if self.after and not self.after.exported and self.after != self.before:
-            why = f"Under {min_size:,} users are left to export" if self.after.users else "It selects no one"
+            why = f"Under {min_size:,} users are left to export"
             return f"{why}, so nothing goes out." + (live and f"{live} are removed by the next export.")
         return ""
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from interest_tasks.cli import labels
+from interest_tasks.cli.estimates import print_estimate
 from interest_tasks.cli.impacts import DryRun, Force, print_impacts
 from interest_tasks.cli.options import SetOption, WorkspaceOption, open_workspace, print_table
 
@@ -26,7 +27,11 @@ _QUERIES_SHOWN = 5
 
 Name = Annotated[str, typer.Argument(help="A saved audience's name or segment id.")]
 Size = Annotated[int | None, typer.Option(min=1, help="Take this many of the best-matching users.")]
-Campaign = Annotated[str | None, typer.Option(help="Measure lift on this campaign, not on the labels' ads.")]
+Campaign = Annotated[str | None, typer.Option(help="Judge and forecast this campaign, not the labels' ads.")]
+Start = Annotated[str | None, typer.Option(metavar="DATE", help="The forecast's first day, as 2026-03-01.")]
+End = Annotated[
+    str | None, typer.Option(metavar="DATE", help="Its last day. By default it is for two weeks.")
+]
 Export = Annotated[
     str | None, typer.Option(metavar="FILE", help="Write the members to a .csv, .parquet or .jsonl file.")
 ]
@@ -41,6 +46,8 @@ def audience(
     workspace: WorkspaceOption,
     size: Size = None,
     campaign: Campaign = None,
+    start: Start = None,
+    end: End = None,
     export: Export = None,
     save: Save = None,
     control_share: Share = None,
@@ -49,13 +56,15 @@ def audience(
     force: Force = False,
     overrides: SetOption = None,
 ) -> None:
-    """Show an audience's size and held-out lift, and export or save it."""
-    from interest_tasks.audiences.define import definitions
+    """Show an audience's size, verdict and forecast, and export or save it."""
+    from interest_tasks.audiences.define import definitions, saved
     from interest_tasks.audiences.rankings import publication
 
     ws = open_workspace(workspace, overrides)
     definition = definitions.define(publication.load(ws), expression, size)
-    _describe(ws, definition, campaign)
+    earlier = saved.find(ws, save) if save and replace else None
+    share = earlier.control_share if earlier and control_share is None else control_share
+    print_estimate(ws, definition, campaign, start, end, share)
     _export(ws, _save(ws, definition, save, control_share, replace, dry_run, force, campaign), export)
 
 
@@ -168,11 +177,13 @@ def show(
     name: Name,
     workspace: WorkspaceOption,
     campaign: Campaign = None,
+    start: Start = None,
+    end: End = None,
     export: Export = None,
     control: Annotated[bool, typer.Option("--control", help="Export the control group instead.")] = False,
     overrides: SetOption = None,
 ) -> None:
-    """Show a saved audience's definition, size and held-out lift, and what is live of it."""
+    """Show a saved audience's definition, size, verdict and forecast, and what is live of it."""
     from interest_tasks.audiences.browse import overview
     from interest_tasks.audiences.define import saved
 
@@ -180,7 +191,7 @@ def show(
     if control and not export:
         raise typer.BadParameter("the control group is written to a file: add --export FILE.")
     found = saved.read(ws, name)
-    _describe(ws, found, campaign)
+    print_estimate(ws, found, campaign, start, end)
     entry = overview.entry(ws, found)
     print_table(
         ["live", "export", "problem"], [[entry.export.live, _export_state(entry), entry.export.failure]]
@@ -238,30 +249,6 @@ def export_saved(workspace: WorkspaceOption, overrides: SetOption = None) -> Non
     destination = files.destination(ws)
     print_table(["segment id", "users exported"], [list(row) for row in exports.export_saved(ws).items()])
     print(f"Up to date in {destination.location}")
-
-
-def _describe(ws: "Workspace", audience: "Audience", campaign: str | None) -> None:
-    from interest_tasks.audiences.browse import estimates
-    from interest_tasks.reports.html import count
-
-    found = estimates.estimate(ws, audience, campaign=campaign)
-    rows: list[list[object]] = [
-        ["Read as", found.reading],
-        ["Users", f"{found.users:,} of {found.active_users:,} active users, whom NOT is taken against"],
-        ["Searches a week", count(found.weekly_searches)],
-        ["Impressions a week", count(found.weekly_impressions)],
-    ]
-    if lift := found.lift:
-        rows += [
-            ["Held out", f"{found.window[0]} to {found.window[1]}, on {lift.ads}"],
-            ["Lift in click-through rate", labels.lift_text(lift.click_rate)],
-            ["Lift in click probability", labels.lift_text(lift.click_probability)],
-        ]
-        if lift.caution:
-            rows.append(["Caution", lift.caution])
-    print_table(["Audience", found.expression], [*rows, ["Version", f"{found.version}, as of {found.as_of}"]])
-    if len(found.clauses) > 1:
-        print_table(["clause", "users"], [[text, count(users)] for text, users in found.clauses.items()])
 
 
 def _save(

@@ -33,7 +33,7 @@ def list_labels(
     ] = None,
     overrides: SetOption = None,
 ) -> None:
-    """List the published labels, best first, with size, trend and lift in click-through rate."""
+    """List the published labels, best first, with size, trend, lift in click-through rate and verdict."""
     from interest_tasks.audiences.browse import listings
     from interest_tasks.audiences.export import files
     from interest_tasks.reports.html import count, lift
@@ -55,11 +55,12 @@ def list_labels(
                 count(x.users),
                 lift(x.trend),
                 lift_text(x.lift),
+                x.verdict.headline,
                 ", ".join(x.terms[:3]),
             ]
             for x, kind in zip(found, kinds, strict=True)
         ]
-        print_table(["label", "parent", "kind", "users", "trend", "lift", "terms"], rows)
+        print_table(["label", "parent", "kind", "users", "trend", "lift", "verdict", "terms"], rows)
         _print_caution(ws)
 
 
@@ -72,6 +73,7 @@ def show(label: str, workspace: WorkspaceOption, overrides: SetOption = None) ->
     found = listings.details(ws, label)
     rows: list[list[object]] = [
         ["Id", found.listing.label_id],
+        ["Verdict", str(found.listing.verdict)],
         ["Users", f"{found.listing.users:,}, of whom {found.recent[7]:,} were seen in the last 7 days"],
         ["Lift in click-through rate", lift_text(found.listing.lift)],
         ["Parent", found.listing.parent or ""],

@@ -8,11 +8,17 @@ import jinja2
 
 TEMPLATES = Path(__file__).parent / "templates"
 MISSING = "–"
+FEW = 5
 
 
 def count(value: float | None) -> str:
     """12,345"""
     return _format(value, "{:,.0f}")
+
+
+def people(value: float | None, exact: bool = False) -> str:
+    """A count of people. Unless `exact`, one that could single someone out, 0 included, is "under 5"."""
+    return count(value) if exact or value is None or value >= FEW else f"under {FEW}"
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -55,7 +61,7 @@ def environment(*folders: Path) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     env.filters.update(
-        count=count, number=number, percent=percent, rate=rate, money=money, lift=lift, p_value=p_value
+        {write.__name__: write for write in (count, people, number, percent, rate, money, lift, p_value)}
     )
     return env
 

@@ -1,4 +1,3 @@
-import statistics
 from dataclasses import replace
 
 import pytest
@@ -52,9 +51,10 @@ def test_a_labels_curve_passes_through_its_backtest_members(built):
         assert (found[curve["users"] >= members] >= searchers).all()
 
 
-def test_a_log_whose_interests_do_not_change_shows_no_general_trend(built):
-    trends = [x.trend for x in it.labels(built) if x.users > 20 and x.kind == "interest"]
-    assert statistics.median(trends) == pytest.approx(1, abs=0.1)
+def test_a_trend_is_the_plain_growth_in_members(built):
+    before = dict(rows(built, "SELECT label, count(*) FROM backtest_profiles GROUP BY label"))
+    for x in it.labels(built):
+        assert x.trend == (x.users / before[x.label] if x.label in before else None)
 
 
 def test_a_kept_definition_whose_label_is_gone_is_an_error_and_never_nobody(built):

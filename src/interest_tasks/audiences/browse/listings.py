@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from interest_tasks.audiences.browse import verdicts
+from interest_tasks.audiences.browse.verdicts import Verdict
 from interest_tasks.audiences.define import names
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.audiences.rankings.publication import Publication
@@ -27,7 +29,10 @@ class Listing:
     terms: list[str]
     users: int
     trend: float | None
-    """Its growth since the held-out window began, over that of all labels. None if it had no member then."""
+    """`users` over `users_before`. None if it had no member then."""
+    users_before: int
+    """Its members when the held-out window began."""
+    verdict: Verdict
     lift: intervals.Interval | None
     """In click-through rate on its ads, as a ratio. None on too little data."""
     parent: str | None = None
@@ -82,22 +87,30 @@ def details(ws: Workspace, label: str) -> Details:
     )
 
 
-def table(listings: list[Listing]) -> pa.Table:
-    """Listings with one plain value a cell, for a file."""
+def table(listings: list[Listing], least: int = 0) -> pa.Table:
+    """Listings with one plain value a cell, for a file. A count under `least` is left empty, with its trend."""
     columns = {
         name: [getattr(listing, name) for listing in listings]
-        for name in ("label_id", "label", "kind", "lasting", "users", "trend")
+        for name in ("label_id", "label", "kind", "lasting")
     }
+    columns["users"] = [x.users if x.users >= least else None for x in listings]
+    columns["trend"] = [x.trend if min(x.users, x.users_before) >= least else None for x in listings]
     for name, bound in {"ctr_lift": "value", "ctr_lift_low": "low", "ctr_lift_high": "high"}.items():
         columns[name] = [listing.lift and getattr(listing.lift, bound) for listing in listings]
     terms = [", ".join(listing.terms) for listing in listings]
     parents = pa.array([listing.parent for listing in listings], pa.string())
-    return pa.table(columns | {"terms": terms, "parent": parents})
+    return pa.table(
+        columns | {"terms": terms, "parent": parents, "verdict": [x.verdict.headline for x in listings]}
+    )
 
 
 def _listing(published: Publication, label: Label) -> Listing:
     row = published.evaluation[label.label_id]
-    lift = [row[column] for column in ("ctr_lift", "ctr_lift_low", "ctr_lift_high")]
+    bounds = [row[column] for column in ("ctr_lift", "ctr_lift_low", "ctr_lift_high")]
+    lift = None if None in bounds else intervals.Interval(*bounds)
+    users, then = published.population.ranking(label.label_id).members, published.held_out.facts
+    before = then.sizes.get(label.label_id, 0)
+    interest = verdicts.interest_lift(before, row["audience_searchers"], then.known_users, row["searchers"])
     return Listing(
         label_id=label.label_id,
         label=label.label,
@@ -105,9 +118,11 @@ def _listing(published: Publication, label: Label) -> Listing:
         lasting=label.lasting,
         advertiser=label.advertiser and not label.from_taxonomy,
         terms=list(label.description),
-        users=published.population.ranking(label.label_id).members,
-        trend=published.trends.get(label.label_id),
-        lift=None if None in lift else intervals.Interval(*lift),
+        users=users,
+        trend=users / before if before else None,
+        users_before=before,
+        verdict=verdicts.verdict(published, users, verdicts.ads_for([label.label]), lift, interest),
+        lift=lift,
         parent=published.labels[label.parent].label if label.parent else None,
         parent_id=label.parent,
     )

@@ -38,13 +38,17 @@ class Saved:
         object.__setattr__(self, "segment_id", self.segment_id or segment_id(self.name))
         if not self.name.strip() or len(self.name) > MAX_NAME or not self.name.isprintable():
             raise UserError(f"Give the audience a name of 1 to {MAX_NAME} characters, on one line.")
-        if not 0 <= self.control_share <= MAX_CONTROL_SHARE:
-            raise UserError(f"The control share must be from 0 to {MAX_CONTROL_SHARE} (half the audience).")
+        require_control_share(self.control_share)
 
     @property
     def revision(self) -> str:
         """Changes with every edit, so that an editor can say which state they saw."""
         return fingerprint(asdict(self))
+
+
+def require_control_share(share: float) -> None:
+    if not 0 <= share <= MAX_CONTROL_SHARE:
+        raise UserError(f"The control share must be from 0 to {MAX_CONTROL_SHARE} (half the audience).")
 
 
 def segment_id(name: str) -> str:

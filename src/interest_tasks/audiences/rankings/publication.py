@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, BacktestFacts, MemberFacts
 from interest_tasks.audiences.rankings.activity import Activity
 from interest_tasks.audiences.rankings.population import Population, Ranking
+from interest_tasks.audiences.rankings.traffic import Traffic
 from interest_tasks.errors import UserError
 from interest_tasks.evaluation import evaluate
 from interest_tasks.evaluation.artifacts import EVALUATION, Evaluation
@@ -88,15 +89,12 @@ class Publication:
         return self._read_population(self.held_out)
 
     @cached_property
-    def trends(self) -> dict[str, float]:
-        """Each label's share of all memberships, over its share when the held-out window began.
+    def traffic(self) -> Traffic:
+        return Traffic(self.ws, self.today)
 
-        Sizes alone would show nearly every label growing, since a longer history makes more members.
-        """
-        before = {label_id: size for label_id, size in self.held_out.facts.sizes.items() if size}
-        now = {label_id: self.population.ranking(label_id).members for label_id in before}
-        growth = sum(now.values()) / sum(before.values()) if any(now.values()) else 1
-        return {label_id: now[label_id] / size / growth for label_id, size in before.items()}
+    @cached_property
+    def backtest_traffic(self) -> Traffic:
+        return Traffic(self.ws, self.held_out)
 
     @cached_property
     def weekly(self) -> np.ndarray:
@@ -139,8 +137,11 @@ class Publication:
         if campaign not in self.campaigns:
             raise UserError(f"No ad of the campaign “{campaign}” was shown in the held-out window.")
 
-    def outcomes(self, kind: Literal["label", "campaign"], targets: Sequence[str]) -> np.ndarray:
-        """Three rows: the backtest users who saw an ad of any of these, their impressions and clicks."""
+    def outcomes(self, kind: Literal["label", "campaign", "search"], targets: Sequence[str]) -> np.ndarray:
+        """Three rows: the backtest users who saw an ad of any of these, their impressions and clicks.
+
+        With `search`, the first row is those who searched for any of these labels.
+        """
         impressions, clicks = np.zeros((2, self.held_out.facts.users), np.int32)
         for target in targets:
             users, *counts = self._outcomes_of(kind, target)

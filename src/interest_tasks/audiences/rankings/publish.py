@@ -7,9 +7,10 @@ import logging
 from datetime import date, timedelta
 from pathlib import Path
 
-from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, ActivityFacts, BacktestFacts, MemberFacts
+from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, BacktestFacts, MemberFacts
 from interest_tasks.audiences.rankings.population import NEVER
 from interest_tasks.audiences.rankings.publish_activity import write_activity
+from interest_tasks.audiences.rankings.publish_traffic import first_day, write_traffic
 from interest_tasks.evaluation import outcomes
 from interest_tasks.interests.artifacts import SCORES
 from interest_tasks.interests.model import Model
@@ -39,7 +40,7 @@ def write_rankings(ws: Workspace, plan_name: str) -> Manifest[MemberFacts]:
 
 def _inputs(ws: Workspace, plan: Plan) -> object:
     scores = [manifest.fingerprint for manifest in plan.shard_manifests(ws, SCORES)]
-    return {"stage": 3, "scores": scores, "log": plan.log.fingerprint}
+    return {"stage": 4, "scores": scores, "log": plan.log.fingerprint}
 
 
 def _publish_members(folder: Path, ws: Workspace, plan: Plan) -> MemberFacts:
@@ -49,7 +50,7 @@ def _publish_members(folder: Path, ws: Workspace, plan: Plan) -> MemberFacts:
         profile.attach(ws, con, plan)
         active_days = plan.settings.labels.active_days
         facts = write_members(folder, con, plan.version, plan.as_of, len(recent.days), active_days)
-    return facts.model_copy(update={"activity": _publish_activity(folder, ws, plan)})
+    return facts.model_copy(update=_publish_log(folder, ws, plan))
 
 
 def _publish_backtest(folder: Path, ws: Workspace, build: Plan) -> BacktestFacts:
@@ -57,16 +58,23 @@ def _publish_backtest(folder: Path, ws: Workspace, build: Plan) -> BacktestFacts
         outcomes.attach(ws, con, build.version)
         profile.attach(ws, con, build)
         facts = write_backtest(folder, con, build.as_of, build.until, profile.sizes(ws, build))
-    return facts.model_copy(update={"activity": _publish_activity(folder, ws, build)})
+    return facts.model_copy(update=_publish_log(folder, ws, build))
 
 
-def _publish_activity(folder: Path, ws: Workspace, plan: Plan) -> ActivityFacts:
-    """From the plan's whole history, which for a build ends where the held-out window begins."""
+def _publish_log(folder: Path, ws: Workspace, plan: Plan) -> dict[str, object]:
+    """Activity is from the plan's history, which for a build ends before the held-out window. Traffic goes on."""
     model = Model.open(ws, plan.version)
     with database.connect(ws) as con:
         plan.history.attach(con)
         profile.attach(ws, con, plan)
-        return write_activity(folder, con, plan.as_of, model.language, model.sensitive_keys)
+        activity = write_activity(folder, con, plan.as_of, model.language, model.sensitive_keys)
+    recent = plan.log.between(first_day(plan.as_of, with_totals=plan.kind == "assignment"), None)
+    search_days = [day.day for day in recent.stored if day.searches]
+    ad_days = recent.covered_days if recent.has_ads else []
+    with database.connect(ws) as con:
+        recent.attach(con)
+        traffic = write_traffic(folder, con, model, plan.as_of, search_days, ad_days)
+    return {"activity": activity, "traffic": traffic}
 
 
 def write_members(
@@ -85,11 +93,12 @@ def write_members(
 def write_backtest(
     folder: Path, con: Connection, as_of: date, until: date, sizes: dict[str, int]
 ) -> BacktestFacts:
-    """From the views `users`, `scores`, `label_outcomes` and `campaign_outcomes`."""
+    """From the views `users`, `scores`, `label_searchers`, `label_outcomes` and `campaign_outcomes`."""
     users = database.write_parquet(con, folder / "users.parquet", "audiences/rankings/backtest_users")
     pairs = _write_ranked_pairs(folder, con, as_of)
     rows = database.write_parquet(con, folder / "outcomes.parquet", "audiences/rankings/outcomes")
-    return BacktestFacts(as_of=as_of, until=until, users=users, pairs=pairs, outcomes=rows, sizes=sizes)
+    counts = {"users": users, "pairs": pairs, "outcomes": rows, "known_users": len(con.table("users"))}
+    return BacktestFacts(as_of=as_of, until=until, sizes=sizes, **counts)
 
 
 def _write_ranked_pairs(folder: Path, con: Connection, as_of: date) -> int:
