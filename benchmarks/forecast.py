@@ -129,8 +129,8 @@ def main() -> None:
     logging.disable()
     with tempfile.TemporaryDirectory() as scratch:
         for name in dict.fromkeys([*options.logs, *["real"] * bool(options.real)]):
-            folder = (options.keep or Path(scratch)) / name
-            log = options.real if name == "real" else folder / "log"
+            folder = (options.keep or Path(scratch)).resolve() / name
+            log = options.real.resolve() if name == "real" else folder / "log"
             if not log.exists():
                 simulate(log, SIMULATED[name])
             wanted = ("searches", "impressions", "ads")

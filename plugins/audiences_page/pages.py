@@ -85,9 +85,9 @@ class Page:
     def render(self, template: str, status: int = 200, /, **context: object) -> Response:
         return HTMLResponse(self.text(template, **context), status, HEADERS)
 
-    def next(self, path: str, done: str) -> Response:
+    def next(self, path: str, done: str, **query: object) -> Response:
         """Answer a change by sending the browser on, to a page that confirms it."""
-        return Response(status_code=204, headers=HEADERS | {"X-Next": self.url(path, done=done)})
+        return Response(status_code=204, headers=HEADERS | {"X-Next": self.url(path, done=done, **query)})
 
     def download(self, name: str, content: str | bytes) -> Response:
         disposition = {"Content-Disposition": f'attachment; filename="{name}"'}

@@ -41,6 +41,9 @@ class Draft(Request):
     """Only the name or the control share changes."""
     size: int | None = None
     campaign: str = ""
+    start: str = ""
+    end: str = ""
+    """The forecast's dates. They are not saved, only passed on to the card."""
     control_percent: float | None = None
     editing: str | None = None
     as_copy: bool = False
@@ -75,7 +78,7 @@ def save(page: PageDep, visitor: VisitorDep, draft: Draft) -> Response:
     is_new = not stored and not editing
     if draft.has_seen(stored) or (is_new and impact.size(page.ws, record).exported):
         saved.write(page.ws, record, over=stored, by=visitor.name)
-        return page.next(f"/saved/{record.segment_id}", "saved")
+        return page.next(f"/saved/{record.segment_id}", "saved", start=draft.start, end=draft.end)
     if opened:
         clash = "changed" if draft.opened_revision != opened.revision else None
     else:
