@@ -41,7 +41,7 @@ LABELS = 40
 def cut(folder: Path, sources: dict[str, str], last: date) -> Workspace:
     """A workspace that has run on the log up to `last`."""
     if not folder.exists():
-        folder.mkdir()
+        folder.mkdir(parents=True)
         kept = dict(sources)
         for name in kept.keys() - {"ads"}:
             kept[name] = str(folder / f"{name}.parquet")
