@@ -52,7 +52,7 @@ def test_reads_ids_as_people_save_them(tmp_path, content):
         "a\n\u200bsecret\n".encode(),
         "\ufeffa\n\ufeffsecret\n".encode(),
         b'["secret"]',
-        b'{"email": "secret"}\n',
+        b'{"name": "secret"}\n',
         b'{"user_id": ["secret", "b"]}\n',
         b'{"user_id": "a"}\nsecret\n{"user_id": "b"}\n',
         b"visitor_id,device_id\nsecret,b\n",
