@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from interest_tasks import settings
@@ -35,9 +36,20 @@ max_training_searches = 60_000  # A sample keeps the demo short.
 [audiences]
 export_to = "../exports"
 """
+_SHOP_SETTINGS = """
+[sources.events]
+path = "../logs/events/{date}.csv"
+
+[sources.items]
+path = "../logs/items.csv"
+
+[sources.identities]
+path = "../logs/identities.csv"
+"""
+SCENARIO = replace(DEMO, events=150_000)
 
 
-def prepare(folder: Path, scenario: Scenario = DEMO) -> Workspace:
+def prepare(folder: Path, scenario: Scenario = SCENARIO) -> Workspace:
     """Make whatever is missing of `logs/` and `workspace/` in the folder."""
     from interest_tasks.simulate.logs import simulate
 
@@ -45,7 +57,7 @@ def prepare(folder: Path, scenario: Scenario = DEMO) -> Workspace:
     if not (place / settings.FILE).exists():
         if folder.exists() and any(path != place for path in folder.iterdir()):
             raise UserError(f"{folder} holds other files. Give the demo an empty folder.")
-        Workspace.create(place, SETTINGS)
+        Workspace.create(place, SETTINGS + _SHOP_SETTINGS if scenario.events else SETTINGS)
     elif _MARK.encode() not in (place / settings.FILE).read_bytes():
         raise UserError(f"{place} is not the demo's workspace. Give the demo an empty folder.")
     if not (folder / "logs").exists():
@@ -82,7 +94,8 @@ def _save_audiences(ws: Workspace) -> None:
     ]
     first, second, third = (listing.label for listing in large[:3])
     definitions.save(ws, f"{first.title()} fans", f"{quote(first)} AND NOT {quote(second)}")
-    definitions.save(ws, "Spring campaign", f"{quote(second)} OR {quote(third)}", control_share=0.1)
+    spring = f"({quote(second)} OR {quote(third)}) AND NOT bought {quote(second)} in the last 7 days"
+    definitions.save(ws, "Spring campaign", spring, control_share=0.1)
 
 
 def _follow_with_assignment(airflow: Airflow, client: Client, dag_id: str, drain: bool = False) -> None:
