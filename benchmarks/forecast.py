@@ -22,7 +22,7 @@ import interest_tasks as it
 from benchmarks import harness
 from interest_tasks import pipeline
 from interest_tasks.audiences.define.expressions import quote
-from interest_tasks.audiences.rankings import publication
+from interest_tasks.audiences.rankings import publication, publish
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import AWKWARD, SMALL
 from interest_tasks.storage import pointers
@@ -50,7 +50,9 @@ def cut(folder: Path, sources: dict[str, str], last: date) -> Workspace:
             )
         harness.workspace(folder / "workspace", kept)
     ws = Workspace.open(folder / "workspace", [f"audiences.min_size={SMALLEST}"])
-    if not pointers.publication(ws):
+    if kept_plan := pointers.publication(ws):
+        publish.write_rankings(ws, kept_plan)
+    else:
         pipeline.run(ws, force=True)
     return ws
 

@@ -75,15 +75,24 @@ class Recount:
         totals = everyone["lead"].value_counts()
         week = totals.groupby(totals.index % 7).median() + 1
 
-        def worth(first, last, origin, decay):
-            return sum(week[(origin + lead) % 7] * lead**-decay for lead in range(first, last + 1))
+        busy = totals.sort_index() + 1
+        busy /= recent(busy, -HELD_OUT)
 
-        def early_share(decay):
-            return worth(1, 4, -HELD_OUT, decay) / worth(1, HELD_OUT, -HELD_OUT, decay)
+        def worth(curve, decay, first, last):
+            return sum(busy[lead - HELD_OUT] * curve(lead, decay) for lead in range(first, last + 1))
+
+        def stretch(curve, steepest):
+            def early_share(decay):
+                return worth(curve, decay, 1, 4) / worth(curve, decay, 1, HELD_OUT)
+
+            wanted = np.clip(share, early_share(0), early_share(steepest))
+            decay = optimize.brentq(lambda x: early_share(x) - wanted, 0, steepest)
+            ahead = sum(week[lead % 7] * curve(lead, decay) for lead in range(first, last + 1))
+            return ahead / week.mean() / worth(curve, decay, 1, HELD_OUT)
 
         then = by_day(earlier)
         early, seen = then.loc[1 - HELD_OUT : 4 - HELD_OUT].sum(), then.loc[1 - HELD_OUT :].sum()
-        share = np.clip((early + 20 * early_share(0)) / (seen + 20), early_share(0), early_share(1.5))
-        decay = optimize.brentq(lambda x: early_share(x) - share, 0, 1.5)
-        growth = recent(by_day(members), 0) / recent(then, -HELD_OUT)
-        return (seen + 0.5) * growth * worth(first, last, 0, decay) / worth(1, HELD_OUT, -HELD_OUT, decay)
+        later = everyone[everyone["user_id"].isin(self.known) & (everyone["lead"] > -HELD_OUT)]
+        share = (early + 50 * (later["lead"] <= 4 - HELD_OUT).mean()) / (seen + 50)
+        both = stretch(lambda lead, x: lead**-x, 2) * stretch(lambda lead, x: np.exp(-x * lead), 0.3)
+        return (seen + 0.5) * recent(by_day(members), 0) / recent(then, -HELD_OUT) * both**0.5

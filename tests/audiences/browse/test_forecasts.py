@@ -1,9 +1,12 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
 import interest_tasks as it
 from interest_tasks.audiences.rankings import publication
+from interest_tasks.audiences.rankings.publish_traffic import counted_days
+from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage.workspace import Workspace
 from tests.workspaces import rows
 
@@ -16,6 +19,13 @@ def test_an_ad_that_carries_two_wanted_labels_counts_once(built):
         for topics in ([one], [other], [one, other], [one, one])
     )
     assert twice == first < both < first + second
+
+
+def test_a_day_on_which_the_log_broke_off_is_left_out(built):
+    log = Log.read(built)
+    first, second, *others = log.stored
+    broken = replace(log, stored=(replace(first, searches=18), replace(second, covered=False), *others))
+    assert counted_days(broken) == (log.days[1:], log.days[2:])
 
 
 def test_an_audience_that_is_not_exported_has_no_forecast(built):

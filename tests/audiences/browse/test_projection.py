@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from interest_tasks.audiences.browse.projection import Cohort, project, week_shape
+from interest_tasks.audiences.browse import projection
+from interest_tasks.audiences.browse.projection import Cohort, Everyone, week_shape
 from interest_tasks.audiences.rankings import periods
 
 PAST, HELD_OUT = np.arange(-55, 1), np.arange(-27, 15)
@@ -18,6 +19,14 @@ def constant(leads, rate):
     return cohort(np.tile(rate(leads), (320, 1)), leads)
 
 
+def project(now, then, wanted, week, totals, share=1, busyness=None):
+    early, late = then.sums[1:].sum(axis=1)
+    busyness = week[then.leads % 7] if busyness is None else busyness
+    return projection.project(
+        now, then, wanted, Everyone(week, busyness, totals, early / (early + late)), share
+    )
+
+
 def days(first, last):
     return np.arange(first, last + 1)
 
@@ -27,17 +36,28 @@ def test_a_steady_audience_delivers_its_daily_rate_less_the_control():
     assert project(now, then, days(5, 14), FLAT, STEADY, 0.9).value == pytest.approx(8640, abs=2)
 
 
-def test_members_who_stop_coming_deliver_less_and_less():
-    now = constant(PAST, lambda x: 0 * x + 100)
-    then = constant(HELD_OUT, lambda x: np.where(x > 0, 100 / np.maximum(x, 1), 100))
-    for wanted in (days(1, 3), days(15, 28)):
-        expected = 320 * (100 / wanted).sum()
-        assert project(now, then, wanted, FLAT, STEADY).value == pytest.approx(expected, rel=0.01)
+@pytest.mark.parametrize("fading", [lambda x: 1000 / x**0.5, lambda x: 1000 * 0.9**x])
+def test_members_who_stop_coming_deliver_less_and_less(fading):
+    now = constant(PAST, lambda x: 0 * x + 1000)
+    then = constant(HELD_OUT, lambda x: np.where(x > 0, fading(np.maximum(x, 1)), 1000))
+    for wanted in (days(1, 7), days(8, 14)):
+        assert project(now, then, wanted, FLAT, STEADY).value == pytest.approx(
+            320 * fading(wanted).sum(), rel=0.01
+        )
+    later = project(now, then, days(15, 28), FLAT, STEADY)
+    assert later.low < 320 * fading(days(15, 28)).sum() < later.high < 320 * fading(days(1, 14)).sum()
 
 
 def test_days_that_the_sources_lack_do_not_count_as_quiet_ones():
     now, then = (constant(np.delete(x, [-2, -3, -20]), lambda x: 0 * x + 1) for x in (PAST, HELD_OUT))
     assert project(now, then, days(1, 7), FLAT, STEADY[3:]).value == pytest.approx(320 * 7, abs=1)
+
+
+def test_a_holiday_in_the_held_out_window_is_not_taken_for_decay():
+    busyness = np.where(HELD_OUT > 9, 1, 2)
+    now, then = constant(PAST, lambda x: 0 * x + 2), constant(HELD_OUT, lambda x: busyness)
+    said = project(now, then, days(15, 28), FLAT, STEADY, busyness=busyness)
+    assert said.value == pytest.approx(320 * 2 * 14, rel=0.001)
 
 
 def test_a_weekend_is_forecast_as_weekends_have_been():

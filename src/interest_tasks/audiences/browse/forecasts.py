@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from interest_tasks.audiences.browse import projection
-from interest_tasks.audiences.browse.projection import Cohort, Range
+from interest_tasks.audiences.browse.projection import Cohort, Everyone, Range
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.audiences.rankings.traffic import ADS, SEARCHES
 from interest_tasks.errors import UserError
@@ -76,7 +76,10 @@ def forecast(
             for traffic, chosen in ((today, members), (backtest, earlier_members))
         )
         week = projection.week_shape(today.totals([whole]), (now.weekday + now.leads) % 7)
-        return projection.project(now, then, np.arange(first, last + 1), week, today.totals(topics), share)
+        everyone = Everyone(
+            week, backtest.totals([whole]) + 1, today.totals(topics), backtest.early_share(whole)
+        )
+        return projection.project(now, then, np.arange(first, last + 1), everyone, share)
 
     ads = project([ADS], ADS)
     some = project(relevant, ADS) if ads and relevant else None

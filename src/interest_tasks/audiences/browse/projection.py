@@ -5,6 +5,7 @@ is read from the same audience as it stood before the held-out window. Days are 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,10 +17,11 @@ from interest_tasks.interests.parameters import MIN_PEOPLE
 
 LEVEL = 0.8
 """The share of ranges that should hold the outcome."""
-DECAYS = np.linspace(0, 1.5, 31)
-"""Traffic falls with the lead to one of these powers. At 0 it is steady."""
-STEADY_COUNT = 20
-"""So many made-up steady events keep a handful of real ones from setting the decay."""
+DECAYS = np.linspace(0, 1, 41)[:, None]
+CURVES = (lambda leads: leads ** (-2 * DECAYS), lambda leads: np.exp(-0.3 * DECAYS * leads))
+"""Decays x leads, from steady traffic to a steep fall. Interest fades by a power, and cookies exponentially."""
+BORROWED_EVENTS = 50
+"""So many events that fall off as everyone's did keep an audience's own handful from setting its decay."""
 
 
 class Range(NamedTuple):
@@ -49,6 +51,18 @@ class Cohort:
         return np.count_nonzero(self.sums[0]) >= MIN_PEOPLE
 
 
+@dataclass(frozen=True)
+class Everyone:
+    week: np.ndarray
+    """From `week_shape`."""
+    busyness: np.ndarray
+    """The traffic on each of the backtest's `Cohort.leads`, so that a holiday in it is not taken for decay."""
+    totals: np.ndarray
+    """The traffic that is forecast, on each of today's `Cohort.leads`."""
+    early_share: float
+    """Of what the backtest's users did in the held-out window, the share in its first half."""
+
+
 def week_shape(totals: np.ndarray, weekdays: np.ndarray) -> np.ndarray:
     """Each weekday's traffic over that of an average day. It takes two of each to tell."""
     if np.bincount(weekdays, minlength=7).min() < 2:
@@ -58,25 +72,18 @@ def week_shape(totals: np.ndarray, weekdays: np.ndarray) -> np.ndarray:
 
 
 def project(
-    now: Cohort, then: Cohort, wanted: np.ndarray, week: np.ndarray, totals: np.ndarray, share: float = 1
+    now: Cohort, then: Cohort, wanted: np.ndarray, everyone: Everyone, share: float = 1
 ) -> Range | None:
-    """The traffic of a `share` of `now` on the `wanted` leads. `totals` are everyone's, on `now.leads`."""
+    """The traffic of a `share` of `now` on the `wanted` leads."""
     held_out = then.leads[then.leads > 0]
     if not (len(held_out) and now.is_large_enough and then.is_large_enough):
         return None
 
-    def exposure(cohort: Cohort, leads: np.ndarray) -> np.ndarray:
-        """How many days these are worth at each decay."""
-        return leads ** -DECAYS[:, None] @ week[(cohort.weekday + leads) % 7]
-
-    early_days, late_days = (exposure(then, then.leads[half > 0]) for half in periods.weights(then.leads)[1:])
     # The first of each is for all the groups, and each of the others leaves one out.
     daily, early, late = (x.sum() - np.append(0, x) for x in (then.daily, *then.sums[1:]))
-    early_share = early_days / (early_days + late_days)
-    seen_share = (early + STEADY_COUNT * early_share[0]) / (early + late + STEADY_COUNT)
-    stretch = np.interp(seen_share, early_share, exposure(now, wanted) / (early_days + late_days))
-    if not late_days.any():  # One held-out day says nothing of decay.
-        stretch[:] = exposure(now, wanted)[0] / early_days[0]
+    early_share = (early + BORROWED_EVENTS * everyone.early_share) / (early + late + BORROWED_EVENTS)
+    slow, fast = (_stretch(curve, now, then, wanted, everyone, early_share) for curve in CURVES)
+    stretch = np.sqrt(slow * fast)
     followed = (early + late + 0.5) / daily
     size = share * now.daily.sum()
     value = size * followed[0] * stretch[0]
@@ -85,11 +92,32 @@ def project(
     of_the_past = max(_jackknife(followed * stretch), 1 / count)
     # Fewer users, or fewer days, scatter more than those did.
     of_the_future = max(_jackknife(followed), 1 / count) * max(count / value, daily[0] / size)
-    level = totals / week[(now.weekday + now.leads) % 7]
+    level = everyone.totals / everyone.week[(now.weekday + now.leads) % 7]
     of_the_times = _drift(level, now.leads, wanted) + _drift(level, now.leads, held_out)
+    of_the_curve = math.log(slow[0] / stretch[0]) ** 2
     quantile = special.stdtrit(np.count_nonzero(then.sums[0]) - 1, (1 + LEVEL) / 2)
-    margin = math.exp(quantile * math.sqrt(math.log1p(of_the_past + of_the_future) + of_the_times))
+    margin = math.exp(
+        quantile * math.sqrt(math.log1p(of_the_past + of_the_future) + of_the_times + of_the_curve)
+    )
     return Range(round(value), math.floor(value / margin), math.ceil(value * margin))
+
+
+def _stretch(
+    curve: Callable[[np.ndarray], np.ndarray],
+    now: Cohort,
+    then: Cohort,
+    wanted: np.ndarray,
+    everyone: Everyone,
+    early_share: np.ndarray,
+) -> np.ndarray:
+    """The wanted days' traffic over the held-out days', at the decay that gives the first half this share."""
+    recent, *halves = periods.weights(then.leads)
+    busy = everyone.busyness / np.average(everyone.busyness, weights=recent)
+    early, late = (curve(then.leads[half > 0]) @ busy[half > 0] for half in halves)
+    stretches = curve(wanted) @ everyone.week[(now.weekday + wanted) % 7] / (early + late)
+    if not late.any():  # One held-out day says nothing of decay.
+        return np.full(len(early_share), stretches[0])
+    return np.interp(early_share, early / (early + late), stretches)
 
 
 def _jackknife(estimates: np.ndarray) -> float:

@@ -10,7 +10,7 @@ from pathlib import Path
 from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, BacktestFacts, MemberFacts
 from interest_tasks.audiences.rankings.population import NEVER
 from interest_tasks.audiences.rankings.publish_activity import write_activity
-from interest_tasks.audiences.rankings.publish_traffic import first_day, write_traffic
+from interest_tasks.audiences.rankings.publish_traffic import counted_days, first_day, write_traffic
 from interest_tasks.evaluation import outcomes
 from interest_tasks.interests.artifacts import SCORES
 from interest_tasks.interests.model import Model
@@ -40,7 +40,7 @@ def write_rankings(ws: Workspace, plan_name: str) -> Manifest[MemberFacts]:
 
 def _inputs(ws: Workspace, plan: Plan) -> object:
     scores = [manifest.fingerprint for manifest in plan.shard_manifests(ws, SCORES)]
-    return {"stage": 4, "scores": scores, "log": plan.log.fingerprint}
+    return {"stage": 5, "scores": scores, "log": plan.log.fingerprint}
 
 
 def _publish_members(folder: Path, ws: Workspace, plan: Plan) -> MemberFacts:
@@ -69,11 +69,9 @@ def _publish_log(folder: Path, ws: Workspace, plan: Plan) -> dict[str, object]:
         profile.attach(ws, con, plan)
         activity = write_activity(folder, con, plan.as_of, model.language, model.sensitive_keys)
     recent = plan.log.between(first_day(plan.as_of, with_totals=plan.kind == "assignment"), None)
-    search_days = [day.day for day in recent.stored if day.searches]
-    ad_days = recent.covered_days if recent.has_ads else []
     with database.connect(ws) as con:
         recent.attach(con)
-        traffic = write_traffic(folder, con, model, plan.as_of, search_days, ad_days)
+        traffic = write_traffic(folder, con, model, plan.as_of, *counted_days(recent))
     return {"activity": activity, "traffic": traffic}
 
 

@@ -1,5 +1,6 @@
 """How much each user searched, and which ads they saw: the files that forecasts read."""
 
+import statistics
 from collections.abc import Sequence
 from datetime import date, timedelta
 from pathlib import Path
@@ -9,11 +10,14 @@ import pyarrow as pa
 from interest_tasks.audiences.artifacts import TrafficFacts
 from interest_tasks.audiences.rankings import periods
 from interest_tasks.interests.model import Model
+from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import database
 from interest_tasks.storage.database import Connection
 
 TOTALS_DAYS = 84
 """How far back everyone's daily totals go. Forecasts are tried out on them."""
+OUTAGE = 0.2
+"""A day with under this share of the usual searches is left out."""
 KEYWORDS_AT_ONCE = 500_000
 _AD_LABELS = pa.schema({"ad_id": pa.string(), "label_id": pa.string()})
 _PERIODS = pa.schema({"day": pa.date32(), "recent": pa.int32(), "early": pa.int32(), "late": pa.int32()})
@@ -45,6 +49,13 @@ def write_traffic(
 
 def first_day(as_of: date, with_totals: bool) -> date:
     return as_of - timedelta((TOTALS_DAYS if with_totals else periods.RECENT_DAYS) - 1)
+
+
+def counted_days(log: Log) -> tuple[list[date], list[date]]:
+    """The days that count for searches, and for ads. On the others the log broke off, not the traffic."""
+    usual = statistics.median([day.searches for day in log.stored if day.searches] or [1])
+    whole = [day for day in log.stored if day.searches >= OUTAGE * usual]
+    return [day.day for day in whole], [day.day for day in whole if day.covered] if log.has_ads else []
 
 
 def _ad_labels(con: Connection, model: Model) -> pa.Table:

@@ -56,6 +56,11 @@ class Traffic:
         leads = self.leads(topics[0])
         return sum((self._totals.get(topic, 0) for topic in topics), np.zeros(len(leads)))
 
+    def early_share(self, topic: str) -> float:
+        """Of a backtest's held-out traffic, the share in the first half."""
+        early, late = (int(column.sum()) for column in self._rows(topic)[3:])
+        return (early + 1) / (early + late + 2)
+
     @cached_property
     def _first_of_group(self) -> np.ndarray:
         return (np.arange(GROUPS) * self.manifest.facts.users // GROUPS).astype(np.int32)
