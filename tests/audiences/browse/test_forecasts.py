@@ -7,7 +7,6 @@ import interest_tasks as it
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.audiences.rankings.publish_traffic import counted_days
 from interest_tasks.sessions.snapshot import Log
-from interest_tasks.storage.workspace import Workspace
 from tests.workspaces import rows
 
 
@@ -45,7 +44,7 @@ def test_impossible_dates_are_refused(built, start, end, message):
 
 
 def test_a_saved_audience_keeps_its_campaign_until_it_is_cleared(workspace):
-    ws = Workspace.open(workspace.root)
+    ws = workspace
     [(campaign,)] = rows(ws, "SELECT mode(campaign) FROM impressions JOIN ads USING (ad_id)")
     it.save(ws, "Riders", "cycling", campaign=campaign)
     assert it.estimate(ws, it.save(ws, "Riders", "cycling OR golf", replace=True)).campaign == campaign
