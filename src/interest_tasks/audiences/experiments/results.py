@@ -14,9 +14,9 @@ from interest_tasks.audiences.experiments.artifacts import Experiment
 from interest_tasks.audiences.experiments.inference import Effect, Stratum
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import database
-from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.artifacts import Manifest, fingerprint
 from interest_tasks.storage.scans import tagged, view_select
-from interest_tasks.storage.workspace import Workspace
+from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
 
 FEW = 5
 """What fewer people than this did is for operators."""
@@ -74,6 +74,10 @@ class Result:
         return notes
 
 
+_latest: dict[str, tuple[str, Result]] = {}
+"""By segment id, the last result and a fingerprint of its inputs: a page and its card ask for the same one."""
+
+
 def of(ws: Workspace, audience: Saved) -> Result | None:
     """None unless the audience has been exported with a control share."""
     return next(iter(results(ws, audience.segment_id)), None)
@@ -85,10 +89,17 @@ def results(ws: Workspace, segment_id: str | None = None) -> list[Result]:
     if not wanted:
         return []
     log = Log.read(ws, later_events=True)
-    with database.connect(ws) as con:
-        actions.attach(ws, con, log.between(min(x.facts.phases[0].first_day for x in wanted.values()), None))
-        attach_sides(ws, con, wanted)
-        return [_result(ws, con, name, one, log.days or [date.min]) for name, one in wanted.items()]
+    shared = [ws.location, log.fingerprint, ws.read(ERASURE_MARK), actions.measures(ws)]
+    inputs = {name: fingerprint([shared, one.folder, one.facts]) for name, one in wanted.items()}
+    if stale := {name: one for name, one in wanted.items() if _latest.get(name, [None])[0] != inputs[name]}:
+        with database.connect(ws) as con:
+            actions.attach(
+                ws, con, log.between(min(x.facts.phases[0].first_day for x in stale.values()), None)
+            )
+            attach_sides(ws, con, stale)
+            for name, one in stale.items():
+                _latest[name] = inputs[name], _result(ws, con, name, one, log.days or [date.min])
+    return [_latest[name][1] for name in wanted]
 
 
 def attach_sides(ws: Workspace, con: database.Connection, stored: Mapping[str, Manifest[Experiment]]) -> None:
