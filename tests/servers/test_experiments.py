@@ -1,4 +1,7 @@
 """An audience's experiment in Chromium. Its figures are worked out again from the views."""
+# ruff: noqa: F811
+
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -13,7 +16,7 @@ pytestmark = pytest.mark.servers
 expect.set_options(timeout=60_000)
 
 
-def test_a_seller_reads_what_the_campaign_added_on_the_page_and_the_card(browse, after_launch):  # noqa: F811
+def test_a_seller_reads_what_the_campaign_added_on_the_page_and_the_card(browse, after_launch):
     people, page = recompute.by_person(after_launch.ws), browse(after_launch.ws, "/saved/campers")
     for measure in ("clicks", "purchases", "revenue"):
         expected = recompute.figures(people, measure)
@@ -31,14 +34,18 @@ def test_a_seller_reads_what_the_campaign_added_on_the_page_and_the_card(browse,
     expect(page.locator("#overlap")).to_contain_text(
         f"sitters ({recompute.reached(after_launch.ws, people, 'Sitters')})"
     )
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) == 1
 
 
 def test_a_seller_plans_a_test_and_only_an_operator_sees_what_a_few_people_did(
     browse, before_launch, tmp_path
-):  # noqa: F811
+):
     shop = before_launch.copy(tmp_path)
     it.save(shop.ws, "Campers", "tent", control_share=0.1)
     page = browse(shop.ws, "/saved/campers", width=390)
+    least = page.locator("#outlook tbody td").first.inner_text()
+    builder = browse(shop.ws, "/builder?expression=tent")
+    expect(builder.locator("#detectable")).to_contain_text(f"7 days could prove a lift of {least} in clicks")
     expect(page.locator("#outlook tbody th")).to_have_text(["10% now", "20%", "50%"])
     expect(page.locator("#experiment .badge").first).to_have_text("not started")
 

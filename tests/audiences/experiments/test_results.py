@@ -13,6 +13,7 @@ from interest_tasks.audiences.experiments import inference, planning, results
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.operations.privacy import erasure, retention
 from interest_tasks.sessions.refresh import refresh
+from interest_tasks.storage.database import connect, query
 from interest_tasks.storage.workspace import Workspace
 from tests.audiences.experiments import recompute
 from tests.audiences.experiments.conftest import LAUNCH
@@ -83,8 +84,19 @@ def test_before_launch_it_says_what_could_be_detected_and_who_would_be_reached(b
         "all": waiting.control_users
     }
     assert set(view(ws).values()) == {(waiting.treated_users, waiting.control_users, None, None, None)}
-    shop.live(7, lift=1)
-    assert all(low < 1 < high for *_, low, high in view(ws).values())
+
+
+def test_200_segments_with_no_campaign_claim_an_effect_about_one_time_in_twenty(after_launch):
+    people = recompute.by_person(after_launch.ws).query("side == 'treated'")
+    numbers, claims = np.arange(len(people)), []
+    with connect() as con:
+        con.register("activity", pd.DataFrame({"user_id": people.index, "user_number": numbers}))
+        for n in range(200):
+            held = query(con, "audiences/activity/control_group", segment_id=f"s{n}", control_share=0.2)
+            control = np.isin(numbers, held.fetchall())
+            strata = (inference.Stratum(numbers, control, people[x].to_numpy()) for x in people.columns[1:])
+            claims += [inference.effect([one]).is_clear for one in strata]
+    assert np.mean(claims) == pytest.approx(0.05, abs=0.03)
 
 
 def test_leavers_stay_and_newcomers_count_only_from_their_own_entry(shop):

@@ -12,14 +12,12 @@ from interest_tasks.audiences.define.saved import Saved
 from interest_tasks.audiences.experiments import actions, inference, sides
 from interest_tasks.audiences.experiments.artifacts import Experiment
 from interest_tasks.audiences.experiments.inference import Effect, Stratum
+from interest_tasks.reports.html import FEW
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import database
 from interest_tasks.storage.artifacts import Manifest, fingerprint
 from interest_tasks.storage.scans import tagged, view_select
 from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
-
-FEW = 5
-"""What fewer people than this did is for operators."""
 
 
 @dataclass(frozen=True)
