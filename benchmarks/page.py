@@ -33,9 +33,13 @@ from interest_tasks.audiences.rankings.publish_activity import write_activity
 from interest_tasks.audiences.rankings.publish_traffic import write_traffic
 from interest_tasks.evaluation.artifacts import EVALUATION, Evaluation
 from interest_tasks.interests.artifacts import LABELS, LabelFacts
+from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.label import Label, label_id
 from interest_tasks.interests.labels.sensitive import listed
 from interest_tasks.interests.model import Model
+from interest_tasks.interests.plan import Plan
+from interest_tasks.sessions.snapshot import Log
+from interest_tasks.settings.pinned import InterestSettings
 from interest_tasks.storage import database, pointers
 from interest_tasks.storage.workspace import Workspace
 
@@ -159,6 +163,23 @@ def make_workspace(folder: Path, users: int) -> Workspace:
             "Publish the backtest's rankings",
             lambda: ws.commit(BACKTEST.at(VERSION), 0, write_backtest),
         )
+    # The page reads links between devices, and held-out purchases, from a plan's log. This one is empty.
+    build = Plan(
+        name=VERSION,
+        kind="build",
+        version=VERSION,
+        corpus=VERSION,
+        until=TODAY,
+        as_of=TODAY,
+        historic=False,
+        previous=None,
+        kept=[],
+        settings=InterestSettings.of(ws.settings),
+        edits=Edits(),
+        log=Log.read(ws),
+        shards=1,
+    ).store(ws)
+    build.model_copy(update={"name": "today", "kind": "assignment"}).store(ws)
     pointers.set_publication(ws, "today")
     for n in range(20):
         definitions.save(
