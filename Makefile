@@ -9,7 +9,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("interest-tasks needs Python 3.11 to 3.14. Name one: make PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv
-	$(PIP) --editable '.[dev,s3,celery,delta,postgres]'
+	$(PIP) --editable '.[dev,s3,celery,delta,postgres,redis]'
 	touch $@
 
 demo: install

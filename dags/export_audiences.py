@@ -1,17 +1,33 @@
 """Export the saved audiences now, from the current publication.
 
-The Audiences page triggers this. `assign_interests` does the same after each publication. Audiences go to
-`audiences.export_to`, whole and as numbered additions and removals.
+The Audiences page triggers this. `assign_interests` does the same after each publication. Each audience goes to
+the destinations that were chosen for it, and is emptied wherever it no longer goes.
 
 ### If it fails
 
-Its log names each audience that could not be exported, and why. The others went out. Mend the audience on
-the Audiences page, and trigger this again.
+Its log names each audience and destination that could not be exported, and why. All else went out. Mend the
+audience on the Audiences page, or the destination's server or Connection, and trigger this again.
 """
 
-# Keep this comment: DAG discovery skips any file that lacks the word "airflow".
+from airflow.sdk import Param, task
+
 from interest_tasks import pipeline
 from interest_tasks.runtime import wiring
 
-with wiring.define("export_audiences", __doc__, schedule=None) as dag:
-    wiring.as_task(pipeline.EXPORT)()
+ONLY = Param(
+    None,
+    type=["null", "array"],
+    items={"type": "string"},
+    title="Destinations",
+    description="Bring only these up to date, one name a line. Empty: all.",
+)
+
+with wiring.define("export_audiences", __doc__, schedule=None, params={"destinations": ONLY}) as dag:
+
+    @task
+    def export_saved() -> None:
+        """Calls `interest_tasks.audiences.export.exports.export_saved`."""
+        with wiring.workspace() as ws:
+            pipeline.EXPORT(ws, wiring.params()["destinations"] or ())
+
+    export_saved()

@@ -6,7 +6,7 @@ COPY dags /source/dags
 COPY plugins /source/plugins
 COPY sql /source/sql
 COPY src /source/src
-RUN pip install --no-cache-dir -c /source/constraints.txt "/source[celery,s3,delta,postgres]" \
+RUN pip install --no-cache-dir -c /source/constraints.txt "/source[celery,s3,delta,postgres,redis]" \
     && useradd --create-home --uid 50000 airflow
 
 USER airflow

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from interest_tasks import pipeline
 from interest_tasks.resources import ROOT
 from interest_tasks.settings import Settings
+from interest_tasks.settings.audiences import Destination
 from interest_tasks.settings.logs import Columns, Source
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import DEMO
@@ -62,4 +63,5 @@ def settings_rows(model, prefix=""):
 def test_every_setting_is_listed_with_its_default_and_meaning():
     listed = (ROOT / "docs" / "configuration.md").read_text().splitlines()
     expected = [*settings_rows(Settings), *settings_rows(Source), *settings_rows(Columns, "columns.")]
+    expected += settings_rows(Destination)
     assert sorted(line for line in listed if line.startswith("| `")) == sorted(expected)

@@ -13,7 +13,7 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 
 from interest_tasks.audiences import curation
-from interest_tasks.audiences.define import expressions
+from interest_tasks.audiences.define import choices, expressions
 from interest_tasks.audiences.experiments import planning, results
 from interest_tasks.errors import UserError
 from interest_tasks.reports import html
@@ -78,6 +78,8 @@ class Page:
             "visitor": self.visitor,
             "section": path.strip("/").partition("/")[0] or "labels",
             "labels_are_live": lambda: curation.is_live(self.ws),
+            "destinations": lambda: self.ws.settings.audiences.every_destination,
+            "chosen": lambda audience: choices.made(self.ws.settings.audiences, audience),
             "done": self.request.query_params.get("done"),
         }
         return TEMPLATES.get_template(template).render(shared | context)

@@ -20,7 +20,7 @@ _DELETED_SHOWN = 5
 def listing(page: PageDep) -> Response:
     published = publication.load(page.ws)
     # One that is still live is always shown. The others are there to be restored.
-    gone = [one for n, one in enumerate(overview.deleted(page.ws)) if one.export.live or n < _DELETED_SHOWN]
+    gone = [one for n, one in enumerate(overview.deleted(page.ws)) if one.exports or n < _DELETED_SHOWN]
     context = {"entries": overview.entries(page.ws), "deleted": gone, "run": runs.unsettled(EXPORT_DAG)}
     return page.render("saved.html", published=published, settings=page.ws.settings.audiences, **context)
 
@@ -59,6 +59,6 @@ def download_members(page: PageDep, segment_id: str, control: bool = False) -> R
 @router.post("/exports")
 def export(page: PageDep, visitor: VisitorDep) -> Response:
     visitor.require_trigger(EXPORT_DAG)
-    files.destination(page.ws)
+    files.require_destination(page.ws)
     runs.start(visitor, EXPORT_DAG)
     return page.next("/saved", "exporting")

@@ -4,11 +4,12 @@ A change is first answered with its review. That form sends it again with the re
 made only if that revision is still the stored one.
 """
 
+import json
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, Field, Json
+from pydantic import BaseModel, Field, Json, model_validator
 
 from interest_tasks.audiences import impact
 from interest_tasks.audiences.browse import overview
@@ -38,7 +39,7 @@ class Draft(Request):
     weights: Json[Weights] | None = None
     """The lookalike that was shown, in place of an expression."""
     same_rule: bool = False
-    """Only the name or the control share changes."""
+    """Only the name, the control share or the destinations change."""
     size: int | None = None
     campaign: str = ""
     start: str = ""
@@ -50,19 +51,36 @@ class Draft(Request):
     opened_revision: str | None = None
     opened_percent: float = 0
     """What the form began with."""
+    destinations: Json[dict[str, str]] | None = None
+    """None if the form offers no choice."""
+    opened_destinations: Json[dict[str, str]] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_destinations(cls, fields: Any) -> Any:
+        """The form has a box `to.NAME` and a field `id.NAME` for each. A review sends them on as one."""
+        if not isinstance(fields, dict) or "opened_destinations" not in fields:
+            return fields
+        names = (field.removeprefix("to.") for field in fields if field.startswith("to."))
+        ticked = {name: str(fields.get(f"id.{name}", "")).strip() for name in names}
+        return {"destinations": json.dumps(ticked), **fields}
 
     def record(self, page: Page, stored: Saved | None) -> Saved:
-        # A share that the seller left alone must not undo one that someone else has set.
+        # What the seller left alone must not undo what someone else has set.
         keeps_share = self.control_percent is None or (stored and self.control_percent == self.opened_percent)
         share = None if keeps_share else (self.control_percent or 0) / 100
+        chosen = None if stored and self.destinations == self.opened_destinations else self.destinations
         if not self.same_rule:
             rule = Definition(self.weights) if self.weights else self.expression
-            record = definitions.draft(page.ws, self.name, rule, self.size, share, stored)
+            record = definitions.draft(page.ws, self.name, rule, self.size, share, stored, chosen)
             return definitions.for_campaign(page.ws, record, self.campaign)
         if not stored or stored.segment_id != self.editing:
             raise UserError("This audience has been deleted. It can be restored from the list under Saved.")
         return replace(
-            stored, name=self.name.strip(), control_share=stored.control_share if share is None else share
+            stored,
+            name=self.name.strip(),
+            control_share=stored.control_share if share is None else share,
+            destinations=stored.destinations if chosen is None else chosen,
         )
 
 
@@ -76,7 +94,7 @@ def save(page: PageDep, visitor: VisitorDep, draft: Draft) -> Response:
     record = draft.record(page, stored)
     saved.require_free_name(page.ws, record)
     is_new = not stored and not editing
-    if draft.has_seen(stored) or (is_new and impact.size(page.ws, record).exported):
+    if draft.has_seen(stored) or (is_new and impact.size(page.ws, record).reaches_all):
         saved.write(page.ws, record, over=stored, by=visitor.name)
         return page.next(f"/saved/{record.segment_id}", "saved", start=draft.start, end=draft.end)
     if opened:

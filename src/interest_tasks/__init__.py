@@ -42,5 +42,6 @@ __all__ = [  # noqa: F405
     "rename_saved",
     "save",
     "saved_audiences",
+    "send_to",
     "sql",
 ]

@@ -16,6 +16,7 @@ from interest_tasks.audiences.define.saved import audiences as saved_audiences
 from interest_tasks.audiences.define.saved import delete as delete_saved
 from interest_tasks.audiences.define.saved import read as read_saved
 from interest_tasks.audiences.define.saved import rename as rename_saved
+from interest_tasks.audiences.define.saved import send_to
 from interest_tasks.audiences.export.exports import export_saved
 from interest_tasks.audiences.export.members import members
 from interest_tasks.clicks.ads.ranker import rank_ads

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from interest_tasks.settings.audiences import Format
+from interest_tasks.settings.audiences import FILES, Destination, Format
 from interest_tasks.storage.artifacts import Artifact, Facts
 
 
@@ -52,6 +52,9 @@ class BacktestFacts(RankingFacts):
 class Route(Facts):
     """Where a segment goes, and in which format. What may be None was not recorded in format 1."""
 
+    name: str = FILES
+    to: Destination | None = None
+    """A named destination's settings, by which it is emptied once it is taken out of them."""
     format: Format
     export_to: str | None = None
     """As the setting gave it, so perhaps relative to the workspace."""
@@ -61,17 +64,22 @@ class Route(Facts):
 
 
 class Delivery(Route):
+    audience: str | None = None
+    """The own segment id of the saved audience that was last sent."""
     number: int = 0
     size: int = 0
-    """In people. `added` and `removed` count their devices."""
+    """In people. `added` and `removed` count their ids."""
     added: int = 0
     removed: int = 0
     full: bool | None = None
     """Whether it adds every member again. None in format 1, and before the first delivery."""
+    last_full: float = 0
+    """When every member was last added, in seconds since 1970."""
 
 
 MEMBERS = Artifact("publications/{}/members", MemberFacts)
 BACKTEST = Artifact("publications/{}/backtest", BacktestFacts)
 DELIVERY = Artifact("exports/{}", Delivery)
+"""By the key of a slot."""
 RECEIPT = ".delivery"
 """In a segment's folder: the last delivery's number and sender, as consumers delete the files they load."""

@@ -1,16 +1,17 @@
 """What an edit would do to each saved audience: its size before and after, and whether that empties it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from interest_tasks.audiences import trial
-from interest_tasks.audiences.define import definitions, references, saved
+from interest_tasks.audiences.define import choices, definitions, references, saved
 from interest_tasks.audiences.define.definitions import Definition
 from interest_tasks.audiences.define.expressions import EVENTS
 from interest_tasks.audiences.define.saved import Saved
-from interest_tasks.audiences.export import deliveries, members
+from interest_tasks.audiences.export import members, slots
+from interest_tasks.audiences.export.status import Board
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.errors import UserError
@@ -26,6 +27,12 @@ class Size:
     users: int
     exported: int
     """Those outside the control group, or 0 if they are fewer than the minimum."""
+    partly: dict[str, int] = field(default_factory=dict)
+    """The same at each destination that takes ids which not everyone has."""
+
+    @property
+    def reaches_all(self) -> bool:
+        return bool(self.exported) and all(self.partly.values())
 
 
 @dataclass(frozen=True)
@@ -35,14 +42,16 @@ class Impact:
     after: Size | None
     """None where the audience is not there, or lacks a label or an audience that it uses."""
     live: int
-    """How many users its destination holds now."""
+    """The most users that any of its destinations holds now."""
     certainty: Literal["exact", "estimate", "unknown"] = "exact"
     """Of `after`. A large log is sampled. Only publishing tells for the paper's method, or for rules on events."""
     deleted: bool = False
+    taken_off: dict[str, int] = field(default_factory=dict)
+    """How many users are live wherever it would no longer go."""
 
     @property
     def unchanged(self) -> bool:
-        return self.before == self.after and self.certainty == "exact"
+        return self.before == self.after and self.certainty == "exact" and not self.taken_off
 
     @property
     def stops(self) -> bool:
@@ -54,6 +63,8 @@ class Impact:
         if not self.after:
             return False
         had = self.before or Size(self.live, self.live)
+        if any(had.partly.get(name) and not left for name, left in self.after.partly.items()):
+            return True
         return bool(had.users and not self.after.users) or bool(had.exported and not self.after.exported)
 
     def warning(self, min_size: int) -> str:
@@ -65,7 +76,12 @@ class Impact:
         if self.after and not self.after.exported and self.after != self.before:
             why = f"Under {min_size:,} users are left to export"
             return f"{why}, so nothing goes out." + (live and f"{live} are removed by the next export.")
-        return ""
+        short = [name for name, left in self.after.partly.items() if not left] if self.after else []
+        notes = [f"Under {min_size:,} users have an id that {name} takes, so it gets none." for name in short]
+        notes += [
+            f"The next export removes the {n:,} users of {where}." for where, n in self.taken_off.items()
+        ]
+        return " ".join(notes if self.after != self.before or self.taken_off else [])
 
 
 def size(ws: Workspace, audience: Saved) -> Size:
@@ -78,11 +94,15 @@ def of_saving(ws: Workspace, before: Saved | None, after: Saved | None) -> list[
     published, stored, edited = publication.load(ws), saved.audiences(ws), after or before
     assert edited
     references.require_sound(stored, edited.segment_id, after)
-    drafts = {edited.segment_id: after}
+    if after:
+        choices.require_sound(ws.settings.audiences, after, before, stored)
+    drafts, board = {edited.segment_id: after}, Board(ws)
 
     def between(old: Saved | None, new: Saved | None, shown: Saved) -> Impact:
         sizes = _size_if_defined(ws, published, old), _size_if_defined(ws, published, new, drafts)
-        return Impact(shown.name, *sizes, deliveries.live_size(ws, shown.segment_id), deleted=not new)
+        live, claimed = board.live(shown.segment_id), slots.claimed(ws, shown)
+        off = {f"{s.segment_id} at {s.destination}": n for s, n in live.items() if s not in claimed}
+        return Impact(shown.name, *sizes, max(live.values(), default=0), deleted=not new, taken_off=off)
 
     def builds_on_it(one: Saved) -> bool:
         found = _defined(published, one) or _defined(published, one, drafts)
@@ -98,7 +118,9 @@ def of_labels(ws: Workspace, labels: list[Label] | None) -> list[Impact]:
         return []
     published = publication.load(ws)
     tried = trial.of(published, labels, set(saved.kept_label_ids(ws)))
-    return [_under(ws, published, tried, audience) for audience in audiences]
+    board = Board(ws)
+    live = {one.segment_id: max(board.live(one.segment_id).values(), default=0) for one in audiences}
+    return [_under(ws, published, tried, one, live[one.segment_id]) for one in audiences]
 
 
 def refuse_emptying(impacts: list[Impact]) -> None:
@@ -109,9 +131,9 @@ def refuse_emptying(impacts: list[Impact]) -> None:
         )
 
 
-def _under(ws: Workspace, published: Publication, tried: trial.Trial, audience: Saved) -> Impact:
+def _under(ws: Workspace, published: Publication, tried: trial.Trial, audience: Saved, live: int) -> Impact:
     old, new = _defined(published, audience), _defined(tried.published, audience)
-    before, live = _size_if_defined(ws, published, audience), deliveries.live_size(ws, audience.segment_id)
+    before = _size_if_defined(ws, published, audience)
     if new is None:
         return Impact(audience.name, before, None, live)
     used, acted_on = set(new.label_ids()), _acted_on(new) & tried.changed
@@ -164,7 +186,13 @@ def _size(ws: Workspace, published: Publication, audience: Saved, definition: De
         with database.connect(ws) as con:
             devices = members.select(published, definition, audience.segment_id, share, con)
             outside_control = len(devices.select("key").distinct())
-    return _at_least_minimum(ws, users, outside_control)
+    partly = {}
+    for slot in (slot for slot in slots.claimed(ws, audience) if slot.ids != "user_id"):
+        with database.connect(ws) as con:
+            members.as_sent(published, definition, audience, slot.ids, con).to_table("members")
+            [(people,)] = database.query(con, "audiences/export/people").fetchall()
+        partly[slot.destination] = _at_least_minimum(ws, users, people).exported
+    return replace(_at_least_minimum(ws, users, outside_control), partly=partly)
 
 
 def _at_least_minimum(ws: Workspace, users: int, exported: int) -> Size:

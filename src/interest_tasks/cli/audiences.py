@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from interest_tasks.audiences.browse.overview import Entry
     from interest_tasks.audiences.define.definitions import Audience
     from interest_tasks.audiences.define.saved import Saved
+    from interest_tasks.audiences.export.status import Status
     from interest_tasks.storage.workspace import Workspace
 
 app = typer.Typer()
@@ -24,6 +25,7 @@ app.add_typer(labels.app, name="labels")
 app.add_typer(saved_app, name="saved")
 
 _QUERIES_SHOWN = 5
+_STATE = ["destination", "live", "export", "problem"]
 
 Name = Annotated[str, typer.Argument(help="A saved audience's name or segment id.")]
 Size = Annotated[int | None, typer.Option(min=1, help="Take this many of the best-matching users.")]
@@ -37,6 +39,12 @@ Export = Annotated[
 ]
 Save = Annotated[str | None, typer.Option(metavar="NAME", help="Save it, to be exported every day.")]
 Share = Annotated[float | None, typer.Option(help="With --save: the control group's share, such as 0.1.")]
+To = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME[=ID]", help="With --save: a destination, and its segment id there. Repeat it."
+    ),
+]
 Replace = Annotated[bool, typer.Option("--replace", help="With --save: redefine the audience of that name.")]
 
 
@@ -51,6 +59,7 @@ def audience(
     export: Export = None,
     save: Save = None,
     control_share: Share = None,
+    to: To = None,
     replace: Replace = False,
     dry_run: DryRun = False,
     force: Force = False,
@@ -65,7 +74,7 @@ def audience(
     earlier = saved.find(ws, save) if save and replace else None
     share = earlier.control_share if earlier and control_share is None else control_share
     print_estimate(ws, definition, campaign, start, end, share)
-    _export(ws, _save(ws, definition, save, control_share, replace, dry_run, force, campaign), export)
+    _export(ws, _save(ws, definition, save, control_share, to, replace, dry_run, force, campaign), export)
 
 
 @app.command()
@@ -76,6 +85,7 @@ def lookalike(
     export: Export = None,
     save: Save = None,
     control_share: Share = None,
+    to: To = None,
     replace: Replace = False,
     dry_run: DryRun = False,
     force: Force = False,
@@ -97,7 +107,7 @@ def lookalike(
     print(f"{found.matched:,} of {found.given:,} ids are active users. The audience has {found.size:,}.")
     print(f"{found.holding:,} of them hold one of these labels, and any others are runners-up.")
     print(f"It finds {found.recall:.0%} of held-out seeds, against {found.chance:.0%} by chance.")
-    _export(ws, _save(ws, found.definition, save, control_share, replace, dry_run, force), export)
+    _export(ws, _save(ws, found.definition, save, control_share, to, replace, dry_run, force), export)
 
 
 @app.command()
@@ -153,21 +163,20 @@ def list_saved(workspace: WorkspaceOption, overrides: SetOption = None) -> None:
     from interest_tasks.audiences.browse import overview
 
     ws = open_workspace(workspace, overrides)
-    leaving = [entry for entry in overview.deleted(ws) if entry.export.live]
+    leaving = [entry for entry in overview.deleted(ws) if entry.exports]
     rows: list[list] = [
         [
             e.audience.segment_id,
             e.audience.name,
             "deleted" if e in leaving else e.definition,
             e.users,
-            e.export.live,
-            _export_state(e),
-            e.problem or e.export.failure,
+            *cells,
         ]
         for e in (*overview.entries(ws), *leaving)
+        for cells in _export_states(e)
     ]
     if rows:
-        print_table(["segment id", "name", "definition", "users", "exported", "export", "problem"], rows)
+        print_table(["segment id", "name", "definition", "users", *_STATE], rows)
     else:
         print('No audience is saved yet. Save one with: interest-tasks audience "EXPRESSION" --save NAME')
 
@@ -192,10 +201,7 @@ def show(
         raise typer.BadParameter("the control group is written to a file: add --export FILE.")
     found = saved.read(ws, name)
     print_estimate(ws, found, campaign, start, end)
-    entry = overview.entry(ws, found)
-    print_table(
-        ["live", "export", "problem"], [[entry.export.live, _export_state(entry), entry.export.failure]]
-    )
+    print_table(_STATE, _export_states(overview.entry(ws, found)))
     _export(ws, found, export, control)
 
 
@@ -240,15 +246,59 @@ def undo(
         print("Undone. What is live does not change until the next export.")
 
 
+@saved_app.command()
+def send(
+    name: Name,
+    workspace: WorkspaceOption,
+    to: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME[=ID]", help="A destination, and its segment id there. Repeat it."),
+    ] = None,
+    nowhere: Annotated[bool, typer.Option("--nowhere", help="Take it off every destination.")] = False,
+    dry_run: DryRun = False,
+    overrides: SetOption = None,
+) -> None:
+    """Choose all the destinations of a saved audience. It is emptied at any other."""
+    from dataclasses import replace
+
+    from interest_tasks.audiences.define import choices, saved
+
+    if bool(to) == nowhere:
+        raise typer.BadParameter("give either --to or --nowhere.")
+    ws = open_workspace(workspace, overrides)
+    audience = saved.read(ws, name)
+    chosen = replace(audience, destinations=choices.parse(to or []))
+    if _goes_ahead(ws, audience, chosen, dry_run, force=True):
+        saved.write(ws, chosen, over=audience)
+        print("Saved. What is live does not change until the next export.")
+
+
+@saved_app.command()
+def abandon(destination: str, workspace: WorkspaceOption, overrides: SetOption = None) -> None:
+    """Stop trying to empty a destination that is out of the settings and gone for good."""
+    from interest_tasks.audiences.export import exports
+
+    segments = exports.abandon(open_workspace(workspace, overrides), destination)
+    print(f"Gave up {segments:,} segment(s). No removal or erasure will reach whoever they still hold.")
+
+
 @saved_app.command("export")
-def export_saved(workspace: WorkspaceOption, overrides: SetOption = None) -> None:
+def export_saved(
+    workspace: WorkspaceOption,
+    only: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only to this destination.")] = None,
+    overrides: SetOption = None,
+) -> None:
     """Export the saved audiences now, as `assign` does every day."""
     from interest_tasks.audiences.export import exports, files
 
     ws = open_workspace(workspace, overrides)
-    destination = files.destination(ws)
-    print_table(["segment id", "users exported"], [list(row) for row in exports.export_saved(ws).items()])
-    print(f"Up to date in {destination.location}")
+    files.require_destination(ws)
+    sizes = exports.export_saved(ws, only or ())
+    print_table(["segment id", "users exported"], [list(row) for row in sizes.items()])
+    for name, to in ws.settings.audiences.every_destination.items():
+        if not only or name in only:
+            where = files.folder_of(ws, to).location if files.is_relative(to.path) else to.path
+            print(f"Up to date in {where} ({name})")
 
 
 def _save(
@@ -256,6 +306,7 @@ def _save(
     audience: "Audience",
     name: str | None,
     share: float | None,
+    to: list[str] | None,
     replace: bool,
     dry_run: bool,
     force: bool,
@@ -264,11 +315,13 @@ def _save(
     from interest_tasks.audiences.define import definitions, saved
 
     if name is None:
-        if share:
-            raise typer.BadParameter("only a saved audience has a control group: add --save NAME.")
+        if share or to:
+            raise typer.BadParameter(
+                "only a saved audience has a control group or destinations: add --save NAME."
+            )
         return audience
     earlier, name = saved.to_replace(ws, name, replace)
-    record = definitions.draft(ws, name, audience, None, share, earlier)
+    record = definitions.draft(ws, name, audience, None, share, earlier, to or None)
     record = definitions.for_campaign(ws, record, campaign)
     if _goes_ahead(ws, earlier, record, dry_run, force):
         saved.write(ws, record, over=earlier)
@@ -295,14 +348,25 @@ def _goes_ahead(
     return not dry_run
 
 
-def _export_state(entry: "Entry") -> str:
-    export = entry.export
+def _export_states(entry: "Entry") -> list[list[object]]:
+    """A row for each destination."""
+    rows: list[list[object]] = []
+    for export in entry.exports:
+        slot = export.slot
+        where = slot.destination + f"={slot.segment_id}" * (slot.segment_id != entry.audience.segment_id)
+        rows.append([where, export.live, _export_state(entry, export), entry.problem or export.failure])
+    return rows or [["none", 0, "", entry.problem]]
+
+
+def _export_state(entry: "Entry", export: "Status") -> str:
     parts = (
         [f"{'failed' if export.failure else 'checked'} {export.at:%Y-%m-%d %H:%M} UTC"] if export.at else []
     )
     if export.pending:
         parts.append(f"saved, not live yet: +{export.additions:,}, −{export.removals:,}")
-    if entry.users is not None and export.empty:
+    if not export.claimed:
+        parts.append("removal pending")
+    elif entry.users is not None and export.empty:
         parts.append("too small to export")
     return "; ".join(parts)
 

@@ -32,4 +32,7 @@ def print_impacts(ws: "Workspace", impacts: list["Impact"]) -> None:
 
 
 def _text(size: "Size | None") -> str:
-    return f"{size.users:,} users, {size.exported:,} to export" if size else "–"
+    if not size:
+        return "–"
+    partly = "".join(f", {users:,} to {name}" for name, users in size.partly.items())
+    return f"{size.users:,} users, {size.exported:,} to export{partly}"

@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from interest_tasks.errors import UserError
 
 _LIBPQ_EXTRAS = ("sslmode", "sslcert", "sslkey", "sslrootcert", "sslcrl", "sslpassword", "options", "service")
+_REDIS_EXTRAS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_cert_reqs")
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,15 @@ def for_postgres(connection: str) -> dict[str, Any]:
     options = {"host": found.host, "port": found.port, "dbname": found.schema}
     options |= {"user": found.login, "password": found.password}
     return _given(options | {name: found.extra.get(name) for name in _LIBPQ_EXTRAS})
+
+
+def for_redis(connection: str) -> dict[str, Any]:
+    """The arguments of `redis.Redis`."""
+    found = get(connection)
+    options = {"host": found.host, "port": found.port, "db": found.extra.get("db", found.schema)}
+    options |= {"username": found.login, "password": found.password}
+    options["ssl"] = str(found.extra.get("ssl")).lower() == "true"
+    return _given(options | {name: found.extra.get(name) for name in _REDIS_EXTRAS})
 
 
 def for_store(connection: str, protocol: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from numbers import Integral
 import numpy as np
 
 from interest_tasks.audiences.define import (
+    choices,
     expressions,
     names,
     parsing,
@@ -227,14 +228,16 @@ def save(
     size: int | None = None,
     control_share: float | None = None,
     campaign: str | None = None,
+    destinations: choices.Choice | None = None,
     replace: bool = False,
 ) -> Saved:
     """Save an expression, or a lookalike's definition, so that it is exported every day.
 
     With no `control_share`, a replacement keeps the old share, so that its control group stays untargeted.
+    With no `destinations` it keeps the old ones, and a new audience goes to the default ones.
     """
     earlier, name = saved.to_replace(ws, name, replace)
-    record = draft(ws, name, audience, size, control_share, earlier)
+    record = draft(ws, name, audience, size, control_share, earlier, destinations)
     return saved.write(ws, for_campaign(ws, record, campaign), over=earlier)
 
 
@@ -252,6 +255,7 @@ def draft(
     size: int | None,
     control_share: float | None,
     earlier: Saved | None,
+    destinations: choices.Choice | None = None,
 ) -> Saved:
     """The record that would be saved, as a new audience or in the place of an `earlier` one."""
     published = publication.load(ws)
@@ -266,6 +270,9 @@ def draft(
     size = definition.size and int(definition.size)  # JSON cannot hold a NumPy integer.
     segment_id = earlier.segment_id if earlier else saved.new_id(ws, name)
     record = Saved(name.strip(), labels, text, weights, size, float(control_share), segment_id)
-    record = replace(record, campaign=earlier.campaign if earlier else None)
+    chosen = (
+        (earlier.destinations if earlier else None) if destinations is None else choices.parse(destinations)
+    )
+    record = replace(record, campaign=earlier.campaign if earlier else None, destinations=chosen)
     references.require_sound(saved.audiences(ws), segment_id, record)
     return record

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import count
 
 from interest_tasks.audiences import history
-from interest_tasks.audiences.define import references
+from interest_tasks.audiences.define import choices, references
 from interest_tasks.errors import UserError
 from interest_tasks.storage import lock
 from interest_tasks.storage.artifacts import fingerprint
@@ -33,6 +33,8 @@ class Saved:
     """Made from its first name, and never changed: the ad server and the control group go by it."""
     campaign: str | None = None
     """The ads that its lift and forecast are for. It has no part in who is selected."""
+    destinations: dict[str, str] | None = None
+    """Where it goes, with its segment id there, or "" for its own. None stands for the default destinations."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "segment_id", self.segment_id or segment_id(self.name))
@@ -101,6 +103,7 @@ def write(ws: Workspace, audience: Saved, over: Saved | None = None, by: str | N
         _require_stored(ws, audience.segment_id, over)
         require_free_name(ws, audience)
         references.require_sound(audiences(ws), audience.segment_id, audience)
+        choices.require_sound(ws.settings.audiences, audience, over, audiences(ws))
         history.write(ws, _path(audience.segment_id), json.dumps(asdict(audience)), by)
     return audience
 
@@ -120,6 +123,12 @@ def rename(ws: Workspace, name: str, new_name: str) -> Saved:
     """Give a saved audience a new name. It keeps its segment id, and so its control group."""
     audience = read(ws, name)
     return write(ws, replace(audience, name=new_name.strip()), over=audience)
+
+
+def send_to(ws: Workspace, name: str, destinations: choices.Choice) -> Saved:
+    """Choose where a saved audience goes. The next export empties it wherever it no longer does."""
+    audience = read(ws, name)
+    return write(ws, replace(audience, destinations=choices.parse(destinations)), over=audience)
 
 
 def delete(ws: Workspace, name: str | Saved, by: str | None = None) -> None:
@@ -159,6 +168,7 @@ def undo(ws: Workspace, wanted: str, over: Saved | None) -> None:
         if step := last_edit(ws, wanted):
             if earlier := _parsed(step.before):
                 require_free_name(ws, earlier)
+                choices.require_sound(ws.settings.audiences, earlier, earlier, audiences(ws))
             references.require_sound(audiences(ws), wanted, earlier)
             history.take_back(ws, _path(wanted), step, step.before)
 

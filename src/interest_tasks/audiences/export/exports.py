@@ -1,31 +1,23 @@
-"""Export the saved audiences, and take erased users out of what was exported.
-
-Each segment goes out on its own, so one that cannot be written holds up no other.
-"""
+"""Export the saved audiences to their destinations, and take erased users out of what was exported."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import duckdb
 import pyarrow as pa
 
-from interest_tasks.audiences.artifacts import DELIVERY, Delivery, Route
-from interest_tasks.audiences.define import definitions, rules, saved
+from interest_tasks.audiences.artifacts import Delivery, Route
+from interest_tasks.audiences.define import choices, definitions, rules, saved
+from interest_tasks.audiences.define.saved import Saved
 from interest_tasks.audiences.experiments import sides
-from interest_tasks.audiences.export import (
-    deliveries,
-    files,
-    members,
-    routes,
-    segment_folder,
-    status,
-    suppression_copy,
-)
+from interest_tasks.audiences.export import deliveries, members, routes, slots, status
+from interest_tasks.audiences.export.courier import Courier, Failures, combined, visit
+from interest_tasks.audiences.export.slots import Slot
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.errors import UserError
-from interest_tasks.storage import database, lock, suppression
+from interest_tasks.storage import database, suppression
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -33,149 +25,117 @@ log = logging.getLogger(__name__)
 _NO_ONE = pa.array([], pa.string())
 
 
-def export_saved(ws: Workspace) -> dict[str, int]:
-    """Bring every segment at the destination up to date, and return how many users each now holds.
+def export_saved(ws: Workspace, only: Iterable[str] = ()) -> dict[str, int]:
+    """Bring every destination up to date, or `only` those named, and return how many users each audience has live.
 
-    An audience that cannot be resolved keeps its last export, and one with a refused word is withdrawn.
-    Those, and a segment that cannot be written, are reported after the others have gone out.
-    With no destination set, a live segment goes where it last went.
+    Where its destinations differ, that is the most that any holds. An audience that cannot be resolved keeps its
+    last export, and one with a refused word is withdrawn. Those, and whatever could not be written, are reported
+    after all else has gone out. With no destination set, a live segment goes where it last went.
     """
+    known, only = ws.settings.audiences.every_destination, set(choices.parse(only))
+    if unknown := sorted(only - known.keys()):
+        raise choices.unknown(ws.settings.audiences, unknown[0])
     sizes: dict[str, int] = {}
-    failures: dict[str, Exception] = {}
-    try:
-        planned = _routes(ws, failures)
-        if not planned and not failures:
-            return {}
-        with lock.held(ws, "exports"):
-            delivered: list[sides.Delivered] = []
-            for route, only in planned:
-                sizes |= _export(ws, route, only, failures, delivered)
-            live = {name for name in deliveries.latest(ws) if deliveries.live_size(ws, name)}
-            sides.record(ws, delivered, live)
-    except Exception as error:  # The destination as a whole cannot be used.
-        for segment_id in {*(one.segment_id for one in saved.audiences(ws)), *deliveries.latest(ws)}:
-            status.record(ws, segment_id, error=error)
-        raise
-    for segment_id in (name for name, size in sizes.items() if not size):
-        log.warning(
-            "%s is not exported: it has fewer than %d users", segment_id, ws.settings.audiences.min_size
-        )
-    if failures:
-        raise combined(failures)
+    delivered: dict[str, sides.Delivered] = {}
+    with visit(ws) as courier:
+        audiences, live = saved.audiences(ws), courier.live()
+        reachable = {*live, *(slot for slot in courier.recorded if slots.is_configured(ws, slot))}
+        # Every destination is opened before anything is sent, since one may hold a lost suppression.
+        reachable.update(courier.found(only or known))
+        claims = _claims(courier, audiences)
+        # Unclaimed slots are emptied first, since a new path may lead to the same place as an old one.
+        for slot in sorted(reachable - claims.keys(), key=str):
+            if not only or slot.destination in only:
+                with courier.noting(slot):
+                    courier.advance(slot, routes.for_export(ws, slot, courier.last(slot)), "nobody", _nobody)
+                    status.record(ws, slot)
+        for audience in audiences:
+            own = [slot for slot, by in claims.items() if by is audience and (known or slot in live)]
+            for name in choices.made(ws.settings.audiences, audience).keys() - {s.destination for s in own}:
+                log.warning(
+                    "%s does not go to %s, which the settings do not give it", audience.segment_id, name
+                )
+            for slot in (slot for slot in own if not only or slot.destination in only):
+                with courier.noting(slot):
+                    size, delivered[audience.segment_id] = _export(courier, audience, slot)
+                    sizes[audience.segment_id] = max(size, sizes.get(audience.segment_id, 0))
+        held = (slot for slot, last in slots.recorded(ws).items() if deliveries.live_size(ws, last))
+        sides.record(ws, list(delivered.values()), {slot.audience for slot in held if slot.audience})
+    if courier.failures:
+        raise combined(courier.failures)
     return sizes
 
 
-def _routes(ws: Workspace, failures: dict[str, Exception]) -> list[tuple[Route, str | None]]:
-    """The configured route, which is for every segment, or else each live segment's last one, with its id."""
-    if ws.settings.audiences.export_to:
-        return [(routes.configured(ws), None)]
-    live = {name: last.facts for name, last in deliveries.latest(ws).items() if deliveries.is_live(ws, last)}
-    if unsent := [one.segment_id for one in saved.audiences(ws) if one.segment_id not in live]:
-        log.warning("Not exported, because audiences.export_to is not set: %s", ", ".join(unsent))
-    found: list[tuple[Route, str | None]] = []
-    for segment_id, last in live.items():
-        with _attempt(ws, failures, segment_id):
-            found.append((routes.last_used(ws, segment_id, last), segment_id))
-    return found
-
-
-def _export(
-    ws: Workspace,
-    route: Route,
-    only: str | None,
-    failures: dict[str, Exception],
-    delivered: list[sides.Delivered],
-) -> dict[str, int]:
-    """Send every segment by this route, or only one. Hold the `exports` lock."""
-    place, sizes = files.destination(ws, route.export_to), {}
-    suppression_copy.recover(ws, place)
-    audiences = {one.segment_id: one for one in saved.audiences(ws) if only in (None, one.segment_id)}
-    exported = {only} if only else {*deliveries.latest(ws), *segment_folder.sent_from(ws, place)}
-    for segment_id in sorted(exported - audiences.keys()):
-        with _attempt(ws, failures, segment_id):
-            deliveries.advance(ws, segment_id, "deleted", _nobody, route)
-            status.record(ws, segment_id)
-    for segment_id, audience in audiences.items():
-        published = publication.load(ws)
-        with _attempt(ws, failures, segment_id):
-            try:
-                definition = definitions.define(published, audience)
-            except rules.Refused as error:
-                deliveries.advance(ws, segment_id, "refused", _nobody, route)
-                raise UserError(f"{error} The segment is withdrawn until the audience is changed.") from None
-            except UserError:
-                _withdraw(ws, segment_id, _NO_ONE, route)
-                raise
-            select = partial(members.select, published, definition, segment_id, audience.control_share)
-            source = status.source(published, definition, audience.control_share)
-            sizes[segment_id] = deliveries.advance(ws, segment_id, source, select, route).size
-            status.record(ws, segment_id, source)
-            delivered.append(sides.Delivered(published, audience, definition))
-    if any(sizes.values()):
-        suppression_copy.update(ws, place)
-    return sizes
-
-
-def withdraw(ws: Workspace, user_ids: pa.Array) -> tuple[int, dict[str, Exception]]:
+def withdraw(ws: Workspace, user_ids: pa.Array) -> tuple[int, Failures]:
     """Send a last removal for these users and all who are suppressed.
 
-    Returns how many removals went out, and what went wrong for each segment whose did not.
+    Returns how many removals went out, and what went wrong for each slot whose did not.
     """
     removed = 0
-    failures: dict[str, Exception] = {}
-    with lock.held(ws, "exports"):
-        recorded = deliveries.latest(ws)
-        segments = {name for name, last in recorded.items() if deliveries.is_live(ws, last)}
-        if ws.settings.audiences.export_to:
-            with _noting(failures, "the destination"):
-                segments.update(segment_folder.sent_from(ws, files.destination(ws)))
-        for segment_id in sorted(segments):
-            before = recorded[segment_id].facts if segment_id in recorded else None
-            with _attempt(ws, failures, segment_id):
-                number = before.number if before else 0
-                for route in routes.for_removals(ws, segment_id, before):
-                    place = files.destination(ws, route.export_to)
-                    suppression_copy.recover(ws, place)
-                    sent = _withdraw(ws, segment_id, user_ids, route)
+    with visit(ws) as courier:
+        for slot in sorted(
+            {*courier.live(), *courier.found(ws.settings.audiences.every_destination)}, key=str
+        ):
+            last = courier.last(slot)
+            with courier.noting(slot):
+                number = last.number if last else 0
+                for route in routes.for_removals(ws, slot, last):
+                    sent = _withdraw(courier, replace(slot, audience=last and last.audience), route, user_ids)
                     removed += sent.removed if sent.number > number else 0
-                    if number := sent.number:
-                        suppression_copy.update(ws, place)
-    return removed, failures
+                    number = sent.number
+    return removed, courier.failures
 
 
-def combined(failures: dict[str, Exception]) -> Exception:
-    """One error for them all. It is an OSError, which Airflow retries, if trying again might help."""
-    kind = OSError if any(isinstance(error, OSError) for error in failures.values()) else UserError
-    reasons = "\n".join(f"{segment_id}: {error}" for segment_id, error in failures.items())
-    return kind(f"{len(failures)} saved audience(s) could not be exported.\n{reasons}")
+def abandon(ws: Workspace, name: str) -> int:
+    """Give up on a destination that is out of the settings and cannot be emptied. Returns how many segments it had."""
+    with visit(ws) as courier:
+        left = [s for s in courier.recorded if s.destination == name and not slots.is_configured(ws, s)]
+        if not left:
+            raise UserError(f"Nothing was sent to a “{name}” that has since been taken out of the settings.")
+        for slot in left:
+            ws.remove(slot.artifact.key)
+            ws.delete(f"{slot.artifact.key}.sent", f"{slot.artifact.key}.attempt")
+    return len(left)
 
 
-@contextmanager
-def _noting(failures: dict[str, Exception], segment_id: str) -> Iterator[None]:
+def _claims(courier: Courier, audiences: list[Saved]) -> dict[Slot, Saved]:
+    """Saving refuses a slot that is taken, but a change to the settings can still send two audiences to one."""
+    claims: dict[Slot, Saved] = {}
+    for audience in audiences:
+        for slot in slots.claimed(courier.ws, audience):
+            if (first := claims.setdefault(slot, audience)) is not audience:
+                courier.failures[audience.name] = choices.taken(slot.destination, slot.segment_id, first.name)
+    return claims
+
+
+def _export(courier: Courier, audience: Saved, slot: Slot) -> tuple[int, sides.Delivered]:
+    """Send an audience to one of its slots. Returns how many users that now holds, and what they were."""
+    ws, published = courier.ws, publication.load(courier.ws)
+    route = routes.for_export(ws, slot, courier.last(slot))
     try:
-        yield
-    except Exception as error:  # Each store's library has errors of its own.
-        failures[segment_id] = error if isinstance(error, UserError) else OSError(str(error) or repr(error))
-        log.debug("%s was not exported", segment_id, exc_info=True)
+        definition = definitions.define(published, audience)
+    except rules.Refused as error:
+        courier.advance(slot, route, "nobody", _nobody)
+        raise UserError(f"{error} The segment is withdrawn until the audience is changed.") from None
+    except UserError:
+        _withdraw(courier, slot, route, _NO_ONE)
+        raise
+    select = partial(members.as_sent, published, definition, audience, slot.ids)
+    source = status.source(published, definition, audience.control_share, slot)
+    if not (size := courier.advance(slot, route, source, select).size):
+        log.warning("%s is not exported: it has fewer than %d users", slot, ws.settings.audiences.min_size)
+    status.record(ws, slot, source)
+    return size, sides.Delivered(published, audience, definition)
 
 
-@contextmanager
-def _attempt(ws: Workspace, failures: dict[str, Exception], segment_id: str) -> Iterator[None]:
-    """Note a segment's failure for this run, and store its reason for the page."""
-    with _noting(failures, segment_id):
-        yield
-    if segment_id in failures:
-        status.record(ws, segment_id, error=failures[segment_id])
-
-
-def _withdraw(ws: Workspace, segment_id: str, user_ids: pa.Array, route: Route) -> Delivery:
+def _withdraw(courier: Courier, slot: Slot, route: Route, user_ids: pa.Array) -> Delivery:
     def others(con: database.Connection) -> duckdb.DuckDBPyRelation:
-        suppression.attach(ws, con)
+        suppression.attach(courier.ws, con)
         con.register("leaving", pa.table({"user_id": user_ids}))
         return database.query(con, "audiences/export/remaining")
 
-    last = ws.manifest(DELIVERY.at(segment_id))
-    return deliveries.advance(ws, segment_id, ["withdraw", last and last.folder], others, route)
+    last = courier.ws.manifest(slot.artifact)
+    return courier.advance(slot, route, ["withdraw", last and last.folder], others)
 
 
 def _nobody(con: database.Connection) -> duckdb.DuckDBPyRelation:

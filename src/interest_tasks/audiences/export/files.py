@@ -17,13 +17,17 @@ from interest_tasks.errors import UserError
 from interest_tasks.ingest import listing
 from interest_tasks.ingest.id_lists import FORMULA, unguarded
 from interest_tasks.ingest.sources import configured
-from interest_tasks.settings.audiences import Format
+from interest_tasks.settings.audiences import Destination, Format
 from interest_tasks.storage import database, scratch
 from interest_tasks.storage.folder import locate, workspace_connection
 from interest_tasks.storage.workspace import Workspace
 
 FORMATS: tuple[Format, ...] = get_args(Format)
 
+_NOWHERE = (
+    "Saved audiences have nowhere to go. In interest-tasks.toml, under [audiences], "
+    'set export_to to a folder or URL outside the workspace, such as "../exports", or name a destination.'
+)
 _NUMBER = r"[+\-][\d.]+(e[+\-]?\d+)?"
 _ID = r"[+\-][\w+/=.\-]*"
 """A negative or base64 id starts like a formula but can run nothing, and must reach the ad server unchanged."""
@@ -63,11 +67,11 @@ def encode(table: pa.Table, kind: Format) -> bytes:
         return (folder / "rows").read_bytes()
 
 
-def decode_ids(content: bytes, kind: Format) -> pa.ChunkedArray:
-    """The `user_id` column of what `encode` gave, exactly."""
-    source, schema = pa.BufferReader(content), pa.schema({"user_id": pa.string()})
+def decode_ids(content: bytes, kind: Format, column: str = "user_id") -> pa.ChunkedArray:
+    """The column of ids in what `encode` gave, exactly."""
+    source, schema = pa.BufferReader(content), pa.schema({column: pa.string()})
     if kind == "parquet":
-        return pq.ParquetFile(source).read(["user_id"]).cast(schema)[0]
+        return pq.ParquetFile(source).read([column]).cast(schema)[0]
     if kind == "csv":
         parsing = pyarrow.csv.ParseOptions(newlines_in_values=True)
         converting = pyarrow.csv.ConvertOptions(column_types=schema, include_columns=schema.names)
@@ -79,7 +83,7 @@ def decode_ids(content: bytes, kind: Format) -> pa.ChunkedArray:
 def write(ws: Workspace, table: pa.Table, target: str) -> None:
     """Write a table to a file outside the workspace, in the format that its name ends with."""
     folder, name = posixpath.split(target)
-    place = outside(ws, folder or ".")
+    place = outside(ws, folder or ".", ws.settings.audiences.export_connection)
     _refuse_overwriting(ws, place, name)
     place.write(name, encode(table, _format_of(name)))
 
@@ -109,7 +113,7 @@ def _refuse_overwriting(ws: Workspace, place: Workspace, name: str) -> None:
 
 def outside(ws: Workspace, location: str, connection: str | None = None) -> Workspace:
     """A folder to `write` to atomically. It may not be in the workspace, where erasure would not look."""
-    fs, root = locate(location, ws.settings.audiences.export_connection or connection)
+    fs, root = locate(location, connection)
     folder = replace(ws, fs=fs, root=root or "/")
     if f"{_real(folder)}/".startswith(f"{_real(ws)}/"):
         raise UserError(f"{location} is inside the workspace. Export to a folder outside it.")
@@ -117,17 +121,23 @@ def outside(ws: Workspace, location: str, connection: str | None = None) -> Work
 
 
 def destination(ws: Workspace, export_to: str | None = None) -> Workspace:
-    """Where saved audiences are exported, or where they would be with this value of `export_to`."""
+    """The folder that `export_to` names, or would with this value."""
     location = export_to or ws.settings.audiences.export_to
     if not location:
-        raise UserError(
-            "Saved audiences have nowhere to go. In interest-tasks.toml, under [audiences], "
-            'set export_to to a folder or URL outside the workspace, such as "../exports".'
-        )
-    if is_relative(location):
-        beside = ws.fs.unstrip_protocol(posixpath.normpath(f"{ws.root}/{location}"))
-        return outside(ws, beside, workspace_connection())
-    return outside(ws, location)
+        raise UserError(_NOWHERE)
+    return folder_of(ws, ws.settings.audiences.folder(location, "csv"))
+
+
+def require_destination(ws: Workspace) -> None:
+    if not ws.settings.audiences.every_destination:
+        raise UserError(_NOWHERE)
+
+
+def folder_of(ws: Workspace, to: Destination) -> Workspace:
+    if is_relative(to.path):
+        beside = ws.fs.unstrip_protocol(posixpath.normpath(f"{ws.root}/{to.path}"))
+        return outside(ws, beside, to.connection or workspace_connection())
+    return outside(ws, to.path, to.connection)
 
 
 def is_relative(location: str) -> bool:

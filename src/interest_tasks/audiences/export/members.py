@@ -9,6 +9,7 @@ from interest_tasks.audiences.define.saved import Saved
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.errors import UserError
+from interest_tasks.settings.audiences import Ids
 from interest_tasks.storage import database, suppression
 from interest_tasks.storage.workspace import Workspace
 
@@ -52,3 +53,11 @@ def select(
     con.register("chosen", pa.table({"user_number": definition.users(published.population)}))
     group = {"segment_id": segment_id, "control_share": control_share, "control": control}
     return database.query(con, "audiences/export/members", **group)
+
+
+def as_sent(
+    published: Publication, definition: Definition, audience: Saved, ids: Ids, con: database.Connection
+) -> duckdb.DuckDBPyRelation:
+    """`user_id` and `email` of each id that a destination is sent. Someone with no id of its type is left out."""
+    select(published, definition, audience.segment_id, audience.control_share, con).to_view("devices")
+    return database.query(con, "audiences/export/as_sent", ids=ids)

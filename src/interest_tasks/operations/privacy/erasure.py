@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from interest_tasks.audiences.artifacts import DELIVERY
-from interest_tasks.audiences.export import exports
+from interest_tasks.audiences.export import courier, exports
+from interest_tasks.audiences.export.slots import Slot
 from interest_tasks.audiences.export.suppression_copy import RECOVERED
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import id_lists
@@ -140,10 +141,11 @@ def remove(ws: Workspace, users: pa.Array, rule: scrub.Rule) -> tuple[list[scrub
             scrub.remove(ws, replace(rule, spared=(DELIVERY.folder,)))
             raise
         # A segment that failed keeps its record of members: the next try needs it to know whom to remove.
-        found = scrub.remove(ws, replace(rule, spared=tuple(DELIVERY.at(name).key for name in failures)))
+        spared = tuple(slot.artifact.key for slot in failures if isinstance(slot, Slot))
+        found = scrub.remove(ws, replace(rule, spared=spared))
     if failures:
         log.error("The last removals were not all sent, so this is not complete. Run it again.")
-        raise exports.combined(failures)
+        raise courier.combined(failures)
     return found, removals
 
 
