@@ -136,6 +136,14 @@ class Cluster(ExitStack):
         }
         return self._start(name, [*self.services[service]["command"], *arguments], env=environment, cwd=home)
 
+    def start_redis(self):
+        """One with a password, apart from Airflow's. Returns the arguments of `redis.Redis`."""
+        port, password = self.spare_ports.pop(), os.urandom(8).hex()
+        options = ["--bind", HOST, "--port", str(port), "--save", "", "--requirepass", password]
+        self._start("cache", ["redis-server", *options], cwd=self.folder)
+        eventually(lambda: is_listening(port), "Redis")
+        return {"host": HOST, "port": port, "password": password}
+
     def start_postgres(self):
         """Returns the arguments of `psycopg.connect`."""
         # PostgreSQL refuses to run as root, and another user cannot enter pytest's folders.

@@ -42,17 +42,21 @@ if (frameElement) {
 // The address holds a live form's values, and what has been typed into the form that saves it.
 const filled = (form) => [...new FormData(form)].filter(([, value]) => value !== "");
 const namings = () => [...document.querySelectorAll("form[data-with] input[name]:not([type=hidden])")];
+const isBox = (field) => field.type === "checkbox";
 
 function remember(form) {
-  const typed = namings().filter((field) => field.value !== field.defaultValue);
-  const query = new URLSearchParams([...filled(form), ...typed.map(({ name, value }) => [name, value])]);
+  const typed = namings().filter((f) => (isBox(f) ? f.checked !== f.defaultChecked : f.value !== f.defaultValue));
+  const query = new URLSearchParams([...filled(form), ...typed.map((f) => [f.name, isBox(f) ? f.checked : f.value])]);
   history.replaceState(null, "", `?${query}`);
   shareAddress();
 }
 
 addEventListener("DOMContentLoaded", () => {
   const query = new URLSearchParams(location.search);
-  for (const field of namings()) field.value = query.get(field.name) ?? field.value;
+  for (const field of namings().filter(({ name }) => query.has(name))) {
+    if (isBox(field)) field.checked = query.get(field.name) === "true";
+    else field.value = query.get(field.name);
+  }
 });
 
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
