@@ -167,7 +167,7 @@ def test_people_go_out_as_the_ids_that_each_destination_takes(customers):  # noq
     check()
     assert traces(Path(ws.root), hashed) == []
 
-    expired = expire(Workspace.open(ws.root, ["privacy.retention_days=20"]))
+    expired = expire(Workspace.open(ws.root, ["privacy.retention_days=10"]))
     left = {row["user_id"] for row in it.sql(ws, "SELECT user_id FROM identities").to_pylist()}
     gone, users = users, ad_manager(uploads(ws), "cookie_adid")["9"]
     assert expired.users and hashes(gone - users) and not (gone - users) & left
