@@ -59,8 +59,8 @@ def test_any_order_repeats_and_corrections_give_the_tables_of_one_pass(new_site,
 
     def daily_task(ws, day):
         ingest(ws, day, day)
-        sessionize(ws, day)
-        filter_bots(ws, day)
+        sessionize(ws, [day])
+        filter_bots(ws, [day])
 
     wrong = [
         (name, [*lines[:9], *(f"{line}-typo" for line in lines[9:20])])
@@ -224,9 +224,22 @@ def test_a_small_day_in_its_own_file_has_arrived_and_is_left_to_the_gate(site):
     assert Log.read(site.load().ws).days == [march(1), march(2)]
 
 
+def test_a_day_keeps_the_pieces_that_it_has_borrowed_from_a_version_that_has_gone(site):
+    site.searches(at(1, 9, "a"), at(1, 9, "a"), at(2, 9, "typo")).load()
+    site.searches(at(1, 9, "a"), at(1, 9, "a"), at(2, 9, "b")).load()
+    site.ws.collect_garbage(grace_seconds=0)
+    assert not list(site.root.glob("workspace/data/days/**/*.parquet"))
+    stored = sorted(path.stem for path in site.root.glob("workspace/data/files/**/*.parquet"))
+    assert stored == ["2026-03-01", "2026-03-01", "2026-03-02"]
+    (site.root / "searches/a.csv").unlink()
+    site.settings["sessions"] = {"gap_minutes": 10}
+    refresh_sessions(site.ws)
+    assert site.queries() == ["a", "b"]
+
+
 def test_a_deleted_piece_is_read_again(site):
     site.searches(at(1, 9, "a")).load()
-    for folder in ("files", "days"):
+    for folder in ("files", "sessions"):
         next(site.root.glob(f"workspace/data/{folder}/**/*.parquet")).unlink()
     assert site.load().queries() == ["a"]
 

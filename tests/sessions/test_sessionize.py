@@ -2,6 +2,7 @@
 
 Runs these on literal rows:
 sql/sessions/sessionize/search_ids.sql
+sql/sessions/sessionize/first_clicks.sql
 sql/sessions/sessionize/fold_clicks.sql
 sql/sessions/sessionize/place_ad_events.sql
 """
@@ -49,7 +50,8 @@ def test_a_session_open_at_the_end_of_the_log_keeps_its_id_when_the_next_day_arr
 def test_a_session_before_an_empty_day_is_kept(site):
     site.searches("u,2026-03-01 23:55:00,a", "u,2026-03-03 00:05:00,b").load()
     assert site.column(SIZES) == [1, 1]
-    assert sessionize(site.ws, date(2026, 3, 2)) is None
+    sessionize(site.ws, [date(2026, 3, 2)])
+    assert len(site.ws.manifests("sessions")) == 2
 
 
 def test_endless_activity_is_a_robot_stored_a_day_at_a_time(site):
@@ -172,6 +174,29 @@ def test_a_day_of_many_row_groups_is_sessionized_in_order_on_many_threads(site):
     assert buckets == sorted(buckets)
 
 
+def test_days_give_the_same_rows_and_verdicts_together_as_one_at_a_time(new_site, monkeypatch):
+    """One day has a coarse clock, and on another every user is a timer, so rules stand down on those alone."""
+    rng, rows = random.Random(0), []
+    for day in (1, 2, 3):
+        start = datetime(2026, 3, day, 23, 0, day - 1)
+        rows += [f"timer,{start + step * timedelta(minutes=4)},q{step}" for step in range(14)]
+        rows += [f"tabs,{start},q{step}" for step in range(9)] if day < 3 else []
+    rows += [
+        f"u{rng.randrange(9)},{datetime(2026, 3, 2) + timedelta(minutes=rng.randint(-90, 90))},q"
+        for _ in range(40)
+    ]
+
+    def load():
+        site = new_site().searches(*rows).put("impressions/a.csv", ["user_id,ts,ad_id", *rows])
+        site.put("clicks/a.csv", ["user_id,ts,ad_id", *rows[::3]]).load()
+        return [site.rows(f"FROM {view} ORDER BY ALL") for view in ("searches", "impressions", "sessions")]
+
+    together = load()
+    monkeypatch.setattr("interest_tasks.ingest.workers.batches", lambda ws, days: [[day] for day in days])
+    assert load() == together
+    assert {row[-1] for row in together[2]} >= {None, "burst"}
+
+
 def test_a_day_too_large_for_memory_gives_the_same_rows_a_share_of_its_users_at_a_time(new_site, monkeypatch):
     def load():
         rows = [f"u{n % 70},{datetime(2026, 3, 1, 22) + timedelta(minutes=n)},q{n}" for n in range(300)]
@@ -180,6 +205,6 @@ def test_a_day_too_large_for_memory_gives_the_same_rows_a_share_of_its_users_at_
         return [site.rows(f"FROM {view} ORDER BY ALL") for view in ("searches", "impressions", "clicks")]
 
     whole = load()
-    monkeypatch.setattr("interest_tasks.sessions.sessionize.BYTES_A_ROW", 5 * 10**7)
+    monkeypatch.setattr("interest_tasks.ingest.workers.BYTES_A_ROW", 5 * 10**7)
     assert load() == whole
     assert list(map(len, whole)) == [300, 300, 43]

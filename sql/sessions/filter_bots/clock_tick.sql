@@ -1,6 +1,7 @@
--- One row: the step, in seconds, of the clock behind the times in `stamped`.
+-- One row a day: the step, in seconds, of the clock behind the times in `stamped`.
 -- A clock has a step when far more of its times fall on that step than chance would put there.
 SELECT
+    day,
     CASE
         WHEN count_if(epoch_us(ts) % 86400000000 = 0) > 0.75 * count(*) THEN 86400
         WHEN count_if(epoch_us(ts) % 3600000000 = 0) > 0.75 * count(*) THEN 3600
@@ -12,3 +13,4 @@ SELECT
         ELSE 1
     END AS tick
 FROM stamped
+GROUP BY day

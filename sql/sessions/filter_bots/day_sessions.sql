@@ -1,9 +1,11 @@
--- One row a session of the day. `visitor` is a hash of its user. `script` is a hash of all its queries, in
--- any order, so sessions that ran the same queries share it. The hashes are for joins, and are not stored.
+-- One row a session of a day. `script` is a hash of the day and all its queries, in any order, so sessions
+-- that ran the same queries share it.
+-- noqa: disable=RF04
 SELECT
-    session_id,
-    min(hash(user_id)) AS visitor,
-    sum(hash(query) >> 32)::BIGINT AS script,
+    stay,
+    min(day) AS day,
+    min(visitor) AS visitor,
+    hash(min(day), sum(query_hash >> 32)::BIGINT) AS script,
     hash(min(query)) AS one_query,
     min(ts) AS started_at,
     count(*) AS searches,
@@ -11,4 +13,4 @@ SELECT
     bool_or(all_day) AS all_day,
     min(location) <> max(location) AS moves
 FROM searches
-GROUP BY session_id
+GROUP BY stay

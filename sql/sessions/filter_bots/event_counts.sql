@@ -1,14 +1,17 @@
--- One row: a day's events by robots, its users with events, and those of them who also searched.
+-- One row a day with events: those by robots, its users with events, and those of them who also searched.
 WITH users AS (
     SELECT
-        user_id,
+        day,
+        visitor,
         count(*) AS events
     FROM events
-    GROUP BY user_id
+    GROUP BY day, visitor
 )
 
 SELECT
-    coalesce(sum(events) FILTER (user_id IN (SELECT event_robots.user_id FROM event_robots)), 0) AS by_robots,
+    day,
+    coalesce(sum(events) FILTER (visitor IN (SELECT event_robots.visitor FROM event_robots)), 0) AS by_robots,
     count(*) AS users,
-    count(*) FILTER (user_id IN (SELECT searches.user_id FROM searches)) AS searchers
+    count(*) FILTER (visitor IN (SELECT searches.visitor FROM searches)) AS searchers
 FROM users
+GROUP BY day

@@ -1,6 +1,7 @@
 -- One row a session and a rule that its user breaks over the whole day, in one session or in many.
 WITH users AS (
     SELECT
+        day,
         subject AS visitor,
         CASE
             -- Some people hardly rest either, but their searches come in clusters.
@@ -21,27 +22,34 @@ scripts AS (
 
 -- How many users search more than once for each who searches once, leaving out those who may be probes.
 usual AS (
-    SELECT count_if(visitors.searches > 1) / greatest(count_if(visitors.searches = 1), 1) AS odds
+    SELECT
+        visitors.day,
+        count_if(visitors.searches > 1) / greatest(count_if(visitors.searches = 1), 1) AS odds
     FROM visitors
     ANTI JOIN scripts ON visitors.script = scripts.subject AND scripts.has_no_night
+    GROUP BY visitors.day
 ),
 
 -- Some of the people who like a query go on to search for other things. A probe's ids never do.
 searchers AS (
     SELECT
-        hash(query) AS one_query,
-        count(DISTINCT user_id) AS users
+        searches.day,
+        searches.query_hash AS one_query,
+        count(DISTINCT searches.visitor) AS users
     FROM searches
-    SEMI JOIN scripts ON hash(searches.query) = scripts.one_query AND scripts.has_no_night
-    WHERE hash(user_id) NOT IN (SELECT users.visitor FROM users)
-    GROUP BY hash(query)
+    SEMI JOIN scripts
+        ON searches.day = scripts.day AND searches.query_hash = scripts.one_query AND scripts.has_no_night
+    WHERE searches.visitor NOT IN (SELECT users.visitor FROM users)
+    GROUP BY searches.day, searches.query_hash
 ),
 
 probes AS (
-    SELECT scripts.subject AS script
+    SELECT
+        scripts.day,
+        scripts.subject AS script
     FROM scripts
-    CROSS JOIN usual
-    LEFT JOIN searchers ON scripts.one_query = searchers.one_query
+    LEFT JOIN usual ON scripts.day = usual.day
+    LEFT JOIN searchers ON scripts.day = searchers.day AND scripts.one_query = searchers.one_query
     WHERE
         (scripts.is_clockwork AND scripts.hours >= 3)
         OR (
@@ -50,13 +58,23 @@ probes AS (
         )
 ),
 
+day_totals AS (
+    SELECT
+        day,
+        count(DISTINCT visitor) AS visitors,
+        count(DISTINCT script) AS scripts
+    FROM day_sessions
+    GROUP BY day
+),
+
 -- If nearly all users or half of all scripts look like robots, the cause is how the log's times were written.
 marked AS (
     SELECT
-        visitor,
-        bot_rule
+        users.visitor,
+        users.bot_rule
     FROM users
-    WHERE (SELECT count(*) FROM users) < 0.9 * (SELECT count(*) FROM visitors)
+    INNER JOIN day_totals ON users.day = day_totals.day
+    QUALIFY count(*) OVER (PARTITION BY users.day) < 0.9 * day_totals.visitors
     UNION ALL
     SELECT
         subject AS visitor,
@@ -68,19 +86,22 @@ marked AS (
         visitor,
         'probe' AS bot_rule
     FROM visitors
-    WHERE
-        script IN (SELECT probes.script FROM probes)
-        AND (SELECT count(*) FROM probes) < 0.5 * (SELECT count(DISTINCT script) FROM day_sessions)
+    WHERE script IN (
+        SELECT probes.script
+        FROM probes
+        INNER JOIN day_totals ON probes.day = day_totals.day
+        QUALIFY count(*) OVER (PARTITION BY probes.day) < 0.5 * day_totals.scripts
+    )
 )
 
 SELECT
-    day_sessions.session_id,
+    day_sessions.stay,
     marked.bot_rule
 FROM day_sessions
 INNER JOIN marked ON day_sessions.visitor = marked.visitor
 UNION ALL
 SELECT
-    session_id,
+    stay,
     'all_day' AS bot_rule
 FROM day_sessions
 WHERE $all_day AND all_day

@@ -4,6 +4,7 @@
 -- crowd, 0.3 for a timer with 50% jitter, and 0 for an exact one. The clock's tick is added to the longer
 -- pause, so that a coarse clock does not make people look even. Few pauses can be even by chance, so the
 -- limit for `is_clockwork` rises with their number.
+-- noqa: disable=RF02,RF04
 WITH busy AS (
     SELECT visitor
     FROM visitors
@@ -20,15 +21,17 @@ repeated AS (
 arrivals AS (
     SELECT
         'user' AS kind,
-        hash(user_id) AS subject,
+        day,
+        visitor AS subject,
         epoch(ts) AS moment,
-        hash(query) AS query
+        query_hash AS query
     FROM searches
-    WHERE hash(user_id) IN (SELECT busy.visitor FROM busy)
+    WHERE visitor IN (SELECT busy.visitor FROM busy)
     UNION ALL
     SELECT
         'script' AS kind,
-        script::UBIGINT AS subject,
+        day,
+        script AS subject,
         epoch(started_at) AS moment,
         one_query AS query
     FROM visitors
@@ -37,16 +40,19 @@ arrivals AS (
 
 pauses AS (
     SELECT
-        *,
+        arrivals.*,
+        search_ticks.tick,
         moment - lag(moment) OVER in_order AS pause,
         lead(moment) OVER in_order - moment AS next_pause
     FROM arrivals
+    INNER JOIN search_ticks ON arrivals.day = search_ticks.day
     WINDOW in_order AS (PARTITION BY kind, subject ORDER BY moment)
 )
 
 SELECT
     kind,
     subject,
+    min(day) AS day,
     count(*) AS times,
     count(DISTINCT query) AS queries,
     min(query) AS one_query,
@@ -54,7 +60,7 @@ SELECT
     greatest(max(pause) / 3600, 24 - hours) AS hours_of_rest,
     avg((pause > 600)::INTEGER) AS long_pauses,
     map_values(histogram(floor(moment % 86400 / (4 * 3600)))) AS times_by_four_hours,
-    median(ln((greatest(pause, next_pause) + $tick) / greatest(least(pause, next_pause), 0.001)))
+    median(ln((greatest(pause, next_pause) + tick) / greatest(least(pause, next_pause), 0.001)))
     FILTER (pause + next_pause IS NOT NULL) AS unevenness,
     unevenness < least(0.6, (times - 9) / 60) AS is_clockwork
 FROM pauses

@@ -5,23 +5,23 @@
 WITH ordered AS (
     SELECT
         number,
-        hash(user_hash, search_id) AS user_and_id,
+        hash(visit, search_id) AS visit_and_id,
         epoch_us(ts) AS moment
     FROM recent_searches
     WHERE search_id IS NOT NULL
-    ORDER BY user_and_id, moment
+    ORDER BY visit_and_id, moment
 ),
 
 with_earlier AS (
     SELECT
         *,
-        CASE WHEN user_and_id = lag(user_and_id) OVER () THEN lag(moment) OVER () END AS moment_before,
+        CASE WHEN visit_and_id = lag(visit_and_id) OVER () THEN lag(moment) OVER () END AS moment_before,
         $gap::BIGINT * 60000000 AS reach
     FROM ordered
 )
 
 SELECT
-    with_earlier.user_and_id,
+    with_earlier.visit_and_id,
     placed.session_id,
     placed.is_stored,
     placed.open_on,

@@ -1,7 +1,8 @@
 -- One row a recent search, with its session.
 SELECT
     runs.number,
-    runs.user_hash,
+    runs.visit,
+    runs.step,
     runs.ts,
     session_spans.session_id,
     session_spans.open_on,

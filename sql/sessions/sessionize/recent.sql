@@ -1,10 +1,20 @@
--- One row a search or ad event that is recent enough to be in a session stored under $day,
--- by a user in the buckets from $first to $last.
+-- One row a visit and a search or ad event that is recent enough to be in a session stored under its day,
+-- for the users in the buckets from $first to $last.
 -- noqa: disable=AM04
+WITH dates AS (
+    SELECT
+        *,
+        day - unnest(generate_series(0, day - since::DATE))::INTEGER AS date_read
+    FROM users
+    WHERE bucket BETWEEN $first AND $last
+)
+
 SELECT
     events.*,
-    users.user_hash,
-    users.bucket
+    dates.visit,
+    dates.day,
+    dates.user_hash,
+    dates.bucket
 FROM events
-INNER JOIN users ON events.user_id = users.user_id AND events.ts >= users.since
-WHERE events.ts >= $day - to_minutes(24 * 60 + 3 * $gap) AND users.bucket BETWEEN $first AND $last
+INNER JOIN dates ON events.user_id = dates.user_id AND events.ts::DATE = dates.date_read
+WHERE events.ts >= dates.since

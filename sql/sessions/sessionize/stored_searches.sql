@@ -1,4 +1,4 @@
--- One row a recent search or keystroke that is stored under the day.
+-- One row a recent search or keystroke that is stored under its visit's day, in the order of the files.
 SELECT
     number,
     session_id,
@@ -7,3 +7,4 @@ SELECT
     is_keystroke
 FROM placed
 WHERE is_stored
+ORDER BY step

@@ -83,6 +83,9 @@ class SourceDay(Summary):
     duplicates: int
     spilt: bool = False
     """Every row comes from a file that is mostly about the day before."""
+    pieces: dict[str, list[Span]] = {}
+    """By path, the pieces that hold the rows and their duplicates, each with the times that no longer count.
+    With none, the rows are in the day's own file."""
 
 
 class CatalogFacts(Facts):
@@ -106,7 +109,7 @@ StoredDay = Manifest[dict[str, SourceDay]]
 FILE = Artifact("files/{}/{}/{}", FileFacts)
 """By source, file and version number: a Parquet file for each piece, and the rejects."""
 DAY = Artifact("days/{}", dict[str, SourceDay])
-"""Each source's rows for a day, without duplicates."""
+"""Each source's rows for a day. It borrows their pieces, except that the events are sorted into a file."""
 CATALOG = Artifact("catalogs/{}", CatalogFacts)
 DROPPED_DAY = Artifact("dropped/{}", DroppedFacts)
 """The pieces of a day that were taken out by hand."""

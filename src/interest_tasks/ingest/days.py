@@ -1,28 +1,42 @@
 """Assemble a day from the pieces of every file that has rows in it, and the catalogs from their files."""
 
 import logging
+from collections.abc import Iterable, Mapping
 from datetime import date
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
 from interest_tasks.ingest import inputs, people, workers
-from interest_tasks.ingest.artifacts import CATALOG, DAY, CatalogFacts, SourceDay, StoredDay, Summary
-from interest_tasks.ingest.files import file_versions
-from interest_tasks.ingest.files.digests import summarise
+from interest_tasks.ingest.artifacts import CATALOG, DAY, CatalogFacts, SourceDay, Span, StoredDay, Summary
+from interest_tasks.ingest.files import digests, file_versions, pieces
 from interest_tasks.ingest.files.file_versions import Piece, Pieces
-from interest_tasks.ingest.files.pieces import select
-from interest_tasks.ingest.sources import KINDS
-from interest_tasks.storage.artifacts import Manifest
-from interest_tasks.storage.database import write_parquet
-from interest_tasks.storage.scans import scan, view_select
+from interest_tasks.ingest.sources import KINDS, SESSION_LOGS
+from interest_tasks.storage.artifacts import Manifest, Wanted
+from interest_tasks.storage.database import ROW_GROUP, query, write_parquet
+from interest_tasks.storage.scans import scan, scan_outside, view_select
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
-def assemble_day(ws: Workspace, day: date, pieces: Pieces) -> StoredDay:
-    return ws.commit(DAY.at(day), inputs.of_day(pieces), _write_day, ws, pieces)
+def assemble_days(ws: Workspace, days: Mapping[date, Pieces]) -> None:
+    def assemble(shared: Workspace, batch: list[date]) -> None:
+        wanted = {day: Wanted(DAY.at(day), inputs.of_day(days[day]), _borrowed(days[day])) for day in batch}
+        shared.commit_each(wanted, partial(_write_days, shared, days))
+
+    rows = {day: sum(one.facts.rows for own in found.values() for one in own) for day, found in days.items()}
+    workers.each(ws, assemble, workers.batches(ws, rows))
+
+
+def select(ws: Workspace, days: Iterable[StoredDay], name: str) -> str:
+    """A SELECT of a source's rows on these days, with their duplicates."""
+    files: dict[str, list[Span]] = {}
+    for day in (day for day in days if name in day.facts):
+        files |= day.facts[name].pieces or {f"{day.folder}/{name}.parquet": []}
+    return scan_outside({f"{ws.location}/{path}": spans for path, spans in files.items()}, KINDS[name].fields)
 
 
 def assemble_catalog(ws: Workspace, name: str) -> Manifest[CatalogFacts]:
@@ -39,22 +53,46 @@ def assemble_catalog(ws: Workspace, name: str) -> Manifest[CatalogFacts]:
     return ws.commit(CATALOG.at(name), read, _write_catalog, ws, name, urls)
 
 
-def _write_day(folder: Path, ws: Workspace, pieces: Pieces) -> dict[str, SourceDay]:
-    return {name: _write_source(folder / f"{name}.parquet", ws, name, own) for name, own in pieces.items()}
+def _borrowed(found: Pieces) -> list[str]:
+    return [piece.path for name in SESSION_LOGS for piece in found.get(name, ())]
 
 
-def _write_source(target: Path, ws: Workspace, name: str, pieces: list[Piece]) -> SourceDay:
-    only, spilt = pieces[0].facts, file_versions.is_spilt(pieces)
-    is_sorted = name == "events"  # Sessionizing sorts the other logs.
-    if not is_sorted and len(pieces) == 1 and not pieces[0].replaced and only.rows == only.distinct:
-        ws.fs.get_file(pieces[0].url, str(target))
-        return SourceDay(**dict(only), duplicates=0, spilt=spilt)
-    with workers.database(ws) as con:
-        view_select(con, "delivered", select(pieces, KINDS[name].fields))
-        write_parquet(con, target, "ingest/day_events" if is_sorted else "ingest/distinct_rows")
-        delivered = len(con.view("delivered"))
-    facts = _summary(target)
-    return SourceDay(**dict(facts), duplicates=delivered - facts.rows, spilt=spilt)
+def _write_days(
+    ws: Workspace, days: Mapping[date, Pieces], folders: dict[date, Path]
+) -> dict[date, dict[str, SourceDay]]:
+    return {
+        day: {name: _write_source(folder, ws, name, own) for name, own in days[day].items()}
+        for day, folder in folders.items()
+    }
+
+
+def _write_source(folder: Path, ws: Workspace, name: str, own: list[Piece]) -> SourceDay:
+    is_borrowed = name in SESSION_LOGS  # Sessionizing copies these. Later stages read the events from here.
+    if is_borrowed and _are_apart(own):
+        facts = digests.joined([piece.facts for piece in own])
+        delivered = facts.rows
+    else:
+        with workers.database(ws) as con:
+            view_select(con, "delivered", pieces.select(ws, own, KINDS[name].fields))
+            delivered = len(con.view("delivered"))
+            if is_borrowed:
+                facts = digests.summarise(query(con, "ingest/distinct_rows").to_arrow_reader(ROW_GROUP))
+            else:
+                write_parquet(con, folder / f"{name}.parquet", "ingest/day_events")
+                facts = _summary(folder / f"{name}.parquet")
+    return SourceDay(
+        **dict(facts),
+        duplicates=delivered - facts.rows,
+        spilt=file_versions.is_spilt(own),
+        pieces={piece.path: piece.replaced for piece in own if is_borrowed},
+    )
+
+
+def _are_apart(own: list[Piece]) -> bool:
+    """Whether their facts alone show that every row counts, and that none comes twice."""
+    times = sorted((piece.facts.first, piece.facts.last) for piece in own)
+    are_whole = all(not piece.replaced and piece.facts.rows == piece.facts.distinct for piece in own)
+    return are_whole and all(before[1] < after[0] for before, after in pairwise(times))
 
 
 def _write_catalog(folder: Path, ws: Workspace, name: str, urls: list[str]) -> CatalogFacts:
@@ -68,4 +106,4 @@ def _write_catalog(folder: Path, ws: Workspace, name: str, urls: list[str]) -> C
 
 def _summary(path: Path) -> Summary:
     with pq.ParquetFile(path) as file:
-        return summarise(file.iter_batches())
+        return digests.summarise(file.iter_batches())

@@ -21,6 +21,7 @@ from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.files.digests import combined
 from interest_tasks.ingest.ingest import assemble
 from interest_tasks.ingest.sources import configured
+from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.workspace import Workspace
 
 
@@ -48,13 +49,13 @@ def restore(ws: Workspace, date_or_file: date | str) -> None:
     """Undo a drop. The next ingest brings the rows back."""
     day = _as_day(date_or_file)
     if day:
-        keys = [manifest.key] if (manifest := ws.manifest(DROPPED_DAY.at(day))) else []
+        drops: list[Manifest] = [manifest] if (manifest := ws.manifest(DROPPED_DAY.at(day))) else []
     else:
-        keys = _drops_of_file(ws, str(date_or_file))
-    if not keys:
+        drops = _drops_of_file(ws, str(date_or_file))
+    if not drops:
         raise UserError(f"{date_or_file} was not dropped.")
-    for key in keys:
-        ws.remove(key)
+    for one in drops:
+        file_versions.unlist(ws, one)
 
 
 def _loaded_rows(ws: Workspace) -> Counter[str]:
@@ -62,8 +63,8 @@ def _loaded_rows(ws: Workspace) -> Counter[str]:
     return Counter(days | {catalog.key: catalog.facts.rows for catalog in ws.manifests(CATALOG)})
 
 
-def _drops_of_file(ws: Workspace, given: str) -> list[str]:
-    """The keys of what keeps a file out. It may have been dropped under another name."""
+def _drops_of_file(ws: Workspace, given: str) -> list[Manifest]:
+    """What keeps a file out. It may have been dropped under another name."""
     called = partial(discovery.is_called, given=given, workspace=ws.location)
     versions = ws.manifests(FILE)
     contents = {one.facts.content for one in versions if called(one.facts.file)}
@@ -73,7 +74,7 @@ def _drops_of_file(ws: Workspace, given: str) -> list[str]:
         if called(one.facts.file) or one.key.rpartition("/")[2] in contents
     ]
     empty = [one for one in versions if one.facts.reading == file_versions.DROPPED and called(one.facts.file)]
-    return [one.key for one in drops] + [one.key for one in empty]
+    return [*drops, *empty]
 
 
 def _drop_file(ws: Workspace, given: str) -> None:
@@ -98,7 +99,7 @@ def _drop_file(ws: Workspace, given: str) -> None:
         facts = FileFacts(file=file, stamp=stamp, reading=file_versions.DROPPED, **nothing)
         ws.record(file_versions.numbered(name, file, history), facts, facts)
         for version in history:
-            ws.remove(version.key)
+            file_versions.unlist(ws, version)
 
 
 def _as_day(date_or_file: date | str) -> date | None:

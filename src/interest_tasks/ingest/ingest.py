@@ -97,13 +97,13 @@ def assemble(ws: Workspace, first: date, last: date) -> tuple[list[date], int]:
         if first <= day <= last:
             remove_day(ws, day)
     days = [day for day in pieces if first <= day <= last]
-    stale = [(day, pieces[day]) for day in changed if first <= day <= last]
+    stale = {day: pieces[day] for day in changed if first <= day <= last}
     catalogs = [name for name in configured(ws, CATALOGS) if inputs.is_catalog_stale(ws, name)]
     if stale or catalogs:
-        from interest_tasks.ingest.days import assemble_catalog, assemble_day
+        from interest_tasks.ingest.days import assemble_catalog, assemble_days
 
         workers.each(ws, assemble_catalog, catalogs)
-        workers.each(ws, lambda shared, item: assemble_day(shared, *item), stale)
+        assemble_days(ws, stale)
     return days, len(stale)
 
 

@@ -65,7 +65,7 @@ def _link_files(ws: Workspace) -> list[FileVersion]:
         for name in configured(ws, LOGS)
         for history in file_versions.versions(ws, name).values()
         for version in history
-        if file_versions.standing(ws, version, history[-1])
+        if file_versions.standing(version, history[-1])
     }
     return [
         version

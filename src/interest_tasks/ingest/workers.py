@@ -1,9 +1,10 @@
-"""Share a task's memory and cores between files or days: one day is too small to keep several cores busy."""
+"""Share a task's memory and cores between files or batches of days."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from datetime import date
 from typing import TYPE_CHECKING
 
 from interest_tasks import threads
@@ -13,8 +14,26 @@ from interest_tasks.threads import Item, Result
 if TYPE_CHECKING:
     from interest_tasks.storage.database import Connection
 
+BYTES_A_ROW = 1000
+"""The memory that sessionizing takes."""
 _MEMORY_A_WORKER = 10**9
 _worker = threading.local()
+
+
+def batches(ws: Workspace, rows: Mapping[date, int]) -> list[list[date]]:
+    """Days in order, in batches that fit in a worker's memory. A day with too many rows is a batch alone.
+
+    A query costs milliseconds before it reads a row, so small days share one.
+    """
+    most, size = min(ws.settings.task_memory, _MEMORY_A_WORKER) // BYTES_A_ROW, 0
+    found: list[list[date]] = []
+    for day in sorted(rows):
+        if not found or size + rows[day] > most:
+            found.append([])
+            size = 0
+        found[-1].append(day)
+        size += rows[day]
+    return found
 
 
 def each(ws: Workspace, work: Callable[[Workspace, Item], Result], items: Sequence[Item]) -> list[Result]:

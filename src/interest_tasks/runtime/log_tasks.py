@@ -19,23 +19,21 @@ def batches(days: Sequence[date]) -> list[list[str]]:
 
 @task
 def sessionize(days: list[str]) -> None:
-    """Calls `interest_tasks.sessions.sessionize.sessionize` for each day."""
-    from interest_tasks.ingest import workers
+    """Calls `interest_tasks.sessions.sessionize.sessionize`."""
     from interest_tasks.sessions import sessionize
 
     with workspace() as ws:
-        workers.each(ws, sessionize.sessionize, [date.fromisoformat(day) for day in days])
+        sessionize.sessionize(ws, [date.fromisoformat(day) for day in days])
 
 
 @task
 def filter_bots(days: list[str]) -> None:
-    """Calls `interest_tasks.sessions.filter_bots.filter_bots` for each day."""
-    from interest_tasks.ingest import workers
+    """Calls `interest_tasks.sessions.filter_bots.filter_bots`."""
     from interest_tasks.sessions import filter_bots, health
 
     with workspace() as ws:
         dates = [date.fromisoformat(day) for day in days]
-        workers.each(ws, filter_bots.filter_bots, dates)
+        filter_bots.filter_bots(ws, dates)
         health.warn_of_robots(ws, dates)
         health.shared_users(ws)
 

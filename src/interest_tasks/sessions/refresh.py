@@ -5,7 +5,6 @@ from contextlib import suppress
 from datetime import date
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import workers
 from interest_tasks.ingest.ingest import ingest
 from interest_tasks.sessions import health
 from interest_tasks.sessions.artifacts import stale_days
@@ -36,15 +35,11 @@ def refresh(ws: Workspace, first: date | None = None, last: date | None = None) 
 
 
 def refresh_sessions(ws: Workspace) -> None:
-    days = stale_days(ws)
-    workers.each(ws, _refresh_day, days)
-    health.warn_of_robots(ws, days)
+    if days := stale_days(ws):
+        # DuckDB loads only when there is work.
+        from interest_tasks.sessions.filter_bots import filter_bots
+        from interest_tasks.sessions.sessionize import sessionize
 
-
-def _refresh_day(ws: Workspace, day: date) -> None:
-    # DuckDB loads only when there is work.
-    from interest_tasks.sessions.filter_bots import filter_bots
-    from interest_tasks.sessions.sessionize import sessionize
-
-    sessionize(ws, day)
-    filter_bots(ws, day)
+        sessionize(ws, days)
+        filter_bots(ws, days)
+        health.warn_of_robots(ws, days)

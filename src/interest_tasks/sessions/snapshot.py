@@ -82,7 +82,7 @@ class Log:
                 for manifest in (sessions[day], robots[day])
                 for file in manifest.files
             }
-            if "event_robots" in urls and "events" in days[day].facts:
+            if robots[day].facts.events and "events" in days[day].facts:
                 urls["events"] = f"{days[day].folder}/events.parquet"
             counts, covers = robots[day].facts.counts(trailing), day in covered
             searches = sum(one.people_searches for one in counts)

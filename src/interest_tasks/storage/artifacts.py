@@ -11,9 +11,9 @@ Each package declares its own in an `artifacts.py` that is quick to import:
 import hashlib
 import json
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from typing import Annotated, Any, Generic, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
@@ -49,6 +49,13 @@ class Manifest(Generic[F]):
     files: list[str]
     facts: F
     written_at: float
+    borrowed: list[str] = field(default_factory=list)
+    """Other commits' files that it lists in place of a copy, by their paths. They stay as long as it does."""
+
+    @property
+    def paths(self) -> list[str]:
+        """Of all its files, in the workspace."""
+        return [*(f"{self.folder}/{name}" for name in self.files), *self.borrowed]
 
     @property
     def lost(self) -> bool:
@@ -83,11 +90,24 @@ class Artifact(Generic[F]):
 
     def blanks(self, key: str) -> tuple[str, ...] | None:
         """What `key` has in the blanks that are left, or None if it is the key of something else."""
-        found = re.fullmatch("([^/]+)".join(map(re.escape, self._around_blanks())), key)
+        found = self._keys.fullmatch(key)
         return found.groups() if found else None
+
+    @cached_property
+    def _keys(self) -> re.Pattern[str]:
+        return re.compile("([^/]+)".join(map(re.escape, self._around_blanks())))
 
     def _around_blanks(self) -> list[str]:
         return self.pattern.format(*self.parts, *"\0" * self.pattern.count("{}")).split("\0")
+
+
+@dataclass(frozen=True)
+class Wanted(Generic[F]):
+    """A commit that is to be made, unless its artifact holds one with the same inputs."""
+
+    artifact: Artifact[F]
+    inputs: object
+    borrowed: Sequence[str] = ()
 
 
 ANY = Artifact("{}", dict)

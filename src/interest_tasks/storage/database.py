@@ -18,7 +18,8 @@ from interest_tasks.storage.workspace import Workspace
 Connection = duckdb.DuckDBPyConnection
 ROW_GROUP = 32_768
 """Small row groups let a shard skip the other shards' rows in a file that is sorted by user."""
-_REPETITIVE = ["user_id", "location", "ad_id", "page", "position", "bucket", "day", "open_on"]
+_REPETITIVE = ["user_id", "location", "ad_id", "page", "position", "bucket", "day", "open_on", "event"]
+_ENCODINGS = {pa.timestamp("us"): "DELTA_BINARY_PACKED", pa.string(): "DELTA_LENGTH_BYTE_ARRAY"}
 _FILTERED_ON = ["ts", "bucket", "open_on"]
 
 
@@ -79,14 +80,28 @@ def create_view(con: Connection, view: str, name: str) -> None:
 
 def write_parquet(con: Connection, target: Path, name: str, **params: object) -> int:
     """Stream a SQL file's rows to a Parquet file, and count them."""
-    statement = f"COPY ({sql(name)}\n) TO $target (FORMAT parquet, ROW_GROUP_SIZE {ROW_GROUP})"
+    options = f"FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE {ROW_GROUP}"
+    statement = f"COPY ({sql(name)}\n) TO $target ({options})"
     return con.execute(statement, {**params, "target": str(target)}).fetchall()[0][0]
 
 
-def parquet_writer(target: Path, schema: pa.Schema) -> pq.ParquetWriter:
-    """For Arrow's rows. Dictionaries and statistics cost time, so only the columns that gain have them."""
+def parquet_writer(target: Path, schema: pa.Schema, statistics: bool = False) -> pq.ParquetWriter:
+    """For Arrow's rows, in half the bytes of Parquet's defaults.
+
+    Dictionaries and, unless asked for, `statistics` cost time, so only the columns that gain have them.
+    """
+    encodings = {
+        column.name: _ENCODINGS[column.type]
+        for column in schema
+        if column.type in _ENCODINGS and column.name not in _REPETITIVE
+    }
     return pq.ParquetWriter(
-        target, schema, compression="lz4", use_dictionary=_REPETITIVE, write_statistics=_FILTERED_ON
+        target,
+        schema,
+        compression="zstd",
+        use_dictionary=_REPETITIVE,
+        column_encoding=encodings,
+        write_statistics=statistics or _FILTERED_ON,
     )
 
 

@@ -1,11 +1,12 @@
 """A folder, local or on an object store, whose writes are atomic and whose deletes are checked."""
 
 import os
+import posixpath
 import secrets
 import shutil
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -36,9 +37,40 @@ class Folder:
 
     def read(self, path: str) -> bytes | None:
         try:
+            if self.is_local:
+                with open(f"{self.root}/{path}", "rb", buffering=0) as file:  # noqa: PTH123
+                    return file.read()
             return self.fs.cat_file(f"{self.root}/{path}")
         except FileNotFoundError:
             return None
+
+    def paths(self, folder: str) -> list[str]:
+        """Of every file in a folder, at any depth. fsspec takes ten times as long over a local one."""
+        top = f"{self.root}/{folder}".rstrip("/")
+        if self.is_local:
+            found = [
+                f"{parent}/{name}"
+                for parent, _, names in os.walk(top, onerror=_unless_gone)
+                for name in names
+            ]
+        else:
+            found = self.fs.find(top)
+        return [path.removeprefix(f"{self.root}/") for path in found]
+
+    def present(self, paths: Collection[str]) -> set[str]:
+        """Those of these files that are there. An object store is asked for one listing."""
+        if self.is_local or not paths:
+            return {path for path in paths if os.path.exists(f"{self.root}/{path}")}  # noqa: PTH110
+        return set(paths).intersection(self.paths(posixpath.commonpath(map(posixpath.dirname, paths))))
+
+    def read_all(self, paths: list[str]) -> list[bytes | None]:
+        """`read` for each. An object store is asked for all at once."""
+        if self.is_local or not paths:
+            return [self.read(path) for path in paths]
+        texts = self.fs.cat_ranges([f"{self.root}/{path}" for path in paths], None, None, on_error="return")
+        for error in (text for text in texts if isinstance(text, Exception)):
+            _unless_gone(error)
+        return [text if isinstance(text, bytes) else None for text in texts]
 
     def write(self, path: str, data: bytes, *, exclusive: bool = False) -> None:
         """Replace a small file atomically. With `exclusive`, raise FileExistsError if it is there."""
@@ -100,6 +132,11 @@ class Folder:
                 if not tries_left:
                     raise
             time.sleep(0.05)
+
+
+def _unless_gone(error: Exception) -> None:
+    if not isinstance(error, FileNotFoundError):
+        raise error
 
 
 def _check_locks() -> None:

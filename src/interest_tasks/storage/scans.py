@@ -1,6 +1,7 @@
 """The one place that composes SQL text: what a file in `sql/` cannot say, such as a list of files to read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -47,6 +48,23 @@ def scan(urls: Sequence[str], columns: Sequence[str]) -> str:
     return f"SELECT {', '.join(map(quoted, columns))} FROM read_parquet({literals(urls)}, hive_partitioning = false)"
 
 
+def scan_outside(files: Mapping[str, Sequence[tuple[str, str]]], columns: Sequence[str]) -> str:
+    """`scan`, less the rows whose `ts` is in one of their file's spans."""
+    selects = [scan([url for url, spans in files.items() if not spans], columns)]
+    for url in filter(files.get, files):
+        outside = (f"ts NOT BETWEEN {literal(first)} AND {literal(last)}" for first, last in files[url])
+        selects.append(f"{scan([url], columns)} WHERE {' AND '.join(outside)}")
+    return " UNION ALL ".join(selects)
+
+
+def scan_days(urls: Mapping[date, str], columns: Sequence[str]) -> str:
+    """`scan` of one file a day, with the file's `day`."""
+    if not urls:
+        return scan([], (*columns, "day"))
+    rows = scan(list(urls.values()), (*columns, "file_index"))
+    return f"SELECT * EXCLUDE (file_index), ({literals(urls)}::DATE[])[file_index::INTEGER + 1] AS day FROM ({rows})"
+
+
 def pick(columns: Iterable[str], select: str) -> str:
     """A SELECT of only these columns of another."""
     return f"SELECT {', '.join(map(quoted, columns))} FROM ({select})"
@@ -54,7 +72,7 @@ def pick(columns: Iterable[str], select: str) -> str:
 
 def with_inputs(select: str, **inputs: str) -> str:
     """A SELECT that reads these other SELECTs by their names. Each use of one is filtered and run apart."""
-    named = ", ".join(f"{name} AS NOT MATERIALIZED ({text})" for name, text in inputs.items())
+    named = ", ".join(f"{name} AS NOT MATERIALIZED ({text}\n)" for name, text in inputs.items())
     return f"WITH {named} SELECT * FROM ({select}\n)"
 
 

@@ -8,20 +8,22 @@ data/<key>/<fingerprint>-<random>/  that commit's files; readers open only what 
 
 import json
 import os
+import posixpath
 import re
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from interest_tasks import settings
 from interest_tasks.errors import UserError
 from interest_tasks.storage import damage, scratch
-from interest_tasks.storage.artifacts import ANY, LOST, Artifact, F, Manifest, fingerprint, to_json
+from interest_tasks.storage.artifacts import ANY, LOST, Artifact, F, Manifest, Wanted, fingerprint, to_json
 from interest_tasks.storage.folder import Folder, locate, workspace_connection
 
 FORMAT = 2
@@ -29,6 +31,7 @@ ERASURE_MARK = "privacy/erasure-mark"
 """Changed by every erasure. A commit that sees it change may have read forgotten rows, and starts again."""
 
 P = ParamSpec("P")
+K = TypeVar("K")
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ class Workspace(Folder):
 
     def manifest(self, artifact: Artifact[F]) -> Manifest[F] | None:
         found = self._read_manifest(artifact)
-        return found and self._checked([found], found.folder)[0]
+        return found and self._checked([found])[0]
 
     def require(self, artifact: Artifact[F]) -> Manifest[F]:
         """The manifest of a stage that must already have run. Its files are not looked for."""
@@ -101,18 +104,14 @@ class Workspace(Folder):
         """Every manifest that fits the artifact's blanks, in key order. Given a folder, all in it, untyped."""
         prefix = artifact if isinstance(artifact, str) else artifact.folder
         parse = partial(_parse, ANY if isinstance(artifact, str) else artifact)
-        top = f"{self.root}/manifests/"
-        paths = [path for path in self.fs.find(top + prefix) if path.endswith(".json")]
+        paths = [path for path in self.paths(f"manifests/{prefix}") if path.endswith(".json")]
         if isinstance(artifact, Artifact):
-            paths = [path for path in paths if artifact.blanks(path[len(top) : -len(".json")]) is not None]
-        texts = self.fs.cat_ranges(paths, None, None, on_error="return") if paths else []
-        found = []
-        for path, text in zip(paths, texts, strict=True):
-            if isinstance(text, bytes):
-                found.append(self._parsed(path.removeprefix(f"{self.root}/"), text, parse))
-            elif not isinstance(text, FileNotFoundError):
-                raise text
-        return self._checked(sorted(found, key=lambda manifest: manifest.key), f"data/{prefix}")
+            paths = [
+                path for path in paths if artifact.blanks(path[len("manifests/") : -len(".json")]) is not None
+            ]
+        texts = zip(paths, self.read_all(paths), strict=True)
+        found = (self._parsed(path, text, parse) for path, text in texts if text is not None)
+        return self._checked(sorted(found, key=lambda manifest: manifest.key))
 
     @contextmanager
     def explaining_losses(self) -> Iterator[None]:
@@ -143,33 +142,57 @@ class Workspace(Folder):
         `inputs` is everything that the result depends on: the stage's version, its settings and the
         fingerprints of what it reads. The manifest is written last, so a crash changes nothing.
         """
-        key, digest = artifact.key, fingerprint(inputs)
-        existing = self.manifest(artifact)
-        if existing and existing.fingerprint == digest:
-            return existing
+        wanted = {artifact.key: Wanted(artifact, inputs)}
+
+        def write_one(folders: dict[str, Path]) -> dict[str, F]:
+            return {artifact.key: write(folders[artifact.key], *args, **kwargs)}
+
+        return self.commit_each(wanted, write_one)[artifact.key]
+
+    def commit_each(
+        self, wanted: Mapping[K, Wanted[F]], write: Callable[[dict[K, Path]], Mapping[K, F]]
+    ) -> dict[K, Manifest[F]]:
+        """`commit`, for results that are cheaper to make together. `write` gets a folder for each stale one."""
+        digests = {name: fingerprint(one.inputs) for name, one in wanted.items()}
+        stored = {name: found for name, one in wanted.items() if (found := self._read_manifest(one.artifact))}
+        checked = zip(stored, self._checked(list(stored.values())), strict=True)
+        done = {name: found for name, found in checked if found.fingerprint == digests[name]}
+        stale = [name for name in wanted if name not in done]
+        if not stale:
+            return done
         from interest_tasks import threads  # Slow to import, and not needed until there is work.
 
         while True:
             mark = self.read(ERASURE_MARK)
             # The random ending keeps two tasks with the same work out of each other's files.
-            folder = f"data/{key}/{digest}-{int(time.time())}.{secrets.token_hex(4)}"
-            with scratch.folder() as written:
+            ending = f"{int(time.time())}.{secrets.token_hex(4)}"
+            folders = {name: f"data/{wanted[name].artifact.key}/{digests[name]}-{ending}" for name in stale}
+            with scratch.folder() as parent:
+                written = {name: parent / str(number) for number, name in enumerate(stale)}
                 try:
+                    for folder in written.values():
+                        folder.mkdir()
                     with threads.within(self.settings.task_memory), self.explaining_losses():
-                        facts = json.loads(to_json(write(written, *args, **kwargs)))
+                        results = write(written)
                     if self.read(ERASURE_MARK) != mark:
                         continue
-                    files = self._store(written, folder)
+                    files = {name: self._store(written[name], folders[name]) for name in stale}
                 except Exception:
                     # An erasure replaces files while they are being read, and deletes half-written ones.
                     if self.read(ERASURE_MARK) == mark:
                         raise
             if self.read(ERASURE_MARK) == mark:
                 break
-            self.delete(folder)
-        manifest = _parse(artifact, vars(Manifest(key, digest, folder, files, facts, time.time())))
-        self.amend(manifest)
-        return manifest
+            self.delete(*folders.values())
+        for name in stale:
+            artifact, borrowed = wanted[name].artifact, list(wanted[name].borrowed)
+            facts = json.loads(to_json(results[name]))
+            made = Manifest(
+                artifact.key, digests[name], folders[name], files[name], facts, time.time(), borrowed
+            )
+            done[name] = _parse(artifact, vars(made))
+            self.amend(done[name])
+        return done
 
     def record(self, artifact: Artifact[F], inputs: object, facts: F) -> Manifest[F]:
         """Commit facts alone, with no files."""
@@ -187,16 +210,19 @@ class Workspace(Folder):
     def collect_garbage(self, grace_seconds: float = 24 * 3600) -> int:
         """Delete files of crashed and replaced commits, once no running task can still be using them."""
         listed = {manifest.key: manifest for manifest in self.manifests()}
-        paths = (path.removeprefix(f"{self.root}/") for path in self.fs.find(f"{self.root}/data"))
-        deleted = 0
-        for folder in {path.rpartition("/")[0] for path in paths}:
+        borrowed = {path for manifest in listed.values() for path in manifest.borrowed}
+        spare: dict[str, list[str]] = defaultdict(list)
+        for path in set(self.paths("data")) - borrowed:
+            spare[posixpath.dirname(path)].append(path)
+        lenders, deleted = set(map(posixpath.dirname, borrowed)), 0
+        for folder, paths in spare.items():
             key, _, name = folder.removeprefix("data/").rpartition("/")
             ours = re.fullmatch(r"[0-9a-f]{16}-(\d+)\.[0-9a-f]{8}", name)
             latest = listed.get(key)
             if not ours or (latest and latest.folder == folder):
                 continue
             if time.time() - max(int(ours[1]), latest.written_at if latest else 0) >= grace_seconds:
-                self.delete(folder)
+                self.delete(*(paths if folder in lenders else [folder]))
                 deleted += 1
         return deleted
 
@@ -231,17 +257,11 @@ class Workspace(Folder):
         state = "missing" if missing else "damaged"
         return UserError(f"{self.location}/{path} is {state}. {damage.advice(path, missing=missing)}")
 
-    def _checked(self, manifests: list[Manifest], folder: str) -> list[Manifest]:
-        """Mark those that are lost. All their files are in `folder`, so one listing is enough."""
-        if not any(manifest.files for manifest in manifests):
-            return manifests
-        present = set(self.fs.find(f"{self.root}/{folder}"))
-        return [
-            manifest
-            if all(f"{self.root}/{manifest.folder}/{name}" in present for name in manifest.files)
-            else replace(manifest, fingerprint=LOST)
-            for manifest in manifests
-        ]
+    def _checked(self, manifests: list[Manifest]) -> list[Manifest]:
+        """Mark those that are lost."""
+        own = [f"{manifest.folder}/{name}" for manifest in manifests for name in manifest.files]
+        present = self.present(own) | self.present([path for one in manifests for path in one.borrowed])
+        return [one if present.issuperset(one.paths) else replace(one, fingerprint=LOST) for one in manifests]
 
     def _store(self, written: Path, folder: str) -> list[str]:
         names = sorted(path.name for path in written.iterdir())

@@ -28,7 +28,7 @@ def test_the_same_rows_stand_and_a_second_upgrade_changes_nothing(site):
     store(ws, 3, [("2026-03-02 09:00", "2026-03-02 23:00")])
     replaced_rows.record(ws)
     history = ws.manifests(FILE)
-    standing = [file_versions.standing(ws, version, history[-1]) for version in history]
+    standing = [file_versions.standing(version, history[-1]) for version in history]
     assert [piece.replaced for days in standing for piece in days.values()] == [[corrected], [], []]
     replaced_rows.record(ws)
     assert ws.manifests(FILE) == history

@@ -66,10 +66,10 @@ def replaced(
         days = _view_later(con, folder, facts) if history and not file.named_day else {}
         for version in history if is_new else history[:-1]:
             own = spans.setdefault(file_versions.number(version), [])
-            standing = file_versions.standing(ws, version, history[-1])
+            standing = file_versions.standing(version, history[-1])
             if file.named_day:
                 own.append((START, END))
-            elif start := _start(con, days, version, list(standing.values())):
+            elif start := _start(ws, con, days, version, list(standing.values())):
                 own += [(start, END), *_thin_days_again(days, standing)]
     numbers = map(file_versions.number, history)
     return {number: sorted(set(spans[number])) for number in numbers if spans.get(number)}
@@ -102,9 +102,9 @@ def settle(ws: Workspace, con: Connection, version: FileVersion, history: list[F
     kept: list[Piece] = []
     removed, end = 0, max((piece.last for piece in version.facts.days.values()), default=START)
     for older in (older for older in history if older.key != version.key):
-        before, standing = (file_versions.standing(ws, older, latest) for latest in (history[-1], version))
+        before, standing = (file_versions.standing(older, latest) for latest in (history[-1], version))
         if before != standing and not older.lost:
-            removed += _rows_after(con, before, end) - _rows_after(con, standing, end)
+            removed += _rows_after(ws, con, before, end) - _rows_after(ws, con, standing, end)
         if standing:
             kept += standing.values()
         else:
@@ -113,7 +113,7 @@ def settle(ws: Workspace, con: Connection, version: FileVersion, history: list[F
         log.warning("  Removed %s row(s) that this file had after its new last row.", f"{removed:,}")
     rows = sum(piece.facts.rows for piece in kept if not piece.replaced)
     if cut := [piece for piece in kept if piece.replaced]:
-        rows += len(con.sql(pieces.select(cut, ["ts"])))
+        rows += len(con.sql(pieces.select(ws, cut, ["ts"])))
     if rows:
         log.info(
             "  Kept %s earlier row(s) of this file, as for a rotated log. If they are wrong, run "
@@ -122,9 +122,9 @@ def settle(ws: Workspace, con: Connection, version: FileVersion, history: list[F
         )
 
 
-def _rows_after(con: Connection, standing: dict[str, Piece], time: str) -> int:
+def _rows_after(ws: Workspace, con: Connection, standing: dict[str, Piece], time: str) -> int:
     later = [piece for piece in standing.values() if piece.facts.last > time]
-    return len(con.sql(pieces.select(later, ["ts"])).filter(f"ts > {literal(time)}")) if later else 0
+    return len(con.sql(pieces.select(ws, later, ["ts"])).filter(f"ts > {literal(time)}")) if later else 0
 
 
 def _view_later(con: Connection, folder: Path, facts: FileFacts) -> dict[str, Extent]:
@@ -134,7 +134,9 @@ def _view_later(con: Connection, folder: Path, facts: FileFacts) -> dict[str, Ex
     return {day: Extent(*rest) for day, *rest in database.query(con, "ingest/later_days").fetchall()}
 
 
-def _start(con: Connection, days: dict[str, Extent], older: FileVersion, standing: list[Piece]) -> str | None:
+def _start(
+    ws: Workspace, con: Connection, days: dict[str, Extent], older: FileVersion, standing: list[Piece]
+) -> str | None:
     """The time from which the new version takes over from an older one, or None if the log was rotated.
 
     That is the time of its first row, unless that row is a straggler: one that was written late, at the top
@@ -147,7 +149,7 @@ def _start(con: Connection, days: dict[str, Extent], older: FileVersion, standin
         return start
     if start > standing[-1].facts.last:
         return None
-    view_select(con, "earlier", pieces.select(standing, _WHO_AND_WHEN))
+    view_select(con, "earlier", pieces.select(ws, standing, _WHO_AND_WHEN))
     found = _Overlap(*database.query(con, "ingest/overlap", start=start).fetchall()[0])
     if found.first_shared is None:
         is_rewritten = 2 * min(found.later_inside, found.earlier_before_shared) > found.earlier_rows

@@ -4,13 +4,13 @@ Digests are stored and compared for years, and DuckDB's `hash()` may differ betw
 would not, but takes longer than all the rest of reading a row.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from interest_tasks.ingest.artifacts import Summary
+from interest_tasks.ingest.artifacts import PieceFacts, Summary
 
 _ROWS_AT_ONCE = 2**15
 """Few enough for the arrays to stay in the processor's cache."""
@@ -44,6 +44,17 @@ def summarise(batches: Iterable[pa.RecordBatch]) -> Summary:
 def combined(parts: Iterable[Summary]) -> str:
     """The digest of several parts' rows together."""
     return f"{sum(int(part.digest, 16) for part in parts) % 2**64:016x}"
+
+
+def joined(parts: Sequence[PieceFacts]) -> Summary:
+    """The summary of pieces that have no row in common."""
+    return Summary(
+        rows=sum(part.rows for part in parts),
+        distinct=sum(part.distinct for part in parts),
+        first=min(part.first for part in parts),
+        last=max(part.last for part in parts),
+        digest=combined(parts),
+    )
 
 
 def _row_hashes(batch: pa.RecordBatch) -> np.ndarray:

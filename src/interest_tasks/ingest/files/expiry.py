@@ -29,6 +29,8 @@ def horizon(ws: Workspace, pieces: dict[date, Pieces]) -> date:
 def remove_before(ws: Workspace, first_kept: date) -> list[date]:
     """Delete every stored row of earlier days, and return those days."""
     expired = {day for artifact in DAILY for day in by_day(ws, artifact) if day < first_kept}
+    for day in expired:  # First, so that no day is left without the pieces that it has borrowed.
+        remove_day(ws, day)
     for version in ws.manifests(FILE):
         old = [day for day in version.facts.days if day < str(first_kept)]
         _trim(ws, version, old)
@@ -37,8 +39,6 @@ def remove_before(ws: Workspace, first_kept: date) -> list[date]:
     pieces = ws.fs.glob(f"{ws.root}/data/{FILE.folder}/**/????-??-??.parquet")
     stale = (path for path in pieces if path.rpartition("/")[2][:10] < str(first_kept))
     ws.delete(*(path.removeprefix(f"{ws.root}/") for path in stale))
-    for day in expired:
-        remove_day(ws, day)
     return sorted(expired)
 
 

@@ -21,7 +21,7 @@ from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.log_end import DayTotal
 from interest_tasks.ingest.sources import LOGS, configured
 from interest_tasks.settings.logs import Source
-from interest_tasks.storage.artifacts import Artifact, fingerprint
+from interest_tasks.storage.artifacts import Artifact, Manifest, fingerprint
 from interest_tasks.storage.workspace import Workspace
 
 READING = 2
@@ -35,7 +35,8 @@ START, END = "0001-01-01 00:00:00.000000", "9999-01-01 00:00:00.000000"
 class Piece:
     """One file version's rows for one day."""
 
-    url: str
+    path: str
+    """In the workspace."""
     facts: PieceFacts
     replaced: list[Span]
     """The times at which its rows no longer count, as a later version of the file has them."""
@@ -93,12 +94,12 @@ def dropped_contents(ws: Workspace, name: str) -> set[str]:
     return {found.key.rpartition("/")[2] for found in ws.manifests(DROPPED_FILE.at(name))}
 
 
-def unlist(ws: Workspace, version: FileVersion) -> None:
-    """Remove only the manifest: a task may be reading the files, which garbage collection takes later."""
+def unlist(ws: Workspace, version: Manifest) -> None:
+    """Remove only the manifest. A day or a task may still need the files, which garbage collection takes later."""
     ws.delete(f"manifests/{version.key}.json")
 
 
-def standing(ws: Workspace, version: FileVersion, latest: FileVersion) -> dict[str, Piece]:
+def standing(version: FileVersion, latest: FileVersion) -> dict[str, Piece]:
     """By day, the pieces of a version that the file's corrections have not wholly replaced."""
     spans = latest.facts.replaces.get(number(version), [])
     days, found = version.facts.days, {}
@@ -107,7 +108,7 @@ def standing(ws: Workspace, version: FileVersion, latest: FileVersion) -> dict[s
             inside = [span for span in spans if span[0] <= facts.last and span[1] >= facts.first]
             before = days.get(str(date.fromisoformat(day) - timedelta(1)))
             spilt = before is not None and 2 * facts.rows < before.rows
-            found[day] = Piece(ws.url(version, f"{day}.parquet"), facts, inside, spilt)
+            found[day] = Piece(f"{version.folder}/{day}.parquet", facts, inside, spilt)
     return found
 
 
@@ -127,7 +128,7 @@ def pieces_by_day(ws: Workspace) -> dict[date, Pieces]:
     for name in configured(ws, LOGS):
         for history in versions(ws, name).values():
             for version in history:
-                for day, piece in standing(ws, version, history[-1]).items():
+                for day, piece in standing(version, history[-1]).items():
                     if digests_of(piece.facts).isdisjoint(out.get(day, ())):
                         days[date.fromisoformat(day)][name].append(piece)
     return {day: dict(pieces) for day, pieces in sorted(days.items())}

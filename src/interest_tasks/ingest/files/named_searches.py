@@ -36,7 +36,7 @@ def place(
     first, last = (times[0] - _DAY, times[1]) if has_times else (date.min, date.max)
     stored = file_versions.pieces_by_day(ws)
     searches = [piece for day in stored if first <= day <= last for piece in stored[day].get("searches", ())]
-    view_select(con, "known_searches", pieces.select(searches, ("search_id", "user_id", "ts")))
+    view_select(con, "known_searches", pieces.select(ws, searches, ("search_id", "user_id", "ts")))
     reasons = {"unknown": rejects.UNKNOWN_SEARCH, "several": rejects.SHARED_SEARCH_ID}
     database.create_table(con, "filled", "ingest/named_searches", **reasons)
     for batch in con.table("filled").to_arrow_reader(database.ROW_GROUP):

@@ -16,7 +16,7 @@ from interest_tasks.ingest.files.digests import summarise
 from interest_tasks.ingest.files.file_versions import Piece
 from interest_tasks.ingest.files.spool import Spool
 from interest_tasks.storage import database
-from interest_tasks.storage.scans import literal, scan
+from interest_tasks.storage.scans import scan_outside
 from interest_tasks.storage.workspace import Workspace
 
 _THIN_SHARE = 0.01
@@ -55,13 +55,9 @@ def span(days: Mapping[str, PieceFacts | Extent]) -> Span:
     return full[0].first, full[-1].last
 
 
-def select(pieces: Sequence[Piece], columns: Sequence[str]) -> str:
+def select(ws: Workspace, pieces: Sequence[Piece], columns: Sequence[str]) -> str:
     """A SELECT of the pieces' rows that no correction has replaced."""
-    selects = [scan([piece.url for piece in pieces if not piece.replaced], columns)]
-    for piece in (piece for piece in pieces if piece.replaced):
-        outside = (f"ts NOT BETWEEN {literal(first)} AND {literal(last)}" for first, last in piece.replaced)
-        selects.append(f"{scan([piece.url], columns)} WHERE {' AND '.join(outside)}")
-    return " UNION ALL ".join(selects)
+    return scan_outside({f"{ws.location}/{piece.path}": piece.replaced for piece in pieces}, columns)
 
 
 def digest_now(ws: Workspace, version: FileVersion, day: str) -> str:

@@ -32,7 +32,7 @@ def unlist_succeeded(ws: Workspace, name: str, present: Sequence[SourceFile]) ->
     for gone, history in known.items():
         if history[-1].facts.is_part and present and isinstance(present[0], TablePart):
             continue  # The table itself says which of its parts have gone.
-        old = [piece for one in history for piece in file_versions.standing(ws, one, history[-1]).values()]
+        old = [piece for one in history for piece in file_versions.standing(one, history[-1]).values()]
         others = dict(pair for piece in old for pair in by_day[piece.facts.first[:10]])
         if (
             others
@@ -55,21 +55,21 @@ def _is_succeeded(
     whole_rows = KINDS[name].fields
     # Where rows have only a date, a user and a time do not tell one from another.
     columns = ("user_id", "ts") if any(piece.facts.first < piece.facts.last for piece in old) else whole_rows
-    rewritten = _meeting(ws, old, list(same_date.values()))
+    rewritten = _meeting(old, list(same_date.values()))
     if rewritten and not _has_slid(old, rewritten) and _share_again(ws, old, rewritten, columns) > 0.5:
         return True
     # With no date in common, one file must have every row. A file that came before must have them unchanged.
     return any(
-        (new := _meeting(ws, old, [one]))
+        (new := _meeting(old, [one]))
         and one.facts.rows >= sum(piece.facts.distinct for piece in old if not piece.replaced)
         and _share_again(ws, old, new, columns if file in newer else whole_rows) == 1
         for file, one in others.items()
     )
 
 
-def _meeting(ws: Workspace, old: list[Piece], versions: list[FileVersion]) -> list[Piece]:
+def _meeting(old: list[Piece], versions: list[FileVersion]) -> list[Piece]:
     """The versions' pieces, or none if none has any of the old rows' times, as with hourly files."""
-    new = [piece for one in versions for piece in file_versions.standing(ws, one, one).values()]
+    new = [piece for one in versions for piece in file_versions.standing(one, one).values()]
     first, last = _span(old)
     return new if any(piece.facts.first <= last and first <= piece.facts.last for piece in new) else []
 
@@ -87,5 +87,5 @@ def _share_again(ws: Workspace, old: list[Piece], new: list[Piece], columns: tup
     from interest_tasks.ingest.files.pieces import select  # DuckDB and Arrow load only when there is work.
 
     with workers.database(ws) as con:
-        earlier, later = (con.sql(select(pieces, columns)).distinct() for pieces in (old, new))
+        earlier, later = (con.sql(select(ws, pieces, columns)).distinct() for pieces in (old, new))
         return len(earlier.intersect(later)) / max(len(earlier), 1)

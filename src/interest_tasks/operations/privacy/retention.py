@@ -71,4 +71,4 @@ def _expired_rows(first: date, has_left: Callable[[pa.Array], pa.Array]) -> scru
 
 def _users_since(ws: Workspace, first: date) -> pa.Array:
     kept = (manifest for day, manifest in by_day(ws, DAY).items() if day >= first)
-    return linked.staying(ws, [ws.url(manifest, name) for manifest in kept for name in manifest.files])
+    return linked.staying(ws, [f"{ws.location}/{path}" for manifest in kept for path in manifest.paths])

@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 
 from interest_tasks import threads
 from interest_tasks.errors import UserError
-from interest_tasks.storage import scratch
+from interest_tasks.storage import database, scratch
 from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
 
 log = logging.getLogger(__name__)
@@ -102,7 +102,7 @@ def _change_mark(ws: Workspace) -> None:
 
 def _paths(ws: Workspace, rule: Rule) -> list[str]:
     """Parquet files, and the drafts of a rewrite that was killed."""
-    paths = (path.removeprefix(f"{ws.root}/") for path in ws.fs.find(f"{ws.root}/data"))
+    paths = ws.paths("data")
     spared = tuple(f"data/{prefix}/" for prefix in rule.spared)
     within = tuple(f"data/{prefix}/" for prefix in rule.within) or "data/"
     wanted = (path for path in paths if path.startswith(within) and not path.startswith(spared))
@@ -158,7 +158,7 @@ def _write_without(
 ) -> None:
     """The file less some rows, in the same row groups, so that shards still skip each other's."""
     start = 0
-    with pq.ParquetWriter(target, file.schema_arrow) as writer:
+    with database.parquet_writer(target, file.schema_arrow, statistics=True) as writer:
         for group in range(file.num_row_groups):
             table = file.read_row_group(group, use_threads=False)
             gone, start = doomed[start : start + len(table)], start + len(table)
@@ -177,6 +177,6 @@ def _compacted(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _delete_unlisted(ws: Workspace, paths: set[str]) -> list[str]:
     """Delete those of the files that no manifest lists, and return the others."""
-    listed = {f"{m.folder}/{name}" for m in ws.manifests() for name in m.files} if paths else set()
+    listed = {path for manifest in ws.manifests() for path in manifest.paths} if paths else set()
     ws.delete(*(paths - listed))
     return sorted(paths & listed)
