@@ -34,9 +34,8 @@ def test_only_those_who_searched_just_before_midnight_are_read_far_back():
 
 
 def test_an_ad_source_with_no_users_has_no_share():
-    users = {
-        "users(day, searched, saw_ads, clicked_ads)": "(7, true, true, false), (7, false, true, false), (8, true, false, false)"
-    }
+    visits = "(7, true, true, false), (7, false, true, false), (8, true, false, false)"
+    users = {"users(day, searched, saw_ads, clicked_ads)": visits}
     assert rows("sessions/sessionize/shared_users", users) == [(7, "impressions", 2, 1)]
 
 

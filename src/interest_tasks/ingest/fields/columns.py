@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import product
 
 from interest_tasks.errors import UserError
@@ -187,10 +187,16 @@ def _choices(names: Sequence[str], source: str, field: str, columns: Columns) ->
     groups = (*KINDS[source].own_names.get(field, ()), *_USUAL_NAMES[field])
     if source == "identities" and field in ("user_id", "person_id"):
         names, groups = _for_a_link(names, field, groups, columns)
-    for group in map(str.split, groups):
-        if best := [name for name in names if plain(name) in group]:
-            return [[*_date_beside(name, names), name] for name in best]
-    return []
+    ranks = _ranks(groups)
+    known = [name for name in names if plain(name) in ranks]
+    best = min((ranks[plain(name)] for name in known), default=None)
+    return [[*_date_beside(name, names), name] for name in known if ranks[plain(name)] == best]
+
+
+@cache
+def _ranks(groups: tuple[str, ...]) -> dict[str, int]:
+    """Each name's first group."""
+    return {name: rank for rank, group in reversed(list(enumerate(groups))) for name in group.split()}
 
 
 def _for_a_link(

@@ -79,7 +79,7 @@ def _write(folder: Path, ws: Workspace, name: str, file: SourceFile, history: li
     if isinstance(file, TablePart) and name in LOGS and file.rows < _FEWEST_JUDGED:
         source = source.model_copy(update={"max_rejected_share": 1.0})
     with workers.database(ws) as con:
-        split = partial(_split, ws, con, folder, name, file, suppression.attach(ws, con))
+        split = partial(_split, ws, con, folder, name, file, suppression.attach(ws, con), bool(history))
         facts = split(source)
         if (settled := settle_time_format(con, [file], name, source, facts)) != source:
             for path in folder.iterdir():
@@ -100,6 +100,7 @@ def _split(
     name: str,
     file: SourceFile,
     suppressing: bool,
+    is_compared: bool,
     source: Source,
 ) -> FileFacts:
     """Stream the file into a piece a day, and account for every row."""
@@ -128,7 +129,8 @@ def _split(
         summaries = list(stored.values())
         if "suppressed" in spool.schemas:
             summaries.append(digests.summarise(spool.read("suppressed")))
-        corrections.note_suppressed(con, spool)
+        if is_compared:
+            corrections.note_suppressed(con, spool)
     if refused:
         optional["first_lines"] = {reason: line for reason, _, line in refused}
     reasons = {reason: count for reason, count, _ in refused}

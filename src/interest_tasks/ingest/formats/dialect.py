@@ -56,7 +56,12 @@ def sniff(head: str, source: Source, known: Callable[[Sequence[str]], int]) -> D
             return found * (found > 1), filled > 1, -number, filled
 
         top = enumerate(lines[:_HEADER_SEARCH_LINES], 1)
-        choices = ((one, _cells(line, one), number) for number, line in top for one in delimiters)
+        choices = (
+            (one, _cells(line, one), number)
+            for number, line in top
+            for one in delimiters
+            if one in line or number == 1
+        )
         delimiter, names, skip = max(choices, key=merit)
     quoted, escaped = source.quoted, source.escaped
     if escaped is None:
@@ -94,7 +99,7 @@ def _shows_escapes(lines: list[str], delimiter: str, width: int) -> bool:
     A person's query may hold a backslash too, as in `c:\\temp`, so it takes a sign that people do not give.
     """
     text, end = "\n".join(lines), f"{re.escape(delimiter)}\n"
-    escapes = re.findall(r"\\(.)", text, re.DOTALL)
+    escapes = re.findall(r"\\(.)", text, re.DOTALL) if "\\" in text else []
     if not escapes or not set(escapes) <= {delimiter, *"\\\nNtnr0"}:
         return False
     has_null = re.search(rf"(?<![^{end}])\\N(?![^{end}])", text) is not None
