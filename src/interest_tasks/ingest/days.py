@@ -72,7 +72,7 @@ def _write_source(folder: Path, ws: Workspace, name: str, own: list[Piece]) -> S
         facts = digests.joined([piece.facts for piece in own])
         delivered = facts.rows
     else:
-        with workers.database(ws) as con:
+        with workers.database(ws, macros=False) as con:
             view_select(con, "delivered", pieces.select(ws, own, KINDS[name].fields))
             delivered = len(con.view("delivered"))
             if is_borrowed:

@@ -53,14 +53,14 @@ def each(ws: Workspace, work: Callable[[Workspace, Item], Result], items: Sequen
 
 
 @contextmanager
-def database(ws: Workspace) -> Iterator["Connection"]:
+def database(ws: Workspace, macros: bool = True) -> Iterator["Connection"]:
     """A connection. A worker keeps its own between items, as opening one costs more than a small day does."""
     if not hasattr(_worker, "databases"):
-        with connect(ws) as con:
+        with connect(ws, macros) as con:
             yield con
         return
     if getattr(_worker, "con", None) is None:
-        _worker.con = _worker.databases.enter_context(connect(ws))
+        _worker.con = _worker.databases.enter_context(connect(ws, macros))
         _worker.con.execute(f"SET threads = {_worker.cores}")
     try:
         yield _worker.con
@@ -70,11 +70,12 @@ def database(ws: Workspace) -> Iterator["Connection"]:
 
 
 @contextmanager
-def connect(ws: Workspace) -> Iterator["Connection"]:
-    """A new connection, with the macros of `values`."""
+def connect(ws: Workspace, macros: bool = True) -> Iterator["Connection"]:
+    """A new connection, with the `macros` of `values`. They take as long to make as it does."""
     from interest_tasks.ingest.fields import values
     from interest_tasks.storage import database as storage
 
     with storage.connect(ws) as con:
-        values.attach(con)
+        if macros:
+            values.attach(con)
         yield con

@@ -59,7 +59,7 @@ def _write(
         return {day: ws.url(commits[day], file) for day in folders if file in commits[day].files}
 
     counts: dict[date, dict] = defaultdict(dict)
-    with workers.database(ws) as con:
+    with workers.database(ws, macros=False) as con:
         view_select(con, "stored_searches", scan_days(urls("searches"), COLUMNS["searches"]))
         _attach_clicks(con, urls("clicks"), urls("impressions"))
         _apply_rules(con, ws.settings.robots)

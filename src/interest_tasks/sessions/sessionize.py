@@ -51,7 +51,7 @@ def _write(ws: Workspace, stored: _Days, folders: dict[date, Path]) -> dict[date
     repeats = {name: any(one.facts[name].duplicates for one in read if name in one.facts) for name in logs}
     most = min(ws.settings.task_memory // workers.BYTES_A_ROW, MOST_ROWS)
     shards = min(max(math.ceil(max(_rows(stored[day]) for day in days) / most), 1), BUCKETS)
-    with workers.database(ws) as con, ExitStack() as stack:
+    with workers.database(ws, macros=False) as con, ExitStack() as stack:
         for name in SESSION_LOGS:
             view_select(con, name, stored_days.select(ws, read, name))
         create_table(
