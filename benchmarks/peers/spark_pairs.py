@@ -11,15 +11,12 @@ from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import SparkSession, Window
 from pyspark.sql import functions as f
 
-from interest_tasks.text.tokens import tokenise
+from benchmarks.peers.terms import GAP, last_second, numbered_terms
 from interest_tasks.threads import CORES
-
-GAP = 1800
 
 
 @contextmanager
@@ -51,18 +48,13 @@ def count_pairs(spark: SparkSession, searches: str, until: date, max_terms: int,
         rows = spark.read.parquet(searches)
     second = f.unix_timestamp("ts").alias("second")
     rows = rows.select("user_id", second, f.split("query", " ").alias("words"))
-    last_second = (until - date(1970, 1, 1)).days * 86_400 + 86_399 - GAP
     # Later searches matter only in so far as they keep a session open.
-    rows = rows.where(f.col("second") <= last_second + GAP).cache()
+    rows = rows.where(f.col("second") <= last_second(until) + GAP).cache()
 
-    # Python stems each distinct word once. Ids run from the shortest term, as the cap on a session needs.
+    # Python stems each distinct word once.
     words = rows.select(f.explode("words").alias("word")).distinct().toArrow()["word"].combine_chunks()
-    tokens = tokenise(words, "en")
-    terms = sorted(tokens.terms, key=lambda term: (len(term), term))
-    number = {term: at for at, term in enumerate(terms)}
-    ids = pa.array([number[term] for term in tokens.terms], pa.int32()).take(tokens.ids)
-    owners = pa.LargeListArray.from_arrays(tokens.offsets, ids).value_parent_indices()
-    lookup = spark.createDataFrame(pa.table({"word": words.take(owners), "term": ids}))
+    terms, numbers = numbered_terms(words)
+    lookup = spark.createDataFrame(numbers)
 
     in_order = Window.partitionBy("user_id").orderBy("second")
     opens = f.coalesce(f.col("second") - f.lag("second").over(in_order) > GAP, f.lit(True)).cast("int")
@@ -72,7 +64,7 @@ def count_pairs(spark: SparkSession, searches: str, until: date, max_terms: int,
         .join(f.broadcast(lookup), "word", "left")
         .groupBy("user_id", "session")
         .agg(f.max("second").alias("ended"), f.sort_array(f.collect_set("term")).alias("terms"))
-        .where(f.col("ended") <= last_second)
+        .where(f.col("ended") <= last_second(until))
         .select(f.slice("terms", 1, max_terms).alias("terms"))
     )
     (
@@ -82,5 +74,5 @@ def count_pairs(spark: SparkSession, searches: str, until: date, max_terms: int,
         .agg(f.count("*").alias("sessions"))
         .write.parquet(str(target / "pairs"))
     )
-    pq.write_table(pa.table({"term": terms}), target / "terms.parquet")
+    pq.write_table(terms, target / "terms.parquet")
     rows.unpersist()

@@ -59,7 +59,8 @@ def _rows(folder: Path, scenario: Scenario, options: argparse.Namespace) -> Iter
         folder / "stages", {"searches": sources["searches"]}, memory_limit=memory, robots=harness.ANY_PACE
     )
 
-    yield (counted := pairs.compare(ws, sources["searches"], folder / "spark", options.memory))
+    counted, streamed = pairs.compare(ws, sources["searches"], folder / "peers", options.memory)
+    yield from (counted, streamed)
     if options.until == "pairs":
         return
     clustered, stage = themes.compare(ws, options.theme_share)
