@@ -28,8 +28,11 @@ class Dialect:
     """Lines before the first row: the header, and any titles above it."""
 
 
-def sniff(head: str, source: Source, known: Callable[[Sequence[str]], int]) -> Dialect:
-    """The header is the line with the most `known` names, or else the first that has a delimiter."""
+def sniff(head: str, source: Source, known: Callable[[Sequence[str]], int], most: float) -> Dialect:
+    """The header is the line with the most `known` names, or else the first that has a delimiter.
+
+    No line can have more than `most`.
+    """
     lines, delimiters = head.split("\n"), source.delimiter or _DELIMITERS
     if not source.header and _ACCESS_LOG.match(head):
         raise UserError(
@@ -55,14 +58,11 @@ def sniff(head: str, source: Source, known: Callable[[Sequence[str]], int]) -> D
             # One known name proves nothing: "Date" may start a title, and "query" be somebody's search.
             return found * (found > 1), filled > 1, -number, filled
 
-        top = enumerate(lines[:_HEADER_SEARCH_LINES], 1)
-        choices = (
-            (one, _cells(line, one), number)
-            for number, line in top
-            for one in delimiters
-            if one in line or number == 1
-        )
-        delimiter, names, skip = max(choices, key=merit)
+        for top in (lines[:1], lines[:_HEADER_SEARCH_LINES]):
+            choices = ((one, _cells(line, one), at) for at, line in enumerate(top, 1) for one in delimiters)
+            delimiter, names, skip = best = max(choices, key=merit)
+            if merit(best)[0] >= most:
+                break
     quoted, escaped = source.quoted, source.escaped
     if escaped is None:
         escaped = _shows_escapes(lines[skip:], delimiter, len(names))

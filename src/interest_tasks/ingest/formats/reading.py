@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import lzma
+import math
 import re
 import zipfile
 import zlib
@@ -21,6 +22,7 @@ from interest_tasks.ingest.formats.compression import unpacked
 from interest_tasks.ingest.formats.dialect import sniff
 from interest_tasks.ingest.formats.parquet import open_parquet
 from interest_tasks.ingest.formats.table import CUT_SHORT, MAX_ROW_CHARACTERS, Block, Table
+from interest_tasks.ingest.sources import KINDS
 from interest_tasks.settings.logs import Source
 
 _BLOCK_CHARACTERS = 1_000_000
@@ -55,7 +57,7 @@ def open_table(
                 # UTF-16, as in a spreadsheet's "Unicode text", shows in the first bytes and outranks the setting.
                 marked = json.detect_encoding(start)
                 encoding = source.encoding if marked == "utf-8" else marked
-                table = _text(io.TextIOWrapper(binary, encoding, "surrogateescape"), source, known)
+                table = _text(io.TextIOWrapper(binary, encoding, "surrogateescape"), name, source, known)
         partitions.add_columns(table, file)
         yield table
         with _explained(name, source):
@@ -85,7 +87,7 @@ def _explained(name: str, source: Source) -> Iterator[None]:
         raise UserError(CUT_SHORT) from None
 
 
-def _text(text: IO[str], source: Source, known: Callable[[Sequence[str]], int]) -> Table:
+def _text(text: IO[str], name: str, source: Source, known: Callable[[Sequence[str]], int]) -> Table:
     head = text.read(_BLOCK_CHARACTERS)
     if not head.strip():
         return Table([], lambda names: iter(()))
@@ -99,7 +101,8 @@ def _text(text: IO[str], source: Source, known: Callable[[Sequence[str]], int]) 
         if is_json:
             table = json_lines.open_lines(head, blocks, broken)
         else:
-            dialect = sniff(head, presets.for_head(source, head), known)
+            most = math.inf if source.preset else len(KINDS[name].required)
+            dialect = sniff(head, presets.for_head(source, head), known, most)
             table = delimited.open_delimited(dialect, blocks, broken)
     "".join(table.names).encode()  # Raises for a header in another encoding.
     return table
