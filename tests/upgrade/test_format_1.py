@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,9 +17,11 @@ import pytest
 import interest_tasks as it
 from interest_tasks import views
 from interest_tasks.resources import ROOT
+from interest_tasks.sessions.refresh import refresh_sessions
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import SMALL
 from interest_tasks.storage import database
+from interest_tasks.storage.folder import Folder
 from tests.commands import blocks, command, shown_on
 from tests.lifecycle.ad_server import AdServer, users_in
 from tests.traces import traces
@@ -77,15 +80,47 @@ def project(written, tmp_path, monkeypatch):
     return Path.cwd()
 
 
-def test_every_view_has_the_same_rows_without_the_source_files(project):
+def killed_at_every_change(monkeypatch):
+    """Open the workspace again and again. Each try dies before the first change that no try has reached."""
+    reached = set()
+
+    def dying(change):
+        def changed(ws, *args, **kwargs):
+            point = change.__name__, re.sub(r"-\d+\.\w{8}", "", str(args[:1]))
+            if "locks/" not in point[1] and point not in reached:
+                reached.add(point)
+                raise KeyboardInterrupt
+            change(ws, *args, **kwargs)
+
+        return changed
+
+    with monkeypatch.context() as patch:
+        for name in ("write", "put", "delete"):
+            patch.setattr(Folder, name, dying(getattr(Folder, name)))
+        while True:
+            with suppress(KeyboardInterrupt):
+                return it.Workspace.open("workspace"), len(reached)
+
+
+def test_every_view_has_the_same_rows_without_the_source_files_wherever_the_upgrade_is_killed(
+    project, monkeypatch
+):
     shutil.rmtree("daily")
-    ws = it.Workspace.open("workspace")
+    ws, kills = killed_at_every_change(monkeypatch)
+    assert kills > 2 * SCENARIO.days - 4
+    ws.collect_garbage(grace_seconds=0)
+    assert not list(project.glob("workspace/data/days/**/*.parquet"))
     with database.connect(ws) as con:
         views.attach(ws, con)
         for view in VIEWS:
             before = con.from_arrow(pq.read_table(f"views/{view}.parquet"))
             now = con.table(view).select(*(f'"{column}"' for column in before.columns))
             assert now.order("ALL").fetchall() == before.order("ALL").fetchall(), view
+
+    searches = rows(ws, "SELECT user_id, ts, query FROM searches ORDER BY ALL")
+    ws.remove("sessions")
+    refresh_sessions(ws)
+    assert rows(ws, "SELECT user_id, ts, query FROM searches ORDER BY ALL") == searches
 
 
 @pytest.mark.parametrize("sources", ["kept", "gone"])

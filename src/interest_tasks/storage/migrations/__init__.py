@@ -10,7 +10,13 @@ from collections.abc import Callable
 
 from interest_tasks.errors import UserError
 from interest_tasks.storage import lock
-from interest_tasks.storage.migrations import click_versions, private_files, replaced_rows, suppression_files
+from interest_tasks.storage.migrations import (
+    borrowed_pieces,
+    click_versions,
+    private_files,
+    replaced_rows,
+    suppression_files,
+)
 from interest_tasks.storage.workspace import FORMAT, Workspace
 
 log = logging.getLogger(__name__)
@@ -21,6 +27,7 @@ STEPS: dict[int, list[Callable[[Workspace], None]]] = {
         suppression_files.split,
         click_versions.name_the_click_version,
         replaced_rows.record,
+        borrowed_pieces.free_copies,
     ],
 }
 """The steps that lead to each format from the one before, in order."""
