@@ -175,12 +175,12 @@ def test_a_day_of_many_row_groups_is_sessionized_in_order_on_many_threads(site):
 
 
 def test_days_give_the_same_rows_and_verdicts_together_as_one_at_a_time(new_site, monkeypatch):
-    """One day has a coarse clock, and on another every user is a timer, so rules stand down on those alone."""
+    """Two of the days have a coarse clock, so the rule for bursts stands down on those alone."""
     rng, rows = random.Random(0), []
     for day in (1, 2, 3):
         start = datetime(2026, 3, day, 23, 0, day - 1)
         rows += [f"timer,{start + step * timedelta(minutes=4)},q{step}" for step in range(14)]
-        rows += [f"tabs,{start},q{step}" for step in range(9)] if day < 3 else []
+        rows += [f"tabs,{start},q{step}" for step in range(9)]
     rows += [
         f"u{rng.randrange(9)},{datetime(2026, 3, 2) + timedelta(minutes=rng.randint(-90, 90))},q"
         for _ in range(40)

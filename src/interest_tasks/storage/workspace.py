@@ -3,7 +3,7 @@
 interest-tasks.toml, labels.toml    what people edit
 format.json                         the format version
 manifests/<key>.json                what a stage last committed under <key>
-data/<key>/<fingerprint>-<random>/  that commit's files; readers open only what a manifest lists
+data/<key>/<fingerprint>-<random>/  that commit's files; readers open only what a manifest lists or borrows
 """
 
 import json

@@ -77,7 +77,6 @@ def test_a_forgotten_user_is_in_no_byte_even_after_a_full_backfill(world, caplog
     holders = {path.split("/")[1] for path in traces(ws.root, *SECRETS)}
     assert holders >= {
         "files",
-        "days",
         "sessions",
         "corpora",
         "profiles",
