@@ -2,8 +2,8 @@
 -- through a whole day is cut into one session a day, so that no day waits for ever.
 --
 -- A session closes $gap minutes after its last search, and is stored under that day. `due` is that day,
--- counted from the visit's: -1 is stored already, 0 is stored now, and 1 is still open at midnight. Open ones are
--- stored too, with `open_on` set, and are read from here only until the next day has stored them again.
+-- counted from the visit's: -1 is stored already, 0 is stored now, and 1 is still open at midnight. Open ones
+-- are stored too, with `open_on` set, and are read from here only until the next day has stored them again.
 WITH whole AS (
     SELECT
         run,
