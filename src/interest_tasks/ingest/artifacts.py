@@ -1,7 +1,7 @@
 """What ingest commits. A *piece* is the rows that one version of one file has for one day."""
 # ruff: noqa: RUF012  # pydantic copies a default for each instance.
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date
 from typing import Any
 
@@ -120,7 +120,12 @@ SESSIONS_KEY, ROBOTS_KEY = "sessions/{}", "robots/{}"
 DAILY = (Artifact(ROBOTS_KEY, object), Artifact(SESSIONS_KEY, object), Artifact(DAY.pattern, object))
 
 
-def by_day(ws: Workspace, artifact: Artifact[F]) -> dict[date, Manifest[F]]:
+def by_day(
+    ws: Workspace, artifact: Artifact[F], days: Iterable[date] | None = None
+) -> dict[date, Manifest[F]]:
+    """Of these days, or else of all."""
+    if days is not None:
+        return ws.manifests_at({day: artifact.at(day) for day in sorted(days)})
     return {date.fromisoformat(found.key.rpartition("/")[2]): found for found in ws.manifests(artifact)}
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -35,15 +35,15 @@ _NO_EVENTS = {"by_robots": 0, "users": 0, "searchers": 0}
 """Of a day whose events have all been erased."""
 
 
-def filter_bots(ws: Workspace, days: Iterable[date]) -> None:
+def filter_bots(ws: Workspace, days: Collection[date]) -> None:
     """Store each robot session's id and rule. A day with no sessions is skipped."""
-    sessions, stored = by_day(ws, SESSIONS), by_day(ws, DAY)
+    sessions, stored = by_day(ws, SESSIONS, days), by_day(ws, DAY, days)
 
     def commit(shared: Workspace, batch: list[date]) -> None:
         wanted = {day: Wanted(ROBOTS.at(day), robots_inputs(ws, sessions[day], stored[day])) for day in batch}
         shared.commit_each(wanted, partial(_write, shared, sessions, stored))
 
-    ready = sessions.keys() & stored.keys() & set(days)
+    ready = sessions.keys() & stored.keys()
     rows = {day: sum(facts.rows for facts in stored[day].facts.values()) for day in ready}
     workers.each(ws, commit, workers.batches(ws, rows))
 

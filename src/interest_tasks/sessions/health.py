@@ -11,7 +11,7 @@ from interest_tasks.errors import UserError
 from interest_tasks.ingest.artifacts import CATALOG, DAY, FILE, StoredDay, by_day
 from interest_tasks.ingest.files import file_versions
 from interest_tasks.ingest.sources import AD_LOGS, LOGS, SESSION_LOGS, configured
-from interest_tasks.sessions.artifacts import ROBOTS, SESSIONS, stale_days
+from interest_tasks.sessions.artifacts import ROBOTS, SESSIONS, SessionCounts, stale_days
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 _DAY = timedelta(days=1)
 _USERS_TO_JUDGE_BY = 3
 _KNOWN_ITEMS = 0.1
+_USUAL_ROBOTS = 0.05
 _ROBOT_SEARCHES_TO_JUDGE_BY = 200
 
 
@@ -84,7 +85,7 @@ def unusual_robots(days: Sequence[DayHealth], among: Collection[date] | None = N
         for health in days
         if (among is None or health.day in among)
         and health.robot_searches >= _ROBOT_SEARCHES_TO_JUDGE_BY
-        and health.robot_share > min(0.2, max(0.05, 3 * usual))
+        and health.robot_share > min(0.2, max(_USUAL_ROBOTS, 3 * usual))
     ]
     if not unusual:
         return None
@@ -97,8 +98,16 @@ def unusual_robots(days: Sequence[DayHealth], among: Collection[date] | None = N
 
 
 def warn_of_robots(ws: Workspace, days: Collection[date]) -> None:
-    if days and (warning := unusual_robots(day_health(ws), days)):
+    """The other days are read only if one of these has enough robots to be unusual."""
+    counts = (found.facts.counts(trailing=True) for found in by_day(ws, ROBOTS, days).values())
+    suspect = any(_could_be_unusual(sessions) for sessions in counts)
+    if suspect and (warning := unusual_robots(day_health(ws), days)):
         log.warning(warning)
+
+
+def _could_be_unusual(sessions: list[SessionCounts]) -> bool:
+    by_robots = sum(one.robot_searches for one in sessions)
+    return by_robots >= max(_ROBOT_SEARCHES_TO_JUDGE_BY, _USUAL_ROBOTS * sessions[0].people_searches)
 
 
 def covered_days(ws: Workspace, days: Mapping[date, StoredDay]) -> set[date]:
@@ -129,8 +138,9 @@ def shared_users(ws: Workspace) -> dict[str, float]:
 
     Raises a UserError if it is near zero: the sources then use different kinds of id.
     """
-    sessions, shares = by_day(ws, SESSIONS).values(), {}
-    for name in configured(ws, AD_LOGS):
+    ads, shares = configured(ws, AD_LOGS), {}
+    sessions = by_day(ws, SESSIONS).values() if ads else ()
+    for name in ads:
         counts = [day.facts.shared_users[name] for day in sessions if name in day.facts.shared_users]
         users, searchers = sum(count[0] for count in counts), sum(count[1] for count in counts)
         if users:

@@ -1,7 +1,7 @@
 """Sessionize days: give each search its session and each ad event its search, and set keystrokes apart."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack
 from datetime import date
 from functools import partial
@@ -30,12 +30,12 @@ MOST_ROWS = 5_000_000
 _Days = Mapping[date, StoredDay]
 
 
-def sessionize(ws: Workspace, days: Iterable[date]) -> None:
+def sessionize(ws: Workspace, days: Collection[date]) -> None:
     """Store the sessions that close on each day, and apart from them those still open at its end.
 
     A day's depend on the two days before, and never on a later one. A day with no rows is skipped.
     """
-    stored = by_day(ws, DAY)
+    stored = by_day(ws, DAY, {one for day in days for one in days_read(day)})
 
     def commit(shared: Workspace, batch: list[date]) -> None:
         wanted = {day: Wanted(SESSIONS.at(day), sessions_inputs(ws, day, stored)) for day in batch}

@@ -65,7 +65,7 @@ class Folder:
 
     def read_all(self, paths: list[str]) -> list[bytes | None]:
         """`read` for each. An object store is asked for all at once."""
-        if self.is_local or not paths:
+        if self.is_local or len(paths) < 2:
             return [self.read(path) for path in paths]
         texts = self.fs.cat_ranges([f"{self.root}/{path}" for path in paths], None, None, on_error="return")
         for error in (text for text in texts if isinstance(text, Exception)):

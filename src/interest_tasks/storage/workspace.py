@@ -88,12 +88,21 @@ class Workspace(Folder):
         self.write(path, to_json(value).encode())
 
     def manifest(self, artifact: Artifact[F]) -> Manifest[F] | None:
-        found = self._read_manifest(artifact)
-        return found and self._checked([found])[0]
+        return self.manifests_at({0: artifact}).get(0)
+
+    def manifests_at(self, artifacts: Mapping[K, Artifact[F]]) -> dict[K, Manifest[F]]:
+        """The manifests of those that have one."""
+        paths = [f"manifests/{artifact.key}.json" for artifact in artifacts.values()]
+        found = {
+            name: self._parsed(path, text, partial(_parse, artifacts[name]))
+            for name, path, text in zip(artifacts, paths, self.read_all(paths), strict=True)
+            if text is not None
+        }
+        return dict(zip(found, self._checked(list(found.values())), strict=True))
 
     def require(self, artifact: Artifact[F]) -> Manifest[F]:
         """The manifest of a stage that must already have run. Its files are not looked for."""
-        found = self._read_manifest(artifact)
+        found = self.read_json(f"manifests/{artifact.key}.json", partial(_parse, artifact))
         if found is None:
             raise UserError(
                 f"{artifact.key} is not in the workspace: it never ran, or was pruned. Start a new run."
@@ -154,9 +163,8 @@ class Workspace(Folder):
     ) -> dict[K, Manifest[F]]:
         """`commit`, for results that are cheaper to make together. `write` gets a folder for each stale one."""
         digests = {name: fingerprint(one.inputs) for name, one in wanted.items()}
-        stored = {name: found for name, one in wanted.items() if (found := self._read_manifest(one.artifact))}
-        checked = zip(stored, self._checked(list(stored.values())), strict=True)
-        done = {name: found for name, found in checked if found.fingerprint == digests[name]}
+        stored = self.manifests_at({name: one.artifact for name, one in wanted.items()})
+        done = {name: found for name, found in stored.items() if found.fingerprint == digests[name]}
         stale = [name for name in wanted if name not in done]
         if not stale:
             return done
@@ -243,9 +251,6 @@ class Workspace(Folder):
             self.fs.get_file(f"{self.root}/{manifest.folder}/{name}", str(draft))
             draft.replace(target)
         return target
-
-    def _read_manifest(self, artifact: Artifact[F]) -> Manifest[F] | None:
-        return self.read_json(f"manifests/{artifact.key}.json", partial(_parse, artifact))
 
     def _parsed(self, path: str, data: bytes, parse: Callable[[Any], Any]) -> Any:
         try:

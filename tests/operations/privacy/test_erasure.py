@@ -108,7 +108,7 @@ def test_a_last_removal_is_sent_and_no_one_else_is_touched(world):
     assert exported(world, "000002-remove") == {USER}
     assert exported(world, "members") == before - {USER}
 
-    assert erase(world.ws, [USER]) == Erased(requested=1, found=0, rows=0, files=0, removals=0)
+    assert erase(world.ws, [USER]) == Erased(requested=1, found=0, rows=0, files=0, removals=0, already=1)
     exports.export_saved(world.ws)
     assert exported(world, "members") == before - {USER}
 
