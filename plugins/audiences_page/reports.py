@@ -8,7 +8,8 @@ from airflow.utils.session import create_session
 from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from interest_tasks.sessions.health import day_health
+from interest_tasks.ingest.files import left_out
+from interest_tasks.sessions.day_counts import day_counts
 from interest_tasks.storage import pointers
 from interest_tasks.storage.workspace import Workspace
 
@@ -49,10 +50,11 @@ def document(page: PageDep, report: Report, version: Version = None) -> Response
 
 @router.get("/health")
 def health(page: PageDep) -> Response:
-    stored = {day.day: day for day in day_health(page.ws)}
+    stored = {day.day: day for day in day_counts(page.ws)}
     span = range((max(stored) - min(stored)).days + 1) if stored else ()
     days = {day: stored.get(day) for day in (max(stored) - timedelta(n) for n in span)}
-    return page.render("health.html", days=days, stored=list(stored.values()))
+    missing = {"failed": left_out.failed_files(page.ws), "rejected": left_out.rejected(page.ws)}
+    return page.render("health.html", days=days, stored=list(stored.values()), **missing)
 
 
 @router.get("/runs/{dag_id}")

@@ -36,13 +36,13 @@ def status(
 ) -> None:
     """Show the days that are loaded, missing and stale, rejects, robots and the current versions."""
     from interest_tasks.operations.status import status
-    from interest_tasks.sessions.health import day_health
+    from interest_tasks.sessions.day_counts import day_counts
 
     ws = open_workspace(workspace, overrides)
     for heading, text in status(ws).items():
         print(f"{heading + ':':21}{text}")
     if days:
-        print_table(_DAY_COLUMNS, [[getattr(day, name) for name in _DAY_COLUMNS] for day in day_health(ws)])
+        print_table(_DAY_COLUMNS, [[getattr(day, name) for name in _DAY_COLUMNS] for day in day_counts(ws)])
 
 
 @app.command()

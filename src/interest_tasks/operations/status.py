@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from itertools import groupby
 
+from interest_tasks.ingest.files.left_out import failed_files
 from interest_tasks.interests.model import held_notice, read_held
 from interest_tasks.interests.plan import Plan
 from interest_tasks.operations import versions
@@ -56,6 +57,7 @@ def _log(ws: Workspace) -> dict[str, str]:
         "Left out": ", ".join(
             f"{total(count):,} {count}" for count in ("rejected", "duplicates", "suppressed")
         ),
+        "Failed files": ", ".join(one.file for one in failed_files(ws)) or "none",
         "Robots": ". ".join(filter(None, [robots, unusual_robots(days)])),
     }
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import discovery, inputs, listing, workers
 from interest_tasks.ingest.discovery import SourceFile
-from interest_tasks.ingest.files import expiry, file_versions, successors, table_parts
+from interest_tasks.ingest.files import expiry, file_versions, left_out, successors, table_parts
 from interest_tasks.ingest.files.file_versions import is_read
 from interest_tasks.ingest.sources import CATALOGS, LOGS, configured
 from interest_tasks.storage.artifacts import fingerprint
@@ -54,6 +54,8 @@ def read_range(ws: Workspace, first: date, last: date) -> list[str]:
                 failures.append(failure)
             else:
                 log.warning("%s", failure)
+        if found is not None:
+            left_out.clear_failures(ws, name, found)
     for name, present in gone_from.items():
         successors.unlist_succeeded(ws, name, present)
     return failures
@@ -67,6 +69,8 @@ def read_table(ws: Workspace, name: str, first: date, last: date) -> list[tuple[
     gone = table_parts.gone(known, parts, first, last) if parts else {}
     failures = read_new(ws, {name: table_parts.wanted(parts, gone, first, last)})
     table_parts.settle(ws, name, known, gone, bool(failures))
+    if (first, last) == (date.min, date.max):
+        left_out.clear_failures(ws, name, parts)
     if name in LOGS and not all(history[-1].facts.is_part for history in known.values()):
         successors.unlist_succeeded(ws, name, parts)  # The source was files before.
     return failures
@@ -111,6 +115,7 @@ def _read_one(ws: Workspace, reading: _Reading) -> str | None:
         with _alone(ws, reading.name, reading.file):
             load_file.read_file(ws, *reading)
     except UserError as error:
+        left_out.note_failure(ws, reading.name, reading.file, error)
         return f"Cannot load {reading.file.name}: {error}"
     return None
 
