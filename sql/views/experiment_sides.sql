@@ -1,4 +1,5 @@
--- One row is one device of a person in an experiment, for a stretch of days on one side. An open one has no last day.
+-- One row is one device of a person in an experiment, for a stretch of days on one side.
+-- A stretch that is still going has no last day.
 SELECT
     sides.segment_id,
     coalesce(links.user_id, sides.user_id) AS user_id,

@@ -1,5 +1,5 @@
--- One row is a person's ad click or purchase. Robots' are left out. As in the evaluation, a purchase with no value
--- is worth the item's price, and revenue is a decimal, which adds up alike in any order.
+-- One row is a person's ad click or purchase. Robots' are left out. As in the evaluation, a purchase with
+-- no value is worth the item's price, and revenue is a decimal, which adds up alike in any order.
 SELECT
     coalesce(links.key, ad_clicks.user_id) AS user_id,
     ad_clicks.ts::DATE AS day,

@@ -1,4 +1,4 @@
--- One row is a person whom the segment has ever selected, on either side, and the first day that counts for them.
+-- One row is a person whom the segment has ever selected, on either side, and their first day that counts.
 -- Those who are `chosen` now, and are not among the earlier `entries`, count from $first_day.
 SELECT
     user_id,

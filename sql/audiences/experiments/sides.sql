@@ -1,4 +1,4 @@
--- One row is a person's side in one of a segment's `phases`, and the days that count: from their own entry on.
+-- One row is a person's side in one of a segment's `phases`, and their days in it since they entered.
 -- People who have been linked since they entered are one person, with the earliest of their entries.
 -- The side is drawn as in export/members.sql, from the key that the person entered under.
 WITH people AS (

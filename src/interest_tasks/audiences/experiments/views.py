@@ -34,7 +34,7 @@ def attach(ws: Workspace, con: database.Connection) -> None:
 
 def _rows(ws: Workspace) -> list[dict[str, object]]:
     """A ratio is NULL where nothing is known, or it has no bound."""
-    rows = []
+    rows: list[dict[str, object]] = []
     for result in results.results(ws):
         for measure in result.measures:
             lift = measure.effect.lift if measure.effect else [math.nan] * 3
