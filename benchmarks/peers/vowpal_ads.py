@@ -6,6 +6,8 @@ Its options are tuned one after another on the validation window, and it is cali
 """
 
 import re
+import shutil
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -29,8 +31,8 @@ ORDER BY s.ts, s.search_id, i.position
 """
 CHOICES = [
     # Namespaces: user, query, words, session, ad, domain, category, keywords, position.
-    ["-q ud -q qd -q wd", "-q ud -q qd -q wd -q sd -q uc -q wc -q wk -q uq --cubic uqd --cubic uwd"],
-    [*(f"--ftrl --ftrl_alpha {alpha}" for alpha in (0.1, 0.03, 0.3)), "-l 0.5"],
+    ["-q ud -q qd -q wd -q sd -q uc -q wc -q wk -q uq --cubic uqd --cubic uwd", "-q ud -q qd -q wd"],
+    [*(f"--ftrl --ftrl_alpha {alpha}" for alpha in (0.1, 0.2, 0.05)), "-l 0.5"],
     ["", "--l1 0.3", "--l2 2"],
 ]
 """The first of each list is the starting point."""
@@ -44,7 +46,7 @@ def predictions(ws: Workspace, plan: Plan, scratch: Path) -> pd.DataFrame:
     validation = (rows["ts"] >= pd.Timestamp(plan.validation_from)).to_numpy() & ~held_out
     y, scored = rows["clicked"].to_numpy()[validation], validation | held_out
     _write_examples(rows[~held_out], scored[~held_out], scratch / "tuning.vw")
-    _write_examples(rows, scored, scratch / "all.vw")
+    _write_examples(rows[held_out], scored[held_out], shutil.copyfile(scratch / "tuning.vw", scratch / "all.vw"))
 
     losses: dict[tuple[str, ...], float] = {}
     best = tuple(choices[0] for choices in CHOICES)
@@ -61,16 +63,18 @@ def predictions(ws: Workspace, plan: Plan, scratch: Path) -> pd.DataFrame:
 
 
 def _write_examples(rows: pd.DataFrame, scored: np.ndarray, target: Path) -> None:
-    """A page that is to be scored comes twice: with a tag and no label, and then to be learnt from."""
+    """Append them. A page that is to be scored comes twice: with a tag and no label, and then to be learnt from."""
 
+    @cache
     def token(text: object) -> str:
         return re.sub(r"[\s|:]", "_", str(text))
 
+    @cache
     def words(text: str) -> str:
         return " ".join(re.findall(r"\w+", text.lower()))
 
     page, unlearnt = None, []
-    with target.open("w", encoding="utf-8") as file:
+    with target.open("a", encoding="utf-8") as file:
         for row, wanted in zip(rows.itertuples(), scored, strict=True):
             if row.search_id != page:
                 file.writelines(unlearnt)
@@ -85,6 +89,7 @@ def _write_examples(rows: pd.DataFrame, scored: np.ndarray, target: Path) -> Non
             if wanted:
                 file.write(f"'scored {line}")
             unlearnt.append(f"{1 if row.clicked else -1} {line}")
+        file.writelines(unlearnt)
 
 
 def _scores(examples: Path, options: tuple[str, ...]) -> np.ndarray:

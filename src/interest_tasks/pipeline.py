@@ -153,17 +153,13 @@ def train_click_model(ws: "Workspace", models: list[str], force: bool = False) -
 
     plan = plan_clicks(ws)
     stages.run(CLICK_INPUTS, ws, plan)
-
-    def train_searches(at_once: int) -> None:
-        stages.run(CLICK_FEATURES, ws, plan)
-        threads.each(partial(TRAIN_CLICKS, ws, plan.name), models, at_once)
-
+    fits = [partial(stages.run, CLICK_ADS, ws, plan), *(partial(TRAIN_CLICKS, ws, plan.name, m) for m in models)]
     # BLAS's limit is the whole process's, so a task that ends must not lift it for one that is running.
     with THREAD_POOLS.limit(limits=1, user_api="blas"):
+        stages.run(CLICK_FEATURES, ws, plan)
         # The other models cannot share a process: liblinear has one random generator for all its threads.
-        tasks = ws.settings.concurrent_tasks
-        train_searches(tasks if set(models) <= set(DEFAULT_MODELS) else 1)
-        stages.run(CLICK_ADS, ws, plan)
+        at_once = ws.settings.concurrent_tasks if set(models) <= set(DEFAULT_MODELS) else 1
+        threads.each(lambda fit: fit(), fits, at_once)
     return evaluate_clicks(ws, plan.name, models, force)
 
 

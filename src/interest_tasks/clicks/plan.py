@@ -17,7 +17,7 @@ from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-STAGES = 4
+STAGES = 5
 """The version of the stages that follow a plan. Raise it when any of them would give another result."""
 FORMAT = 1
 """Raise it when a feature changes its meaning, or a saved model its fields: old ones then need retraining."""

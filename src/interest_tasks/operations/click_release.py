@@ -1,7 +1,7 @@
 """Makes a version of the click models the current one, if the gate lets it by."""
 
 from interest_tasks.clicks import views
-from interest_tasks.clicks.artifacts import EVALUATION, FEATURES, RUNS, Evaluation
+from interest_tasks.clicks.artifacts import EVALUATION, FEATURES, LATEST_AD_COUNTS, RUNS, Evaluation
 from interest_tasks.clicks.plan import PRODUCTION_MODEL, Plan, software
 from interest_tasks.operations import admission, gate, versions
 from interest_tasks.operations.admission import Outcome
@@ -74,11 +74,14 @@ def _prune(ws: Workspace, finished_plan: str) -> None:
     since = ws.require(Plan.artifact().at(finished_plan)).written_at
     planned = {plan.facts.name: plan.written_at for plan in ws.manifests(Plan.artifact())}
     runs = {manifest.key.split("/")[2] for manifest in ws.manifests(RUNS)}
+    live = views.latest(ws)
     for name in runs | planned.keys():
         if planned.get(name, 0) >= since:
             continue
         if name in needed:  # Features are most of a run's bytes, and scoring does not read them.
             ws.remove(FEATURES.at(name).folder)
+            if live and name != live.facts.plan:
+                ws.remove(LATEST_AD_COUNTS.at(name).key)
         else:
             ws.remove(f"{RUNS}/{name}")
             ws.remove(Plan.artifact().at(name).key)

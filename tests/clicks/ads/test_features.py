@@ -76,7 +76,7 @@ def test_an_ad_is_described_by_everyones_clicks_the_session_and_the_users_histor
             "keywords_in_query": 1 / 2,
             "name_in_query": 1,
             "name_likeness": 1,
-            "query_site_users": 2,
+            "query_site_clickers": 2,
             "query_site_rate": (2 + 1) / (0.75 + 1),
             "ad_rate": (2 + 1) / (0.75 + 1),
             "last_clicks": 1,
@@ -107,7 +107,7 @@ def test_a_new_ad_is_described_by_its_text_and_its_category(worked):
             "name_in_query": 0,
             "name_in_order": len("ace") / len("shopacne"),
             "subdomains": 1,
-            "most_term_topic_rate": (2 + 1) / (0.75 + 1),
+            "most_term_topic_reach": (2 + 1) / (0.75 + 1),
             "topic_clicks": 1,
         },
     )
@@ -128,9 +128,14 @@ def test_neither_its_own_click_nor_anything_later_changes_an_impression(worked, 
     assert extract(changes)["acme"] == worked["acme"]
 
 
+def test_a_person_who_clicks_twice_is_one_clicker():
+    found = extract("INSERT INTO people_impressions SELECT * FROM people_impressions WHERE search_id = 'b'")
+    assert picked(found["acme"], {"ad_clickers": 2, "ad_reach": 3 / 1.75, "ad_rate": 4 / 2.25})
+
+
 def test_what_one_person_did_is_never_counted_for_everyone():
     found = extract("UPDATE people_searches SET query = 'other' WHERE user_id = 'bob'")["acme"]
-    assert picked(found, {"query_site_users": 0, "query_site_rate": 1, "own_query_site_clicks": 1})
+    assert picked(found, {"query_site_clickers": 0, "query_site_rate": 1, "own_query_site_clicks": 1})
 
 
 @pytest.mark.parametrize(

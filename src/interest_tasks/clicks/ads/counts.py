@@ -16,12 +16,13 @@ COUNT = np.dtype(
     [
         ("key", "u8"),
         ("day", "i4"),
-        *((name, "f4") for name in ("users", "expected", "clicks", "first_expected", "first_clicks")),
+        *((name, "f4") for name in ("users", "expected", "clicks", "first_expected", "clickers")),
     ]
 )
-"""A key's totals to the end of a day. The `first_` two count only each user's first impression with the key."""
+"""A key's totals to the end of a day. `users` had it, `first_expected` is that of each one's first impression
+with it, and `clickers` are those who ever clicked."""
 
-AD, SITE, QUERY, QUERY_SITE, TERM, TERM_SITE, TERM_TOPIC = range(7)
+AD, SITE, QUERY, QUERY_SITE, TERM, TERM_SITE, TERM_TOPIC, SITE_SHAPE, PAIR_SITE = range(9)
 
 
 @njit(cache=True, nogil=True)
@@ -29,6 +30,18 @@ def key_of(kind: int, first: int, second: int) -> np.uint64:
     """Two 32-bit hashes and what they are, as one key."""
     pair = np.uint64(first) << np.uint64(32) | np.uint64(second)
     return pair * np.uint64(0x9E3779B97F4A7C15) + np.uint64(kind)
+
+
+@njit(cache=True, nogil=True)
+def shape_of(query: np.void) -> int:
+    """Some sites are clicked only when they are named, and others after long queries."""
+    return 0 if query.is_address else min(query.term_count, 3)
+
+
+@njit(cache=True, nogil=True)
+def pair_at(query: np.void, term: int) -> int:
+    """A hash of that term and the one before it."""
+    return (query.terms[term - 1] * 31 + query.terms[term]) & 0xFFFFFFFF
 
 
 @njit(cache=True, nogil=True)
@@ -46,8 +59,8 @@ def find(counts: np.ndarray, key: np.uint64, day: int) -> int:
 
 def keyed(timeline: Timeline, firsts: np.ndarray, usual: np.ndarray) -> dict[str, np.ndarray]:
     """A row for each impression and each of its keys. `usual` is each slot's click rate."""
-    room = int(np.diff(timeline.offsets) @ (4 + 3 * timeline.queries["term_count"].astype(int)))
-    keys, rows, first = np.empty(room, np.uint64), np.empty(room, np.int32), np.empty(room, bool)
+    room = int(np.diff(timeline.offsets) @ (5 + 4 * timeline.queries["term_count"].astype(int)))
+    keys, rows, first = np.empty(room, np.uint64), np.empty(room, np.int32), np.empty((2, room), bool)
     size = _list_keys(timeline, firsts, keys, rows, first)
     rows, impressions = rows[:size], timeline.impressions
     return {
@@ -55,7 +68,8 @@ def keyed(timeline: Timeline, firsts: np.ndarray, usual: np.ndarray) -> dict[str
         "day": np.repeat((timeline.ts // DAY).astype(np.int32), np.diff(timeline.offsets))[rows],
         "expected": np.rint(usual * UNIT).astype(np.int32)[impressions["slot"]][rows],
         "clicked": impressions["counted_click"][rows],
-        "is_first": first[:size],
+        "is_first": first[0, :size],
+        "is_first_click": first[1, :size],
     }
 
 
@@ -63,10 +77,10 @@ def keyed(timeline: Timeline, firsts: np.ndarray, usual: np.ndarray) -> dict[str
 def _list_keys(
     timeline: Timeline, firsts: np.ndarray, keys: np.ndarray, rows: np.ndarray, first: np.ndarray
 ) -> int:
-    size, seen = 0, {np.uint64(0)}
+    size, has_clicked = 0, {np.uint64(0): False}  # By each key that the person has had.
     for search in range(len(firsts)):
         if firsts[search] == search:
-            seen = {np.uint64(0)}
+            has_clicked = {np.uint64(0): False}
         query = timeline.queries[search]
         for row in range(timeline.offsets[search], timeline.offsets[search + 1]):
             shown = timeline.impressions[row]
@@ -76,14 +90,20 @@ def _list_keys(
             keys[size + 1] = key_of(SITE, shown.site, 0)
             keys[size + 2] = key_of(QUERY, query.key, 0)
             keys[size + 3] = key_of(QUERY_SITE, query.key, shown.site)
-            end = size + 4
+            keys[size + 4] = key_of(SITE_SHAPE, shown.site, shape_of(query))
+            end = size + 5
             for term in range(query.term_count):
                 keys[end] = key_of(TERM, query.terms[term], 0)
                 keys[end + 1] = key_of(TERM_SITE, query.terms[term], shown.site)
                 keys[end + 2] = key_of(TERM_TOPIC, query.terms[term], shown.topic)
                 end += 3
+                if term:
+                    keys[end] = key_of(PAIR_SITE, pair_at(query, term), shown.site)
+                    end += 1
             for at in range(size, end):
-                rows[at], first[at] = row, keys[at] not in seen
-                seen.add(keys[at])
+                rows[at], first[0, at] = row, keys[at] not in has_clicked
+                first[1, at] = shown.counted_click and (first[0, at] or not has_clicked[keys[at]])
+                if first[0, at] or first[1, at]:
+                    has_clicked[keys[at]] = shown.counted_click
             size = end
     return size

@@ -11,6 +11,8 @@ MOST_SEARCHES = 500
 MOST_DAYS = 90
 """How far back a person's history is read. This bounds both the time of a ranking and a server's memory."""
 SESSION_GAP = 30 * 60 * 10**6
+_SIEVE = 2048
+"""Most earlier impressions concern no ad on the page. A table of this size rules nearly all of those out."""
 
 
 @njit(cache=True, nogil=True)
@@ -31,9 +33,11 @@ def describe_history(
     query_clicks = query_expected = alike_clicks = alike_expected = 0.0
     in_session, fading, query_weight = True, 1.0, 0.0
     bits = np.empty(len(rows), np.uint64)
-    interest_day = np.full(len(rows), -1)
+    interest_day, ad_clicks, repeats = np.full(len(rows), -1), np.zeros(len(rows)), 0
+    on_page = np.zeros(_SIEVE, np.bool_)
     for at in range(len(rows)):
         bits[at] = ads[ad_rows[at]].term_bits
+        on_page[page[at].site % _SIEVE] = on_page[page[at].topic % _SIEVE] = True
 
     for past in range(search - 1, max(first, search - MOST_SEARCHES) - 1, -1):
         if now - ts[past] > MOST_DAYS * DAY:
@@ -52,6 +56,8 @@ def describe_history(
                 continue
             click, chance = shown.known_click, usual[shown.slot]
             page_clicks, page_expected = page_clicks + click, page_expected + chance
+            if not (on_page[shown.site % _SIEVE] or on_page[shown.topic % _SIEVE]):
+                continue
             for at in range(len(rows)):
                 row = rows[at]
                 if page[at].topic == shown.topic and not in_session:
@@ -69,6 +75,9 @@ def describe_history(
                 row.own_site_click_likeness = max(row.own_site_click_likeness, likeness * click)
                 row.own_site_alike_clicks += likeness * likeness * click
                 row.own_site_alike_rate += likeness * likeness * chance
+                if page[at].ad == shown.ad:
+                    ad_clicks[at] += click
+                    row.own_ad_rate += chance
                 row.session_site_shown += in_session
                 row.session_site_clicks += in_session and click
                 if same:
@@ -97,6 +106,7 @@ def describe_history(
             query_clicks, query_expected = query_clicks + page_clicks, query_expected + page_expected
             query_weight += weight
         own.own_searches += 1
+        repeats += earlier.key == queries[past + 1].key and ts[past + 1] - ts[past] <= SESSION_GAP
         clicks, expected = clicks + page_clicks, expected + page_expected
         recent_clicks, recent_expected = (
             recent_clicks + fading * page_clicks,
@@ -123,6 +133,8 @@ def describe_history(
         row.own_recent_rate = (recent_clicks + 1) / (recent_expected + 1)
         row.own_query_rate = (query_clicks + 0.5) / (query_expected + 0.5)
         row.own_alike_rate = (alike_clicks + 0.5) / (alike_expected + 0.5)
+        row.own_repeat_share = repeats / (own.own_searches + 5)
+        row.own_ad_rate = (ad_clicks[at] + 0.2) / (row.own_ad_rate + 0.2)
         row.topic_rate = (row.topic_clicks + 0.5) / (row.topic_rate + 0.5)
         row.own_site_rate = (row.own_site_clicks + 0.3) / (row.own_site_rate + 0.3)
         row.own_site_alike_rate = (row.own_site_alike_clicks + 0.1) / (row.own_site_alike_rate + 0.1)

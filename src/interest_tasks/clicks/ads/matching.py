@@ -7,6 +7,14 @@ _SPACE = ord(" ")
 
 
 @njit(cache=True, nogil=True)
+def has_term(ad: np.void, term: int) -> bool:
+    found = False
+    for at in range(ad.term_count):
+        found |= ad.terms[at] == term
+    return found
+
+
+@njit(cache=True, nogil=True)
 def shared_terms(first: np.void, second: np.void) -> int:
     """Of two queries or ads."""
     shared = 0
@@ -23,6 +31,9 @@ def describe_match(query: np.void, typed: np.void, ad: np.void, name: np.void, r
     shared = shared_terms(query, ad)
     row.keywords_in_query = shared / max(ad.term_count, 1)
     row.query_in_keywords = shared / max(query.term_count, 1)
+    if shared:
+        row.first_term_matches = has_term(ad, query.terms[0])
+        row.last_term_matches = has_term(ad, query.terms[query.term_count - 1])
     row.name_length, row.subdomains = name.length, ad.subdomains
 
     # Sets of the name's letters are bits of an integer. `unmatched` follows Hyyrö's recurrence for the longest

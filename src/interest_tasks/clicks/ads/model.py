@@ -37,17 +37,18 @@ class AdModel:
         return probabilities(log_odds + self.slot_effects[slots])
 
     def save(self, path: Path) -> None:
-        np.savez(path, **vars(self))
+        np.savez(path, features=NAMES, **vars(self))
 
     @classmethod
     def load(cls, stored: bytes) -> Self:
-        """Raises ValueError unless it is a whole model: compiled code follows the indices unchecked."""
+        """Raises ValueError unless it is whole, and of these features: compiled code follows the indices unchecked."""
         try:
-            model = cls(**np.load(io.BytesIO(stored), allow_pickle=False))
-        except (TypeError, EOFError, zipfile.BadZipFile) as error:
+            arrays = dict(np.load(io.BytesIO(stored), allow_pickle=False))
+            features, model = arrays.pop("features").tolist(), cls(**arrays)
+        except (TypeError, KeyError, EOFError, zipfile.BadZipFile) as error:
             raise ValueError("not a model") from error
         nodes = model.nodes
-        if nodes.dtype != NODE or model.slot_effects.shape != (SLOTS,):
+        if features != NAMES or nodes.dtype != NODE or model.slot_effects.shape != (SLOTS,):
             raise ValueError("not a model")
         splits = np.flatnonzero(nodes["feature"] >= 0)
         children = np.stack([nodes["left"][splits], nodes["right"][splits]])

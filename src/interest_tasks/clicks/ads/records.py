@@ -12,14 +12,15 @@ from interest_tasks.text.tokens import terms_of
 QUERY_TERMS = 6
 AD_TERMS = 24
 LETTERS = 40
-"""Terms and bytes beyond these three limits are not read."""
+CHARACTERS = 500
+"""Terms, the bytes that are compared with a site's name, and a query's characters are read up to these limits."""
 SLOTS = 32
 """Slot 0 is an unknown position, and position `p` is slot `p + 1`. The last slot takes all lower places."""
 
-_TERMS = [("term_count", "u1"), ("term_bits", "u8")]
+_TERMS = [("term_count", "i1"), ("term_bits", "u8")]
 """Each term sets one of 64 bits, so two texts with no bit in common have no term in common."""
 QUERY = np.dtype([("key", "u4"), ("is_address", "?"), *_TERMS, ("terms", "u4", QUERY_TERMS)])
-SPELLING = np.dtype([("length", "u1"), ("letters", "u1", LETTERS)])
+SPELLING = np.dtype([("length", "i1"), ("letters", "u1", LETTERS)])
 AD = np.dtype(
     [
         ("key", "u4"),
@@ -73,7 +74,7 @@ def encode_queries(texts: Iterable[str], language: str) -> tuple[np.ndarray, np.
     """A QUERY and a SPELLING for each."""
     queries, spellings = [], []
     for text in texts:
-        typed = " ".join(text.lower().split())
+        typed = " ".join(text[:CHARACTERS].lower().split())
         bare = _ADDRESS.sub("", typed)
         words = " ".join(_WORD.findall(bare))
         queries.append((_hash(words or typed), bare != typed, *_terms(typed, language, QUERY_TERMS)))

@@ -43,7 +43,7 @@ def load_model(ws: Workspace, plan_name: str) -> AdModel | None:
             return AdModel.load(ws.fs.cat_file(ws.url(manifest, MODEL_FILE)))
     except ValueError:
         raise UserError(
-            f"{ws.url(manifest, MODEL_FILE)} is damaged, or is not an ad model, and was not loaded. Delete "
+            f"{ws.url(manifest, MODEL_FILE)} is damaged, or is from another release, and was not loaded. Delete "
             "manifests/clicks in the workspace, and run `interest-tasks clicks train` again."
         ) from None
 
