@@ -10,6 +10,8 @@ in the views `click_scores` and `ad_scores`.
 Ads go on being ranked, with the counts of the last run that finished.
 """
 
+from dataclasses import replace
+
 from airflow.sdk import AssetTriggeredTimetable, task
 from airflow.sdk.exceptions import AirflowSkipException
 
@@ -29,6 +31,8 @@ with wiring.define(
                 raise AirflowSkipException("There is no click model yet. Trigger train_click_model.")
             from interest_tasks.clicks.predict import predict as score
 
-            score(ws)
+            # It scores shards side by side on the whole machine. Limit it to this task's share.
+            alone = {"memory_limit": ws.settings.task_memory, "concurrent_tasks": 1}
+            score(replace(ws, settings=ws.settings.model_copy(update=alone)))
 
     predict()

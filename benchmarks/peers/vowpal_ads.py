@@ -46,7 +46,9 @@ def predictions(ws: Workspace, plan: Plan, scratch: Path) -> pd.DataFrame:
     validation = (rows["ts"] >= pd.Timestamp(plan.validation_from)).to_numpy() & ~held_out
     y, scored = rows["clicked"].to_numpy()[validation], validation | held_out
     _write_examples(rows[~held_out], scored[~held_out], scratch / "tuning.vw")
-    _write_examples(rows[held_out], scored[held_out], shutil.copyfile(scratch / "tuning.vw", scratch / "all.vw"))
+    _write_examples(
+        rows[held_out], scored[held_out], shutil.copyfile(scratch / "tuning.vw", scratch / "all.vw")
+    )
 
     losses: dict[tuple[str, ...], float] = {}
     best = tuple(choices[0] for choices in CHOICES)

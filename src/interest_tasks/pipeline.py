@@ -153,7 +153,10 @@ def train_click_model(ws: "Workspace", models: list[str], force: bool = False) -
 
     plan = plan_clicks(ws)
     stages.run(CLICK_INPUTS, ws, plan)
-    fits = [partial(stages.run, CLICK_ADS, ws, plan), *(partial(TRAIN_CLICKS, ws, plan.name, m) for m in models)]
+    fits = [
+        partial(stages.run, CLICK_ADS, ws, plan),
+        *(partial(TRAIN_CLICKS, ws, plan.name, m) for m in models),
+    ]
     # BLAS's limit is the whole process's, so a task that ends must not lift it for one that is running.
     with THREAD_POOLS.limit(limits=1, user_api="blas"):
         stages.run(CLICK_FEATURES, ws, plan)

@@ -141,6 +141,8 @@ def test_it_carries_on_with_the_next_day(project, sources):
     command("assign")
     assert it.estimate(ws, 'searched "cycling" in the last 30 days').users >= 10
     command("clicks", "predict")
+    with pytest.raises(it.UserError, match="has no ad model"):
+        it.rank_ads(ws, [{"ts": LAST_DAY, "query": "bike"}], ["ad00001"])
 
     assert rows(ws, earlier) == searches
     assert rows(ws, "SELECT label_id, label FROM labels ORDER BY ALL") == labels

@@ -13,6 +13,7 @@ from interest_tasks import UserError, rank_ads
 from interest_tasks.clicks import predict, views
 from interest_tasks.clicks.ads.ranker import Ranker
 from interest_tasks.operations.privacy.erasure import erase
+from interest_tasks.operations.privacy.retention import expire
 from interest_tasks.pipeline import train_click_model
 from interest_tasks.sessions.refresh import refresh
 from interest_tasks.storage.workspace import Workspace
@@ -140,6 +141,17 @@ def test_a_persons_history_serves_each_of_their_devices_until_one_is_forgotten(l
     assert rank_ads(ws, LATER, ads, "new-phone") == rank_ads(ws, LATER, ads, user) != rank_ads(ws, LATER, ads)
     erase(ws, ["new-phone"])
     assert traces(ws.root, user) == traces(ws.root, "new-phone") == []
+
+
+@pytest.mark.slow
+def test_retention_takes_old_days_out_of_what_is_ranked_by(copy):
+    ws, loaded = Workspace.open(copy.root, ["privacy.retention_days=3"]), Ranker.load(copy)
+    expire(ws)
+    assert loaded.is_stale(ws)
+    oldest = [
+        str(pd.Timestamp(one.people.timeline.ts.min(), unit="us").date()) for one in (loaded, Ranker.load(ws))
+    ]
+    assert oldest == ["2026-01-05", "2026-01-10"]
 
 
 @pytest.mark.slow

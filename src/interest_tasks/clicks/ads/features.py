@@ -17,8 +17,8 @@ from interest_tasks.clicks.ads.records import Pages, Timeline
 GROUPS = {
     "position": "slot",
     "query": "page term_count query_length is_address",
-    "match": """first_term_matches last_term_matches keywords_in_query query_in_keywords name_in_query query_in_name name_likeness name_in_order
-        same_start name_length subdomains""",
+    "match": """first_term_matches last_term_matches keywords_in_query query_in_keywords name_in_query
+        query_in_name name_likeness name_in_order same_start name_length subdomains""",
     "everyone": """ad_users ad_rate ad_reach ad_clickers site_users site_rate site_reach site_clickers
         site_shape_reach query_users query_rate query_site_rate query_site_reach query_site_clickers
         least_term_reach most_term_reach rarest_term_users rarest_unmatched_users matched_weight
@@ -97,7 +97,9 @@ def _describe_everyone(
             else:
                 row.rarest_unmatched_users = min(row.rarest_unmatched_users, term_users[term])
 
-            users, _, reach, clickers = _look_up(counts, key_of(keys.TERM_SITE, query.terms[term], ad.site), day)
+            users, _, reach, clickers = _look_up(
+                counts, key_of(keys.TERM_SITE, query.terms[term], ad.site), day
+            )
             row.least_term_site_reach = min(row.least_term_site_reach, reach) if term else reach
             row.least_term_site_clickers = min(row.least_term_site_clickers, clickers) if term else clickers
             row.most_term_site_reach = max(row.most_term_site_reach, reach)
@@ -110,7 +112,9 @@ def _describe_everyone(
             row.least_term_topic_reach = min(row.least_term_topic_reach, reach) if term else reach
             row.most_term_topic_reach = max(row.most_term_topic_reach, reach)
             if term:
-                _, _, reach, _ = _look_up(counts, key_of(keys.PAIR_SITE, keys.pair_at(query, term), ad.site), day)
+                _, _, reach, _ = _look_up(
+                    counts, key_of(keys.PAIR_SITE, keys.pair_at(query, term), ad.site), day
+                )
                 row.least_pair_site_reach = min(row.least_pair_site_reach, reach) if term > 1 else reach
                 row.most_pair_site_reach = max(row.most_pair_site_reach, reach)
 
@@ -128,5 +132,8 @@ def _look_up(counts: np.ndarray, key: np.uint64, day: int) -> tuple[float, float
     if at < 0:
         return 0.0, 1.0, 1.0, 0.0
     found = counts[at]
-    rate, reach = (found.clicks + 1.0) / (found.expected + 1.0), (found.clickers + 1.0) / (found.first_expected + 1.0)
+    rate, reach = (
+        (found.clicks + 1.0) / (found.expected + 1.0),
+        (found.clickers + 1.0) / (found.first_expected + 1.0),
+    )
     return np.float64(found.users), rate, reach, np.float64(found.clickers)
