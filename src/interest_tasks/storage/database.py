@@ -19,6 +19,7 @@ Connection = duckdb.DuckDBPyConnection
 ROW_GROUP = 32_768
 """Small row groups let a shard skip the other shards' rows in a file that is sorted by user."""
 _REPETITIVE = ["user_id", "location", "ad_id", "page", "position", "bucket", "day", "open_on", "event"]
+_REPETITIVE += ["label_id", "target"]  # Read as dictionaries, which Arrow cannot make of delta-encoded text.
 _ENCODINGS = {pa.timestamp("us"): "DELTA_BINARY_PACKED", pa.string(): "DELTA_LENGTH_BYTE_ARRAY"}
 _FILTERED_ON = ["ts", "bucket", "open_on"]
 
