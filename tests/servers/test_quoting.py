@@ -45,9 +45,8 @@ def test_a_seller_quotes_dates_for_a_campaign_and_the_card_keeps_both(browse, wo
     page.get_by_label("To", exact=True).fill(str(start))
     forecast = it.estimate(workspace, saved, start=start, end=start).forecast
     shows(page, forecast)
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download the card").click()
-    page.set_content(download.value.path().read_text())
+    link = page.get_by_role("link", name="Download the card").get_attribute("href")
+    page.set_content(page.request.get(link).text())  # A click would go without the stand-in login.
     shows(page, forecast)
 
 
