@@ -1,5 +1,5 @@
 -- One row is an ad that was shown, with every topic that it counts for: all ads, its labels and its campaign.
--- Ads with the same topics share a `mix`, by which an ad that carries two of an audience's labels is counted once.
+-- Ads with the same topics share a `mix`, by which an ad with two of an audience's labels counts once.
 WITH pairs AS (
     SELECT
         ad_id,

@@ -26,10 +26,11 @@ def print_estimate(
     rows: list[list[object]] = [
         ["Read as", found.reading],
         ["Users", f"{found.users:,} of {found.active_users:,} active users, whom NOT is taken against"],
-        *[["Outside the control group", f"{found.delivered:,}"]] * bool(found.control_share),
-        ["Verdict", found.verdict.headline],
-        *(["", sentence] for sentence in found.verdict.evidence),
     ]
+    if found.control_share:
+        rows.append(["Outside the control group", f"{found.delivered:,}"])
+    rows.append(["Verdict", found.verdict.headline])
+    rows += [["", sentence] for sentence in found.verdict.evidence]
     if lift := found.lift:
         rows += [
             ["Held out", f"{found.window[0]} to {found.window[1]}, on {lift.ads}"],

@@ -103,7 +103,8 @@ def estimate(
     targets = [campaign] if campaign else wanted if published.today.facts.has_ads else []
     lift = _lift(published, earlier, kind, targets) if targets else None
     interest = _interest(published, earlier, wanted)
-    verdict = verdicts.verdict(published, delivered, lift and lift.ads, lift and lift.click_rate, interest)
+    ads, click_rate = (lift.ads, lift.click_rate) if lift else (None, None)
+    verdict = verdicts.verdict(published, delivered, ads, click_rate, interest)
     topics = [f"{kind}/{target}" for target in targets]
     sold = verdict.grade != "too small"
     return Estimate(
@@ -161,6 +162,6 @@ def _lift(
 
 
 def _interest(published: Publication, earlier: np.ndarray, label_ids: list[str]) -> intervals.Interval | None:
-    searchers = published.outcomes("search", label_ids)[0]
-    members, searching = (int(np.count_nonzero(flags)) for flags in (earlier, earlier.take(searchers)))
-    return verdicts.interest_lift(members, searching, published.held_out.facts.known_users, len(searchers))
+    searched = published.searchers(label_ids)
+    members, both, searchers = (int(np.count_nonzero(x)) for x in (earlier, earlier & searched, searched))
+    return verdicts.interest_lift(members, both, published.held_out.facts.known_users, searchers)

@@ -48,7 +48,7 @@ class Cohort:
 
     @property
     def is_large_enough(self) -> bool:
-        return np.count_nonzero(self.sums[0]) >= MIN_PEOPLE
+        return int(np.count_nonzero(self.sums[0])) >= MIN_PEOPLE
 
 
 @dataclass(frozen=True)

@@ -137,11 +137,8 @@ class Publication:
         if campaign not in self.campaigns:
             raise UserError(f"No ad of the campaign “{campaign}” was shown in the held-out window.")
 
-    def outcomes(self, kind: Literal["label", "campaign", "search"], targets: Sequence[str]) -> np.ndarray:
-        """Three rows: the backtest users who saw an ad of any of these, their impressions and clicks.
-
-        With `search`, the first row is those who searched for any of these labels.
-        """
+    def outcomes(self, kind: Literal["label", "campaign"], targets: Sequence[str]) -> np.ndarray:
+        """Three rows: the backtest users who saw an ad of any of these, their impressions and clicks."""
         impressions, clicks = np.zeros((2, self.held_out.facts.users), np.int32)
         for target in targets:
             users, *counts = self._outcomes_of(kind, target)
@@ -149,6 +146,13 @@ class Publication:
             clicks[users] += counts[1]
         reached = np.flatnonzero(impressions > 0)
         return np.array([reached, impressions[reached], clicks[reached]])
+
+    def searchers(self, label_ids: Sequence[str]) -> np.ndarray:
+        """Flags the backtest users who searched for any of these labels in the held-out window."""
+        flags = np.zeros(self.held_out.facts.users, bool)
+        for label_id in label_ids:
+            flags[self._outcomes_of("search", label_id)[0]] = True
+        return flags
 
     def attach_users(self, con: database.Connection) -> None:
         """Create the views `published_users`, which turns numbers into keys and back, and `links`."""

@@ -53,8 +53,8 @@ class Traffic:
 
     def totals(self, topics: Sequence[str]) -> np.ndarray:
         """Everyone's count on each of the topics' `leads`."""
-        leads = self.leads(topics[0])
-        return sum((self._totals.get(topic, 0) for topic in topics), np.zeros(len(leads)))
+        none = np.zeros(len(self.leads(topics[0])))
+        return np.sum([self._totals.get(topic, none) for topic in topics], axis=0)
 
     def early_share(self, topic: str) -> float:
         """Of a backtest's held-out traffic, the share in the first half."""
