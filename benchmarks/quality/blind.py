@@ -26,6 +26,7 @@ def write(trial: Trial, folder: Path) -> None:
     h, queries = sample.histories, sample.table["query"].combine_chunks()
     judge, age = train.load_judge(ws, plan), evidence.ages(h, plan.today)
     found = evidence.weigh(judge, h, queries, plan.today)
+    typed, recent = trial.backtest.model.match(queries).toarray(), age < EVIDENCE_DAYS
     members = trial.backtest.matrix("scores", "member")[
         trial.backtest.users.get_indexer(h.user_ids.to_pylist())
     ]
@@ -42,13 +43,13 @@ def write(trial: Trial, folder: Path) -> None:
             "keywords": judge.labels[column].keywords,
             "members": int(member.sum()),
             "on_topic_on_two_days": people_on_two_days(found.search[own & found.on_topic]),
-            "clearly_on_topic_on_two_days": people_on_two_days(found.search[own & found.clear]),
+            "typed_a_keyword_on_two_days": people_on_two_days(np.flatnonzero(typed[:, column] & recent)),
         }
         for among, count in ((member, MEMBERS_A_BRIEF), (~member, OTHERS_A_BRIEF)):
             for user in rng.permutation(np.flatnonzero(among))[:count]:
-                recent = queries.take(np.flatnonzero((h.user == user) & (age < EVIDENCE_DAYS))).unique()
-                closest = np.argsort(-judge.space.of_texts(recent) @ judge.topics[column])[:MAX_QUERIES]
-                people.append((brief, recent.take(rng.permutation(closest)).to_pylist(), bool(member[user])))
+                theirs = queries.take(np.flatnonzero((h.user == user) & recent)).unique()
+                closest = np.argsort(-judge.space.of_texts(theirs) @ judge.topics[column])[:MAX_QUERIES]
+                people.append((brief, theirs.take(rng.permutation(closest)).to_pylist(), bool(member[user])))
 
     shuffled = list(enumerate(people[at] for at in rng.permutation(len(people))))
     items = [{"id": number, "brief": brief, "queries": texts} for number, (brief, texts, _) in shuffled]

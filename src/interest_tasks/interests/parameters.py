@@ -88,39 +88,49 @@ DESCRIBING_QUERIES = 20_000
 RELATED = 0.1
 """Two labels are related when the other words of their themes are this alike."""
 
-# Whether a query is about a label (meaning/judge.py)
+# Whether a query is about a label (meaning/judge.py, standard.py and neighbours.py)
 
 KEYWORD_SHARE = 0.5
 """The keywords' own part in a label's vector. The rest is from the queries that hold them."""
 FAINTEST = 0.2
 """A query less close than this to a label says nothing, even for a runner-up."""
-ON_TOPIC = 0.4
-"""A query this close is about the label, if it holds a keyword or a word that points to the label."""
-CLEAR = 0.65
-"""And beyond doubt when it is this close."""
-RIVAL_USERS = 0.7
+NEAR = 0.35
+"""Only a query this close can be on topic."""
+NAMED = 0.55
+UNNAMED = 0.7
+"""It is on topic when the mean of that closeness and its plain one is this, with a keyword and without."""
+BROADEST = 0.55
+"""The second is multiplied by how alike the keywords are, but by no less than this."""
+POPULAR_TRUST = 0.02
+"""Both are lowered by this for each doubling of the people who typed the query."""
+MAX_DISSENT = 0.1
+"""The plain reading lowers a query's closeness by this at most, for it is poor on brands and foreign words."""
+RIVAL_CLOSE = 0.65
+"""The second is raised by as much as a query is closer to a rival than this, over the keywords' likeness."""
+RIVAL_USERS = 0.5
 SAME_THING = 0.85
 """A word near a label is its rival when it has this share of the keywords' users, unless it is this close."""
-FOUND_WORD = 0.6
-"""A label that a build found names one thing, not a topic, so only a word this close points to it."""
-MAX_RIVALS = 50
+MAX_RIVALS = 30
 """Only the nearest compete, which bounds the work."""
-SENSE_PHRASE = 0.6
-SENSE_NEIGHBOUR = 0.2
-SENSE_SHARE = 0.15
-"""A keyword and its neighbour name something else, as "olive garden" does, when the phrase and the neighbour
-are less close to the label than the first two numbers, and this share of the neighbour's users typed both."""
+BELONGS = 0.6
+"""Nor is it a rival if it leads to a keyword this share as often as the keywords' own queries do. A phrase in
+which a keyword does so half as often, or less, has another sense."""
+BELONGING_DOUBT = 1.5
+"""What a word leads to is half believed when this many of its users would usually go on to a keyword."""
+CLEAR = 0.65
+"""A phrase this close to the label never has another sense."""
+NAME_SHARE = 0.15
+"""A keyword and an unrelated word look like a name, such as "olive garden", when this share of that word's users
+typed the pair. It then has another sense unless it belongs."""
 
 # Who is a member, and how users rank (profiles/evidence.py)
 
 EVIDENCE_DAYS = 60
 """A search is evidence for this long."""
 MEMBER_DAYS = 2
-"""A member has searched on topic on this many days, and once beyond doubt."""
+"""A member has searched on topic on this many days. After the first, days with near misses count in part."""
 LIGHT_USER_DAYS = 5
 """One day is enough for someone who searched on no more days than this."""
-MEMBER_SCORE = 0.5
-"""One day is also enough with this score."""
 HALF_LIFE_DAYS = 30
 """In the score, a day counts half after this long."""
 SHARPNESS = 15.0
@@ -142,9 +152,11 @@ BRIEF_NEAREST = 0.5
 """The log has nothing on a brief when no term or phrase is this close to it."""
 BRIEF_SHARE = 0.85
 """Its keywords are at least this share as close to it as the closest is."""
-BRIEF_AGREEMENT = 0.5
+BRIEF_AGREEMENT = 0.6
 """And this close to the closest, so that "coin collectors" does not take in everything with "collector"."""
 BRIEF_KEYWORDS = 5
+BRIEF_TOPIC = 0.4
+"""A brief such as "anglers" is read together with the nearest topic, if that is this close."""
 
 # Searching the labels (profiles/search.py)
 

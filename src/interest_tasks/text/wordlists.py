@@ -14,3 +14,10 @@ def lines(name: str) -> list[list[str]]:
 
 def entries(name: str) -> frozenset[str]:
     return frozenset(entry for line in lines(name) for entry in line)
+
+
+@cache
+def pattern(name: str) -> str:
+    """An RE2 pattern for texts that hold an entry as it is written, in any case, with or without its apostrophe."""
+    spelt = (entry.replace("'", "['’ ]?").replace(" ", r"\s+") for entry in sorted(entries(name)))
+    return rf"(?i)(^|\PL)({'|'.join(spelt)})($|\PL)"

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from interest_tasks.interests import parameters
+from interest_tasks.interests.meaning.standard import Standard
+from interest_tasks.text.tokens import tokenise
 from tests.interests.searches import THEMES, Log, label, on_topic
 
 
@@ -75,3 +77,19 @@ def test_a_commoner_neighbour_keeps_its_own_queries():
     log = Log([*THEMES, *both, *[["music", "lyrics"]] * 30, *[["piano", "sonata"]] * 6])
     queries = ["music", "lyrics", "sonata", "piano music"]
     assert on_topic(log.judge(label("piano")), queries) == ["sonata", "piano music"]
+
+
+@pytest.mark.parametrize(
+    "query", ["Can’t pay my loan", "cant afford loan", "behind on  loan", "loan dad died"]
+)
+def test_distress_is_no_evidence_even_if_small_words_carry_it(query):
+    judge = Log([*THEMES, *[["loan", "pay loan"]] * 6]).judge(label("loan"))
+    assert on_topic(judge, [query, "pay my loan", "loan studied"]) == ["pay my loan", "loan studied"]
+
+
+@pytest.mark.parametrize(("query", "counts"), [("puppy", True), ("piano", False)])
+def test_the_plain_reading_decides_when_the_log_is_in_doubt(log, query, counts):
+    standard = Standard.of(log.space, label("dog"), log.space.of_texts(["dog"])[0], np.zeros(0, int))
+    tokens = tokenise([query], "en")
+    parts = log.space.parts(tokens.offsets, log.space.ids(tokens))
+    assert standard.met(parts, np.array([parameters.UNNAMED + 0.05]), np.array([False]), np.ones(1)) == counts

@@ -33,6 +33,7 @@ def test_nothing_that_one_person_typed_is_encoded_or_counted():
     assert {"dog", "dog food"} <= set(recorder.texts)
     assert not {"zebra", "dog zebra", "compost piano"} & set(recorder.texts)
     assert space.learnt.common_query_users.min() > 1
+    assert space.learnt.company[:, 2].min() > 1
     tokens = tokenise(["dog food", "Dogs, food", "dog zebra", "compost piano", ""], "en")
     assert space.popularity(tokens.offsets, space.ids(tokens)).tolist() == [12, 12, 1, 1, 1]
 
@@ -47,9 +48,25 @@ def test_the_encoders_work_is_bounded(monkeypatch):
 
 @pytest.mark.parametrize(
     ("brief", "wanted"),
-    [("people planning a wedding", "wedding"), ("guitarists", "guitar"), ("quantum chromodynamics", None)],
+    [
+        ("people planning a wedding", "wedding"),
+        ("guitarists", "guitar"),
+        ("cyclists", "bicycle"),
+        ("quantum chromodynamics", None),
+    ],
 )
 def test_a_brief_gets_keywords_that_people_type(encoder, brief, wanted):
     space = Log(THEMES, encoder).space
     found = [space.terms[term] for keyword in briefs.keywords(space, brief, encoder) for term in keyword]
     assert wanted in found if wanted else found == []
+
+
+@pytest.mark.parametrize(
+    ("brief", "wanted"), [("anglers", "fishing"), ("golfers", "golf"), ("Zqvx enthusiasts", "zqvx")]
+)
+def test_a_brief_that_names_people_gets_what_they_search_for(encoder, brief, wanted):
+    more = [["fishing", "bait"], ["angle", "triangle"], ["golf", "golfers", "putter"], ["zqvx", "zqvx kit"]]
+    space = Log(THEMES + more * 6, encoder).space
+    found = [space.terms[term] for keyword in briefs.keywords(space, brief, encoder) for term in keyword]
+    assert wanted in found
+    assert not {"angle", "putter"} & set(found)

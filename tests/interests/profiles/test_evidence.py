@@ -31,23 +31,45 @@ def affinity(judge, searches):
     ("searches", "member"),
     [
         ([(20, "dog food")], True),
-        ([*BUSY, (3, "dog food")], False),
-        ([*BUSY, (3, "dog food"), (3, "dog collar")], False),
-        ([*BUSY, (3, "dog food"), (59, "dog collar")], True),
-        ([*BUSY, (3, "dog food"), (60, "dog collar")], False),
+        ([*BUSY, (3, "dog collar")], False),
+        ([*BUSY, (3, "dog breeds"), (3, "dog collar")], False),
+        ([*BUSY, (59, "dog food")], False),
+        ([*BUSY, (3, "dog breeds"), (59, "dog collar")], True),
+        ([*BUSY, (3, "dog breeds"), (60, "dog collar")], False),
     ],
-    ids=["one-search shopper", "in passing", "twice in a day", "on two days", "one day has expired"],
+    ids=[
+        "one-search shopper",
+        "in passing",
+        "twice in a day",
+        "a common query",
+        "on two days",
+        "one day has expired",
+    ],
 )
 def test_a_light_user_needs_one_on_topic_day_and_a_heavy_one_two(judge, searches, member):
     assert affinity(judge, searches).member.tolist() == [member]
 
 
-def test_a_heavy_users_two_days_must_show_an_advertisers_topic_clearly_once():
-    judge = Log(THEMES).judge(label("dog"))
-    doubtful = [*BUSY, (30, "dog hotel wine"), (59, "dog hotel wine")]
-    found = affinity(judge, doubtful)
-    assert (found.latest.tolist(), found.member.tolist()) == ([30], [False])
-    assert affinity(judge, [*doubtful, (59, "dog")]).member.tolist() == [True]
+@pytest.mark.parametrize(
+    ("on_topic", "strength", "member"),
+    [
+        ([True, False, False], [5, 0.6, 0.6], True),
+        ([True, False, False], [5, 0.3, 0.3], False),
+        ([False, False, False], [5, 5, 5], False),
+    ],
+)
+def test_near_misses_make_up_the_second_day_but_not_the_first(on_topic, strength, member):
+    block = histories([(0, TODAY - age, []) for age in range(30)], 1)
+    found = evidence.Evidence(
+        np.arange(3), np.zeros(3, int), np.array(on_topic), np.ones(3), np.array(strength)
+    )
+    assert evidence.affinities(found, block, TODAY).member.tolist() == [member]
+
+
+def test_a_found_label_has_the_same_members_when_an_advertiser_takes_it_over(judge):
+    taken = Log(THEMES).judge(label("dog", exclusions=["hotel"]))
+    for searches in ([(3, "dog food")], [(3, "dog collar")], [(3, "puppy"), (9, "puppy")]):
+        assert affinity(judge, BUSY + searches).member == affinity(taken, BUSY + searches).member
 
 
 def test_expired_evidence_leaves_nothing(judge):

@@ -9,6 +9,7 @@ from interest_tasks.interests.keywords import Keyword, encode
 from interest_tasks.interests.labels import sensitive
 from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.word_usage import Survey
+from interest_tasks.interests.meaning.briefs import names_doers
 from interest_tasks.interests.parameters import MIN_PEOPLE
 
 Suggest = Callable[[str], list[Keyword]]
@@ -89,14 +90,16 @@ class Editor:
         table = {self.identity(one): one for one in found}
         for name, seeds in self.edits.add.items():
             key = self.key(name)
-            asked = self.survey.keywords([name, *seeds])
-            if not seeds and not self.common(asked):
-                asked += self._suggested(name, suggest(name))
+            asked, near = self.survey.keywords([name, *seeds]), []
+            if not seeds and (not self.common(asked) or (names_doers(name) and key not in table)):
+                near = self._suggested(name, suggest(name))
             if key in self.dropped:
                 self.refused[name] = "It is also in the drop list."
-            elif why := next(filter(None, map(self.listed, [name, *seeds])), None) or self.hidden(asked):
+            elif why := next(filter(None, map(self.listed, [name, *seeds])), None) or self.hidden(
+                asked + near
+            ):
                 self.refused[name] = why
-            elif keywords := self.common(asked):
+            elif keywords := self.common(near or asked):
                 # It takes the place of a found label with the same name, and keeps all that it stood for.
                 old = table.get(key, Candidate([]))
                 aliases = old.aliases if old.node else list(map(self.survey.key, old.keywords[1:]))

@@ -7,13 +7,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from interest_tasks import ragged
 from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import encode, match
 from interest_tasks.interests.label import Label
+from interest_tasks.interests.meaning.neighbours import Neighbours
 from interest_tasks.interests.meaning.space import Space, unit
+from interest_tasks.interests.meaning.standard import Standard
+from interest_tasks.text import wordlists
 from interest_tasks.text.tokens import Texts, Tokens, keys_of, tokenise
 
 CELLS_AT_ONCE = 2**22
@@ -56,30 +60,29 @@ class Judge:
         coded = queries.dictionary_encode()
         tokens = tokenise(coded.dictionary, space.language)
         typed = _holding(tokens, [label.keys for label in labels])
-        typed = rough._without_barred(typed, tokens, typed)
+        named = (typed > _holding(tokens, rough.other_senses)).astype(np.float32)
+        named = rough._without_barred(named, coded.dictionary, tokens, typed)
 
         # The square root keeps one user's many queries from deciding.
         asked = ragged.incidence(user, coded.indices.to_numpy(), (user.max(initial=0) + 1, typed.shape[0]))
-        votes = typed.multiply(asked.T @ (asked @ typed).power(-0.5))
+        votes = named.multiply(asked.T @ (asked @ named).power(-0.5))
         around = votes.T @ space.parts(tokens.offsets, space.ids(tokens)) @ space.vectors
         topics = unit(parameters.KEYWORD_SHARE * own + (1 - parameters.KEYWORD_SHARE) * unit(around))
         return cls(space, labels, rough.sensitive, topics.astype(np.float32))
 
     def judge(self, queries: Texts) -> Verdicts:
-        """A query is on topic if it is close enough, and holds a keyword or a word that points to the label.
-
-        Its verdict does not depend on the other queries.
-        """
+        """A query's verdict does not depend on the other queries."""
         tokens = tokenise(queries, self.space.language)
         ids = self.space.ids(tokens)
         parts, typed = self.space.parts(tokens.offsets, ids), _holding(tokens, [x.keys for x in self.labels])
         other_sense = _holding(tokens, self.other_senses)
         named = typed > other_sense
         closeness = self._closeness(parts).maximum(named @ self._rare_keywords)
-        closeness = self._without_barred(closeness, tokens, typed)
+        closeness = self._without_barred(closeness, queries, tokens, typed)
 
-        pointing = (typed + parts @ self._telling_parts).sign() > other_sense
-        on_topic = (closeness >= parameters.ON_TOPIC).multiply(pointing).astype(np.float32)
+        popularity = self.space.popularity(tokens.offsets, ids)
+        near = closeness.multiply((closeness >= parameters.NEAR) > (typed.maximum(other_sense) > named))
+        on_topic = self._on_topic(near.tocsc(), named.tocsc(), parts, popularity)
         inherited = self._inherited(on_topic, tokens)
         kept = closeness.maximum(inherited * np.float32(parameters.HALF_CLOSE)).sorted_indices()
         return Verdicts(
@@ -88,27 +91,13 @@ class Judge:
             kept.data,
             _among(kept, on_topic + inherited),
             _among(kept, named),
-            self.space.popularity(tokens.offsets, ids),
+            popularity,
         )
 
     @cached_property
     def other_senses(self) -> list[list[str]]:
         """For each label, the phrases in which a keyword means something else, as terms joined by spaces."""
-        space, found = self.space, []
-        users, phrases_start = space.users, len(space.terms)
-        for column, label in enumerate(self.labels):
-            words = [keyword[0] for keyword in encode(label.keys, space.index) if len(keyword) == 1]
-            phrase, side = np.nonzero(np.isin(space.pairs, words))
-            neighbour, closeness = space.pairs[phrase, 1 - side], self._part_closeness[:, column]
-            share = users[phrases_start + phrase] / users[neighbour]
-            other = (
-                (closeness[phrases_start + phrase] < parameters.SENSE_PHRASE)
-                & (closeness[neighbour] < parameters.SENSE_NEIGHBOUR)
-                & (share >= parameters.SENSE_SHARE)
-            )
-            keys = (" ".join(space.terms[term] for term in pair) for pair in space.pairs[phrase[other]])
-            found.append([key for key in keys if key not in label.keys])
-        return found
+        return [one.other_senses() for one in self._neighbours]
 
     def _closeness(self, parts: sparse.csr_array) -> sparse.csr_array:
         """Queries x labels, where they are at all close."""
@@ -120,30 +109,26 @@ class Judge:
             found.append(sparse.csr_array(entries, shape=dense.shape))
         return sparse.vstack(found, "csr")
 
-    @cached_property
-    def _telling_parts(self) -> sparse.csr_array:
-        """Parts x labels: 1 where the part is close to the label, and closer than to any of the label's rivals.
+    def _on_topic(
+        self, near: sparse.csc_array, named: sparse.csc_array, parts: sparse.csr_array, popularity: np.ndarray
+    ) -> sparse.csr_array:
+        """Queries x labels: 1 for each of the `near` queries that meets its label's standard."""
+        for column, standard in enumerate(self._standards):
+            cells = slice(*near.indptr[column : column + 2])
+            rows = near.indices[cells]
+            if len(rows):
+                typed = np.isin(rows, named.indices[slice(*named.indptr[column : column + 2])])
+                near.data[cells] = standard.met(parts[rows], near.data[cells], typed, popularity[rows])
+        return (near > 0).astype(np.float32).tocsr()
 
-        A rival is a neighbouring word that is too common to be a corner of the label. "Sonata" points to piano,
-        but "lyrics" does not, for it is closer to the rival "music".
-        """
-        space, telling = self.space, []
-        users = space.users
-        for label, topic, closeness in zip(self.labels, self.topics, self._part_closeness.T, strict=True):
-            near = np.flatnonzero(closeness >= parameters.ON_TOPIC)
-            vectors = space.vectors[near].astype(np.float64)
-            tokens = tokenise(label.keywords, space.language)
-            keywords = space.parts(tokens.offsets, space.ids(tokens))
-            ours = (vectors @ np.vstack([topic, keywords @ space.vectors]).T).max(axis=1)
-            # No more people typed a keyword than typed its rarest part.
-            typers = sum(users[row].min() for row in np.split(keywords.indices, keywords.indptr) if len(row))
-            rival = (users[near] > parameters.RIVAL_USERS * typers) & (ours < parameters.SAME_THING)
-            nearest = np.argsort(-ours[rival], kind="stable")[: parameters.MAX_RIVALS]
-            theirs = (vectors @ vectors[rival][nearest].T).max(axis=1, initial=0)
-            least = parameters.ON_TOPIC if label.advertiser else parameters.FOUND_WORD
-            telling.append(near[ours > np.maximum(theirs, least)])
-        column = np.repeat(np.arange(len(telling)), [len(one) for one in telling])
-        return ragged.incidence(np.concatenate(telling), column, self._part_closeness.shape)
+    @cached_property
+    def _standards(self) -> list[Standard]:
+        labels = zip(self._neighbours, self.topics, strict=True)
+        return [Standard.of(self.space, one.label, topic, one.rivals()) for one, topic in labels]
+
+    @cached_property
+    def _neighbours(self) -> list[Neighbours]:
+        return [Neighbours(self.space, *one) for one in zip(self.labels, self._part_closeness.T, strict=True)]
 
     def _inherited(self, on_topic: sparse.csr_array, tokens: Tokens) -> sparse.csr_array:
         """A query about fords is on topic for cars, and so on up the tree, unless an exclusion stops it."""
@@ -159,13 +144,14 @@ class Judge:
         return (reached > 0).astype(np.float32)
 
     def _without_barred(
-        self, values: sparse.csr_array, tokens: Tokens, typed: sparse.csr_array
+        self, values: sparse.csr_array, queries: Texts, tokens: Tokens, typed: sparse.csr_array
     ) -> sparse.csr_array:
         """Queries x labels, less the sensitive queries and those that hold one of the label's exclusions."""
         # A pregnancy must not put anyone in the audience for prams. But a label that an operator has allowed
         # counts a query whose only sensitive words are in that label's own keyword.
         hits = _holding(tokens, [[key] for key in self.sensitive])
-        count = hits.sum(axis=1)
+        texts = pa.array(queries, pa.string()).fill_null("")
+        count = hits.sum(axis=1) + np.asarray(pc.match_substring_regex(texts, wordlists.pattern("distress")))
         excused = (hits @ self._own_sensitive).multiply(typed).tocsr()
         excused.data = (excused.data == count[ragged.owners(excused.indptr)]).astype(np.float32)
         kept = sparse.diags_array((count == 0).astype(np.float32)) @ values + values.multiply(excused)

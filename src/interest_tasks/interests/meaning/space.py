@@ -45,6 +45,13 @@ class Learnt(NamedTuple):
     sample_share: np.ndarray
     vectors: np.ndarray
     """For each part, a row of length 1."""
+    plain: np.ndarray
+    """The same as the encoder alone reads it, if it knows the part."""
+    company: np.ndarray
+    """Rows of a part, a term, and how many people typed the term in the query before or after one with the part,
+    within a theme."""
+    accompanied: np.ndarray
+    """For each part, how many people had any such query."""
     centre: np.ndarray
     evening: np.ndarray
     """With `centre`, what turns an encoder's vector into one of these."""
@@ -81,9 +88,9 @@ class Space:
             parameters.MAX_PHRASES,
         )
         pairs = np.column_stack(np.divmod(phrases, max(width, 1)))
-        vectors = _starting_vectors(spellings[:width], pairs, encoder)
+        read, known = _starting_vectors(spellings[:width], pairs, encoder)
         parts = _parts(queries.offsets, ids, phrases, width)
-        vectors = unit(vectors + parameters.CONTEXT_WEIGHT * _contexts(queries, parts, vectors))
+        vectors = unit(read + parameters.CONTEXT_WEIGHT * _contexts(queries, parts, read))
         centre, evening = _evening(vectors, parts.sum(axis=0))
         common = _shared(_hashes(queries.offsets, ids, width), queries.user, 2, parameters.MAX_COMMON_QUERIES)
         learnt = Learnt(
@@ -91,6 +98,8 @@ class Space:
             np.concatenate([term_users[:width], phrase_users]),
             np.array(sample_share),
             unit((vectors - centre) @ evening).astype(np.float16),
+            unit((np.where(known[:, None], read, vectors) - centre) @ evening).astype(np.float16),
+            *_company(queries, parts, width),
             centre,
             evening,
             *common,
@@ -100,6 +109,11 @@ class Space:
     @cached_property
     def vectors(self) -> np.ndarray:
         return self.learnt.vectors.astype(np.float32)
+
+    @cached_property
+    def plain(self) -> "Space":
+        """What words say, whatever the log uses them with: "fireplace" is not near "carpet" here."""
+        return Space(self.terms, self.language, self.learnt._replace(vectors=self.learnt.plain))
 
     @cached_property
     def users(self) -> np.ndarray:
@@ -115,6 +129,12 @@ class Space:
     def pairs(self) -> np.ndarray:
         """Each phrase's two terms."""
         return np.column_stack(np.divmod(self.learnt.phrases, max(len(self.terms), 1)))
+
+    @cached_property
+    def company(self) -> sparse.csc_array:
+        """`Learnt.company`, as parts x terms."""
+        part, term, users = self.learnt.company.T
+        return sparse.csc_array((users, (part, term)), shape=(len(self.learnt.users), len(self.terms)))
 
     def terms_of(self, part: int) -> tuple[int, ...]:
         return (part,) if part < len(self.terms) else tuple(self.pairs[part - len(self.terms)].tolist())
@@ -175,10 +195,13 @@ def _parts(offsets: np.ndarray, ids: np.ndarray, phrases: np.ndarray, width: int
     return sparse.csr_array((values, (rows, columns)), shape=(len(offsets) - 1, width + len(phrases)))
 
 
-def _starting_vectors(words: list[str], pairs: np.ndarray, encoder: Reader | None) -> np.ndarray:
-    """The encoder's, for what it knows. It would take all other words to be alike, for being foreign.
+def _starting_vectors(
+    words: list[str], pairs: np.ndarray, encoder: Reader | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The encoder's, for the parts that it knows, and which those are.
 
-    So each of those starts unlike every other, and the same in every build, and a phrase as its words' sum.
+    It would take all other words to be alike, for being foreign. So each of those starts unlike every other, and
+    the same in every build, and a phrase as its words' sum.
     """
     known = encoder.knows(words) if encoder else np.zeros(len(words), bool)
     known_pairs = known[pairs].all(axis=1)
@@ -190,7 +213,7 @@ def _starting_vectors(words: list[str], pairs: np.ndarray, encoder: Reader | Non
         drawn = np.random.default_rng(zlib.crc32(words[at].encode())).normal(size=vectors.shape[1])
         vectors[at] = drawn / np.linalg.norm(drawn)
     vectors[len(words) :][~known_pairs] = unit(vectors[pairs[~known_pairs]].sum(axis=1))
-    return vectors
+    return vectors, np.concatenate([known, known_pairs])
 
 
 def _contexts(queries: Histories, parts: sparse.csr_array, vectors: np.ndarray) -> np.ndarray:
@@ -210,6 +233,23 @@ def _contexts(queries: Histories, parts: sparse.csr_array, vectors: np.ndarray) 
         directions = unit(some @ vectors - some.sum(axis=1)[:, None] * usual)
         total += votes[start : start + ROWS_AT_ONCE].T @ directions
     return total / (votes.sum(axis=0)[:, None] + np.float32(parameters.CONTEXT_DOUBT))
+
+
+def _company(queries: Histories, parts: sparse.csr_array, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """`Learnt.company` and `accompanied`. A query with the same part is a rewording, and is no company."""
+    order = np.argsort(queries.theme, kind="stable")
+    first = np.flatnonzero(np.diff(queries.theme[order]) == 0)
+    query, neighbour = order[np.concatenate([first, first + 1])], order[np.concatenate([first + 1, first])]
+    holds = sparse.hstack([queries.search_terms[:, :width], parts[:, width:].sign()], "csr")
+    pair, part = (holds[query] > parts.sign()[neighbour]).nonzero()
+    user = queries.user[query[pair]]
+    offsets, positions = ragged.take(queries.offsets, neighbour[pair])
+    entry, term = ragged.owners(offsets), queries.terms[positions]
+    codes = np.where(term < width, part[entry].astype(np.int64) * width + term, -1)
+    codes, users = _shared(codes, user[entry], 2, len(codes))
+    accompanied = ragged.incidence(part, user, (parts.shape[1], queries.users))
+    company = np.column_stack([*np.divmod(codes, max(width, 1)), users])
+    return company.astype(np.int32), np.diff(accompanied.indptr)
 
 
 def _evening(vectors: np.ndarray, use: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

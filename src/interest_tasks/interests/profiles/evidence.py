@@ -33,8 +33,8 @@ class Evidence(NamedTuple):
     on_topic: np.ndarray
     weight: np.ndarray
     """What it adds to the score, if it is the best of its day."""
-    clear: np.ndarray
-    """Whether it is on topic beyond doubt."""
+    strength: np.ndarray
+    """The part of a day that a near miss counts for, towards membership. It is the same for every kind of label."""
 
 
 def weigh(judge: Judge, block: Histories, queries: pa.Array, today: int) -> Evidence:
@@ -54,8 +54,7 @@ def weigh(judge: Judge, block: Histories, queries: pa.Array, today: int) -> Evid
     topic = np.array([one.advertiser for one in judge.labels])[label]
     weight = np.where(topic, meant, verdicts.named[entry] + parameters.FOUND_MEANING * meant)
     weight *= np.exp2(-age[fresh] / parameters.HALF_LIFE_DAYS)[row]
-    clear = (closeness >= parameters.CLEAR) | (verdicts.named[entry] & ~topic)
-    return Evidence(fresh[row], label, on_topic, weight, on_topic & clear)
+    return Evidence(fresh[row], label, on_topic, weight, meant)
 
 
 def affinities(evidence: Evidence, block: Histories, today: int) -> Affinities:
@@ -65,8 +64,9 @@ def affinities(evidence: Evidence, block: Histories, today: int) -> Affinities:
     cell_and_age = cell * parameters.EVIDENCE_DAYS + age[evidence.search]
     order = np.argsort(cell_and_age)
     days = ragged.runs(cell_and_age[order])[:-1]
-    weight, on_topic, clear = (
-        np.maximum.reduceat(one[order], days) for one in (evidence.weight, evidence.on_topic, evidence.clear)
+    weight, on_topic, strength = (
+        np.maximum.reduceat(one[order], days)
+        for one in (evidence.weight, evidence.on_topic, evidence.strength)
     )
     cell, day_age = np.divmod(cell_and_age[order[days]], parameters.EVIDENCE_DAYS)
 
@@ -77,12 +77,9 @@ def affinities(evidence: Evidence, block: Histories, today: int) -> Affinities:
     latest = np.minimum.reduceat(np.where(on_topic, day_age, parameters.EVIDENCE_DAYS), cells)
     score = (total / (total + parameters.HALF_SCORE)).astype(np.float32)
     # A heavy searcher touches many topics in passing, so one day must be backed by something.
-    one_will_do = (_days_searched(block, age) <= parameters.LIGHT_USER_DAYS)[user] | (
-        score >= parameters.MEMBER_SCORE
-    )
-    on_topic_days = np.add.reduceat(on_topic, cells, dtype=int)
-    came_back = (on_topic_days >= parameters.MEMBER_DAYS) & np.maximum.reduceat(clear, cells)
-    member = came_back | (one_will_do & (on_topic_days > 0))
+    light = (_days_searched(block, age) <= parameters.LIGHT_USER_DAYS)[user]
+    shown = np.add.reduceat(np.where(on_topic, 1, strength), cells)
+    member = (earliest >= 0) & (light | (shown >= parameters.MEMBER_DAYS))
     return Affinities(user, label, score, member, np.minimum(latest, earliest), earliest)
 
 

@@ -84,7 +84,7 @@ def weigh(model: Classifier, threshold: float, block: Histories) -> Evidence:
     chances = predict(model, block.by_theme(block.search_terms))[block.theme]
     cells = search, label = np.nonzero(chances >= FAINTEST * threshold)
     on_topic = chances[cells] >= threshold
-    return Evidence(search, label, on_topic, chances[cells], clear=on_topic)
+    return Evidence(search, label, on_topic, chances[cells], strength=chances[cells])
 
 
 def most_likely(examples: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
