@@ -8,6 +8,7 @@ from functools import partial
 import duckdb
 import numpy as np
 import pyarrow as pa
+from duckdb.func import PythonUDFType
 
 from interest_tasks.audiences.experiments import views as experiment_views
 from interest_tasks.clicks import views as click_views
@@ -47,7 +48,7 @@ def attach(ws: Workspace, con: Connection) -> None:
         for view in ("active_users", "item_labels"):
             database.create_view(con, view, f"views/{view}")
         words = partial(_words, Model.open(ws, latest.version))
-        con.create_function("words", words, ["VARCHAR"], "VARCHAR[]", type="arrow")
+        con.create_function("words", words, ["VARCHAR"], "VARCHAR[]", type=PythonUDFType.ARROW)
 
 
 @contextmanager

@@ -86,7 +86,8 @@ def lineage(labels: list[Label]) -> sparse.csr_array:
         while at is not None:
             pairs.append((i, at))
             at = column.get(labels[at].parent or "")
-    return ragged.incidence(*np.array(pairs).T, (len(labels),) * 2)
+    rows, columns = np.array(pairs).T
+    return ragged.incidence(rows, columns, (len(labels),) * 2)
 
 
 def is_one(item: Wording, names: Sequence[str], filed: bool, language: str) -> bool | None:
@@ -141,7 +142,8 @@ def _filed_under(judge: Judge, categories: pa.DictionaryArray) -> sparse.csr_arr
     pairs += [
         (row, column[path]) for row, one in enumerate(distinct) for path in paths(one) if path in column
     ]
-    under = ragged.incidence(*np.array(pairs, int).reshape(-1, 2).T, (len(distinct), len(judge.labels)))
+    rows, columns = np.array(pairs, int).reshape(-1, 2).T
+    under = ragged.incidence(rows, columns, (len(distinct), len(judge.labels)))
     return under[categories.indices.to_numpy()]
 
 

@@ -45,7 +45,7 @@ def read(
     """`suggests` gives the sensitive topic that a word suggests. No word's result depends on the others."""
     # The encoder only sees the spelling of a word that it does not know.
     known = list(compress(words, encoder.knows(words))) if encoder else []
-    lacking = list(compress(known, ~space.of_texts(known).any(axis=1)))
+    lacking = list(compress(known, np.count_nonzero(space.of_texts(known), axis=1) == 0))
     nearest = _stand_ins(lacking, space, encoder) if encoder and lacking else {}
     # A made-up brand may be spelt like a medicine, so only the lists judge it.
     readable = {word for word in words if is_common_word(word, space.language)}.union(known)
