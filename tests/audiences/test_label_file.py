@@ -51,3 +51,10 @@ def test_undoing_an_older_edit_keeps_the_later_ones(ws):
 def test_an_entry_that_was_written_by_hand_goes_whole(ws):
     label_file.apply(ws, Change("add", "boating", undo=True))
     assert edits.read(ws) == edits.Edits(drop=["weather"], add={"hiking": []})
+
+
+def test_adding_again_in_another_form_edits_the_same_label_and_a_seed_is_no_longer_struck_out(ws):
+    label_file.apply(ws, Change("add", "lake", ("pond",), exclusions=("Salt Lake", "tahoe")))
+    found = label_file.edited(ws, Change("add", "lakes", ("salt lake",)))
+    assert (found.add["lake"], found.exclude["lake"]) == (["pond", "salt lake"], ["tahoe"])
+    assert "lakes" not in found.add

@@ -155,7 +155,10 @@ def as_filed(ws: Workspace, found: edits.Edits, change: Change) -> Change:
         return waiting.get(fold(name), name.strip())
 
     if change.action == "add":
-        return replace(change, label=waiting.get(fold(change.label), change.label.strip()))
+        # "weddings" is the label that "wedding" added, so it must not get an entry of its own.
+        added = {label_names.key(name, ws.settings.language): name for name in found.add}
+        same = added.get(label_names.key(change.label, ws.settings.language), change.label.strip())
+        return replace(change, label=waiting.get(fold(change.label), same))
     others = tuple(map(filed, change.others)) if change.action == "merge" else change.others
     if change.action == "merge" and filed(change.label) in others:
         raise UserError("A label cannot be merged into itself. Name two different ones.")
@@ -194,6 +197,10 @@ def _make(document: tomlkit.TOMLDocument, found: edits.Edits, change: Change) ->
         return
     _forget(document, "drop", label)
     _extend(document, change.action, label, change.others)
+    if change.action == "add":  # A seed takes back an earlier striking out.
+        struck, seeds = document.get("exclude", {}).get(label, []), set(map(fold, change.others))
+        for word in [word for word in struck if fold(word) in seeds]:
+            struck.remove(word)
     if change.exclusions:
         _extend(document, "exclude", label, change.exclusions)
 

@@ -58,7 +58,9 @@ def keywords(space: Space, brief: str, encoder: Reader | None) -> list[Keyword]:
 
 def _read(brief: str, encoder: Reader) -> np.ndarray:
     """The encoder's vector, as one row. It takes "anglers" for angles, unless their topic is added."""
-    read = encoder.encode([brief])
+    read = encoder.encode(
+        [re.sub(r"(?i)^people (who )?", "", brief)]
+    )  # These words would outweigh the topic.
     if names_doers(brief):
         topics = encoder.encode([line[0] for line in wordlists.lines("topics")])
         closeness = topics @ read[0]
