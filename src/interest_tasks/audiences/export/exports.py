@@ -17,6 +17,7 @@ from interest_tasks.audiences.export.courier import Courier, Failures, combined,
 from interest_tasks.audiences.export.slots import Slot
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.errors import UserError
+from interest_tasks.settings.audiences import FILES
 from interest_tasks.storage import database, suppression
 from interest_tasks.storage.workspace import Workspace
 
@@ -52,9 +53,9 @@ def export_saved(ws: Workspace, only: Iterable[str] = ()) -> dict[str, int]:
         for audience in audiences:
             own = [slot for slot, by in claims.items() if by is audience and (known or slot in live)]
             for name in choices.made(ws.settings.audiences, audience).keys() - {s.destination for s in own}:
-                log.warning(
-                    "%s does not go to %s, which the settings do not give it", audience.segment_id, name
-                )
+                setting = "export_to" if name == FILES else f"destinations.{name}"
+                if name not in known:
+                    log.warning("Not exported, because audiences.%s is not set: %s", setting, audience.name)
             for slot in (slot for slot in own if not only or slot.destination in only):
                 with courier.noting(slot):
                     size, delivered[audience.segment_id] = _export(courier, audience, slot)
