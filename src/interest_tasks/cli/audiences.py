@@ -4,17 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from interest_tasks.cli import labels
+from interest_tasks.cli import exports, labels
 from interest_tasks.cli.estimates import print_estimate
 from interest_tasks.cli.impacts import DryRun, Force, print_impacts
 from interest_tasks.cli.options import SetOption, WorkspaceOption, open_workspace, print_table
 
 if TYPE_CHECKING:
     from interest_tasks.audiences.browse.explanations import Affinity
-    from interest_tasks.audiences.browse.overview import Entry
     from interest_tasks.audiences.define.definitions import Audience
     from interest_tasks.audiences.define.saved import Saved
-    from interest_tasks.audiences.export.status import Status
     from interest_tasks.storage.workspace import Workspace
 
 app = typer.Typer()
@@ -22,10 +20,10 @@ saved_app = typer.Typer(
     help="List, show, export, rename, delete and restore saved audiences.", no_args_is_help=True
 )
 app.add_typer(labels.app, name="labels")
+saved_app.add_typer(exports.app)
 app.add_typer(saved_app, name="saved")
 
 _QUERIES_SHOWN = 5
-_STATE = ["destination", "live", "export", "problem"]
 
 Name = Annotated[str, typer.Argument(help="A saved audience's name or segment id.")]
 Size = Annotated[int | None, typer.Option(min=1, help="Take this many of the best-matching users.")]
@@ -173,10 +171,10 @@ def list_saved(workspace: WorkspaceOption, overrides: SetOption = None) -> None:
             *cells,
         ]
         for e in (*overview.entries(ws), *leaving)
-        for cells in _export_states(e)
+        for cells in exports.states(e)
     ]
     if rows:
-        print_table(["segment id", "name", "definition", "users", *_STATE], rows)
+        print_table(["segment id", "name", "definition", "users", *exports.STATE], rows)
     else:
         print('No audience is saved yet. Save one with: interest-tasks audience "EXPRESSION" --save NAME')
 
@@ -201,7 +199,7 @@ def show(
         raise typer.BadParameter("the control group is written to a file: add --export FILE.")
     found = saved.read(ws, name)
     print_estimate(ws, found, campaign, start, end)
-    print_table(_STATE, _export_states(overview.entry(ws, found)))
+    print_table(exports.STATE, exports.states(overview.entry(ws, found)))
     _export(ws, found, export, control)
 
 
@@ -273,34 +271,6 @@ def send(
         print("Saved. What is live does not change until the next export.")
 
 
-@saved_app.command()
-def abandon(destination: str, workspace: WorkspaceOption, overrides: SetOption = None) -> None:
-    """Stop trying to empty a destination that is out of the settings and gone for good."""
-    from interest_tasks.audiences.export import exports
-
-    segments = exports.abandon(open_workspace(workspace, overrides), destination)
-    print(f"Gave up {segments:,} segment(s). No removal or erasure will reach whoever they still hold.")
-
-
-@saved_app.command("export")
-def export_saved(
-    workspace: WorkspaceOption,
-    only: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only to this destination.")] = None,
-    overrides: SetOption = None,
-) -> None:
-    """Export the saved audiences now, as `assign` does every day."""
-    from interest_tasks.audiences.export import exports, files
-
-    ws = open_workspace(workspace, overrides)
-    files.require_destination(ws)
-    sizes = exports.export_saved(ws, only or ())
-    print_table(["segment id", "users exported"], [list(row) for row in sizes.items()])
-    for name, to in ws.settings.audiences.every_destination.items():
-        if not only or name in only:
-            where = files.folder_of(ws, to).location if files.is_relative(to.path) else to.path
-            print(f"Up to date in {where} ({name})")
-
-
 def _save(
     ws: "Workspace",
     audience: "Audience",
@@ -346,29 +316,6 @@ def _goes_ahead(
     elif not force:
         impact.refuse_emptying([one for one in impacts if one.live])
     return not dry_run
-
-
-def _export_states(entry: "Entry") -> list[list[object]]:
-    """A row for each destination."""
-    rows: list[list[object]] = []
-    for export in entry.exports:
-        slot = export.slot
-        where = slot.destination + f"={slot.segment_id}" * (slot.segment_id != entry.audience.segment_id)
-        rows.append([where, export.live, _export_state(entry, export), entry.problem or export.failure])
-    return rows or [["none", 0, "", entry.problem]]
-
-
-def _export_state(entry: "Entry", export: "Status") -> str:
-    parts = (
-        [f"{'failed' if export.failure else 'checked'} {export.at:%Y-%m-%d %H:%M} UTC"] if export.at else []
-    )
-    if export.pending:
-        parts.append(f"saved, not live yet: +{export.additions:,}, −{export.removals:,}")
-    if not export.claimed:
-        parts.append("removal pending")
-    elif entry.users is not None and export.empty:
-        parts.append("too small to export")
-    return "; ".join(parts)
 
 
 def _export(ws: "Workspace", audience: "Audience", target: str | None, control: bool = False) -> None:

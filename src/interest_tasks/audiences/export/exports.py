@@ -81,7 +81,9 @@ def withdraw(ws: Workspace, user_ids: pa.Array) -> tuple[int, Failures]:
             with courier.noting(slot):
                 number = last.number if last else 0
                 for route in routes.for_removals(ws, slot, last):
-                    sent = _withdraw(courier, replace(slot, audience=last and last.audience), route, user_ids)
+                    sent = _withdraw(
+                        courier, replace(slot, audience=last.audience if last else None), route, user_ids
+                    )
                     removed += sent.removed if sent.number > number else 0
                     number = sent.number
     return removed, courier.failures
