@@ -1,5 +1,6 @@
--- One row is an id of the type $ids, of someone whose `devices` are members. An e-mail hash is in `email`, beside
--- the id that it came with. An address that two people share is left out: the other may be a control, or no member.
+-- One row is an id of the type $ids, of someone whose `devices` are members. An e-mail hash is in `email`,
+-- beside the id that it came with. An address that two people share is left out: the other may be a control,
+-- or no member.
 WITH people AS (
     SELECT links.*
     FROM links

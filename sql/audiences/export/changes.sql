@@ -1,6 +1,6 @@
 -- One row is one id that is in the segment now, or has been: by our record, or as the destination lists it.
--- A segment under $min_size people holds no one. $resend makes every member an addition again, and $repeat makes
--- every former member a removal again.
+-- A segment under $min_size people holds no one. $resend makes every member an addition again, and $repeat
+-- makes every former member a removal again.
 WITH sendable AS (
     SELECT
         members.user_id,
