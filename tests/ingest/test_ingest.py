@@ -224,13 +224,18 @@ def test_a_small_day_in_its_own_file_has_arrived_and_is_left_to_the_gate(site):
     assert Log.read(site.load().ws).days == [march(1), march(2)]
 
 
-def test_a_day_keeps_the_pieces_that_it_has_borrowed_from_a_version_that_has_gone(site):
-    site.searches(at(1, 9, "a"), at(1, 9, "a"), at(2, 9, "typo")).load()
-    site.searches(at(1, 9, "a"), at(1, 9, "a"), at(2, 9, "b")).load()
-    site.ws.collect_garbage(grace_seconds=0)
-    assert not list(site.root.glob("workspace/data/days/**/*.parquet"))
-    stored = sorted(path.stem for path in site.root.glob("workspace/data/files/**/*.parquet"))
-    assert stored == ["2026-03-01", "2026-03-01", "2026-03-02"]
+def test_an_old_piece_stays_on_disk_only_while_a_day_borrows_it(site):
+    def kept():
+        site.ws.collect_garbage(grace_seconds=0)
+        assert not list(site.root.glob("workspace/data/days/**/*.parquet"))
+        return sorted(path.stem[-1] for path in site.root.glob("workspace/data/files/**/*.parquet"))
+
+    twice = [at(1, 9, "a")] * 2
+    site.searches(*twice, at(2, 9, "typo")).load()
+    ingest(site.searches(*twice, at(2, 9, "b")).ws, march(1), march(1))
+    assert kept() == ["1", "2", "2"]
+    site.load()
+    assert kept() == ["1", "2"]
     (site.root / "searches/a.csv").unlink()
     site.settings["sessions"] = {"gap_minutes": 10}
     refresh_sessions(site.ws)

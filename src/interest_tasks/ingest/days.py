@@ -1,4 +1,4 @@
-"""Assemble a day from the pieces of every file that has rows in it, and the catalogs from their files."""
+"""Assemble each day from the pieces of every file that has rows in it, and the catalogs from their files."""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from interest_tasks.ingest import inputs, people, workers
+from interest_tasks.ingest import borrowing, inputs, people, workers
 from interest_tasks.ingest.artifacts import CATALOG, DAY, CatalogFacts, SourceDay, Span, StoredDay, Summary
 from interest_tasks.ingest.files import digests, file_versions, pieces
 from interest_tasks.ingest.files.file_versions import Piece, Pieces
-from interest_tasks.ingest.sources import KINDS, SESSION_LOGS
+from interest_tasks.ingest.sources import KINDS
 from interest_tasks.storage.artifacts import Manifest, Wanted
 from interest_tasks.storage.database import ROW_GROUP, query, write_parquet
 from interest_tasks.storage.scans import scan, scan_outside, view_select
@@ -24,7 +24,9 @@ log = logging.getLogger(__name__)
 
 def assemble_days(ws: Workspace, days: Mapping[date, Pieces]) -> None:
     def assemble(shared: Workspace, batch: list[date]) -> None:
-        wanted = {day: Wanted(DAY.at(day), inputs.of_day(days[day]), _borrowed(days[day])) for day in batch}
+        wanted = {
+            day: Wanted(DAY.at(day), inputs.of_day(days[day]), borrowing.paths(days[day])) for day in batch
+        }
         shared.commit_each(wanted, partial(_write_days, shared, days))
 
     rows = {day: sum(one.facts.rows for own in found.values() for one in own) for day, found in days.items()}
@@ -53,29 +55,25 @@ def assemble_catalog(ws: Workspace, name: str) -> Manifest[CatalogFacts]:
     return ws.commit(CATALOG.at(name), read, _write_catalog, ws, name, urls)
 
 
-def _borrowed(found: Pieces) -> list[str]:
-    return [piece.path for name in SESSION_LOGS for piece in found.get(name, ())]
-
-
 def _write_days(
     ws: Workspace, days: Mapping[date, Pieces], folders: dict[date, Path]
 ) -> dict[date, dict[str, SourceDay]]:
     return {
-        day: {name: _write_source(folder, ws, name, own) for name, own in days[day].items()}
+        day: {name: _write_source(folder, ws, name, days[day]) for name in days[day]}
         for day, folder in folders.items()
     }
 
 
-def _write_source(folder: Path, ws: Workspace, name: str, own: list[Piece]) -> SourceDay:
-    is_borrowed = name in SESSION_LOGS  # Sessionizing copies these. Later stages read the events from here.
-    if is_borrowed and _are_apart(own):
+def _write_source(folder: Path, ws: Workspace, name: str, found: Pieces) -> SourceDay:
+    own, borrowed = found[name], borrowing.pieces(found, name)
+    if borrowed and _are_apart(own):
         facts = digests.joined([piece.facts for piece in own])
         delivered = facts.rows
     else:
         with workers.database(ws, macros=False) as con:
             view_select(con, "delivered", pieces.select(ws, own, KINDS[name].fields))
             delivered = len(con.view("delivered"))
-            if is_borrowed:
+            if borrowed:
                 facts = digests.summarise(query(con, "ingest/distinct_rows").to_arrow_reader(ROW_GROUP))
             else:
                 write_parquet(con, folder / f"{name}.parquet", "ingest/day_events")
@@ -84,7 +82,7 @@ def _write_source(folder: Path, ws: Workspace, name: str, own: list[Piece]) -> S
         **dict(facts),
         duplicates=delivered - facts.rows,
         spilt=file_versions.is_spilt(own),
-        pieces={piece.path: piece.replaced for piece in own if is_borrowed},
+        pieces=borrowed,
     )
 
 

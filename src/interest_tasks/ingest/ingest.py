@@ -4,7 +4,7 @@ import logging
 from datetime import date
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import inputs, listing, log_end, workers
+from interest_tasks.ingest import borrowing, inputs, listing, log_end, workers
 from interest_tasks.ingest.artifacts import DAY, by_day, remove_day
 from interest_tasks.ingest.files import expiry, file_versions, new_files
 from interest_tasks.ingest.sources import CATALOGS, LOGS, configured, refuse_mixed_ad_events
@@ -92,6 +92,8 @@ def assemble(ws: Workspace, first: date, last: date) -> tuple[list[date], int]:
     if expired and (late := expiry.discard_late(ws, expired)):
         span = f"from {min(late)} to {max(late)}"
         log.warning("Left out %d day(s) %s, which are past privacy.retention_days", len(late), span)
+    unchanged = {day: assembled[day] for day in pieces.keys() - set(changed) if day >= first_kept}
+    borrowing.follow(ws, unchanged, pieces)
     first = max(first, first_kept)
     for day in assembled.keys() - pieces.keys():
         if first <= day <= last:
