@@ -15,7 +15,7 @@ from interest_tasks.ingest.files import digests, file_versions, pieces
 from interest_tasks.ingest.files.file_versions import Piece, Pieces
 from interest_tasks.ingest.sources import KINDS
 from interest_tasks.storage.artifacts import Manifest, Wanted
-from interest_tasks.storage.database import ROW_GROUP, query, write_parquet
+from interest_tasks.storage.database import ROW_GROUP, query, write_batches, write_parquet
 from interest_tasks.storage.scans import scan, scan_outside, view_select
 from interest_tasks.storage.workspace import Workspace
 
@@ -76,7 +76,8 @@ def _write_source(folder: Path, ws: Workspace, name: str, found: Pieces) -> Sour
             if borrowed:
                 facts = digests.summarise(query(con, "ingest/distinct_rows").to_arrow_reader(ROW_GROUP))
             else:
-                write_parquet(con, folder / f"{name}.parquet", "ingest/day_events")
+                rows = query(con, "ingest/day_events").to_arrow_reader(ROW_GROUP)
+                write_batches(folder / f"{name}.parquet", rows, statistics=True)
                 facts = _summary(folder / f"{name}.parquet")
     return SourceDay(
         **dict(facts),

@@ -18,9 +18,15 @@ from interest_tasks.storage.workspace import Workspace
 Connection = duckdb.DuckDBPyConnection
 ROW_GROUP = 32_768
 """Small row groups let a shard skip the other shards' rows in a file that is sorted by user."""
-_REPETITIVE = ["user_id", "location", "ad_id", "page", "position", "bucket", "day", "open_on", "event"]
-_REPETITIVE += ["label_id", "target"]  # Read as dictionaries, which Arrow cannot make of delta-encoded text.
-_ENCODINGS = {pa.timestamp("us"): "DELTA_BINARY_PACKED", pa.string(): "DELTA_LENGTH_BYTE_ARRAY"}
+_REPETITIVE = ["user_id", "location", "ad_id", "page", "position", "day", "open_on", "event"]
+_ENCODINGS = {
+    ("ts", pa.timestamp("us")): "DELTA_BINARY_PACKED",
+    ("clicked_at", pa.timestamp("us")): "DELTA_BINARY_PACKED",
+    ("bucket", pa.int16()): "DELTA_BINARY_PACKED",
+    # Not for all text: Arrow cannot read it back as a dictionary.
+    ("query", pa.string()): "DELTA_LENGTH_BYTE_ARRAY",
+    ("search_id", pa.string()): "DELTA_LENGTH_BYTE_ARRAY",
+}
 _FILTERED_ON = ["ts", "bucket", "open_on"]
 
 
@@ -92,9 +98,7 @@ def parquet_writer(target: Path, schema: pa.Schema, statistics: bool = False) ->
     Dictionaries and, unless asked for, `statistics` cost time, so only the columns that gain have them.
     """
     encodings = {
-        column.name: _ENCODINGS[column.type]
-        for column in schema
-        if column.type in _ENCODINGS and column.name not in _REPETITIVE
+        one.name: _ENCODINGS[one.name, one.type] for one in schema if (one.name, one.type) in _ENCODINGS
     }
     return pq.ParquetWriter(
         target,
@@ -104,6 +108,12 @@ def parquet_writer(target: Path, schema: pa.Schema, statistics: bool = False) ->
         column_encoding=encodings,
         write_statistics=statistics or _FILTERED_ON,
     )
+
+
+def write_batches(target: Path, rows: pa.RecordBatchReader, statistics: bool = False) -> None:
+    with parquet_writer(target, rows.schema, statistics) as file:
+        for batch in rows:
+            file.write_batch(batch, ROW_GROUP)
 
 
 def write_table(target: Path, table: pa.Table) -> None:

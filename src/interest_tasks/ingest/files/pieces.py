@@ -67,7 +67,5 @@ def digest_now(ws: Workspace, version: FileVersion, day: str) -> str:
 
 
 def _store(folder: Path, spool: Spool, part: str) -> Summary:
-    with database.parquet_writer(folder / f"{part}.parquet", spool.schemas[part]) as file:
-        for batch in spool.read(part):
-            file.write_batch(batch, database.ROW_GROUP)
+    database.write_batches(folder / f"{part}.parquet", spool.read(part))
     return summarise(spool.read(part))
