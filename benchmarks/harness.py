@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import psutil
 import tomlkit
 
 from interest_tasks import pipeline
@@ -37,6 +38,12 @@ def measure(work: Callable[..., object], *args: Any) -> Cost:
     """Run `work` in a new process, so that it inherits no warm cache. Imports are not timed. Linux only."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(_measure, work, args).result()
+
+
+def cpu_seconds() -> float:
+    """Spent by this process and by those of its children that are running, such as Spark's JVM."""
+    own = psutil.Process()
+    return sum(sum(process.cpu_times()[:2]) for process in (own, *own.children(recursive=True)))
 
 
 def compile_once(folder: Path) -> None:

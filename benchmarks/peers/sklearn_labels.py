@@ -26,13 +26,13 @@ Examples = tuple[sparse.csr_array, np.ndarray]
 
 
 def fit(themes: sparse.csr_array, labels: Iterable[Examples]) -> dict[str, tuple[float, np.ndarray]]:
-    """For each model, its seconds and its weights (features x labels).
+    """For each model, its CPU seconds and its weights (features x labels).
 
-    Only the calls to `fit` are timed, as if the labels had divided evenly among the cores.
+    Only the calls to `fit` are timed.
     """
     fitted = Parallel(CORES)(delayed(_fit_label)(themes, *examples) for examples in labels)
     return {
-        name: (sum(one[name][0] for one in fitted) / CORES, np.column_stack([one[name][1] for one in fitted]))
+        name: (sum(one[name][0] for one in fitted), np.column_stack([one[name][1] for one in fitted]))
         for name in MODELS
     }
 
@@ -45,8 +45,8 @@ def _fit_label(
     target = np.arange(rows.shape[0]) < positives.shape[0]
     results = {}
     for name, model in MODELS.items():
-        start = time.perf_counter()
+        start = time.process_time()
         with warnings.catch_warnings(action="ignore"):
             weights = clone(model).fit(rows, target).coef_[0]
-        results[name] = (time.perf_counter() - start, weights)
+        results[name] = (time.process_time() - start, weights)
     return results

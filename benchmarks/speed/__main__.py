@@ -1,6 +1,6 @@
 """Time our stages beside the usual stack on one simulated log, and check that their results agree.
 
-Needs the `bench` extra, and Java for Spark. Prints a Markdown table, and fails if any results disagree.
+Needs the `bench` extra, and Java for Spark. Prints a table of CPU seconds, and fails if any results disagree.
 """
 
 import argparse
@@ -69,6 +69,9 @@ def _rows(folder: Path, scenario: Scenario, options: argparse.Namespace) -> Iter
         return
     usual, fastest = classifier.compare(ws, options.label_share)
     yield from (usual, fastest)
+    three = (counted, clustered, usual)
+    sums = sum(one.ours for one in three), sum(one.theirs for one in three)
+    yield row.Row("Those three stages", "Together", *sums, 10, all(one.agree for one in three), "as above")
     if options.until == "runs":
         whole = harness.workspace(folder / "runs", sources, memory_limit=memory, robots=harness.ANY_PACE)
         yield from runs.compare(whole, [counted, clustered, usual], last_day)

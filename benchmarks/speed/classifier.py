@@ -55,10 +55,10 @@ def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
     model = encoder.load(ws, plan.settings.labels.encoder)
     queries = everything.table["query"].filter(histories.latest & np.isin(histories.user, taught[fits]))
 
-    start = time.perf_counter()
+    start = time.process_time()
     space = Space.learn(sample.histories, 1, *words, plan.settings.language, model)
     judge = Judge.fit(space, found, [], queries.combine_chunks(), sample.histories.user)
-    ours = time.perf_counter() - start
+    ours = time.process_time() - start
 
     known = features[features < len(space.terms)]
     vectors = space.vectors[known]

@@ -1,13 +1,12 @@
-"""From search files to pair counts, against PySpark and Polars. Times are CPU seconds."""
+"""From search files to pair counts, against PySpark and Polars."""
 
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.harness import measure
+from benchmarks.harness import cpu_seconds, measure
 from benchmarks.peers import polars_pairs, spark_pairs
 from benchmarks.speed.row import Row
 from interest_tasks.interests.artifacts import DPMI
@@ -41,25 +40,17 @@ def compare(ws: Workspace, searches: str, scratch: Path, memory_gb: int) -> list
     def row(peer: str, theirs: float, target: float, folder: Path) -> Row:
         total, different = _differences(ws, plan, folder)
         evidence = f"{different:,} of {total:,} pair counts differ"
-        return Row(
-            "Sessions and pair counts, in CPU seconds", peer, ours, theirs, target, not different, evidence
-        )
+        return Row("Sessions and pair counts", peer, ours, theirs, target, not different, evidence)
 
     polars = measure(polars_pairs.count_pairs, *task, scratch / "polars").cpu_seconds
     with spark_pairs.session(scratch / "spark", memory_gb) as session:
-        start = _cpu_seconds()
+        start = cpu_seconds()
         spark_pairs.count_pairs(session, *task, scratch / "spark")
-        spark = _cpu_seconds() - start
+        spark = cpu_seconds() - start
     return [
         row("PySpark, local", spark, 5, scratch / "spark"),
         row("Polars, streaming", polars, 0.67, scratch / "polars"),
     ]
-
-
-def _cpu_seconds() -> float:
-    """Of this process and those that it has started, such as the JVM."""
-    own = psutil.Process()
-    return sum(sum(process.cpu_times()[:2]) for process in (own, *own.children(recursive=True)))
 
 
 def _ours(ws: Workspace) -> None:

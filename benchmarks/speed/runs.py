@@ -39,7 +39,7 @@ def set_last_day_aside(log: Path, users: int) -> list[Path]:
 
 def compare(ws: Workspace, peers: list[Row], last_day: list[Path]) -> list[Row]:
     """Beyond the three stages in `peers`, our run reads the ad log, finds labels, profiles and evaluates."""
-    build = measure(_build, ws).seconds
+    build = measure(_build, ws).cpu_seconds
     whole = Row(
         "Log files to evaluated audiences",
         "Those three in a row",
@@ -50,10 +50,10 @@ def compare(ws: Workspace, peers: list[Row], last_day: list[Path]) -> list[Row]:
         "stage by stage, above",
     )
 
-    full = build + measure(pipeline.assign, ws).seconds
+    full = build + measure(pipeline.assign, ws).cpu_seconds
     for path in last_day:
         path.rename(path.parent / path.name.replace("_", "/"))
-    daily = measure(_one_more_day, ws).seconds
+    daily = measure(_one_more_day, ws).cpu_seconds
     plan = Plan.open(ws, str(pointers.publication(ws)))
     counts = [shard.facts for shard in plan.shard_manifests(ws, THEMES)]
     active = 1 - sum(facts.unchanged for facts in counts) / sum(facts.users for facts in counts)

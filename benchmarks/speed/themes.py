@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.harness import measure
+from benchmarks.harness import cpu_seconds, measure
 from benchmarks.peers import scipy_themes
 from benchmarks.speed.row import Row
 from interest_tasks import ragged
@@ -35,7 +35,7 @@ ORDER BY user_id, query
 def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
     """The same tokenised queries in and themes out, for `share` of the users. Then our whole stage."""
     plan = plan_build(ws)
-    stage = measure(each_shard, cluster.cluster, ws, plan).seconds
+    stage = measure(each_shard, cluster.cluster, ws, plan).cpu_seconds
     limits, vocabulary = plan.settings.themes, Vocabulary(ws, plan)
     with database.connect(ws) as con:
         shards = plan.shard_manifests(ws, THEMES)
@@ -49,15 +49,15 @@ def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
     users = [counts[start:end] for start, end in pairwise(bounds)]
 
     with scipy_themes.workers(dpmi, limits.threshold) as pool:
-        start = time.perf_counter()
+        start = cpu_seconds()
         found = scipy_themes.cluster(pool, users)
-        theirs = time.perf_counter() - start
+        theirs = cpu_seconds() - start
 
     model = (vocabulary.similarity(), limits.threshold, limits.max_queries)
     clustering.cluster(bounds[:2], tokens.offsets, ids, *model)  # Loads the compiled code.
-    start = time.perf_counter()
+    start = time.process_time()
     our_themes = np.split(clustering.cluster(bounds, tokens.offsets, ids, *model), bounds[1:-1])
-    ours = time.perf_counter() - start
+    ours = time.process_time() - start
 
     everyone = sum(shard.facts.users for shard in shards)
     checked = list(zip(our_themes, found, strict=True))[:2000]

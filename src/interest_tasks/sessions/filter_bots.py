@@ -9,7 +9,7 @@ from pathlib import Path
 
 from interest_tasks.ingest import workers
 from interest_tasks.ingest.artifacts import DAY, by_day
-from interest_tasks.sessions.artifacts import COLUMNS, ROBOTS, SESSIONS, RobotFacts, robots_inputs
+from interest_tasks.sessions.artifacts import ROBOTS, SESSIONS, RobotFacts, robots_inputs
 from interest_tasks.sessions.daily_files import each_day
 from interest_tasks.settings.sessions import Robots
 from interest_tasks.storage.artifacts import Manifest, Wanted
@@ -31,6 +31,7 @@ RULES = [
 ]
 """A session that breaks several rules is stored with the first of them."""
 _OF_PACE = {"all_day", "daily_queries", "clockwork", "probes"}
+_JUDGED_BY = ("user_id", "ts", "query", "search_id", "location", "session_id", "open_on", "all_day")
 _NO_EVENTS = {"by_robots": 0, "users": 0, "searchers": 0}
 """Of a day whose events have all been erased."""
 
@@ -60,7 +61,7 @@ def _write(
 
     counts: dict[date, dict] = defaultdict(dict)
     with workers.database(ws, macros=False) as con:
-        view_select(con, "stored_searches", scan_days(urls("searches"), COLUMNS["searches"]))
+        view_select(con, "stored_searches", scan_days(urls("searches"), _JUDGED_BY))
         _attach_clicks(con, urls("clicks"), urls("impressions"))
         _apply_rules(con, ws.settings.robots)
         _store(con, "robots", folders)
