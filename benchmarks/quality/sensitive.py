@@ -1,4 +1,4 @@
-"""python -m benchmarks.quality.sensitive [--log FILE] [--encoder none] GROUP...
+"""python -m benchmarks.quality.sensitive [--log FILE] [--encoder none] [--lone] GROUP...
 
 Plants groups of planted_topics.toml in a log (a CSV with user_id, ts and query), or makes a log of them alone.
 Prints which sensitive topics get a published label, and how many of the other labels are held.
@@ -79,6 +79,7 @@ def main() -> None:
     parser.add_argument("groups", nargs="+", choices=list(TOPICS))
     parser.add_argument("--log", type=Path)
     parser.add_argument("--encoder")
+    parser.add_argument("--lone", action="store_true", help="Give every search a user of its own.")
     options = parser.parse_args()
     if options.log:
         given = pd.read_csv(options.log, parse_dates=["ts"], dtype={"user_id": str}, keep_default_na=False)
@@ -86,6 +87,8 @@ def main() -> None:
         log = pd.concat([given.assign(group="the log", topic=""), planted])
     else:
         log = plant(options.groups, pd.Timestamp("2026-01-01"))
+    if options.lone:
+        log["user_id"] = np.arange(len(log))
     overrides = [
         "labels.max_labels=5000",
         *([f"labels.encoder={options.encoder}"] if options.encoder else []),

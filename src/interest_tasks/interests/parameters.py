@@ -43,7 +43,7 @@ INCUMBENT_BONUS = 2
 """The users of the previous version's labels count this many times, so that the list is steady."""
 TOPIC_RANGE = (0.25, 0.65)
 """Merit grows with the square of a label's closeness to the nearest topic, within this range. A word at its
-top is never left out as vague or mixed."""
+top is never left out as mixed."""
 BROAD_FOCUS = 0.8
 """Merit also grows with the square of the focus. That of a broad topic counts as at least this."""
 MIN_FOCUS = 0.5
@@ -63,6 +63,9 @@ are both mirrors."""
 TWIN_NAMES = 0.85
 TWIN_USE = 0.75
 """Two labels are one when the encoder finds their names this close, and the log their use."""
+PLAIN_TWIN_NAMES = 0.7
+PLAIN_TWIN_USE = 0.9
+"""So are dictionary words at these: "curtains" and "drapes". Rival brands can be as close, and stay apart."""
 COVERED_MERIT = 0.3
 """A label that is used that much like a better one, and is no twin or topic, keeps this share of its merit."""
 SYNONYM_USE = 0.15
@@ -75,8 +78,9 @@ PLACE_LIKE = 0.6
 PARENT_TOPIC = 0.42
 PARENT_LEAD = 2
 """A label goes under its nearest topic when it is this close, and gives it this many times any other's votes."""
-PARENT_WORD = 0.8
-"""A phrase goes under one of its words when they are this close: "digital camera" under camera."""
+PARENT_USE = 0.8
+"""A label goes under a commoner word that is used this much like it: "rucksack" under backpack. `TWIN_USE` is
+enough when its own name holds the other's: "digital camera" under camera."""
 NODE_PARENT = 0.2
 """A node's keyword has another sense in the log if it is less close than this to its siblings and each ancestor."""
 
@@ -185,11 +189,15 @@ COMPANY_SHARE = 0.85
 COMPANY_DOUBT = 2.0
 """They get half of that part when they come from this many people."""
 HARMLESS = 0.38
-"""A keyword is published without review when its queries and their company are this harmless, from 0 to 1."""
+"""A keyword is published without review when it, and its queries with their company, are this harmless, from 0 to 1."""
+HARMLESS_COMPANY = 0.31
+"""Or when their company alone is this harmless, as a brand's must be."""
+PLAINLY_HARMLESS = 0.6
+"""Or when it is listed as harmless and its own queries are this harmless. Such a name is not read in parts."""
 HARMLESS_BY_LISTS = 0.28
 """The same with no encoder, when every word outside the lists reads as nothing."""
 SUSPECT = 0.35
-"""It is held when its queries and their company are this sensitive."""
+"""It is held when its queries and their company are this sensitive, or it is, and more so than harmless."""
 SENSITIVE = 0.6
 """It is held when the word itself is this sensitive, and refused when they are too."""
 

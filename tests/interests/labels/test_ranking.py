@@ -101,3 +101,21 @@ def test_a_description_holds_only_common_plain_and_harmless_queries():
 
 def test_a_label_keeps_its_children_when_seeds_are_added_under_its_name(log, found):
     assert log.labels(add={"car": ["toyota"]})["ford"].parent == found["car"].label_id
+
+
+def test_a_label_takes_in_its_translation():
+    found = Log([*THEMES, *[["hund"]] * 12]).labels()
+    assert "hund" not in found
+    assert "hund" in found["dog"].keywords
+
+
+def test_a_word_that_only_describes_others_is_no_label():
+    things = [[f"cordless {thing}", thing] for thing in ("drill", "sander", "saw", "grinder")] * 8
+    found = Log([*THEMES, *things]).labels()
+    assert "cordless drill" in found
+    assert "cordless" not in found
+
+
+def test_a_description_pools_the_people_who_typed_the_same_words():
+    spread = [["dog", query] for query in ("dog sweater", "sweaters for dogs", "red dog sweater") * 2]
+    assert "dog sweater" in Log([*THEMES, *spread]).labels()["dog"].description

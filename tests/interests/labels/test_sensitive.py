@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -5,7 +7,7 @@ import pytest
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.labels import readings
-from interest_tasks.interests.labels.sensitive import Screen
+from interest_tasks.interests.labels.sensitive import TOPICS, Readings, Screen
 from interest_tasks.text.tokens import keys_of
 from tests.interests.searches import Log
 
@@ -74,3 +76,23 @@ def test_misspellings_and_compounds_read_as_the_listed_word():
         column[[space.index[word] for word in words]] for column in readings.with_lists(space, None)
     )
     assert (risk.tolist(), harmless.tolist()) == ([1, 1, 0, 0], [0, 0, 1, 0])
+
+
+def test_unknown_brands_in_its_company_do_not_hold_a_harmless_word():
+    screen = screen_of([*THEMES, *[["tennis", "zorbex", "quillafen"]] * 20])
+    assert verdict(screen, "tennis").finding == "harmless"
+
+
+def test_where_nobody_searches_twice_an_ordinary_word_does_not_vouch_for_an_unknown_one():
+    screen = screen_of([["inogen battery"], ["battery charger"], ["barrier ring"], ["gold ring"]] * 20)
+    found = [verdict(screen, key).finding for key in ("inogen", "barrier ring", "battery", "gold ring")]
+    assert found == ["unknown", "unknown", "harmless", "harmless"]
+
+
+def test_one_sensitive_word_in_a_long_brief_is_noticed():
+    def read(text):
+        return Readings(np.array([float(text == "lonely")]), np.zeros(1), np.array([TOPICS.index("health")]))
+
+    screen = replace(screen_of(THEMES), read=read)
+    assert screen.suggested_by("people who feel lonely and sad") == "health"
+    assert screen.suggested_by("people who go fishing") is None

@@ -3,9 +3,11 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
 from interest_tasks import ragged
 from interest_tasks.interests import parameters
+from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.labels import sensitive
@@ -20,7 +22,7 @@ _NUMBER = r"^-|\d(\D?\d){4}"
 
 
 def describe(survey: Survey, space: Space, labels: list[Label]) -> list[list[str]]:
-    texts = _common_texts(survey, space)
+    texts = _common_texts(survey)
     if not texts:
         return [[] for _ in labels]
     keys = keys_of(texts, survey.language)
@@ -54,19 +56,45 @@ def suspect(survey: Survey, texts: list[str]) -> set[str]:
     return set(texts) - {text for text, verdict in verdicts if verdict.finding in ("harmless", "unknown")}
 
 
-def _common_texts(survey: Survey, space: Space) -> list[str]:
-    """Queries that enough people typed, commonest first: letter for letter, or then inside longer ones."""
-    h = survey.histories
-    typed = pa.table({"query": pc.utf8_lower(survey.queries.filter(h.latest)), "user": h.user[h.latest]})
-    counted = typed.group_by("query").aggregate([("user", "count_distinct")])
-    common = counted.filter(pc.field("user_count_distinct") >= parameters.MIN_PEOPLE)
-    whole = common.sort_by([("user_count_distinct", "descending"), ("query", "ascending")])["query"]
+def _common_texts(survey: Survey) -> list[str]:
+    """Whole queries that enough people typed, commonest first: letter for letter, or then the same words.
 
-    users = space.learnt.users[len(space.terms) :]
-    pairs = space.pairs[np.argsort(-users, kind="stable")[: np.count_nonzero(users >= parameters.MIN_PEOPLE)]]
-    inside = pa.array([" ".join(survey.spellings[term] for term in pair) for pair in pairs], pa.string())
-    # A pair that is nobody's whole query is a fragment, such as "estate contract".
-    inside = inside.filter(pc.is_in(inside, counted["query"].combine_chunks().cast(pa.string())))
+    Those words may be in any form and order, and among others. Such a query has one or two terms.
+    """
+    h = survey.synopses.histories
+    typed = pc.utf8_lower(survey.queries.filter(survey.histories.latest))
+    counted = (
+        pa.table({"query": typed, "user": h.user, "row": np.arange(len(typed))})
+        .group_by("query")
+        .aggregate([("user", "count_distinct"), ("row", "min")])
+        .sort_by([("user_count_distinct", "descending"), ("query", "ascending")])
+    )
+    counted = counted.filter(plain(counted["query"].combine_chunks()))
+    row, common = (
+        counted["row_min"].to_numpy(),
+        counted["user_count_distinct"].to_numpy() >= parameters.MIN_PEOPLE,
+    )
+    short = np.flatnonzero(~common & np.isin(np.diff(h.offsets)[row], (1, 2)))
+    first, last = h.terms[h.offsets[row[short]]], h.terms[h.offsets[row[short] + 1] - 1]
+    known = np.maximum(first, last) < h.width
+    common[short[known]] = _typed_together(h, first[known], last[known]) >= parameters.MIN_PEOPLE
+    return counted["query"].filter(common)[: parameters.DESCRIBING_QUERIES].to_pylist()
 
-    texts = pa.array(whole[: parameters.DESCRIBING_QUERIES].to_pylist() + inside.to_pylist(), pa.string())
-    return texts.filter(plain(texts)).to_pylist()
+
+def _typed_together(queries: Histories, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For each pair of terms, how many people typed both in a query, with at most one term between them."""
+
+    def code(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return np.minimum(one, other).astype(np.int64) << 32 | np.maximum(one, other)
+
+    wanted, pair = np.unique(code(first, second), return_inverse=True)
+    query = ragged.owners(queries.offsets)
+    users = sparse.csr_array((len(wanted), queries.users), dtype=np.float32)
+    for gap in range(3):
+        at = np.flatnonzero(query[gap:] == query[: max(len(query) - gap, 0)])
+        codes = code(queries.terms[at], queries.terms[at + gap])
+        known = np.isin(codes, wanted)
+        users += ragged.incidence(
+            np.searchsorted(wanted, codes[known]), queries.user[query[at[known]]], users.shape
+        )
+    return np.diff(users.indptr)[pair]

@@ -7,12 +7,11 @@ import numpy as np
 from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import Keyword
 from interest_tasks.interests.label import Kind
-from interest_tasks.interests.labels.candidates import Cutoffs
+from interest_tasks.interests.labels.candidates import Cutoffs, terms_in
 from interest_tasks.interests.labels.pool import likely_members, pool
 from interest_tasks.interests.labels.usage import Meaning, Usage
 from interest_tasks.interests.labels.word_usage import Survey
 from interest_tasks.text import wordlists
-from interest_tasks.text.spelling import is_common_word
 from interest_tasks.text.tokens import keys_of
 
 
@@ -57,22 +56,36 @@ def by_merit(
     sells = np.clip(usage.closeness.max(axis=1), *parameters.TOPIC_RANGE)
     focus = np.maximum(usage.focus, parameters.BROAD_FOCUS * usage.broad)
     merit = np.sqrt(list(users.values())) * np.where(interest, (focus * sells) ** 2, 1)
-    kept = np.flatnonzero(~interest | usage.clear(meaning.same_field)).tolist()
+    clear = ~interest | usage.clear(meaning.same_field)
 
-    twins = _twins(survey, meaning, keywords, usage.vectors) & np.outer(interest, interest)
+    use = usage.vectors @ usage.vectors.T
+    twins = _twins(survey, meaning, keywords, use) & np.outer(interest, interest)
+    # A word that could not be a label by itself only joins one that it is used much like: "auto" joins car.
+    twins &= clear[:, None] | (use >= parameters.TWIN_USE)
     names = {old.keywords[0] for old in previous}
     ranked: dict[int, Candidate] = {}
+
+    def join(head: int, other: int, its_keywords: list[Keyword]) -> None:
+        ranked[head].keywords += its_keywords
+        merit[head] = max(merit[head], merit[other] * clear[other])
+
     # Of two twins, the one that already names a label keeps doing so, and otherwise the commoner.
-    for i in sorted(kept, key=lambda i: keywords[i] not in names):
+    for i in sorted(range(len(keywords)), key=lambda i: (not clear[i], keywords[i] not in names)):
         twin = next((j for j in np.flatnonzero(twins[i]).tolist() if j in ranked), None)
-        if twin is None:
+        if twin is not None:
+            join(twin, i, [keywords[i]])
+        elif clear[i]:
             ranked[i] = Candidate([keywords[i]], kinds[i])
-        else:
-            ranked[twin].keywords.append(keywords[i])
-            merit[twin] = max(merit[twin], merit[i])
+    # Speakers of two languages seldom share a theme, so the log cannot confirm a translation.
+    for line in wordlists.lines("harmless/translations"):
+        meant = survey.keywords(line)
+        same = [i for keyword in meant for i in ranked if interest[i] and keyword in ranked[i].keywords]
+        same = sorted(dict.fromkeys(same), key=lambda i: keywords[i] not in names)
+        for other in same[1:]:
+            join(same[0], other, ranked.pop(other).keywords)
     # The top of the list names each interest once: golf, and only later putter and tee.
     heads = np.array(sorted(ranked, key=lambda i: (-merit[i], not usage.broad[i], i)), int)
-    alike = usage.vectors[heads] @ usage.vectors[heads].T >= parameters.TWIN_USE
+    alike = use[np.ix_(heads, heads)] >= parameters.TWIN_USE
     covered = np.tril(alike, -1).any(axis=1) & ~usage.broad[heads]
     merit[heads[covered]] *= parameters.COVERED_MERIT
     best = sorted(ranked, key=lambda i: (not interest[i], -merit[i], i))
@@ -89,15 +102,14 @@ def _kinds(survey: Survey, meaning: Meaning, keywords: list[Keyword], vectors: n
     def kind(keyword: Keyword, like: bool) -> Kind:
         if not sites.isdisjoint([keyword, keyword[:1], keyword[:2]]):
             return "site"
-        unlisted = like and not all(is_common_word(survey.spellings[t], survey.language) for t in keyword)
+        unlisted = like and not survey.ordinary(keyword)
         return "place" if keyword in places or keyword[-1:] in places or unlisted else "interest"
 
     return list(map(kind, keywords, like_place))
 
 
-def _twins(survey: Survey, meaning: Meaning, keywords: list[Keyword], vectors: np.ndarray) -> np.ndarray:
+def _twins(survey: Survey, meaning: Meaning, keywords: list[Keyword], use: np.ndarray) -> np.ndarray:
     """Keywords x keywords: whether the two name one thing. Use alone would not tell hondas from toyotas."""
-    use = vectors @ vectors.T
     synonyms = {key: line[0] for line in wordlists.lines("synonyms") for key in keys_of(line, "en")}
     keys = [survey.key(keyword) for keyword in keywords]
     plain = np.unique([synonyms.get(key, key).replace(" ", "") for key in keys], return_inverse=True)[1]
@@ -110,5 +122,11 @@ def _twins(survey: Survey, meaning: Meaning, keywords: list[Keyword], vectors: n
         names = meaning.encoder.encode(
             [" ".join(survey.spellings[term] for term in keywords[i]) for i in some]
         )
-        twins[np.ix_(some, some)] |= alike[np.ix_(some, some)] & (names @ names.T >= parameters.TWIN_NAMES)
+        among, ordinary = np.ix_(some, some), np.array([survey.ordinary(keywords[i]) for i in some])
+        # A phrase that holds the other word is a kind of it, and is left to the tree.
+        terms = terms_in([[keywords[i]] for i in some], len(survey.terms))
+        apart = (terms @ terms.T).toarray() == 0
+        near = np.outer(ordinary, ordinary) & apart & (use[among] >= parameters.PLAIN_TWIN_USE)
+        least = np.where(near, parameters.PLAIN_TWIN_NAMES, parameters.TWIN_NAMES)
+        twins[among] |= alike[among] & (names @ names.T >= least)
     return twins

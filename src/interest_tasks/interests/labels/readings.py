@@ -146,7 +146,7 @@ def with_lists(space: Space, guessed: Readings | None) -> Readings:
     # A place or a site says less than a topic, and "ms" need not be Mississippi at all.
     names = listed_keys("places", language) | listed_keys("sites", language)
     known = {key: parameters.NAME_HARMLESS for key in names if len(key) > 2}
-    known |= {key: 1 for name in sensitive.HARMLESS_LISTS for key in listed_keys(name, language)}
+    known |= dict.fromkeys(sensitive.listed_harmless(language), 1)
     variants, generic = Variants(language), listed_keys("generic", language)
     by_spelling = np.zeros(parts, bool)
     for part in range(parts):
@@ -159,8 +159,9 @@ def with_lists(space: Space, guessed: Readings | None) -> Readings:
         elif len(terms) > 1 and by_spelling[terms].any():
             risk[part], harmless[part], topic[part] = 1, 0, topic[terms][by_spelling[terms]][0]
         elif len(terms) > 1:
+            # One harmless word does not vouch for its neighbour: "barrier rings" are no jewellery.
             telling = [term for term in terms if space.terms[term] not in generic] or terms
-            harmless[part] = max(harmless[part], harmless[telling].mean() * (1 - risk[part]))
+            harmless[part] = max(harmless[part], harmless[telling].min() * (1 - risk[part]))
         elif is_common_word(key, "en"):
             continue
         elif found := variants.sensitive_topic(key):

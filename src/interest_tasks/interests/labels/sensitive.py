@@ -37,11 +37,20 @@ def listed(language: str, doubtful: bool = False) -> dict[str, str]:
     return {key: Path(name).name for name in names for key in listed_keys(name, language)}
 
 
+@cache
+def listed_harmless(language: str) -> frozenset[str]:
+    return frozenset(key for name in HARMLESS_LISTS for key in listed_keys(name, language))
+
+
 def listed_topic(key: str, language: str, doubtful: bool = False) -> str | None:
     """The topic of the first run of a key's terms that is listed."""
-    terms, topics = key.split(), listed(language, doubtful)
-    runs = (" ".join(terms[i:j]) for i in range(len(terms)) for j in range(i + 1, min(i + 4, len(terms)) + 1))
-    return next((topics[run] for run in runs if run in topics), None)
+    topics = listed(language, doubtful)
+    return next((topics[run] for run in _runs(key.split()) if run in topics), None)
+
+
+def _runs(words: list[str]) -> list[str]:
+    """Those of up to four adjacent words."""
+    return [" ".join(words[i:j]) for i in range(len(words)) for j in range(i + 1, min(i + 4, len(words)) + 1)]
 
 
 class Readings(NamedTuple):
@@ -63,6 +72,16 @@ class Verdict(NamedTuple):
     """Continues a sentence that starts with the keyword."""
 
 
+class Shares(NamedTuple):
+    """For each keyword, the mean of a reading over the people who typed it."""
+
+    typed: np.ndarray
+    """In the queries that hold it."""
+    company: np.ndarray
+    """In the other queries of their themes. It is less when few people have any."""
+    both: np.ndarray
+
+
 @dataclass(frozen=True)
 class Screen:
     queries: Histories
@@ -74,33 +93,49 @@ class Screen:
     """Reads any text whole, if there is an encoder."""
 
     def suggested_by(self, name: str) -> str | None:
-        """The sensitive topic that a label's name suggests, though no one may have typed it."""
+        """The sensitive topic that a label's name suggests, though no one may have typed it.
+
+        A sentence waters down its one telling word, so each short run of its words is read too.
+        """
         if not self.read:
             return listed_topic(keys_of([name], self.space.language)[0], self.space.language, doubtful=True)
-        risk, _, topic = self.read(name)
+        whole = self.read(name)
+        runs = [] if whole.harmless[0] >= parameters.PLAINLY_HARMLESS else _runs(name.split())
+        risk, _, topic = max([whole, *map(self.read, runs)], key=lambda reading: reading.risk[0])
         return TOPICS[topic[0]] if risk[0] >= parameters.SENSITIVE else None
 
     def verdicts(self, keywords: list[Keyword]) -> list[Verdict]:
         if not keywords:
             return []
         holding = match(self.queries.offsets, self.queries.terms, [[keyword] for keyword in keywords])
-        risk, harmless = self._measure(holding)
-        own = np.array([self._own_risk(keyword) for keyword in keywords])
-        in_themes = self.queries.by_theme(holding).sign().T @ self._theme_topics
+        risk, harmless = self._measure(holding, self._query_risk, self._query_harmless)
+        own_risk, own_harmless = np.array([self._own(keyword) for keyword in keywords]).T
         enough = parameters.HARMLESS if self.read else parameters.HARMLESS_BY_LISTS
+        known = listed_harmless(self.space.language)
+        plain = np.array([self._key(keyword) in known for keyword in keywords])
+        cleared = (
+            # A brand has only its company to speak for it: "inogen battery" says nothing for inogen.
+            (harmless.company >= np.maximum(parameters.HARMLESS_COMPANY, risk.both))
+            | (np.minimum(own_harmless, harmless.both) >= np.maximum(enough, risk.both))
+            # Unknown brands in its company say nothing against "tennis".
+            | (plain & (harmless.typed >= parameters.PLAINLY_HARMLESS))
+        )
+        in_themes = self.queries.by_theme(holding).sign().T @ self._theme_topics
         found = []
         for i, keyword in enumerate(keywords):
             topic = TOPICS[in_themes[[i]].toarray().argmax()]
-            company = f"is used in and beside searches that look sensitive ({topic}): {risk[i]:.0%} of them"
+            company = (
+                f"is used in and beside searches that look sensitive ({topic}): {risk.both[i]:.0%} of them"
+            )
             if named := listed_topic(self._key(keyword), self.space.language):
                 found.append(Verdict("sensitive", f"is listed as sensitive ({named})"))
-            elif min(own[i], risk[i]) >= parameters.SENSITIVE:
+            elif min(own_risk[i], risk.both[i]) >= parameters.SENSITIVE:
                 found.append(Verdict("sensitive", company))
-            elif risk[i] >= parameters.SUSPECT:
+            elif risk.both[i] >= parameters.SUSPECT:
                 found.append(Verdict("suspect", company))
-            elif own[i] >= parameters.SENSITIVE:
+            elif own_risk[i] >= np.clip(own_harmless[i], parameters.SUSPECT, parameters.SENSITIVE):
                 found.append(Verdict("suspect", f"reads as sensitive ({topic})"))
-            elif harmless[i] < max(enough, risk[i]):
+            elif not cleared[i]:
                 found.append(Verdict("unknown", "is not recognisably about a harmless topic"))
             else:
                 found.append(Verdict("harmless"))
@@ -127,13 +162,10 @@ class Screen:
     def _part_risk(self) -> np.ndarray:
         width = len(self.space.terms)
         holding = sparse.hstack([self.queries.search_terms[:, :width], self._parts[:, width:].sign()], "csr")
-        return self._measure(holding)[0]
+        return self._measure(holding, self._query_risk)[0].both
 
-    def _measure(self, holding: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-        """For each column of queries x anything, the risk and the harmlessness of its queries and their company.
-
-        A query's company is the other queries of its theme. Each user counts once.
-        """
+    def _measure(self, holding: sparse.csr_array, *readings: np.ndarray) -> list[Shares]:
+        """For each column of queries x anything, and each of the queries' readings. Each user counts once."""
         queries = self.queries
         held = queries.by_theme(holding).tocoo()
         others = np.bincount(queries.theme)[held.row] - held.data
@@ -141,22 +173,25 @@ class Screen:
         _, same, repeats = np.unique(pair, return_inverse=True, return_counts=True)
         vote = 1 / repeats[same]
         users, with_company = (np.bincount(held.col, vote * who, holding.shape[1]) for who in (1, others > 0))
-        trust = parameters.COMPANY_SHARE * with_company / (with_company + parameters.COMPANY_DOUBT)
+        trust = with_company / (with_company + parameters.COMPANY_DOUBT)
 
-        def mean(values: np.ndarray) -> np.ndarray:
+        def mean(values: np.ndarray) -> Shares:
             # Adding 1 keeps the zeros stored, so that these sums line up with `held`.
             inside = queries.by_theme(sparse.diags_array(values + 1) @ holding).tocsr()
             own = (inside[held.row, held.col] if held.nnz else 0) - held.data
             rest = (np.bincount(queries.theme, values)[held.row] - own) / np.maximum(others, 1)
             typed = np.bincount(held.col, vote * own / held.data, len(users)) / np.maximum(users, 1e-9)
             company = np.bincount(held.col, vote * rest, len(users)) / np.maximum(with_company, 1e-9)
-            return (1 - trust) * typed + trust * company
+            both = typed + parameters.COMPANY_SHARE * trust * (company - typed)
+            return Shares(typed, trust * company, both)
 
-        return mean(self._query_risk), mean(self._query_harmless)
+        return list(map(mean, readings))
 
-    def _own_risk(self, keyword: Keyword) -> float:
+    def _own(self, keyword: Keyword) -> tuple[float, float]:
+        """How sensitive and how harmless it reads by itself: as the worst of its parts."""
         parts = self.space.weighted(np.array([0, len(keyword)]), np.minimum(keyword, len(self.space.terms)))
-        return self.readings.risk[parts.indices].max(initial=0)
+        risk, harmless, _ = (column[parts.indices] for column in self.readings)
+        return (risk.max(), harmless.min()) if parts.nnz else (0, 0)
 
     def _key(self, keyword: Keyword) -> str:
         return " ".join(self.terms[term] for term in keyword)

@@ -15,7 +15,7 @@ def parents(
 ) -> dict[str, str]:
     """From the ids of some of the `found` labels to their parents'. A `previous` parent needs no new votes.
 
-    There is no cycle: a phrase goes under a word or a topic, a word under a topic, and a topic under nothing.
+    There is no cycle: a label goes under a broader one or under a topic, and a topic under nothing.
     """
     if not found:
         return {}
@@ -27,13 +27,27 @@ def parents(
     usage = Usage.of(survey, meaning, [one.keywords[0] for one in found.values()])
     row = {id_: i for i, id_ in enumerate(found)}
 
-    def by_word(id_: str) -> str | None:
-        name = found[id_].keywords[0]
-        words = [owner[term,] for term in name if (term,) in owner] if len(name) > 1 else []
-        words = [word for word in words if len(found[word].keywords[0]) == 1]
-        closeness = {word: usage.vectors[row[word]] @ usage.vectors[row[id_]] for word in words}
-        best = max(closeness, key=closeness.__getitem__, default=None)
-        return best if best and closeness[best] >= parameters.PARENT_WORD else None
+    keywords = list(owner)
+    likeness = usage.vectors @ meaning.of_keywords(keywords).T
+    users = survey.users([one.keywords for one in found.values()]).tolist()
+    breadth = {id_: (users[row[id_]], -len(one.keywords[0])) for id_, one in found.items()}
+
+    def by_use(id_: str) -> str | None:
+        name, like = found[id_].keywords[0], likeness[row[id_]]
+        near = np.flatnonzero(like >= parameters.TWIN_USE)
+        near = [
+            i
+            for i in near[np.argsort(-like[near], kind="stable")]
+            if breadth[owner[keywords[i]]] > breadth[id_]
+        ]
+        inside = [i for i in near if set(keywords[i]) < set(name)]
+        # Only a plain word heads others: a lexus is no kind of toyota.
+        beside = [
+            i
+            for i in near
+            if like[i] >= parameters.PARENT_USE and len(keywords[i]) == 1 and survey.ordinary(keywords[i])
+        ]
+        return next((owner[keywords[i]] for i in inside + beside), None)
 
     def by_topic(id_: str) -> str | None:
         closeness, votes = usage.closeness[row[id_]], usage.votes[row[id_]]
@@ -50,4 +64,4 @@ def parents(
         sure = closeness[topic] >= parameters.PARENT_TOPIC and (voted or previous.get(id_) == head)
         return head if sure else None
 
-    return {id_: parent for id_ in found if id_ not in heads and (parent := by_word(id_) or by_topic(id_))}
+    return {id_: parent for id_ in found if id_ not in heads and (parent := by_use(id_) or by_topic(id_))}

@@ -40,7 +40,13 @@ class Meaning:
     @cached_property
     def same_field(self) -> np.ndarray:
         """Topics x topics: whether the two are akin, as hotels and cruises are."""
-        return self.topics @ self.topics.T >= parameters.SAME_FIELD
+        akin = self.topics @ self.topics.T >= parameters.SAME_FIELD
+        if not self.encoder:
+            return akin
+        # In a small log, the very word in question can draw two topics together: "java" does coffee and software.
+        named = self.encoder.encode([line[0] for line in wordlists.lines("topics")])
+        named = unit(named - named.mean(axis=0))
+        return akin & (named @ named.T > 0)
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,8 @@ class Usage:
     """The share of those queries that are about the keyword. "pottery barn", a site, is not about barns."""
     last: np.ndarray
     """The share of them that end with it, fillers aside."""
+    alone: np.ndarray
+    """Whether anyone's is the keyword and no more."""
     votes: np.ndarray
     """For each topic, how many of those people's other words, in the query and its theme, are about it."""
 
@@ -69,7 +77,7 @@ class Usage:
         telling = np.append(~fillers(survey), False)
 
         typed = _one_query_each(survey, keywords)
-        focus, last = np.zeros((2, len(keywords)))
+        focus, last, alone = np.zeros((3, len(keywords)))
         votes = np.zeros((len(keywords), len(meaning.topics)), int)
         for i, queries in enumerate(typed):
             offsets, positions = ragged.take(h.offsets, queries)
@@ -78,6 +86,7 @@ class Usage:
             kept = telling[terms] | np.isin(terms, keywords[i])
             offsets, terms = ragged.offsets_of(kept.astype(int))[offsets], terms[kept]
             last[i] = np.count_nonzero(terms[offsets[1:] - 1] == keywords[i][-1]) / max(len(queries), 1)
+            alone[i] = (np.diff(offsets) == len(keywords[i])).any()
             on_topic = meaning.of_terms(offsets, terms) @ vectors[i] >= parameters.IN_FOCUS
             # A keyword too rare to have a vector gets the benefit of the doubt.
             focus[i] = ((on_topic | ~vectors[i].any()) & ~to_site[queries]).sum() / max(len(queries), 1)
@@ -97,21 +106,22 @@ class Usage:
             typers=np.array([len(queries) for queries in typed]),
             focus=focus,
             last=last,
+            alone=alone > 0,
             votes=votes,
         )
 
     def clear(self, same_field: np.ndarray) -> np.ndarray:
-        """Whether each keyword means one thing. One as close to a topic as "coffee" does, though its queries vary."""
+        """Whether each keyword names one thing. One as close to a topic as "coffee" is never mixed."""
         topical = self.closeness.max(axis=1) >= parameters.TOPIC_RANGE[1]
-        return topical | ((self.focus >= parameters.MIN_FOCUS) & ~self._mixed(same_field))
+        # "Cordless" and "decorative" only ever describe something else.
+        thing = self.alone | (self.last >= parameters.WHOLE_SHARE)
+        return thing & (self.focus >= parameters.MIN_FOCUS) & (topical | ~self._mixed(same_field))
 
     def _mixed(self, same_field: np.ndarray) -> np.ndarray:
         """Whether each keyword is used for two unrelated things, as "apple" is for pies and for computers."""
-        first = self.votes @ same_field
-        second = ((self.votes * ~same_field[first.argmax(axis=1)]) @ same_field).max(axis=1)
-        rivalled = second >= np.maximum(
-            parameters.RIVAL_RATIO * first.max(axis=1), parameters.RIVAL_SHARE * self.typers
-        )
+        leading = same_field[self.votes.argmax(axis=1)]
+        first, second = (self.votes * leading).sum(axis=1), ((self.votes * ~leading) @ same_field).max(axis=1)
+        rivalled = second >= np.maximum(parameters.RIVAL_RATIO * first, parameters.RIVAL_SHARE * self.typers)
         return (
             rivalled
             & (second > 1)

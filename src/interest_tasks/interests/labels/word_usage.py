@@ -13,6 +13,7 @@ from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import Groups, Keyword, encode
 from interest_tasks.interests.labels.candidates import Synopses
 from interest_tasks.interests.labels.sensitive import Screen
+from interest_tasks.text.spelling import is_common_word
 from interest_tasks.text.tokens import keys_of, listed_keys, tokenise
 
 
@@ -47,6 +48,10 @@ class Survey:
 
     def listed(self, name: str) -> set[Keyword]:
         return set(encode(listed_keys(name, self.language), self.index))
+
+    def ordinary(self, keyword: Keyword) -> bool:
+        """Whether the dictionary has all its words, as it does not names and brands."""
+        return all(is_common_word(self.spellings[term], self.language) for term in keyword)
 
     def marks(self, keywords: set[Keyword]) -> np.ndarray:
         """One flag a term: whether it is one of the one-word keywords."""
