@@ -63,10 +63,10 @@ def test_an_edit_that_leaves_too_few_after_the_control_share_says_so_and_can_be_
     expect(page.locator("#review")).to_contain_text("Its 120 live users are removed")
     assert it.read_saved(ws, "riders") == first
     click(page, "Save the change, and empty the audience")
-    expect(page.locator(".state")).to_contain_text("removal pending")
+    expect(page.locator("#exports")).to_contain_text("removal pending")
     click(page, "Undo the last edit")
     click(page, "Restore it")
-    expect(page.locator(".state")).to_contain_text("120 exported")
+    expect(page.locator("#exports")).to_contain_text("120 exported")
     assert it.read_saved(ws, "riders") == first
 
 
