@@ -103,7 +103,7 @@ NEAR = 0.35
 NAMED = 0.55
 UNNAMED = 0.7
 """It is on topic when the mean of that closeness and its plain one is this, with a keyword and without."""
-BROADEST = 0.55
+BROADEST = 0.75
 """The second is multiplied by how alike the keywords are, but by no less than this."""
 POPULAR_TRUST = 0.02
 """Both are lowered by this for each doubling of the people who typed the query."""
