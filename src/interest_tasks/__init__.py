@@ -42,6 +42,7 @@ __all__ = [  # noqa: F405
     "rename_saved",
     "save",
     "saved_audiences",
+    "segments",
     "send_to",
     "sql",
 ]

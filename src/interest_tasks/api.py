@@ -23,6 +23,7 @@ from interest_tasks.clicks.ads.ranker import rank_ads
 from interest_tasks.clicks.live import click_probability
 from interest_tasks.errors import UserError
 from interest_tasks.pipeline import curate
+from interest_tasks.serve.segments import segments
 from interest_tasks.storage.workspace import Workspace
 
 

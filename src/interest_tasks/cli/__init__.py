@@ -16,6 +16,7 @@ from interest_tasks.cli import (
     operations,
     privacy,
     runtime,
+    serve,
     simulate,
 )
 from interest_tasks.errors import UserError
@@ -26,7 +27,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (logs, interests, audiences, experiments, clicks, operations, privacy, simulate, runtime):
+for group in (logs, interests, audiences, experiments, clicks, operations, privacy, simulate, runtime, serve):
     app.add_typer(group.app)
 
 

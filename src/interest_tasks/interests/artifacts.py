@@ -43,6 +43,8 @@ class LabelFacts(Facts):
     held: Sequence[Held] = ()
     unedited: list[Label] | None = None
     """The labels that the log gave, before any edit. The next version favours these. None in format 1."""
+    iab_ids: Sequence[str] = ()
+    """Those of the labels' ids that are nodes of the IAB's Audience Taxonomy."""
     cutoffs: dict[str, int]
     cut: dict[str, int]
 

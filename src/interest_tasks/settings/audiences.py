@@ -83,6 +83,8 @@ class Audiences(Section):
     """`csv`, `parquet` or `jsonl`."""
     min_size: int = Field(100, ge=1)
     """A smaller audience is not exported, and one that falls under this is withdrawn."""
+    provider: str = Field("interest-tasks", min_length=1)
+    """The `name` in the OpenRTB data that is served: by custom, your domain."""
     destinations: dict[_Name, Destination] = Field(default_factory=dict)
     """More places that an audience can go to, each as `[audiences.destinations.NAME]`."""
 

@@ -57,6 +57,18 @@ class Folder:
             found = self.fs.find(top)
         return [path.removeprefix(f"{self.root}/") for path in found]
 
+    def stamps(self, folder: str) -> dict[str, object]:
+        """For each file in a flat folder, something that changes when it does. No file is read."""
+        if not self.is_local:
+            return self.fs.find(f"{self.root}/{folder}", detail=True)
+        found: dict[str, object] = {}
+        with suppress(FileNotFoundError), os.scandir(f"{self.root}/{folder}") as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):
+                    facts = entry.stat()
+                    found[entry.name] = facts.st_ino, facts.st_mtime_ns, facts.st_size
+        return found
+
     def present(self, paths: Collection[str]) -> set[str]:
         """Those of these files that are there. An object store is asked for one listing."""
         if self.is_local or not paths:

@@ -11,7 +11,7 @@ import posixpath
 import re
 import secrets
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -64,6 +64,14 @@ def listed(ws: Workspace, user_ids: Iterable[str]) -> "np.ndarray":
     known = _load(ws, key)
     found = (_among(_packed([_hash(key, one) for one in some]), known) for some in _batches(user_ids))
     return np.concatenate([np.zeros(0, bool), *found])
+
+
+def lookup(ws: Workspace) -> Callable[[str], bool]:
+    """Tells in microseconds whether an id is on the list as it stands now."""
+    _refuse_lost(ws)
+    key = _key(ws)
+    known = _load(ws, key)
+    return lambda user_id: bool(len(known) and _among(_packed([_hash(key, user_id)]), known)[0])
 
 
 def attach(ws: Workspace, con: "Connection") -> bool:

@@ -29,6 +29,8 @@ from interest_tasks.storage.folder import Folder, locate, workspace_connection
 FORMAT = 2
 ERASURE_MARK = "privacy/erasure-mark"
 """Changed by every erasure. A commit that sees it change may have read forgotten rows, and starts again."""
+MARK_TRUSTED_SECONDS = 1.0
+"""On an object store, a server goes by its last reading of the mark for this long, and an erasure outlasts that."""
 
 P = ParamSpec("P")
 K = TypeVar("K")

@@ -101,7 +101,7 @@ def test_a_forgotten_user_is_ranked_as_a_stranger_at_once(copy, click_log):
     assert rank_ads(copy, LATER, ads, user) != rank_ads(copy, LATER, ads)
     assert not loaded.is_stale(copy)
     erase(copy, [user])
-    assert loaded.is_stale(copy) and loaded.predates_erasure(copy)
+    assert loaded.is_stale(copy)
     assert rank_ads(copy, LATER, ads, user) == rank_ads(copy, LATER, ads)
     assert traces(copy.root, user) == []
 
@@ -123,7 +123,7 @@ def test_a_day_that_was_served_live_gets_the_same_scores_once_it_is_loaded(load,
     train_click_model(ws, ["guess"], force=True)
     trained = Ranker.load(ws)
     deliver("2026-01-12")
-    assert trained.is_stale(ws) and not trained.predates_erasure(ws)
+    assert trained.is_stale(ws)
     overnight = Ranker.load(ws)
     deliver("2026-01-13")
     batch = view(ws, "ad_scores").query("ts >= '2026-01-12'")

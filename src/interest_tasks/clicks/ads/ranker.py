@@ -26,6 +26,10 @@ from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
 MOST_ADS = 10_000
 
 
+class NoAdModel(UserError):
+    """There is no live click version, or it cannot rank ads."""
+
+
 class RankedAd(NamedTuple):
     ad_id: str
     appeal: float
@@ -51,10 +55,10 @@ class Ranker:
         stamps = {path: ws.read(path) for path in (CLICKS.pointer, ERASURE_MARK)}
         live = views.latest(ws)
         if live is None:
-            raise UserError(CLICKS.absent)
+            raise NoAdModel(CLICKS.absent)
         plan = Plan.open(ws, live.facts.plan)
         if (model := scoring.load_model(ws, plan.name)) is None:
-            raise UserError("The live click version has no ad model. Run `interest-tasks clicks train`.")
+            raise NoAdModel("The live click version has no ad model. Run `interest-tasks clicks train`.")
         counts = f"manifests/{LATEST_AD_COUNTS.at(plan.name).key}.json"
         stamps[counts] = ws.read(counts)
         store = Store.open(ws, latest_counts(ws, plan.name))
@@ -67,10 +71,6 @@ class Ranker:
     def is_stale(self, ws: Workspace) -> bool:
         """Whether loading again would give another. It reads three small files."""
         return any(ws.read(path) != stamp for path, stamp in self.stamps.items())
-
-    def predates_erasure(self, ws: Workspace) -> bool:
-        """Whether it may hold the history of someone who has since been forgotten. It reads one small file."""
-        return ws.read(ERASURE_MARK) != self.stamps[ERASURE_MARK]
 
     def rank(
         self,

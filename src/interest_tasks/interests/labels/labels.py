@@ -58,7 +58,8 @@ def preview(ws: Workspace, edits: Edits, kept: Sequence[str] = ()) -> Choice:
 def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
     survey = read_survey(ws, plan)
     previous = _inherited(ws, plan)
-    choice = _choose(ws, plan, survey, plan.edits, previous, plan.kept, _nodes(ws, plan, plan.log))
+    nodes = _nodes(ws, plan, plan.log)
+    choice = _choose(ws, plan, survey, plan.edits, previous, plan.kept, nodes)
     if choice.held and not choice.labels:
         raise UserError(
             f"No label is recognisably harmless, so all {len(choice.held)} are held for review. See them with "
@@ -88,6 +89,7 @@ def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
         refused=choice.refused,
         held=choice.held,
         unedited=choice.unedited,
+        iab_ids=sorted(taxonomy.iab_ids(nodes) & {known for label in choice.labels for known in label.ids}),
         language=plan.settings.language,
         cutoffs=asdict(choice.cutoffs) | {"min_pair_sessions": corpus.min_pair_sessions},
         cut=corpus.cut | {"unclustered_queries": unclustered, "users_not_sampled": not_sampled},

@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 _DEMOGRAPHIC = re.compile(r"demogra(ph|f)", re.IGNORECASE)
 """A branch that says who people are. Searching for "renters" does not make someone a renter."""
+_IAB_BRANCHES = {("206", "Interest"): range(206, 752), ("752", "Purchase Intent"): range(752, 1680)}
+"""The top nodes by which the IAB's Audience Taxonomy 1.1 is known, with the ids under each."""
 
 
 class Node(NamedTuple):
@@ -85,6 +87,13 @@ def supported(
             keywords[id_], name=name, node=id_, above=above[id_], exclusions=exclusions
         )
     return list(found.values())
+
+
+def iab_ids(nodes: Sequence[Node]) -> set[str]:
+    """The ids that are the IAB's, if these nodes are its Audience Taxonomy, perhaps cut down or added to."""
+    own = {(node.id, _steps(node.name)[-1]) for node in nodes}
+    known = {str(id_) for top, ids in _IAB_BRANCHES.items() if top in own for id_ in ids}
+    return known & {node.id for node in nodes}
 
 
 def _keywords(

@@ -7,6 +7,7 @@ Paths, manifests and row order stay as they are, so plans that are running remai
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ import pyarrow.parquet as pq
 from interest_tasks import threads
 from interest_tasks.errors import UserError
 from interest_tasks.storage import database, scratch
-from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
+from interest_tasks.storage.workspace import ERASURE_MARK, MARK_TRUSTED_SECONDS, Workspace
 
 log = logging.getLogger(__name__)
 
@@ -74,8 +75,9 @@ def remove(ws: Workspace, rule: Rule) -> list[Found]:
     removed: list[Found] = []
     clean: set[str] = set()
     torn: set[str] = set()
+    _change_mark(ws)
+    noticed_by = time.monotonic() + (0 if ws.is_local else MARK_TRUSTED_SECONDS)
     while True:
-        _change_mark(ws)
         paths = [path for path in _paths(ws, rule) if path not in clean]
         results = dict(zip(paths, _visit(ws, rule, paths, rewrite=True), strict=True))
         dirty = [found for found in results.values() if found and found.rows]
@@ -88,6 +90,8 @@ def remove(ws: Workspace, rule: Rule) -> list[Found]:
         if not dirty and unreadable <= torn:
             break
         torn = unreadable
+        _change_mark(ws)
+    time.sleep(max(0, noticed_by - time.monotonic()))
     if damaged:
         raise UserError(
             f"{ws.location}/{damaged[0]} is damaged, so its rows cannot be checked. All readable files are "
