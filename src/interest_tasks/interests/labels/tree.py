@@ -34,10 +34,10 @@ def parents(
 
     def by_use(id_: str) -> str | None:
         name, like = found[id_].keywords[0], likeness[row[id_]]
-        near = np.flatnonzero(like >= parameters.TWIN_USE)
+        alike = np.flatnonzero(like >= parameters.TWIN_USE)
         near = [
             i
-            for i in near[np.argsort(-like[near], kind="stable")]
+            for i in alike[np.argsort(-like[alike], kind="stable")]
             if breadth[owner[keywords[i]]] > breadth[id_]
         ]
         inside = [i for i in near if set(keywords[i]) < set(name)]
