@@ -109,7 +109,7 @@ def test_a_rename_keeps_the_segment_and_a_taken_name_offers_to_replace_it(browse
     click(page, "See what would change")
     click(page, "Save the change")
     page.wait_for_url("**/saved/riders?done=saved")
-    expect(page.locator(".state .badge")).to_contain_text(" exported")
+    expect(page.locator("#exports .badge")).to_contain_text(" exported")
 
     page.goto("/builder?expression=NOT+fishing")
     page.get_by_label("Name").fill("Spring")
