@@ -5,7 +5,7 @@ import pytest
 
 from interest_tasks.errors import UserError
 from interest_tasks.storage import database
-from interest_tasks.storage.artifacts import ANY
+from interest_tasks.storage.artifacts import ANY, Wanted
 from interest_tasks.storage.workspace import ERASURE_MARK, FORMAT, Workspace
 
 
@@ -23,6 +23,31 @@ def write(folder, text, calls=None):
 
 def stored(ws, key):
     return ws.read(f"{ws.require(ANY.at(key)).folder}/file.txt").decode()
+
+
+def test_a_batch_writes_only_what_is_stale_and_starts_again_after_an_erasure(ws):
+    ws.commit(ANY.at("a"), 1, write, "old")
+    calls = []
+
+    def write_all(folders):
+        calls.append(sorted(folders))
+        ws.write(ERASURE_MARK, b"once")
+        return {name: write(folder, name) for name, folder in folders.items()}
+
+    ws.commit_each({name: Wanted(ANY.at(name), 1) for name in "abc"}, write_all)
+    assert calls == [["b", "c"]] * 2
+    assert [stored(ws, name) for name in "abc"] == ["old", "b", "c"]
+
+
+def test_a_borrowed_file_outlives_its_own_commit_and_its_loss_is_noticed(ws):
+    [path] = ws.commit(ANY.at("lender"), 1, write, "lent").paths
+    ws.commit_each({0: Wanted(ANY.at("borrower"), 1, [path])}, lambda _: {0: {}})
+    ws.commit(ANY.at("lender"), 2, write, "new")
+    ws.collect_garbage(grace_seconds=0)
+    assert ws.read(path) == b"lent"
+    assert not ws.manifest(ANY.at("borrower")).lost
+    ws.delete(path)
+    assert ws.manifest(ANY.at("borrower")).lost
 
 
 def test_work_with_the_same_inputs_is_skipped(ws):

@@ -56,6 +56,13 @@ def test_every_other_row_stays_in_its_place(tmp_path_factory, column, forgotten)
     assert ws.manifest(ANY.at("rows")) == manifest
 
 
+def test_a_rewritten_files_names_can_still_be_read_as_dictionaries(ws):
+    manifest = commit(ws, "rows", ROWS.rename_columns(["user_id", "label_id"]))
+    erase(ws, ["ann"])
+    kept = pq.read_table(ws.url(manifest, "t.parquet"), read_dictionary=["label_id"])
+    assert kept["label_id"].to_pylist() == ["his", "theirs"]
+
+
 def test_a_dry_run_counts_and_changes_nothing(ws):
     commit(ws, "rows", ROWS)
     before = {path: ws.fs.cat_file(path) for path in ws.fs.find(ws.root)}
