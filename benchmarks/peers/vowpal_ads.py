@@ -32,7 +32,7 @@ ORDER BY s.ts, s.search_id, i.position
 CHOICES = [
     # Namespaces: user, query, words, session, ad, domain, category, keywords, position.
     ["-q ud -q qd -q wd -q sd -q uc -q wc -q wk -q uq --cubic uqd --cubic uwd", "-q ud -q qd -q wd"],
-    [*(f"--ftrl --ftrl_alpha {alpha}" for alpha in (0.1, 0.2, 0.05)), "-l 0.5"],
+    [*(f"--ftrl --ftrl_alpha {alpha}" for alpha in (0.2, 0.1, 0.35)), "-l 0.5"],
     ["", "--l1 0.3", "--l2 2"],
 ]
 """The first of each list is the starting point."""

@@ -1,16 +1,19 @@
 -- One row per key and day on which it had an impression: everyone's totals to the end of that day.
 -- A key is left out until a second person has had it, so that no row describes one person.
-WITH days AS (
+WITH shared AS (
+    SELECT key
+    FROM daily_counts
+    GROUP BY key
+    HAVING sum(users) > 1
+),
+
+days AS (
     SELECT
         key,
         day,
         sum(COLUMNS(* EXCLUDE (key, day)))::BIGINT
     FROM daily_counts
-    WHERE key IN (
-        SELECT d.key FROM daily_counts AS d
-        GROUP BY d.key
-        HAVING sum(d.users) > 1
-    )
+    SEMI JOIN shared USING (key)
     GROUP BY key, day
 ),
 

@@ -1,8 +1,8 @@
 -- One row per search on $days, each person's in order of time, with the ads that it showed.
 -- `clicked` says what an ad drew in the end. Features read only what was known in time: the `known` flags say
 -- what had happened when the person searched again, and the `counted` flags what had happened by midnight.
--- A visit that may go on into the held-out window is in no `part`: held-out searches could still show it to be a
--- robot's. `draw` is between 0 and 1, and samples the searches.
+-- A visit that may go on into the held-out window is in no `part`: held-out searches could still show it to
+-- be a robot's. `draw` is between 0 and 1, and samples the searches.
 WITH ordered AS (
     SELECT
         *,

@@ -24,9 +24,8 @@ def evaluate(ws: Workspace, name: str, models: list[str]) -> Manifest[Evaluation
     """Commit a version of the click models."""
     plan = Plan.open(ws, name)
     # The view reads the models' own files, so the evaluation is stale if they were written again.
-    folders = [
-        ws.require(fit).folder for fit in (*(MODEL.at(name, model) for model in models), AD_MODEL.at(name))
-    ]
+    folders = [ws.require(MODEL.at(name, model)).folder for model in models]
+    folders.append(ws.require(AD_MODEL.at(name)).folder)
     return ws.commit(EVALUATION.at(plan.version(models)), folders, _write, ws, plan, models)
 
 

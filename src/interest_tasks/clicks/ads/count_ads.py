@@ -19,6 +19,8 @@ from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
+BYTES_AN_IMPRESSION = 2_000
+"""The peak memory of counting: about 15 keys, each in NumPy and then in DuckDB."""
 _SLOT_PRIOR = 20
 """A slot's click rate starts as if this many impressions had drawn the rate of all slots."""
 
@@ -36,9 +38,15 @@ def refresh(ws: Workspace, plan: Plan, snapshot: Log) -> None:
     ):  # A plan has only the earlier links.
         ws.remove(LATEST_AD_COUNTS.at(plan.name).key)
         return
-    days, shards = snapshot.covered_days, snapshot.shards(ws, BYTES_A_SEARCH)
+    days, shards = snapshot.covered_days, _shards(ws, plan, snapshot, trained.facts.training_impressions)
     facts = trained.facts.model_copy(update={"last_day": max(days, default=plan.days[-1]), "shards": shards})
     ws.commit(LATEST_AD_COUNTS.at(plan.name), snapshot.fingerprint, _write, ws, plan, snapshot, days, facts)
+
+
+def _shards(ws: Workspace, plan: Plan, snapshot: Log, training_impressions: int) -> int:
+    """A log with many ads on a page needs more than its searches do."""
+    a_page = training_impressions / max(plan.log.between(*plan.window("train")).searches, 1)
+    return snapshot.shards(ws, max(BYTES_A_SEARCH, round(a_page * BYTES_AN_IMPRESSION)))
 
 
 def _write_first(folder: Path, ws: Workspace, plan: Plan) -> AdCounts:
@@ -51,7 +59,7 @@ def _write_first(folder: Path, ws: Workspace, plan: Plan) -> AdCounts:
     facts = AdCounts(
         language=plan.settings.language,
         last_day=plan.days[-1],
-        shards=plan.shards,
+        shards=_shards(ws, plan, plan.log, int(shown.sum())),
         slot_rates=((clicks + _SLOT_PRIOR * rate) / (shown + _SLOT_PRIOR)).round(6).tolist(),
         # A stray position 0 does not make a log that counts from 1 count from 0.
         top_slot=next((slot for slot in range(1, SLOTS) if shown[slot] > shown.max() / 10), 0),

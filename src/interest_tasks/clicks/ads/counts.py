@@ -7,7 +7,7 @@ clicks over expected clicks, does not hold a low place on the page against an ad
 import numpy as np
 from numba import njit
 
-from interest_tasks.clicks.ads.records import Timeline
+from interest_tasks.clicks.ads.records import Record, Timeline
 
 DAY = 86_400 * 10**6
 UNIT = 10**6
@@ -33,13 +33,13 @@ def key_of(kind: int, first: int, second: int) -> np.uint64:
 
 
 @njit(cache=True, nogil=True)
-def shape_of(query: np.void) -> int:
+def shape_of(query: Record) -> int:
     """Some sites are clicked only when they are named, and others after long queries."""
     return 0 if query.is_address else min(query.term_count, 3)
 
 
 @njit(cache=True, nogil=True)
-def pair_at(query: np.void, term: int) -> int:
+def pair_at(query: Record, term: int) -> int:
     """A hash of that term and the one before it."""
     return (query.terms[term - 1] * 31 + query.terms[term]) & 0xFFFFFFFF
 

@@ -12,7 +12,7 @@ from interest_tasks.clicks.ads import counts as keys
 from interest_tasks.clicks.ads.counts import DAY, find, key_of
 from interest_tasks.clicks.ads.history import describe_history
 from interest_tasks.clicks.ads.matching import describe_match, has_term
-from interest_tasks.clicks.ads.records import Pages, Timeline
+from interest_tasks.clicks.ads.records import Pages, Record, Timeline
 
 GROUPS = {
     "position": "slot",
@@ -69,7 +69,7 @@ def _describe(
 
 @njit(cache=True, nogil=True)
 def _describe_everyone(
-    query: np.void, ads: np.ndarray, ad_rows: np.ndarray, counts: np.ndarray, day: int, rows: np.ndarray
+    query: Record, ads: np.ndarray, ad_rows: np.ndarray, counts: np.ndarray, day: int, rows: np.ndarray
 ) -> None:
     query_users, query_rate, _, _ = _look_up(counts, key_of(keys.QUERY, query.key, 0), day)
     term_users, least, most, rarest, weights = np.empty(query.term_count), np.inf, 0.0, 0, 0.0

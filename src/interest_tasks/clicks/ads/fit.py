@@ -10,7 +10,7 @@ from interest_tasks.clicks.ads.model import NODE, AdModel, walk
 from interest_tasks.clicks.ads.records import SLOTS
 from interest_tasks.clicks.models.calibration import Calibration
 
-UNCLICKED_PER_CLICK = 4
+UNCLICKED_PER_CLICK = 8
 LEAST_UNCLICKED = 50_000
 """The trees learn from every click, and from this many impressions without one. Calibration corrects for it."""
 SLOT = NAMES.index("slot")
@@ -52,14 +52,14 @@ def _fit_trees(train: Sample, validation: Sample, columns: np.ndarray) -> HistGr
         max_leaf_nodes=int(np.clip(clicks // 900, 6, 63)),
         min_samples_leaf=50,
         l2_regularization=30,
-        learning_rate=0.12,
+        learning_rate=0.1,
         max_iter=300,
-        max_features=0.3,
+        max_features=0.2,
         max_bins=63,
         interaction_cst=[[SLOT]],  # The other columns form a group of their own.
         early_stopping=True,
         n_iter_no_change=10,
-        tol=1e-3 * y.mean(),
+        tol=3e-4 * y.mean(),
         random_state=0,
     )
     return trees.fit(x, y, X_val=x_val, y_val=y_val)

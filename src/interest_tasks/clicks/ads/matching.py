@@ -1,13 +1,14 @@
 """How well an ad's text suits a query. These features need no history, so they also serve a new ad or user."""
 
-import numpy as np
 from numba import njit
+
+from interest_tasks.clicks.ads.records import Record
 
 _SPACE = ord(" ")
 
 
 @njit(cache=True, nogil=True)
-def has_term(ad: np.void, term: int) -> bool:
+def has_term(ad: Record, term: int) -> bool:
     found = False
     for at in range(ad.term_count):
         found |= ad.terms[at] == term
@@ -15,7 +16,7 @@ def has_term(ad: np.void, term: int) -> bool:
 
 
 @njit(cache=True, nogil=True)
-def shared_terms(first: np.void, second: np.void) -> int:
+def shared_terms(first: Record, second: Record) -> int:
     """Of two queries or ads."""
     shared = 0
     if first.term_bits & second.term_bits:
@@ -26,7 +27,7 @@ def shared_terms(first: np.void, second: np.void) -> int:
 
 
 @njit(cache=True, nogil=True)
-def describe_match(query: np.void, typed: np.void, ad: np.void, name: np.void, row: np.void) -> None:
+def describe_match(query: Record, typed: Record, ad: Record, name: Record, row: Record) -> None:
     """`name` is that of the ad's site, "acmebikes" for www.acme-bikes.com, and is compared letter by letter."""
     shared = shared_terms(query, ad)
     row.keywords_in_query = shared / max(ad.term_count, 1)
@@ -38,7 +39,7 @@ def describe_match(query: np.void, typed: np.void, ad: np.void, name: np.void, r
 
     # Sets of the name's letters are bits of an integer. `unmatched` follows Hyyrö's recurrence for the longest
     # common subsequence, and `ends` holds the letters at which the word typed so far ends in the name.
-    whole = (1 << np.int64(name.length)) - 1
+    whole = (1 << name.length) - 1
     unmatched, ends, covered = whole, 0, 0
     letters, word, found, same_start = 0, 0, 0, 0
     for at in range(typed.length + 1):
@@ -51,7 +52,7 @@ def describe_match(query: np.void, typed: np.void, ad: np.void, name: np.void, r
             continue
         equal = 0
         for place in range(name.length):
-            equal |= np.int64(name.letters[place] == typed.letters[at]) << place
+            equal |= int(name.letters[place] == typed.letters[at]) << place
         ends = equal & (ends << 1) if word else equal
         unmatched = ((unmatched + (unmatched & equal)) | (unmatched & ~equal)) & whole
         same_start += same_start == letters and (equal >> letters) & 1 == 1

@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,9 @@ CHARACTERS = 500
 """Terms, the bytes that are compared with a site's name, and a query's characters are read up to these limits."""
 SLOTS = 32
 """Slot 0 is an unknown position, and position `p` is slot `p + 1`. The last slot takes all lower places."""
+
+Record: TypeAlias = Any
+"""One element of an array of records. Compiled code reads its fields as attributes."""
 
 _TERMS = [("term_count", "i1"), ("term_bits", "u8")]
 """Each term sets one of 64 bits, so two texts with no bit in common have no term in common."""

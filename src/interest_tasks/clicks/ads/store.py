@@ -1,5 +1,6 @@
 """What the features read, as `count_ads` commits it: the ads, everyone's counts, and people's timelines."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -35,14 +36,14 @@ class Catalog:
         rows = {ad_id: row for row, ad_id in enumerate(columns["ad_id"])}
         return cls(rows, *records.encode_ads(zip(*columns.values(), strict=True), language), language)
 
-    def describe(self, ad_ids: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    def describe(self, ad_ids: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Each one's AD and name. An ad that is not listed has only its id."""
         rows = np.array([self.rows.get(ad_id, -1) for ad_id in ad_ids], int)
         ads, names, listed = np.empty(len(rows), records.AD), np.empty(len(rows), SPELLING), rows >= 0
         if listed.all():
             return self.ads.take(rows), self.names.take(rows)
         ads[listed], names[listed] = self.ads.take(rows[listed]), self.names.take(rows[listed])
-        unlisted = [(ad_ids[at], None, None, None) for at in np.flatnonzero(~listed)]
+        unlisted = [(ad_ids[at], None, None, None) for at in np.flatnonzero(~listed).tolist()]
         ads[~listed], names[~listed] = records.encode_ads(unlisted, self.language)
         return ads, names
 

@@ -36,7 +36,7 @@ def samples(ws: Workspace, plan: Plan, store: Store) -> tuple[Sample, Sample]:
     room = min(1, fits / max(plan.train_share * store.manifest.facts.training_impressions, 1))
     shares = {"train": room * plan.train_share, "validation": room * plan.validation_share}
     found: dict[str, list[tuple]] = {part: [] for part in shares}
-    for shard in map(store.shard, range(plan.shards)):
+    for shard in map(store.shard, range(store.manifest.facts.shards)):
         for part, share in shares.items():
             in_part = pc.equal(shard.table["part"], part).fill_null(False).to_numpy()
             searches = shard.with_ads(in_part & (shard.table["draw"].to_numpy() <= share))
