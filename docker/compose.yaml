@@ -4,11 +4,8 @@
 #   docker compose -f docker/compose.yaml up --build --scale worker=4
 name: interest-tasks
 
-x-environment: &environment
+x-workspace: &workspace
   INTEREST_TASKS_WORKSPACE: ${WORKSPACE:?run docker/make-env first}
-  # Both are for each worker.
-  INTEREST_TASKS_MEMORY_LIMIT: ${MEMORY_LIMIT:-8GB}
-  INTEREST_TASKS_CONCURRENT_TASKS: ${CONCURRENT_TASKS:-2}
   INTEREST_TASKS_SUPPRESSION_KEY: ${SUPPRESSION_KEY:-}
   AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:-}
   AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:-}
@@ -16,6 +13,12 @@ x-environment: &environment
   # The S3 client reads only this name, and fails on an empty region.
   AWS_DEFAULT_REGION: ${AWS_REGION:-${AWS_DEFAULT_REGION:-us-east-1}}
   AWS_ENDPOINT_URL: ${AWS_ENDPOINT_URL:-}
+
+x-environment: &environment
+  <<: *workspace
+  # Both are for each worker.
+  INTEREST_TASKS_MEMORY_LIMIT: ${MEMORY_LIMIT:-8GB}
+  INTEREST_TASKS_CONCURRENT_TASKS: ${CONCURRENT_TASKS:-2}
   AIRFLOW__API__SECRET_KEY: ${API_SECRET:?}
   AIRFLOW__API_AUTH__JWT_SECRET: ${JWT_SECRET:?}
   AIRFLOW__CELERY__BROKER_URL: redis://:${REDIS_PASSWORD:?}@redis:6379/0
@@ -129,6 +132,20 @@ services:
         - >-
           celery --app airflow.providers.celery.executors.celery_executor.app
           inspect ping --timeout 20 --destination "celery@$$HOSTNAME"
+
+  # Segments and ranked ads over HTTP. It only reads the workspace, and gets none of Airflow's secrets.
+  serve:
+    build: { context: .., dockerfile: docker/Dockerfile }
+    init: true
+    restart: unless-stopped
+    command: [interest-tasks, serve, --host, 0.0.0.0, --port, "8090"]
+    environment:
+      <<: *workspace
+      INTEREST_TASKS_SERVE_TOKEN: ${SERVE_TOKEN:-}
+    ports: ["127.0.0.1:${SERVE_PORT:-8090}:8090"]
+    healthcheck:
+      <<: *check
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://serve:8090/health')"]
 
 volumes:
   logs:

@@ -18,6 +18,7 @@ from tests.servers.live import RARE_SCHEDULES, LiveAirflow, eventually
 
 HOST = "127.0.0.1"
 BUCKET = "interest-tasks"
+PORTS = {"postgres": 5432, "redis": 6379, "api-server": 8080, "serve": 8090}
 
 
 def compose(env_file, *arguments):
@@ -30,7 +31,7 @@ class Cluster(ExitStack):
         super().__init__()
         self.folder, self.processes, self.environments = folder, {}, {}
         self.spare_ports = {free_port() for _ in range(30)}
-        self.ports = {name: self.spare_ports.pop() for name in ("postgres", "redis", "api-server", "s3")}
+        self.ports = {name: self.spare_ports.pop() for name in (*PORTS, "s3")}
         self.workspace = f"s3://{BUCKET}/workspace"
         self.aws = {
             "AWS_ACCESS_KEY_ID": "test",
@@ -41,7 +42,7 @@ class Cluster(ExitStack):
         }
         subprocess.run([ROOT / "docker/make-env", self.workspace, folder / "env"], check=True)
         text = compose(folder / "env", "config", "--format", "json").stdout.replace("$$", "$")
-        for name, port in (("postgres", 5432), ("redis", 6379), ("api-server", 8080)):
+        for name, port in PORTS.items():
             text = text.replace(f"{name}:{port}", f"{HOST}:{self.ports[name]}")
         self.services = json.loads(text)["services"]
 
@@ -92,6 +93,15 @@ class Cluster(ExitStack):
         dags = len(list((ROOT / "dags").glob("*.py")))
         eventually(lambda: self._alive() and airflow.api("GET", "dags")["total_entries"] == dags, "the DAGs")
         return airflow
+
+    def start_serve(self):
+        """With an account that can only read. Returns its URL and token."""
+        self.aws |= {"AWS_ACCESS_KEY_ID": "reader", "AWS_SECRET_ACCESS_KEY": "reader"}
+        self._start_service("serve", "serve", "--host", HOST, "--port", str(self.ports["serve"]))
+        eventually(lambda: self._alive() and is_listening(self.ports["serve"]), "the server")
+        return f"http://{HOST}:{self.ports['serve']}", self.environments["serve"][
+            "INTEREST_TASKS_SERVE_TOKEN"
+        ]
 
     def is_healthy(self, service, name=None):
         kind, *command = self.services[service]["healthcheck"]["test"]

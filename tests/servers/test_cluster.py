@@ -50,9 +50,8 @@ def test_the_compose_file_is_valid_and_has_no_default_password(tmp_path):
     assert env.stat().st_mode & 0o777 == 0o600
     services = json.loads(compose(env, "config", "--format", "json").stdout)["services"]
     assert [name for name, service in services.items() if "healthcheck" not in service] == ["migrate"]
-    assert [port["host_ip"] for service in services.values() for port in service.get("ports", [])] == [
-        "127.0.0.1"
-    ]
+    published = [port["host_ip"] for service in services.values() for port in service.get("ports", [])]
+    assert published == ["127.0.0.1"] * 2
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import asyncio
 import gc
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, date, datetime, time
 from functools import partial
@@ -21,6 +21,7 @@ from typing_extensions import TypedDict
 
 from interest_tasks.clicks.session import Search
 from interest_tasks.errors import UserError
+from interest_tasks.serve.direct import DirectRoute
 from interest_tasks.serve.guard import TOKEN_VARIABLE, Guard
 from interest_tasks.serve.live import SUPPRESSION, Live
 from interest_tasks.serve.segments import Data
@@ -102,14 +103,22 @@ def create(live: Live, token: str) -> FastAPI:
     registry = _registry(live)
     app.add_middleware(Guard, token=token, registry=registry)
 
-    @app.post("/segments", openapi_extra=_GUARDED)
+    @app.get("/ping", status_code=204)
+    async def ping() -> None:
+        """Does nothing, for a liveness probe."""
+
+    def post(path: str, **options: Any) -> Callable[[Callable], None]:
+        options |= {"methods": ["POST"], "route_class_override": DirectRoute, "openapi_extra": _GUARDED}
+        return partial(app.router.add_api_route, path, **options)
+
+    @post("/segments")
     async def segments(asked: SegmentsRequest) -> User:
         """The person's saved audiences, and their nodes of the IAB's taxonomy. Someone unknown has none."""
         return {
             "data": [] if await live.forgotten.may_include(asked.user_id) else live.index.data(asked.user_id)
         }
 
-    @app.post("/rank_ads", openapi_extra=_GUARDED, responses={503: {"description": "There is no ad model."}})
+    @post("/rank_ads", responses={503: {"description": "There is no ad model."}})
     async def rank_ads(asked: RankingRequest) -> Ranking:
         """These ads, the most appealing first, each with its chance of a click."""
         if (ranker := live.ranker) is None:
@@ -132,10 +141,6 @@ def create(live: Live, token: str) -> FastAPI:
             "click_version": live.ranker.version if live.ranker else None,
             "failing": sorted(live.faults),
         }
-
-    @app.get("/ping", status_code=204)
-    async def ping() -> None:
-        """Does nothing, for a liveness probe."""
 
     @app.get("/metrics", openapi_extra=_GUARDED, response_class=Response)
     async def metrics() -> Response:

@@ -9,6 +9,7 @@ import traceback
 from functools import cache
 
 from prometheus_client import CollectorRegistry, Histogram
+from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -59,6 +60,8 @@ class Guard:
             else:
                 detail = {"detail": "Send the server's token, as `Authorization: Bearer TOKEN`."}
                 await JSONResponse(detail, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, noting)
+        except ClientDisconnect:
+            status = 499  # As nginx counts a caller who gave up.
         except Exception as error:
             # Without its message, which could quote the request.
             frames = "".join(traceback.format_tb(error.__traceback__))

@@ -6,10 +6,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from interest_tasks.audiences.define import definitions, rules, saved
+from interest_tasks.audiences.define import definitions, saved
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.errors import UserError
+from interest_tasks.storage import database
+from interest_tasks.storage.database import Connection
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -23,35 +26,33 @@ class Members(NamedTuple):
     """Their numbers in the publication."""
 
 
-def served(ws: Workspace, published: Publication, present: np.ndarray) -> Iterator[Members]:
+def served(ws: Workspace, con: Connection, published: Publication, present: np.ndarray) -> Iterator[Members]:
     """Each segment that has the minimum size among the users who are flagged `present`."""
-    for segment in _candidates(ws, published):
+    for segment in _candidates(ws, con, published):
         users = segment.users[present[segment.users]]
         if len(users) >= ws.settings.audiences.min_size:
             yield segment._replace(users=users.astype(np.int32))
 
 
-def _candidates(ws: Workspace, published: Publication) -> Iterator[Members]:
+def _candidates(ws: Workspace, con: Connection, published: Publication) -> Iterator[Members]:
     population = published.population
+    keys = database.read_parquet(ws, published.today, "users.parquet", ["user_id", "user_number"])
     # By label id. A control who kept the node of their audience's label could be targeted by that instead.
     withheld: dict[str, list[np.ndarray]] = defaultdict(list)
     for audience in saved.audiences(ws):
         if audience.destinations == {}:
             continue
-        control = np.zeros_like(population.active)
-        if audience.control_share:
-            control = rules.activity(population).control_side(audience.segment_id, audience.control_share)
         try:
             definition = definitions.define(published, audience)
         except UserError as error:
             log.warning("%s is not served. %s", audience.segment_id, error)
             # Its last export may still be live, so its experiment may be too.
             used = [published.successors[one] for one in audience.labels if one in published.successors]
-            controls = np.flatnonzero(control)
+            controls = _controls(con, keys, audience, population.active)
         else:
             users, used = definition.users(population), definition.label_ids(positive_only=True)
-            controls = users[control[users]]
-            yield Members(audience.segment_id, audience.name, users[~control[users]])
+            controls = _controls(con, keys, audience, population.mask(users))
+            yield Members(audience.segment_id, audience.name, users[~population.mask(controls)[users]])
         for label_id in _with_kin(published, used):
             withheld[label_id].append(controls)
     for node in published.model.facts.iab_ids:
@@ -59,6 +60,15 @@ def _candidates(ws: Workspace, published: Publication) -> Iterator[Members]:
         users = population.members(label_id)
         held_back = population.mask(np.concatenate([users[:0], *withheld[label_id]]))
         yield Members(node, None, users[~held_back[users]])
+
+
+def _controls(con: Connection, keys: pa.Table, audience: saved.Saved, chosen: np.ndarray) -> np.ndarray:
+    """Only the chosen users' keys are hashed, which is most of the work of loading."""
+    if not audience.control_share:
+        return np.zeros(0, np.int32)
+    con.register("activity", keys.filter(chosen[keys["user_number"].to_numpy()]))
+    group = {"segment_id": audience.segment_id, "control_share": audience.control_share}
+    return database.query(con, "audiences/activity/control_group", **group).fetchnumpy()["user_number"]
 
 
 def _with_kin(published: Publication, label_ids: Iterable[str]) -> set[str]:

@@ -73,7 +73,7 @@ class Index:
             suppression.attach(ws, con)
             published.attach_users(con)
             digests, numbers = database.query(con, "serve/ids").fetchnumpy().values()
-        found = list(members.served(ws, published, published.population.mask(numbers)))
+            found = list(members.served(ws, con, published, published.population.mask(numbers)))
         users = np.concatenate([np.zeros(0, np.int32), *(one.users for one in found)])
         ends = np.cumsum([0, *(len(one.users) for one in found)], dtype=np.int32)
         shape = published.today.facts.users, len(found)
