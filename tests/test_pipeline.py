@@ -107,7 +107,7 @@ def test_a_second_run_commits_nothing(workspace):
 
 
 def test_one_more_day_clusters_only_its_users_and_equals_clustering_them_all(searches, tmp_path):
-    ws = load(tmp_path, searches[searches["ts"] < "2026-02-01"])
+    ws = load(tmp_path, searches[searches["ts"] < "2026-02-01"], "method=paper")
     pipeline.run(ws)
     searches.to_csv(tmp_path / "searches.csv", index=False)
     refresh(ws)

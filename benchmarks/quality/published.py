@@ -37,7 +37,7 @@ def recent_searchers(ws: Workspace) -> None:
 def stability(before: Backtest, after: Backtest) -> None:
     """Two builds a week apart. Evidence is new or expired if either build finds it on topic."""
     shared = set.intersection(*({label.label_id for label in one.model.labels} for one in (before, after)))
-    searches = after.frame("SELECT user_id, day, query FROM themed_searches")
+    searches = after.frame("SELECT user_id, day, query FROM scored_searches")
     first, last = (
         np.array([(one.plan.as_of - day).days for day in searches["day"].dt.date]) for one in (before, after)
     )

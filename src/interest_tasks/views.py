@@ -18,6 +18,7 @@ from interest_tasks.interests.model import Model, read_held
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import profile
 from interest_tasks.interests.terms.vocabulary import Vocabulary
+from interest_tasks.interests.themes import views as theme_views
 from interest_tasks.sessions.views import attach_log_views
 from interest_tasks.storage import database, pointers
 from interest_tasks.storage.database import Connection
@@ -88,6 +89,7 @@ def _attach_profiles(ws: Workspace, con: Connection, plan: Plan, schema: str) ->
     """One plan's views, in a schema of their own."""
     con.execute(f"CREATE SCHEMA {schema}; SET schema = '{schema}'")
     profile.attach(ws, con, plan)
+    theme_views.attach(ws, con, plan)
     plan.log.attach_links(con)
     sizes = profile.sizes(ws, plan)
     rows = [

@@ -108,7 +108,7 @@ def test_views_show_names_in_place_of_ids(run):
 def test_one_users_searches_come_in_time_order():
     with database.connect() as con:
         con.execute(
-            """CREATE VIEW themed_searches AS FROM (VALUES
+            """CREATE VIEW scored_searches AS FROM (VALUES
                 ('a', 1, 5, true, 0, [1], 'later'), ('b', 0, 1, true, 0, [2], 'other'),
                 ('a', 0, 3, true, 1, [3], 'first')
             ) AS t(user_id, session, day, latest, theme_id, terms, query)"""

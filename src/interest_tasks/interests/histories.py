@@ -31,16 +31,22 @@ class Histories:
 
     @classmethod
     def of(cls, table: pa.Table, width: int) -> Self:
+        """A table with only user_id, session and day gives searches with no terms, and a theme a session."""
         users = table["user_id"].combine_chunks().dictionary_encode()
         user = users.indices.to_numpy()
+        session = _across_users(table["session"].to_numpy(), user)
+        day = table["day"].cast(pa.int32()).to_numpy()
+        if "terms" not in table.column_names:
+            no_terms = np.zeros(len(user) + 1, np.int64), user[:0]
+            return cls(users.dictionary, user, session, session, day, np.zeros(len(user), bool), *no_terms, width)
         terms = table["terms"].combine_chunks()
         offsets = terms.offsets.to_numpy().astype(np.int64)
         return cls(
             users.dictionary,
             user,
-            _across_users(table["session"].to_numpy(), user),
+            session,
             _across_users(table["theme_id"].to_numpy(), user),
-            table["day"].cast(pa.int32()).to_numpy(),
+            day,
             table["latest"].to_numpy(),
             offsets - offsets[0],
             terms.flatten().to_numpy(),

@@ -11,6 +11,7 @@ from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
 from interest_tasks.interests.artifacts import SCORES
 from interest_tasks.interests.edits import Edits
+from interest_tasks.interests.parameters import EVIDENCE_DAYS
 from interest_tasks.sessions import health, links
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.settings.interests import Labels
@@ -61,6 +62,20 @@ class Plan(plans.StoredPlan):
     def history(self) -> Log:
         """All that anything fitted may read."""
         return self.log.between(None, self.as_of)
+
+    @property
+    def window_days(self) -> int:
+        """For how long a search or an event is evidence, or makes its user active."""
+        return max(EVIDENCE_DAYS, self.settings.labels.active_days)
+
+    @property
+    def window(self) -> Log:
+        return self.log.between(self.as_of - timedelta(self.window_days - 1), self.as_of)
+
+    @property
+    def clusters(self) -> bool:
+        """Whether it needs themes, and so all its history. The default method only learns from them."""
+        return self.kind == "build" or self.settings.method == "paper"
 
     @property
     def prefixes(self) -> list[str]:
@@ -136,10 +151,12 @@ def plan_assignment(ws: Workspace) -> Plan:
     """Plan the current model's profiles on the log up to its latest day."""
     build, snapshot = Plan.open(ws, pointers.require_version(ws)), _read_log(ws, later_events=True)
     snapshot = links.pinned(ws, snapshot)
-    today, shards = snapshot.days[-1], snapshot.shards(ws, BYTES_A_SEARCH)
+    today = snapshot.days[-1]
     name = f"{today}-a{plans.digest(STAGES, build.version, snapshot.fingerprint, suppression.digest(ws))}"
-    own = {"name": name, "kind": "assignment", "until": today, "as_of": today, "shards": shards}
-    return _store(ws, build.model_copy(update=own | {"log": snapshot}))
+    own = {"name": name, "kind": "assignment", "until": today, "as_of": today, "log": snapshot}
+    plan = build.model_copy(update=own)
+    shards = (plan.history if plan.clusters else plan.window).shards(ws, BYTES_A_SEARCH)
+    return _store(ws, plan.model_copy(update={"shards": shards}))
 
 
 def _plan_version(

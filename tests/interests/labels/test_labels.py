@@ -122,8 +122,7 @@ def test_an_added_label_has_members_without_clustering_again(workspace):
     corpora = workspace.manifests("corpora")
     workspace.write(edits.FILE, b'[add]\n"two wheels" = ["bike", "motorcycle"]')
     pipeline.relabel(workspace)
-    shards = pipeline.assign(workspace).shard_manifests(workspace, THEMES)
-    assert all(shard.facts.unchanged == shard.facts.users for shard in shards)
+    assert not workspace.manifest(pipeline.assign(workspace).shard(THEMES, 0))
     assert rows(workspace, "SELECT users > 50 FROM labels WHERE label = 'two wheels'") == [(True,)]
     assert workspace.manifests("corpora") == corpora
 

@@ -16,6 +16,7 @@ from interest_tasks.errors import UserError
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import profile
 from interest_tasks.interests.profiles.reasons import Reason, reasons
+from interest_tasks.interests.themes import views as theme_views
 from interest_tasks.storage import database
 from interest_tasks.storage.workspace import Workspace
 
@@ -89,12 +90,13 @@ def explain(ws: Workspace, user_id: str) -> Explanation:
     plan = Plan.open(ws, published.plan_name)
     with database.connect(ws) as con:
         profile.attach(ws, con, plan)
+        theme_views.attach(ws, con, plan, user_id)
         published.attach_users(con)
         scores = database.query(con, "audiences/browse/user_scores", user_id=user_id).fetchall()
         searches = database.query(con, "audiences/browse/user_queries", user_id=user_id).fetchall()
         numbers = database.query(con, "audiences/browse/user_number", user_id=user_id).fetchall()
         seen = database.query(con, "audiences/browse/user_last_seen", user_id=user_id).fetchall()
-    if not seen:
+    if not seen and not searches:
         raise UserError(
             f"That user has no searches or recent events up to {published.as_of}, or only a robot's, or was forgotten. "
             "Check the id: case and leading zeros count."
@@ -118,7 +120,7 @@ def explain(ws: Workspace, user_id: str) -> Explanation:
         smaller_themes=len(themes[MAX_THEMES:]),
         audiences=[selection.audience for selection in selections],
         selections=selections,
-        first_day=min((min(days) for *_, days in searches), default=seen[0][0]),
+        first_day=min(min(days) for *_, days in searches) if searches else seen[0][0],
         last_day=published.as_of,
     )
 

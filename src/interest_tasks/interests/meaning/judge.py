@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -55,7 +56,7 @@ class Judge:
 
         `queries` are the sample's, each once for each `user` who typed it.
         """
-        own = unit(np.array([space.of_texts(label.keywords).sum(axis=0) for label in labels]))
+        own = unit(np.array([(one @ space.vectors).sum(axis=0) for one in _keyword_parts(space, labels)]))
         rough = cls(space, labels, sorted(sensitive), own)
         coded = queries.dictionary_encode()
         tokens = tokenise(coded.dictionary, space.language)
@@ -113,18 +114,19 @@ class Judge:
         self, near: sparse.csc_array, named: sparse.csc_array, parts: sparse.csr_array, popularity: np.ndarray
     ) -> sparse.csr_array:
         """Queries x labels: 1 for each of the `near` queries that meets its label's standard."""
+        near.sort_indices()
+        typed = _among(near, named)
         for column, standard in enumerate(self._standards):
             cells = slice(*near.indptr[column : column + 2])
             rows = near.indices[cells]
             if len(rows):
-                typed = np.isin(rows, named.indices[slice(*named.indptr[column : column + 2])])
-                near.data[cells] = standard.met(parts[rows], near.data[cells], typed, popularity[rows])
+                near.data[cells] = standard.met(parts[rows], near.data[cells], typed[cells], popularity[rows])
         return (near > 0).astype(np.float32).tocsr()
 
     @cached_property
     def _standards(self) -> list[Standard]:
-        labels = zip(self._neighbours, self.topics, strict=True)
-        return [Standard.of(self.space, one.label, topic, one.rivals()) for one, topic in labels]
+        labels = zip(self._neighbours, _keyword_parts(self.space, self.labels), self.topics, strict=True)
+        return [Standard.of(self.space, parts, topic, one.rivals(parts)) for one, parts, topic in labels]
 
     @cached_property
     def _neighbours(self) -> list[Neighbours]:
@@ -179,6 +181,14 @@ class Judge:
         """A keyword too rare to have a vector cannot be judged by meaning, so typing it gives a closeness of 1."""
         rare = [len(encode(label.keys, self.space.index)) < len(label.keys) for label in self.labels]
         return sparse.diags_array(np.array(rare, np.float32))
+
+
+def _keyword_parts(space: Space, labels: list[Label]) -> list[sparse.csr_array]:
+    """For each label, keywords x parts. All are tokenised together, as a call costs more than a keyword does."""
+    tokens = tokenise([keyword for label in labels for keyword in label.keywords], space.language)
+    parts = space.parts(tokens.offsets, space.ids(tokens))
+    ends = accumulate((len(label.keywords) for label in labels), initial=0)
+    return [parts[start:end] for start, end in pairwise(ends)]
 
 
 def _among(entries: sparse.csr_array, marked: sparse.csr_array) -> np.ndarray:

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import Keyword, encode
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.meaning.space import Space
-from interest_tasks.text.tokens import tokenise
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,12 @@ class Neighbours:
         keys = (" ".join(space.terms[term] for term in terms) for terms in space.pairs[pair[other]])
         return [key for key in keys if key not in self.label.keys]
 
-    def rivals(self) -> np.ndarray:
-        """The nearest parts that are too common to be a corner of the label, such as "music" for piano."""
+    def rivals(self, keywords: sparse.csr_array) -> np.ndarray:
+        """The nearest parts that are too common to be a corner of the label, such as "music" for piano.
+
+        `keywords` are the label's, by their parts.
+        """
         space = self.space
-        tokens = tokenise(self.label.keywords, space.language)
-        keywords = space.parts(tokens.offsets, space.ids(tokens))
         # No more people typed a keyword than typed its rarest part.
         typers = sum(
             space.users[row].min() for row in np.split(keywords.indices, keywords.indptr) if len(row)

@@ -11,7 +11,6 @@ import numpy as np
 from scipy import sparse
 
 from interest_tasks.interests import parameters
-from interest_tasks.interests.label import Label
 from interest_tasks.interests.meaning.space import Space, unit
 
 
@@ -28,10 +27,10 @@ class Standard:
     topic, which takes in more queries and yields less to rivals."""
 
     @classmethod
-    def of(cls, space: Space, label: Label, topic: np.ndarray, rivals: np.ndarray) -> Self:
-        keywords = space.of_texts(label.keywords)
-        alike = max(float(np.square(keywords.mean(axis=0)).sum()), parameters.BROADEST)
-        plain = np.vstack([space.plain.of_texts(label.keywords), topic], dtype=np.float64)
+    def of(cls, space: Space, keywords: sparse.csr_array, topic: np.ndarray, rivals: np.ndarray) -> Self:
+        """`keywords` are the label's, by their parts."""
+        alike = max(float(np.square((keywords @ space.vectors).mean(axis=0)).sum()), parameters.BROADEST)
+        plain = np.vstack([unit(keywords @ space.plain.vectors), topic], dtype=np.float64)
         return cls(space, plain, space.vectors[rivals].astype(np.float64), alike)
 
     def met(
@@ -42,8 +41,12 @@ class Standard:
         agreed = np.maximum((closeness + plain) / 2, closeness - parameters.MAX_DISSENT)
         # What many people type has a vector that rests on many themes.
         agreed += parameters.POPULAR_TRUST * np.log2(np.minimum(popularity, parameters.MAX_POPULARITY))
-        rivalry = _nearest(parts @ self.space.vectors, self.rivals) - parameters.RIVAL_CLOSE / self.alike
-        return agreed >= np.where(named, parameters.NAMED, parameters.UNNAMED * self.alike + rivalry.clip(0))
+        bar = np.where(named, parameters.NAMED, parameters.UNNAMED * self.alike)
+        # A rival only raises the bar, and most queries are under it already.
+        if len(self.rivals) and len(rows := np.flatnonzero(~named & (agreed >= bar))):
+            nearest = _nearest(parts[rows] @ self.space.vectors, self.rivals)
+            bar[rows] += (nearest - parameters.RIVAL_CLOSE / self.alike).clip(0)
+        return agreed >= bar
 
 
 def _nearest(queries: np.ndarray, others: np.ndarray) -> np.ndarray:

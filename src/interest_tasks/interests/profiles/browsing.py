@@ -1,7 +1,6 @@
 """A group of users' events, lined up with their searches."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path
 from typing import Self
 
@@ -74,7 +73,6 @@ class Browsing:
 
 def write_item_days(con: Connection, plan: Plan, shard: int, target: Path) -> None:
     """Store a shard's events, as far back as any is evidence or makes a user active. Show them as `item_days`."""
-    days = max(parameters.EVIDENCE_DAYS, plan.settings.labels.active_days)
-    plan.history.between(plan.as_of - timedelta(days - 1), None).attach(con, shard, plan.shards)
+    plan.window.attach(con, shard, plan.shards)
     database.write_parquet(con, target, "interests/profiles/item_days")
     database.view_parquet(con, "item_days", [str(target)])

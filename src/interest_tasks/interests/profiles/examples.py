@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from interest_tasks import ragged
-from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import Keyword
 from interest_tasks.interests.labels import phrases
 from interest_tasks.interests.labels.word_usage import Survey
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.parameters import MIN_PEOPLE
+from interest_tasks.text.tokens import tokenise
 
 MOST = 40
 TELLING_SHARE = 0.04
@@ -32,12 +32,13 @@ class Examples:
         users = {row["text"]: row["users"] for row in _commonest(rows, ["text"], MIN_PEOPLE)}
         return {text: users[text] for text in self._harmless(list(users))}
 
-    def phrases(self, searches: Histories) -> list[str]:
+    def phrases(self, typed: pa.Array, user: np.ndarray) -> list[str]:
         """The pairs of words that recur most in the searches. They show what the many rare queries are about."""
-        query = ragged.owners(searches.offsets)
-        first, second = searches.terms[:-1], searches.terms[1:]
-        pairs = pa.table({"first": first, "second": second, "user": searches.user[query[:-1]]})
-        known = (query[:-1] == query[1:]) & (np.maximum(first, second) < searches.width)
+        tokens = tokenise(typed, self.survey.language)
+        terms = np.array([self.survey.index.get(term, -1) for term in tokens.terms], np.int32)[tokens.ids]
+        query, first, second = ragged.owners(tokens.offsets), terms[:-1], terms[1:]
+        pairs = pa.table({"first": first, "second": second, "user": user[query[:-1]]})
+        known = (query[:-1] == query[1:]) & (np.minimum(first, second) >= 0)
         recurring = _commonest(pairs.filter(known), ["first", "second"], 2)
         keywords: list[Keyword] = [(row["first"], row["second"]) for row in recurring]
         counted = np.array([row["users"] for row in recurring])

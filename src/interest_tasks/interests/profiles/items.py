@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from interest_tasks.interests import parameters
 from interest_tasks.interests.artifacts import ITEMS
-from interest_tasks.interests.plan import Plan
+from interest_tasks.interests.plan import BYTES_A_SEARCH, Plan
 from interest_tasks.storage import database, scratch
 from interest_tasks.storage.artifacts import Facts
 from interest_tasks.storage.database import Connection
@@ -52,7 +52,7 @@ def _items(out: Path, ws: Workspace, plan: Plan) -> Facts:
 
     judge = train.any_judge(ws, plan)
     with database.connect(ws) as con, scratch.folder() as folder:
-        _find_leads(con, plan, folder)
+        _find_leads(con, plan, plan.history.shards(ws, BYTES_A_SEARCH), folder)
         _find_sensitive(con, judge)
         _read_catalogue(out, ws, con, plan, judge)
         database.write_parquet(con, out / "leads.parquet", f"{_SQL}/harmless_leads")
@@ -69,11 +69,11 @@ def _items(out: Path, ws: Workspace, plan: Plan) -> Facts:
     return Facts()
 
 
-def _find_leads(con: Connection, plan: Plan, folder: Path) -> None:
+def _find_leads(con: Connection, plan: Plan, shards: int, folder: Path) -> None:
     """Make the view `all_leads`, one shard at a time."""
-    leads = [folder / f"leads{shard}.parquet" for shard in range(plan.shards)]
-    for shard in range(plan.shards):
-        plan.history.attach(con, shard, plan.shards)
+    leads = [folder / f"leads{shard}.parquet" for shard in range(shards)]
+    for shard in range(shards):
+        plan.history.attach(con, shard, shards)
         database.create_table(con, "all_leads", f"{_SQL}/leads", minutes=parameters.LEAD_MINUTES)
         database.write_parquet(con, leads[shard], f"{_SQL}/first_leads", people=parameters.MAX_VOTERS)
     con.execute("DROP TABLE all_leads")

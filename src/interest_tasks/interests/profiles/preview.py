@@ -1,8 +1,10 @@
 """What audience a brief would have, without a build."""
 
+import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ import pyarrow as pa
 from interest_tasks.errors import UserError
 from interest_tasks.interests import label_names
 from interest_tasks.interests.edits import Edits
+from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.items import verdicts
 from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.label import Held, Label, label_id
@@ -81,11 +84,16 @@ class _Log:
 
     @cached_property
     def sample(self) -> Sample:
-        """It has fewer users if they bring events, which take memory too."""
-        limits, history = self.today.settings.labels, self.today.history
-        most = max(limits.max_training_searches * history.searches // max(history.size, 1), 1)
-        plan = self.today.with_labels(limits.model_copy(update={"max_training_searches": most}))
-        return Sample.read(self.ws, plan, len(self.survey.terms), ("query",))
+        """Of today's window. It has fewer users if they bring events, which take memory too."""
+        plan = self.today
+        wanted = self.build.settings.labels.max_training_searches / max(plan.window.size, 1)
+        buckets = min(BUCKETS, math.ceil(BUCKETS * wanted))
+        with database.connect(self.ws) as con:
+            profile.attach(self.ws, con, plan)
+            since = plan.as_of - timedelta(plan.window_days)
+            rows = database.query(con, "interests/profiles/sampled_searches", buckets=buckets, since=since)
+            table = rows.to_arrow_table()
+        return Sample(Histories.of(table, 0), table.select(["query"]), buckets / BUCKETS)
 
     @cached_property
     def opened(self) -> dict[str, pa.Table]:
@@ -244,9 +252,8 @@ def _with_audience(log: _Log, family: list[Label], found: Preview) -> Preview:
     counts[weighed.search[weighed.on_topic & (weighed.label == 0)]] = True
     examples = Examples(survey, log.model)
     whole = examples.queries(queries, histories.user, counts)
-    inside = [
-        one for one in examples.phrases(histories.select(counts)) if one not in (*label.keywords, *whole)
-    ]
+    recurring = examples.phrases(queries.filter(counts), histories.user[counts])
+    inside = [one for one in recurring if one not in (*label.keywords, *whole)]
     senses = sorted(set(judge.other_senses[0]) - set(keys_of(label.exclusions, survey.language)))
     return replace(
         found,

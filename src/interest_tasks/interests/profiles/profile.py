@@ -9,12 +9,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from threadpoolctl import threadpool_limits
 
 from interest_tasks import threads
 from interest_tasks.interests.artifacts import DPMI, SCORES, THEMES, ScoreFacts
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import items
+from interest_tasks.interests.themes.searches import read_searches
 from interest_tasks.storage import database
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.workspace import Workspace
@@ -22,6 +24,7 @@ from interest_tasks.storage.workspace import Workspace
 log = logging.getLogger(__name__)
 
 TABLES = ("scores", "users", "keyword_counts")
+SEARCHES = "searches.parquet"
 ITEM_DAYS = "item_days.parquet"
 BROWSERS_AT_ONCE = 10_000
 """The users in a block of those who never search."""
@@ -33,16 +36,18 @@ def profile(ws: Workspace, plan_name: str, shard: int) -> Manifest[ScoreFacts]:
 
 
 def attach(ws: Workspace, con: database.Connection, plan: Plan) -> None:
-    """Show a plan's shards as the views `scores`, `users`, `keyword_counts` and `user_themes`.
+    """Show a plan's shards as the views `scores`, `users`, `keyword_counts` and `scored_searches`.
 
-    The views of `items.attach` come too, and with events, `item_days`.
+    Only a plan that clusters counts keywords. The views of `items.attach` come too, and with events, `item_days`.
     """
     shards = plan.shard_manifests(ws, SCORES)
     for table in TABLES:
         database.view_parquet(con, table, [ws.url(shard, f"{table}.parquet") for shard in shards])
-    themes = [ws.url(shard, "themes.parquet") for shard in plan.shard_manifests(ws, THEMES)]
-    database.view_parquet(con, "themed_searches", themes)
-    database.create_view(con, "user_themes", "interests/profiles/user_themes")
+    if SEARCHES in shards[0].files:
+        searches = [ws.url(shard, SEARCHES) for shard in shards]
+    else:
+        searches = [ws.url(shard, "themes.parquet") for shard in plan.shard_manifests(ws, THEMES)]
+    database.view_parquet(con, "scored_searches", searches)
     items.attach(ws, con, plan)
     if plan.log.has_events:
         database.view_parquet(con, "item_days", [ws.url(shard, ITEM_DAYS) for shard in shards])
@@ -65,9 +70,16 @@ def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> ScoreFacts:
 
     vocabulary, labels = Vocabulary(ws, plan), read_labels(ws, plan.version)
     groups = [encode(label.keys, vocabulary.index) for label in labels]
-    stored = ws.require(plan.shard(THEMES, shard))
-    themes = database.read_parquet(ws, stored, "themes.parquet", [*COLUMNS, "query"])
-    searchers = Histories.of(themes, len(vocabulary))
+    if plan.clusters:
+        stored = ws.require(plan.shard(THEMES, shard))
+        searches = database.read_parquet(ws, stored, "themes.parquet", [*COLUMNS, "query"])
+    else:
+        with database.connect(ws) as con:
+            plan.window.attach(con, shard, plan.shards)
+            searches = read_searches(con)
+        with database.parquet_writer(out / SEARCHES, searches.schema, statistics=True) as file:
+            file.write_table(searches, row_group_size=database.ROW_GROUP)
+    searchers = Histories.of(searches, len(vocabulary))
     browsed, histories = browsing.Browsing.none(searchers.users), searchers.blocks(len(labels))
     if plan.log.has_events:
         with database.connect(ws) as con:
@@ -87,14 +99,15 @@ def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> ScoreFacts:
 
     def work(part: tuple[Histories, int, int]) -> list[pa.Table]:
         block, first_search, first_user = part
-        queries = themes["query"].slice(first_search, len(block.user)).combine_chunks()
+        queries = searches["query"].slice(first_search, len(block.user)).combine_chunks()
         searched = score(block, queries) if len(queries) else events.NO_SEARCHES
         found = events.combine(searched, browsed.opened(first_user, block.users), labels)
         last_event = browsed.last_day[first_user:][: block.users]
         return membership.tables(found, block, last_event, labels, groups, plan.today, active_days, runners)
 
     members, users, active = np.zeros(len(labels), int), 0, 0
-    with ExitStack() as stack:
+    # The blocks already fill the cores, and BLAS's own threads would only wait for each other.
+    with threadpool_limits(1, "blas"), ExitStack() as stack:
         files = [
             stack.enter_context(pq.ParquetWriter(out / f"{name}.parquet", schema, store_schema=False))
             for name, schema in zip(TABLES, membership.SCHEMAS, strict=True)

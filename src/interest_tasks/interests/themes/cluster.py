@@ -12,6 +12,7 @@ from interest_tasks.interests.artifacts import THEMES, ThemeFacts
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.interests.themes import clustering
+from interest_tasks.interests.themes.searches import THEMED, read_searches
 from interest_tasks.storage import database
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.workspace import Workspace
@@ -20,22 +21,14 @@ from interest_tasks.text.tokens import tokenise
 log = logging.getLogger(__name__)
 
 _DIGESTS = "signatures.parquet"
-SCHEMA = pa.schema(
-    {
-        "user_id": pa.string(),
-        "session": pa.int32(),  # Counted from 0 for each user.
-        "day": pa.date32(),
-        "query": pa.string(),
-        "latest": pa.bool_(),  # True once for each of a user's distinct queries.
-        "theme_id": pa.int32(),
-        "terms": pa.list_(pa.int32()),  # Vocabulary ids. The vocabulary's size stands for an unknown term.
-    }
-)
 
 
-def cluster(ws: Workspace, plan_name: str, shard: int) -> Manifest[ThemeFacts]:
+def cluster(ws: Workspace, plan_name: str, shard: int) -> Manifest[ThemeFacts] | None:
     """Cluster the users whose history has changed since an earlier plan, and copy the others' themes."""
     plan = Plan.open(ws, plan_name)
+    if not plan.clusters:
+        log.info("Nothing to do: only the paper's method assigns labels by themes")
+        return None
     return ws.commit(plan.shard(THEMES, shard), plan.corpus, _cluster, ws, plan, shard)
 
 
@@ -48,18 +41,17 @@ def _cluster(out: Path, ws: Workspace, plan: Plan, shard: int) -> ThemeFacts:
         before = [con.read_parquet(ws.url(m, _DIGESTS)) for m in earlier]
         reusable = [now.intersect(digests).to_arrow_table() for digests in before]
         unchanged = pa.concat_tables(reusable or [now.limit(0).to_arrow_table()])
-        con.register("unchanged", unchanged)
-        searches = database.query(con, "interests/themes/searches").to_arrow_table()
+        searches = read_searches(con, unchanged)
 
     found, capped = find_themes(searches, Vocabulary(ws, plan), plan)
     del searches
-    with database.parquet_writer(out / "themes.parquet", SCHEMA) as file:
+    with database.parquet_writer(out / "themes.parquet", THEMED) as file:
         file.write_table(found, row_group_size=2**17)
         for manifest, same in zip(earlier, reusable, strict=True):
             if len(same):
                 themes = database.read_parquet(ws, manifest, "themes.parquet")
                 kept = themes.filter(pc.is_in(themes["user_id"], same["user_id"]))
-                file.write_table(kept.cast(SCHEMA), row_group_size=2**17)
+                file.write_table(kept.cast(THEMED), row_group_size=2**17)
     log.info(
         "Shard %d: clustered %d users, and %d were unchanged", shard, users - len(unchanged), len(unchanged)
     )
@@ -82,12 +74,8 @@ def find_themes(searches: pa.Table, vocabulary: Vocabulary, plan: Plan) -> tuple
         users, offsets, ids[positions], vocabulary.similarity(), limits.threshold, limits.max_queries
     )
 
-    # Numbered as they start. The sessions of a person's two devices may overlap.
-    session = searches["session_id"].combine_chunks().dictionary_encode().indices.to_numpy().copy()
-    session -= session[bounds[:-1]][user_of]
     terms = pa.ListArray.from_arrays(tokens.offsets.astype(np.int32), np.minimum(ids, len(vocabulary)))
-    columns = [searches["user_id"], session, searches["day"], searches["query"], latest]
-    table = pa.table([*columns, themes[distinct_of], terms.take(query_of)], schema=SCHEMA)
+    table = pa.table([*searches.columns, latest, themes[distinct_of], terms.take(query_of)], schema=THEMED)
     return table, int(np.maximum(np.diff(users) - limits.max_queries, 0).sum())
 
 
