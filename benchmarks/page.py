@@ -29,7 +29,7 @@ from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, BacktestFacts,
 from interest_tasks.audiences.define import definitions, lookalikes
 from interest_tasks.audiences.export import exports, members
 from interest_tasks.audiences.rankings import publish
-from interest_tasks.audiences.rankings.publish_activity import write_activity
+from interest_tasks.audiences.rankings.publish_activity import write_activity, write_month
 from interest_tasks.audiences.rankings.publish_traffic import write_traffic
 from interest_tasks.evaluation.artifacts import EVALUATION, Evaluation
 from interest_tasks.interests.artifacts import LABELS, LabelFacts
@@ -84,6 +84,7 @@ SELECT user_id, getvariable('today') - (60 * draw(n, k, 10))::INT AS ts,
     'item' || (100000 * draw(n, k, 11))::INT AS item_id,
     CASE WHEN k < 21 THEN 'view' WHEN k < 24 THEN 'cart' ELSE 'purchase' END AS event
 FROM users, range(25) AS t (k);
+CREATE VIEW links AS SELECT user_id, user_id AS key FROM users LIMIT 0;
 CREATE VIEW item_labels AS
 SELECT DISTINCT 'item' || n AS item_id, label_id
 FROM range(100001) AS t (n), range(2) AS u (k), labels WHERE place = floor(500 * draw(n, k, 12) ** 2.5)::INT;
@@ -126,7 +127,7 @@ def make_workspace(folder: Path, users: int) -> Workspace:
 
     def write_backtest(out: Path) -> BacktestFacts:
         # Users have the same numbers in both, so today's activity can stand in for the backtest's.
-        for name in ("words.parquet", "places.parquet", "events.parquet"):
+        for name in ("words.parquet", "places.parquet", "events.parquet", "devices.parquet"):
             shutil.copy(ws.url(ws.require(MEMBERS.at("today")), name), out)
         facts = publish.write_backtest(out, con, TODAY - timedelta(14), TODAY, {})
         traffic = write_traffic(out, con, Model.open(ws, VERSION), facts.as_of, DAYS, DAYS)
@@ -134,9 +135,9 @@ def make_workspace(folder: Path, users: int) -> Workspace:
 
     def write_members(out: Path) -> MemberFacts:
         facts = once("Publish the rankings", lambda: publish.write_members(out, con, VERSION, TODAY, 28, 30))
-        activity = once(
-            "Publish for rules", lambda: write_activity(out, con, TODAY, "en", sorted(listed("en")))
-        )
+        once("Index the searches", lambda: write_month(out, con, TODAY, "en", sorted(listed("en"))))
+        activity = once("Publish for rules", lambda: write_activity(out, ws, con, TODAY, []))
+        activity = activity.model_copy(update={"located": True})
         model = Model.open(ws, VERSION)
         traffic = once("Publish for forecasts", lambda: write_traffic(out, con, model, TODAY, DAYS, DAYS))
         print(f"Peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")

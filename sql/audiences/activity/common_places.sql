@@ -1,7 +1,8 @@
--- One row is one of the $most places that the most users searched from. Each has at least $people.
-SELECT topic
+-- One row is one of the $most places that the most active users searched from. Each has at least $people.
+SELECT places.topic
 FROM places
-GROUP BY topic
-HAVING count(DISTINCT user_number) >= $people
-ORDER BY count(DISTINCT user_number) DESC, topic ASC
+INNER JOIN devices ON places.device = devices.device
+GROUP BY places.topic
+HAVING count(DISTINCT devices.user_number) >= $people
+ORDER BY count(DISTINCT devices.user_number) DESC, places.topic ASC
 LIMIT $most

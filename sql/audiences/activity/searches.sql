@@ -1,9 +1,7 @@
--- One row is one search that an active user made up to $today.
+-- One row is one search, by the device that made it. `device` is as in devices.sql.
 SELECT
-    numbered_users.user_id,
-    numbered_users.user_number,
-    people_searches.ts::DATE AS day,
-    people_searches.query
+    user_id,
+    md5_number_lower(user_id) AS device,
+    ts::DATE AS day,
+    query
 FROM people_searches
-INNER JOIN numbered_users ON people_searches.user_id = numbered_users.user_id
-WHERE numbered_users.active AND people_searches.ts::DATE <= $today

@@ -1,6 +1,6 @@
 -- One row is one search that holds the word $topic, after the day $since.
 SELECT
-    user_number,
+    device,
     search
 FROM activity
 WHERE topic = lower($topic) AND day > $since

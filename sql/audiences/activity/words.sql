@@ -2,8 +2,8 @@
 SELECT
     lower(word) AS topic,
     user_id,
-    user_number,
+    device,
     day,
     search
 FROM searched_words
-ORDER BY topic, user_number
+ORDER BY topic, device

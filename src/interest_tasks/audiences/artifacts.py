@@ -16,6 +16,11 @@ class ActivityFacts(Facts):
     """Which of view, cart and purchase there are."""
 
 
+class MonthFacts(Facts):
+    located: bool
+    """Whether any search has a place."""
+
+
 class TrafficFacts(Facts):
     """The days that were counted: those that the sources cover."""
 
@@ -79,6 +84,8 @@ class Delivery(Route):
 
 MEMBERS = Artifact("publications/{}/members", MemberFacts)
 BACKTEST = Artifact("publications/{}/backtest", BacktestFacts)
+MONTH = Artifact("activity/{}", MonthFacts)
+"""The words and places of one month's searches, by a digest of all that they depend on. Publications borrow them."""
 DELIVERY = Artifact("exports/{}", Delivery)
 """By the key of a slot."""
 RECEIPT = ".delivery"

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from pydantic import Field
+
 from interest_tasks.interests.label import Held, Label
 from interest_tasks.storage.artifacts import Artifact, Facts
 
@@ -71,6 +73,8 @@ class ScoreFacts(Facts):
     active_users: int
     members: dict[str, int]
     """By label id."""
+    digests: dict[str, str] = Field(default_factory=dict)
+    """The same, of all that its scores depend on. Empty under the paper's method, where labels compete."""
 
 
 PAIRS = Artifact("{}/pairs/{}-of-{}", PairFacts)

@@ -38,7 +38,9 @@ class Histories:
         day = table["day"].cast(pa.int32()).to_numpy()
         if "terms" not in table.column_names:
             no_terms = np.zeros(len(user) + 1, np.int64), user[:0]
-            return cls(users.dictionary, user, session, session, day, np.zeros(len(user), bool), *no_terms, width)
+            return cls(
+                users.dictionary, user, session, session, day, np.zeros(len(user), bool), *no_terms, width
+            )
         terms = table["terms"].combine_chunks()
         offsets = terms.offsets.to_numpy().astype(np.int64)
         return cls(

@@ -2,6 +2,7 @@
 
 import logging
 
+from interest_tasks.audiences.rankings.publish_activity import prune_months
 from interest_tasks.clicks.plan import Plan as ClickPlan
 from interest_tasks.errors import UserError
 from interest_tasks.interests.plan import Plan
@@ -79,6 +80,7 @@ def prune(ws: Workspace) -> list[str]:
             if prefix not in needed:
                 ws.remove(prefix)
     links.prune(ws, [plan.log for plan in (*Plan.stored(ws), *ClickPlan.stored(ws))])
+    prune_months(ws)
     folders = ws.collect_garbage()
     if old or folders:
         log.info("Pruned %d old build(s) and assignment(s), and %d unused folder(s)", len(old), folders)

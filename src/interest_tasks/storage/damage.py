@@ -7,7 +7,7 @@ _REREAD = (
 )
 _REBUILT_BY = {
     "`interest-tasks ingest`": ("catalogs", "days", "robots", "sessions"),
-    "`interest-tasks run`": ("corpora", "models", "plans", "profiles", "publications"),
+    "`interest-tasks run`": ("activity", "corpora", "models", "plans", "profiles", "publications"),
     "`interest-tasks clicks train`": ("clicks",),
 }
 

@@ -91,5 +91,8 @@ def test_distress_is_no_evidence_even_if_small_words_carry_it(query):
 def test_the_plain_reading_decides_when_the_log_is_in_doubt(log, query, counts):
     tokens = tokenise(["dog", query], "en")
     both = log.space.parts(tokens.offsets, log.space.ids(tokens))
-    standard, parts = Standard.of(log.space, both[:1], log.space.of_texts(["dog"])[0], np.zeros(0, int)), both[1:]
+    standard, parts = (
+        Standard.of(log.space, both[:1], log.space.of_texts(["dog"])[0], np.zeros(0, int)),
+        both[1:],
+    )
     assert standard.met(parts, np.array([parameters.UNNAMED + 0.05]), np.array([False]), np.ones(1)) == counts

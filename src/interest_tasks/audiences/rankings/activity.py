@@ -27,10 +27,10 @@ class Activity:
         return self._flags(self._searchers, times, words, days)
 
     def located(self, place: str, days: int | None, times: int) -> np.ndarray:
-        return self._flags(self._users, times, "places", place, days)
+        return self._flags(self._locals, times, place, days)
 
     def acted(self, event: str, label_id: str, days: int | None, times: int) -> np.ndarray:
-        return self._flags(self._users, times, "events", f"{event}/{label_id}", days)
+        return self._flags(self._actors, times, f"{event}/{label_id}", days)
 
     def control_side(self, segment_id: str, share: float) -> np.ndarray:
         """Those whom the segment holds back, if it selects them."""
@@ -47,8 +47,13 @@ class Activity:
 
         return lru_cache(KEPT_ANSWERS)(packed)
 
-    def _users(self, file: str, topic: str, days: int | None) -> np.ndarray:
-        return self._read(file, "topic_users", topic=topic, since=self._since(days))["user_number"]
+    def _actors(self, topic: str, days: int | None) -> np.ndarray:
+        return self._read("events", "topic_users", topic=topic, since=self._since(days))["user_number"]
+
+    def _locals(self, place: str, days: int | None) -> np.ndarray:
+        return self._owners(
+            self._read("places", "place_searches", topic=place, since=self._since(days))["device"]
+        )
 
     def _searchers(self, words: tuple[str, ...], days: int | None) -> np.ndarray:
         first, *others = (
@@ -57,7 +62,18 @@ class Activity:
         whole = np.ones(len(first["search"]), bool)
         for other in others:
             whole &= np.isin(first["search"], other["search"])
-        return first["user_number"][whole]
+        return self._owners(first["device"][whole])
+
+    def _owners(self, devices: np.ndarray) -> np.ndarray:
+        """The user number of each device that is an active person's."""
+        known, numbers = self._devices
+        at = np.searchsorted(known, devices).clip(max=len(known) - 1)
+        return numbers[at[known[at] == devices]] if len(known) else numbers
+
+    @cached_property
+    def _devices(self) -> list[np.ndarray]:
+        table = database.read_parquet(self.ws, self.manifest, "devices.parquet", ["device", "user_number"])
+        return [column.to_numpy() for column in table.columns]
 
     def _held_back(self, segment_id: str, share: float) -> np.ndarray:
         return self._read("users", "control_group", segment_id=segment_id, control_share=share)["user_number"]
@@ -66,6 +82,7 @@ class Activity:
         return self.manifest.facts.as_of - timedelta(days) if days else date.min
 
     def _read(self, file: str, query: str, **params: object) -> dict:
+        paths = [path for path in self.manifest.paths if path.endswith(f"/{file}.parquet")]
         with database.connect(self.ws) as con:
-            database.view_parquet(con, "activity", [self.ws.url(self.manifest, f"{file}.parquet")])
+            database.view_parquet(con, "activity", [f"{self.ws.location}/{path}" for path in paths])
             return con.execute(database.sql(f"audiences/activity/{query}"), params).fetchnumpy()

@@ -4,21 +4,22 @@ Every file keeps `user_id` beside the user's number, so that erasure finds the r
 """
 
 import logging
+from collections.abc import Callable
 from datetime import date, timedelta
 from pathlib import Path
 
 from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, BacktestFacts, MemberFacts
 from interest_tasks.audiences.rankings.population import NEVER
-from interest_tasks.audiences.rankings.publish_activity import write_activity
+from interest_tasks.audiences.rankings.publish_activity import Months, index_months, write_activity
 from interest_tasks.audiences.rankings.publish_traffic import counted_days, first_day, write_traffic
 from interest_tasks.evaluation import outcomes
 from interest_tasks.interests.artifacts import SCORES
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
-from interest_tasks.interests.profiles import profile
+from interest_tasks.interests.profiles import items, profile
 from interest_tasks.settings.interests import RECENT_DAYS
 from interest_tasks.storage import database
-from interest_tasks.storage.artifacts import Manifest
+from interest_tasks.storage.artifacts import Artifact, F, Manifest, Wanted
 from interest_tasks.storage.database import Connection
 from interest_tasks.storage.workspace import Workspace
 
@@ -32,42 +33,50 @@ def write_rankings(ws: Workspace, plan_name: str) -> Manifest[MemberFacts]:
     """Rank an assignment's users, and once for each model version its backtest, on which lift is measured."""
     plan = Plan.open(ws, plan_name)
     build = Plan.open(ws, plan.version)
-    ws.commit(BACKTEST.at(build.name), _inputs(ws, build), _publish_backtest, ws, build)
-    manifest = ws.commit(MEMBERS.at(plan.name), _inputs(ws, plan), _publish_members, ws, plan)
+    _commit(ws, BACKTEST.at(build.name), build, _publish_backtest)
+    manifest = _commit(ws, MEMBERS.at(plan.name), plan, _publish_members)
     log.info("Published %d ranked pairs of %d active users", manifest.facts.pairs, manifest.facts.users)
     return manifest
 
 
-def _inputs(ws: Workspace, plan: Plan) -> object:
+def _commit(
+    ws: Workspace, artifact: Artifact[F], plan: Plan, write: Callable[[Path, Workspace, Plan, Months], F]
+) -> Manifest[F]:
+    """Activity is from the plan's history, which for a build ends before the held-out window."""
+    months = index_months(ws, plan.history, Model.open(ws, plan.version))
+    borrowed = [path for month in months for path in month.paths]
     scores = [manifest.fingerprint for manifest in plan.shard_manifests(ws, SCORES)]
-    return {"stage": 5, "scores": scores, "log": plan.log.fingerprint}
+    inputs = {"stage": 6, "scores": scores, "log": plan.log.fingerprint, "months": borrowed}
+    wanted = {plan.name: Wanted(artifact, inputs, borrowed)}
+    made = ws.commit_each(wanted, lambda folders: {plan.name: write(folders[plan.name], ws, plan, months)})
+    return made[plan.name]
 
 
-def _publish_members(folder: Path, ws: Workspace, plan: Plan) -> MemberFacts:
+def _publish_members(folder: Path, ws: Workspace, plan: Plan, months: Months) -> MemberFacts:
     recent = plan.log.between(plan.as_of - timedelta(RECENT_DAYS - 1), None)
     with database.connect(ws) as con:
         recent.attach(con)
         profile.attach(ws, con, plan)
         active_days = plan.settings.labels.active_days
         facts = write_members(folder, con, plan.version, plan.as_of, len(recent.days), active_days)
-    return facts.model_copy(update=_publish_log(folder, ws, plan))
+    return facts.model_copy(update=_publish_log(folder, ws, plan, months))
 
 
-def _publish_backtest(folder: Path, ws: Workspace, build: Plan) -> BacktestFacts:
+def _publish_backtest(folder: Path, ws: Workspace, build: Plan, months: Months) -> BacktestFacts:
     with database.connect(ws) as con:
         outcomes.attach(ws, con, build.version)
         profile.attach(ws, con, build)
         facts = write_backtest(folder, con, build.as_of, build.until, profile.sizes(ws, build))
-    return facts.model_copy(update=_publish_log(folder, ws, build))
+    return facts.model_copy(update=_publish_log(folder, ws, build, months))
 
 
-def _publish_log(folder: Path, ws: Workspace, plan: Plan) -> dict[str, object]:
-    """Activity is from the plan's history, which for a build ends before the held-out window. Traffic goes on."""
+def _publish_log(folder: Path, ws: Workspace, plan: Plan, months: Months) -> dict[str, object]:
+    """A build's traffic goes on into the held-out window."""
     model = Model.open(ws, plan.version)
     with database.connect(ws) as con:
         plan.history.attach(con)
-        profile.attach(ws, con, plan)
-        activity = write_activity(folder, con, plan.as_of, model.language, model.sensitive_keys)
+        items.attach(ws, con, plan)
+        activity = write_activity(folder, ws, con, plan.as_of, months)
     recent = plan.log.between(first_day(plan.as_of, with_totals=plan.kind == "assignment"), None)
     with database.connect(ws) as con:
         recent.attach(con)

@@ -1,5 +1,7 @@
 """From scores to rows: who is a member, who is a runner-up, and whether their interest lasts."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 
@@ -35,6 +37,22 @@ SCHEMAS = (
     ),
     pa.schema({"user_id": _ID, "label_id": _ID, "sessions": pa.int32()}),
 )
+NO_SCORES = SCHEMAS[0].empty_table()
+
+
+class Rows(NamedTuple):
+    """One entry for each user and label that has a score."""
+
+    user: np.ndarray
+    label: np.ndarray
+    score: np.ndarray
+    member: np.ndarray
+    age: np.ndarray
+    """In days, of the latest evidence that is on topic, or -1 for none."""
+    lasting: np.ndarray
+
+    def where(self, which: np.ndarray | slice) -> "Rows":
+        return Rows(*(column[which] for column in self))
 
 
 def runners_up(users: int) -> int:
@@ -47,28 +65,39 @@ def active(block: Histories, today: int, active_days: int, last_event: np.ndarra
     return _last_day(block, last_event) > today - active_days
 
 
+def rows(found: Affinities, labels: list[Label], is_active: np.ndarray) -> Rows:
+    # One short burst, long ago, was passing even if the label is usually lasting.
+    usually = np.array([one.lasting for one in labels])[found.label] & (found.latest < LASTING_DAYS)
+    lasting = (found.earliest - found.latest >= LASTING_DAYS) | usually
+    member = found.member & is_active[found.user]
+    return Rows(found.user, found.label, found.score.astype(np.float32), member, found.latest, lasting)
+
+
+def best(found: Rows, labels: list[Label], runners: int) -> Rows:
+    """Each user's best runners-up, and then their memberships. Ties go by id, as an edit can reorder the labels."""
+    by_id = np.argsort(np.argsort([one.label_id for one in labels]))
+    # The bits of a positive float rise with it, so two keys do the work of four.
+    rank = -(found.score.view(np.int32).astype(np.int64) << 24) + by_id[found.label]
+    order = np.lexsort((rank, 2 * found.user + found.member))
+    user = found.user[order]
+    place = np.arange(len(order)) - np.searchsorted(user, user)
+    return found.where(order[(place < runners) | found.member[order]])
+
+
 def tables(
-    found: Affinities,
+    found: Rows,
     block: Histories,
     last_event: np.ndarray,
     labels: list[Label],
     groups: Groups,
     today: int,
     active_days: int,
-    runners: int,
 ) -> list[pa.Table]:
     """A block of users' scores, activity and keyword counts. `groups` are the labels' keywords.
 
     `last_event` is the day of each user's latest event, or 0.
     """
-    # Each user's runners-up, best first, and then their memberships.
-    order = np.lexsort((-found.score, found.member, found.user))
-    place = np.arange(len(order)) - np.searchsorted(found.user, found.user)
-    stored = np.sort(order[(place < runners) | found.member[order]])
-    user, label, score, member, age, earliest = (column[stored] for column in found)
-
-    # One short burst, long ago, was passing even if the label is usually lasting.
-    usually = np.array([one.lasting for one in labels])[label] & (age < LASTING_DAYS)
+    user, label, score, member, age, lasting = found
     ids = pa.array([one.label_id for one in labels], pa.string())
     is_active = active(block, today, active_days, last_event)
     sessions = ragged.runs(block.session)
@@ -80,9 +109,9 @@ def tables(
             _coded(user, block.user_ids),
             _coded(label, ids),
             score,
-            member & is_active[user],
+            member,
             pa.array((today - age).astype(np.int32), pa.date32(), mask=age < 0),
-            (earliest - age >= LASTING_DAYS) | usually,
+            lasting,
         ],
         [
             block.user_ids,

@@ -65,14 +65,14 @@ def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> ScoreFacts:
     # Readers of profiles, the web page among them, do not wait for SciPy.
     from interest_tasks.interests.histories import COLUMNS, Histories
     from interest_tasks.interests.keywords import encode
-    from interest_tasks.interests.profiles import browsing, events, membership, train
+    from interest_tasks.interests.profiles import browsing, events, membership, paper, reuse, train
     from interest_tasks.interests.terms.vocabulary import Vocabulary
 
     vocabulary, labels = Vocabulary(ws, plan), read_labels(ws, plan.version)
     groups = [encode(label.keys, vocabulary.index) for label in labels]
     if plan.clusters:
-        stored = ws.require(plan.shard(THEMES, shard))
-        searches = database.read_parquet(ws, stored, "themes.parquet", [*COLUMNS, "query"])
+        themes = ws.require(plan.shard(THEMES, shard))
+        searches = database.read_parquet(ws, themes, "themes.parquet", [*COLUMNS, "query"])
     else:
         with database.connect(ws) as con:
             plan.window.attach(con, shard, plan.shards)
@@ -90,20 +90,38 @@ def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> ScoreFacts:
             histories.append(
                 Histories.of_no_searches(browsed.others[start:][:BROWSERS_AT_ONCE], len(vocabulary))
             )
+    user_ids = pa.concat_arrays([searchers.user_ids, browsed.others])
     del searchers
     first_searches = accumulate((len(block.user) for block in histories), initial=0)
     first_users = accumulate((block.users for block in histories), initial=0)
     blocks = list(zip(histories, first_searches, first_users, strict=False))
     runners = membership.runners_up(ws.require(DPMI.at(plan.corpus)).facts.users)
-    score, active_days = train.scorer(ws, plan), plan.settings.labels.active_days
+    limits, earlier, digests = plan.settings.labels, None, {}
+    if plan.settings.method == "paper":
+        classifier = train.load_classifier(ws, plan)
+    else:
+        judge = train.load_judge(ws, plan)
+        digests = reuse.digests(ws, plan, judge)
+        earlier = reuse.Reuse.find(ws, plan, shard, judge, digests, user_ids, runners)
+        log.info("Shard %d: scoring %d of %d labels", shard, earlier.changed.sum(), len(labels))
 
     def work(part: tuple[Histories, int, int]) -> list[pa.Table]:
         block, first_search, first_user = part
         queries = searches["query"].slice(first_search, len(block.user)).combine_chunks()
-        searched = score(block, queries) if len(queries) else events.NO_SEARCHES
+        searched = events.NO_SEARCHES
+        if earlier:
+            searched = earlier.score(block, queries, first_user)
+        elif len(queries):
+            searched = paper.affinities(classifier, limits.paper_threshold, block, plan.today)
         found = events.combine(searched, browsed.opened(first_user, block.users), labels)
         last_event = browsed.last_day[first_user:][: block.users]
-        return membership.tables(found, block, last_event, labels, groups, plan.today, active_days, runners)
+        rows = membership.rows(
+            found, labels, membership.active(block, plan.today, limits.active_days, last_event)
+        )
+        if earlier:
+            rows = earlier.complete(rows, first_user, block.users)
+        stored = membership.best(rows, labels, runners)
+        return membership.tables(stored, block, last_event, labels, groups, plan.today, limits.active_days)
 
     members, users, active = np.zeros(len(labels), int), 0, 0
     # The blocks already fill the cores, and BLAS's own threads would only wait for each other.
@@ -124,4 +142,4 @@ def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> ScoreFacts:
         "Shard %d: %d users, %d of them active, hold %d memberships", shard, users, active, members.sum()
     )
     counts = {label.label_id: int(count) for label, count in zip(labels, members, strict=True)}
-    return ScoreFacts(users=users, active_users=active, members=counts)
+    return ScoreFacts(users=users, active_users=active, members=counts, digests=digests)

@@ -1,7 +1,6 @@
 """The `train` stage: learn what each label looks like in queries, and store that as plain arrays."""
 
 import logging
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ import pyarrow.compute as pc
 from threadpoolctl import threadpool_limits
 
 from interest_tasks.interests.artifacts import SPACE, TOPICS, WEIGHTS, TopicFacts
-from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.labels.candidates import Synopses
@@ -18,16 +16,13 @@ from interest_tasks.interests.meaning import embed
 from interest_tasks.interests.meaning.judge import Judge
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.plan import Plan
-from interest_tasks.interests.profiles import evidence, paper
+from interest_tasks.interests.profiles import paper
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.storage.artifacts import Facts, Manifest
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
-
-Scorer = Callable[[Histories, pa.Array], evidence.Affinities]
-"""Of a block of users, and beside it their queries as typed."""
 
 
 def train(ws: Workspace, plan_name: str) -> Manifest:
@@ -36,18 +31,6 @@ def train(ws: Workspace, plan_name: str) -> Manifest:
     if build.settings.method == "paper":
         return ws.commit(WEIGHTS.at(build.version), build.version, _train_paper, ws, build)
     return ws.commit(TOPICS.at(build.version), build.version, _train_topics, ws, build)
-
-
-def scorer(ws: Workspace, plan: Plan) -> Scorer:
-    if plan.settings.method == "paper":
-        model = load_classifier(ws, plan)
-        return lambda block, _: paper.affinities(
-            model, plan.settings.labels.paper_threshold, block, plan.today
-        )
-    judge = load_judge(ws, plan)
-    return lambda block, queries: evidence.affinities(
-        evidence.weigh(judge, block, queries, plan.today), block, plan.today
-    )
 
 
 def load_classifier(ws: Workspace, plan: Plan) -> paper.Classifier:

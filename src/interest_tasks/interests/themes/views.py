@@ -47,9 +47,10 @@ class _OnDemand:
 
     def _searches(self) -> Iterator[pa.Table]:
         # The plan's days are read as they are stored now, since a correction or an expiry deletes their files.
-        now = {day.day: day for day in Log.read(self.ws, every_day=True).stored}
-        days = (replace(now[one.day], trailing=one.trailing) for one in self.plan.log.stored if one.day in now)
-        log = replace(self.plan.log, stored=tuple(days))
+        log = Log.read(self.ws, every_day=True)
+        trailing = {one.day: one.trailing for one in self.plan.log.stored}
+        days = (replace(one, trailing=trailing[one.day]) for one in log.stored if one.day in trailing)
+        log = replace(log, stored=tuple(days), links=self.plan.log.links)
         shards = 1 if self.user_id else log.shards(self.ws, BYTES_A_SEARCH)
         for shard in range(shards):
             with database.connect(self.ws) as con:
