@@ -26,6 +26,8 @@ class Cost:
     seconds: float
     peak_bytes: int
     cpu_seconds: float
+    read_bytes: int = 0
+    """From any file, Python's own modules too."""
 
 
 def workspace(folder: Path, sources: dict[str, str], **settings: object) -> Workspace:
@@ -58,7 +60,12 @@ def peak_bytes() -> int:
 
 
 def _measure(work: Callable[..., object], args: tuple) -> Cost:
-    start, cpu = time.perf_counter(), time.process_time()
+    start, cpu, read = time.perf_counter(), time.process_time(), _read_bytes()
     work(*args)
     seconds = time.perf_counter() - start
-    return Cost(seconds, peak_bytes(), time.process_time() - cpu)
+    return Cost(seconds, peak_bytes(), time.process_time() - cpu, _read_bytes() - read)
+
+
+def _read_bytes() -> int:
+    [count] = re.findall(r"rchar:\s+(\d+)", Path("/proc/self/io").read_text())
+    return int(count)

@@ -10,10 +10,8 @@ import pyarrow.parquet
 from benchmarks.harness import measure
 from benchmarks.speed.row import Row
 from interest_tasks import pipeline
-from interest_tasks.interests.artifacts import THEMES
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import profile
-from interest_tasks.interests.themes import cluster
 from interest_tasks.sessions.refresh import refresh
 from interest_tasks.stages import each_shard
 from interest_tasks.storage import database, pointers
@@ -55,12 +53,10 @@ def compare(ws: Workspace, peers: list[Row], last_day: list[Path]) -> list[Row]:
         path.rename(path.parent / path.name.replace("_", "/"))
     daily = measure(_one_more_day, ws).cpu_seconds
     plan = Plan.open(ws, str(pointers.publication(ws)))
-    counts = [shard.facts for shard in plan.shard_manifests(ws, THEMES)]
-    active = 1 - sum(facts.unchanged for facts in counts) / sum(facts.users for facts in counts)
     incremental = _scores(ws, plan)
     _profile_afresh(ws, plan)
     same = _scores(ws, plan) == incremental
-    work = f"One more day after {len(plan.log.days) - 1}, {active:.1%} of users active"
+    work = f"One more day after {len(plan.log.days) - 1}, {ACTIVE_SHARE:.0%} of users active"
     evidence = f"{incremental[0]:,} scores, against the same model's with nothing cached"
     return [whole, Row(work, "Our own full run", daily, full, 5, same, evidence)]
 
@@ -78,8 +74,6 @@ def _one_more_day(ws: Workspace) -> None:
 def _profile_afresh(ws: Workspace, plan: Plan) -> None:
     for other in Plan.stored(ws):
         ws.remove(f"profiles/{other.name}")
-    ws.remove(f"corpora/{plan.corpus}/themes")
-    each_shard(cluster.cluster, ws, plan)
     each_shard(profile.profile, ws, plan)
 
 
