@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 
+from interest_tasks.audiences import control
 from interest_tasks.storage import database
 
 
@@ -118,6 +119,7 @@ def test_members_are_the_chosen_users_less_the_suppressed(con):
         links=("user_id, key, is_device", "('b', 'b', true), ('phone', 'b', true), ('account', 'b', false)"),
     )
     con.execute("CREATE MACRO is_suppressed(id) AS id = 'c'")
+    control.attach(con)
     found = database.query(con, "audiences/export/members", segment_id="s", control_share=0.0, control=False)
     assert found.fetchall() == [("b", "b"), ("phone", "b")]
 

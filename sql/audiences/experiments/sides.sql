@@ -1,13 +1,13 @@
 -- One row is a person's side in one of a segment's `phases`, and their days in it since they entered.
 -- People who have been linked since they entered are one person, with the earliest of their entries.
--- The side is drawn as in export/members.sql, from the key that the person entered under.
+-- The side is drawn from the key that the person entered under.
 WITH people AS (
     SELECT
         entries.segment_id,
         coalesce(links.key, entries.user_id) AS user_id,
         entries.entered,
         entries.exported_at,
-        md5_number_lower(entries.segment_id || '/' || entries.user_id) % 1000000 AS draw
+        entries.user_id AS entered_as
     FROM entries
     LEFT JOIN links ON entries.user_id = links.user_id
     QUALIFY
@@ -21,7 +21,7 @@ SELECT
     people.segment_id,
     people.user_id,
     phases.phase,
-    people.draw < phases.share * 1000000 AS is_control,
+    is_held_back(people.segment_id, people.entered_as, phases.share) AS is_control,
     greatest(people.entered, phases.first_day) AS first_day,
     phases.last_day,
     greatest(people.exported_at, phases.exported_at) AS exported_at

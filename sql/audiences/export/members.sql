@@ -1,16 +1,11 @@
 -- One row is a device of a chosen person who is in the control group, or with $control false, who is not.
--- The group depends only on the person's key and the segment: it is stable, and raising the share only
--- adds to it.
 WITH people AS (
     SELECT published_users.user_id AS key
     FROM published_users
     SEMI JOIN chosen ON published_users.user_number = chosen.user_number
     WHERE
         NOT is_suppressed(published_users.user_id)
-        AND (
-            md5_number_lower($segment_id || '/' || published_users.user_id) % 1000000
-            < $control_share * 1000000
-        ) = $control
+        AND is_held_back($segment_id, published_users.user_id, $control_share) = $control
 )
 
 SELECT

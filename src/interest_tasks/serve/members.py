@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from interest_tasks.audiences import control
 from interest_tasks.audiences.define import definitions, saved
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.errors import UserError
@@ -35,6 +36,7 @@ def served(ws: Workspace, con: Connection, published: Publication, present: np.n
 
 
 def _candidates(ws: Workspace, con: Connection, published: Publication) -> Iterator[Members]:
+    control.attach(con)
     population = published.population
     keys = database.read_parquet(ws, published.today, "users.parquet", ["user_id", "user_number"])
     # By label id. A control who kept the node of their audience's label could be targeted by that instead.

@@ -8,6 +8,7 @@ import pytest
 
 import interest_tasks as it
 from interest_tasks import pipeline
+from interest_tasks.audiences.control import attach as attach_control
 from interest_tasks.audiences.define import definitions, saved
 from interest_tasks.audiences.experiments import inference, planning, results
 from interest_tasks.audiences.rankings import publication
@@ -90,6 +91,7 @@ def test_200_segments_with_no_campaign_claim_an_effect_about_one_time_in_twenty(
     people = recompute.by_person(after_launch.ws).query("side == 'treated'")
     numbers, claims = np.arange(len(people)), []
     with connect() as con:
+        attach_control(con)
         con.register("activity", pd.DataFrame({"user_id": people.index, "user_number": numbers}))
         for n in range(200):
             held = query(con, "audiences/activity/control_group", segment_id=f"s{n}", control_share=0.2)

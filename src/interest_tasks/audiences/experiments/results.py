@@ -8,6 +8,7 @@ from itertools import zip_longest
 import numpy as np
 import pyarrow as pa
 
+from interest_tasks.audiences.control import attach as attach_control
 from interest_tasks.audiences.define.saved import Saved
 from interest_tasks.audiences.experiments import actions, inference, sides
 from interest_tasks.audiences.experiments.artifacts import Experiment
@@ -120,6 +121,7 @@ def attach_sides(ws: Workspace, con: database.Connection, stored: Mapping[str, M
     )
     files = {segment_id: [ws.url(one, "entries.parquet")] for segment_id, one in stored.items()}
     view_select(con, "entries", tagged("segment_id", files))
+    attach_control(con)
     database.create_view(con, "sides", "audiences/experiments/sides")
 
 

@@ -3,6 +3,7 @@
 import duckdb
 import pyarrow as pa
 
+from interest_tasks.audiences.control import attach as attach_control
 from interest_tasks.audiences.define import definitions, saved
 from interest_tasks.audiences.define.definitions import Audience, Definition
 from interest_tasks.audiences.define.saved import Saved
@@ -49,6 +50,7 @@ def select(
     control: bool = False,
 ) -> duckdb.DuckDBPyRelation:
     suppression.attach(published.ws, con)
+    attach_control(con)
     published.attach_users(con)
     con.register("chosen", pa.table({"user_number": definition.users(published.population)}))
     group = {"segment_id": segment_id, "control_share": control_share, "control": control}

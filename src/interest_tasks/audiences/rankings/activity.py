@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from interest_tasks.audiences import control
 from interest_tasks.audiences.artifacts import BacktestFacts, MemberFacts
 from interest_tasks.storage import database
 from interest_tasks.storage.artifacts import Manifest
@@ -84,5 +85,6 @@ class Activity:
     def _read(self, file: str, query: str, **params: object) -> dict:
         paths = [path for path in self.manifest.paths if path.endswith(f"/{file}.parquet")]
         with database.connect(self.ws) as con:
+            control.attach(con)
             database.view_parquet(con, "activity", [f"{self.ws.location}/{path}" for path in paths])
             return con.execute(database.sql(f"audiences/activity/{query}"), params).fetchnumpy()
