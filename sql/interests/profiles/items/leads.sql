@@ -1,14 +1,23 @@
 -- One row is a query that led a user to an item: that of the event's own search, or else of the user's search
--- in the $minutes before it.
+-- in the $minutes before it. A site may keep one search id for a whole visit: then the event's own search is the
+-- latest with that id before it or, if clocks disagree so that there is none, the first after it.
 WITH by_id AS (
     SELECT
         people_events.user_id,
         people_events.ts,
         people_events.item_id,
-        people_searches.query
+        arg_min(
+            people_searches.query,
+            (
+                people_searches.ts > people_events.ts,
+                abs(epoch_us(people_searches.ts) - epoch_us(people_events.ts)),
+                people_searches.query
+            )
+        ) AS query
     FROM people_events
     LEFT JOIN people_searches
         ON people_events.user_id = people_searches.user_id AND people_events.search_id = people_searches.search_id
+    GROUP BY people_events.user_id, people_events.ts, people_events.item_id, people_events.search_id
 ),
 
 -- A tie in time would let the join choose either search.
