@@ -1,0 +1,92 @@
+"""The queries that write and read the files behind `searched`, `located`, `viewed`, `carted` and `bought`."""
+
+from datetime import date
+
+from tests.sql_rows import rows
+
+TODAY = date(2006, 3, 5)
+USERS = {"numbered_users(user_id, user_number, active)": "('a', 1, true), ('b', 0, true), ('idle', 2, false)"}
+SEARCHES = {
+    "people_searches(user_id, ts, query, location)": """
+        ('a', TIMESTAMP '2006-03-05 23:59:59', 'golf', ' Leeds '), ('a', '2006-03-06 00:00:00', 'late', 'York'),
+        ('b', '2006-03-01', 'sofa', 'LEEDS'), ('b', '2006-03-02', 'rug', ' '), ('b', '2006-03-03', 'lamp', NULL),
+        ('idle', '2006-03-01', 'golf', 'Leeds'), ('unknown', '2006-03-01', 'golf', 'Leeds')"""
+}
+EVENTS = {
+    "people_events(user_id, ts, event, item_id)": """
+        ('a', TIMESTAMP '2006-03-05 23:59:59', 'view', 'club'), ('a', '2006-03-06', 'view', 'club'),
+        ('b', '1999-03-01', 'cart', 'ball'), ('b', '2006-03-01', 'view', 'no label'),
+        ('idle', '2006-03-01', 'cart', 'ball')"""
+}
+ACTIVITY = {
+    "activity(topic, user_number, day, search)": """
+        ('leeds', 0, DATE '2006-03-01', 10), ('leeds', 1, '2006-03-02', 11), ('leeds', 1, '2006-03-02', 12),
+        ('york', 2, '2006-03-02', 13)"""
+}
+
+
+def day(number):
+    return date(2006, 3, number)
+
+
+def test_searches_are_those_of_active_users_up_to_the_last_second_of_today():
+    assert rows("audiences/activity/searches", USERS | SEARCHES, today=TODAY) == [
+        ("a", 1, day(5), "golf"),
+        ("b", 0, day(1), "sofa"),
+        ("b", 0, day(2), "rug"),
+        ("b", 0, day(3), "lamp"),
+    ]
+
+
+def test_a_place_has_one_spelling_and_a_blank_is_none():
+    found = rows("audiences/activity/places", USERS | SEARCHES, order=None, today=TODAY)
+    assert found == [("leeds", "b", 0, day(1)), ("leeds", "a", 1, day(5))]
+
+
+def test_common_places_go_by_people_and_not_searches_and_ties_go_by_name():
+    places = {
+        "places(topic, user_number)": """
+            ('home', 0), ('home', 0), ('home', 0), ('home', 0), ('york', 0), ('york', 1), ('york', 2),
+            ('leeds', 0), ('leeds', 1), ('leeds', 1), ('bath', 0), ('bath', 1)"""
+    }
+    for most, expected in ((9, [("york",), ("bath",), ("leeds",)]), (2, [("york",), ("bath",)])):
+        assert rows("audiences/activity/common_places", places, order=None, people=2, most=most) == expected
+
+
+def test_an_event_counts_for_each_label_of_its_item_however_old_it_is():
+    labels = {"item_labels(item_id, label_id)": "('club', 'Golf'), ('club', 'sport'), ('ball', 'Golf')"}
+    assert rows("audiences/activity/events", USERS | EVENTS | labels, order=None, today=TODAY) == [
+        ("cart/golf", "b", 0, date(1999, 3, 1)),
+        ("view/golf", "a", 1, day(5)),
+        ("view/sport", "a", 1, day(5)),
+    ]
+
+
+def test_each_kind_of_event_is_listed_once():
+    assert rows("audiences/activity/event_kinds", EVENTS, order=None) == [("cart",), ("view",)]
+
+
+def test_words_are_stored_in_lower_case_by_word_and_user():
+    words = {
+        "searched_words(word, user_id, user_number, day, search)": """
+            ('sofa', 'b', 0, 3, 10), ('Golf', 'a', 1, 3, 11), ('golf', 'b', 0, 4, 12)"""
+    }
+    assert rows("audiences/activity/words", words, order=None) == [
+        ("golf", "b", 0, 4, 12),
+        ("golf", "a", 1, 3, 11),
+        ("sofa", "b", 0, 3, 10),
+    ]
+
+
+def test_a_user_is_listed_each_time_after_the_day_since():
+    assert rows("audiences/activity/topic_users", ACTIVITY, topic=" Leeds ", since=day(1)) == [(1,), (1,)]
+    assert rows("audiences/activity/topic_users", ACTIVITY, topic="leeds", since=date.min) == [
+        (0,),
+        (1,),
+        (1,),
+    ]
+
+
+def test_a_word_gives_its_searches_after_the_day_since():
+    found = rows("audiences/activity/word_searches", ACTIVITY, topic="Leeds", since=day(1))
+    assert found == [(1, 11), (1, 12)]

@@ -1,0 +1,78 @@
+"""From a person's events to the evidence that they give."""
+
+from datetime import date
+from hashlib import md5
+
+import pytest
+
+from tests.sql_rows import rows
+
+ITEM_DAYS = {
+    "item_days(user_id, day, item_id, event)": """
+        ('a', DATE '2006-03-09', 'club', 'view'), ('a', '2006-03-05', 'club', 'view'),
+        ('a', '2006-03-07', 'tee', 'cart'), ('a', '2006-03-09', 'unjudged', 'view'),
+        ('a', '2006-03-04', 'club', 'purchase'), ('b', '2006-03-07', 'club', 'purchase')"""
+}
+VERDICTS = {
+    "item_verdicts(item_id, label_id, strength, view_weight, on_topic)": """
+        ('club', 'golf', 0.8, 0.5, true), ('tee', 'golf', 0.2, 0.5, false), ('tee', 'shirts', 0.4, 0.5, false)"""
+}
+
+
+def day(number):
+    return date(2006, 3, number)
+
+
+def test_an_item_counts_once_a_day_as_the_furthest_that_the_user_went():
+    events = {
+        "people_events(user_id, ts, item_id, event)": """
+            ('a', TIMESTAMP '2006-03-01 10:00', 'club', 'purchase'), ('a', '2006-03-01 11:00', 'club', 'cart'),
+            ('a', '2006-03-01 23:59:59', 'club', 'view'), ('a', '2006-03-02 00:00', 'club', 'view'),
+            ('b', '2006-03-01 10:00', 'club', 'cart'), ('b', '2006-03-01 10:00', 'club', 'view')"""
+    }
+    assert rows("interests/profiles/item_days", events, order=None) == [
+        ("a", day(1), "club", "purchase"),
+        ("a", day(2), "club", "view"),
+        ("b", day(1), "club", "cart"),
+    ]
+
+
+def test_each_user_has_the_day_of_their_last_event():
+    assert rows("interests/profiles/last_events", ITEM_DAYS, order=None) == [("a", day(9)), ("b", day(7))]
+
+
+def test_a_sample_has_all_the_rows_of_the_people_in_its_buckets():
+    buckets = {one: int.from_bytes(md5(one.encode()).digest()[8:], "little") % 1024 for one in "ab"}
+    first = min(buckets, key=buckets.get)
+    sampled = [
+        rows("interests/profiles/sampled_item_days", ITEM_DAYS, "user_id", buckets=buckets[first] + more)
+        for more in (0, 1)
+    ]
+    assert sampled == [[], [(first,)] * {"a": 5, "b": 1}[first]]
+
+
+def test_evidence_fades_with_age_ends_with_the_window_and_is_less_for_a_busy_user():
+    numbers = {
+        "numbered_users(user_id, user_number)": "('a', 0), ('b', 1)",
+        "numbered_labels(label_id, label_number)": "('golf', 0), ('shirts', 1)",
+    }
+    weights = {"today": day(9), "days": 5, "half_life": 2, "cart_weight": 3, "busy": 2.75}
+    # The four rows of "a" in the window weigh 1 + 0.25 + 0.5 + 1, which is `busy`, and so halves their totals.
+    expected = [
+        (0, 0, (1.25 * 0.8 * 0.5 + 0.5 * 0.2 * 3) / 2, 2, 0.5, False, 0, 4),
+        (0, 1, 0.5 * 0.4 * 3 / 2, 0, 0, False, -1, -1),
+        (1, 0, 0.5 * 0.8 * 3 / (1 + 0.5 / 2.75), 1, 1, True, 2, 2),
+    ]
+    found = rows("interests/profiles/event_evidence", ITEM_DAYS | VERDICTS | numbers, order=None, **weights)
+    assert found == [pytest.approx(row) for row in expected]
+
+
+def test_a_users_items_come_on_topic_first_and_purchases_before_views_by_title_or_else_id():
+    tables = ITEM_DAYS | VERDICTS | {"catalogue(item_id, title)": "('club', 'Driver'), ('tee', '')"}
+    assert rows("interests/profiles/user_items", tables, order=None, user_id="a", first=day(4)) == [
+        ("golf", "Driver", [day(4)], True, "purchase"),
+        ("golf", "Driver", [day(5), day(9)], True, "view"),
+        ("shirts", "tee", [day(7)], False, "cart"),
+        ("golf", "tee", [day(7)], False, "cart"),
+    ]
+    assert rows("interests/profiles/user_items", tables, user_id="b", first=day(8)) == []
