@@ -12,12 +12,15 @@ from interest_tasks.cli import (
     clicks,
     experiments,
     interests,
+    labels,
     logs,
     operations,
     privacy,
     runtime,
+    saved,
     serve,
     simulate,
+    why,
 )
 from interest_tasks.errors import UserError
 
@@ -27,7 +30,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (logs, interests, audiences, experiments, clicks, operations, privacy, simulate, runtime, serve):
+for group in (logs, interests, audiences, why):
+    app.add_typer(group.app)
+app.add_typer(labels.app, name="labels")
+app.add_typer(saved.app, name="saved")
+for group in (experiments, clicks, operations, privacy, simulate, runtime, serve):
     app.add_typer(group.app)
 
 

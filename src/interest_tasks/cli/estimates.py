@@ -1,15 +1,23 @@
 """An audience's size, verdict and forecast on a terminal."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from interest_tasks.cli import labels
+import typer
+
 from interest_tasks.cli.options import print_table
 
 if TYPE_CHECKING:
     from interest_tasks.audiences.browse.estimates import Estimate
     from interest_tasks.audiences.browse.forecasts import Forecast
     from interest_tasks.audiences.define.definitions import Audience
+    from interest_tasks.evaluation.intervals import Interval
     from interest_tasks.storage.workspace import Workspace
+
+Campaign = Annotated[str | None, typer.Option(help="Judge and forecast this campaign, not the labels' ads.")]
+Start = Annotated[str | None, typer.Option(metavar="DATE", help="The forecast's first day, as 2026-03-01.")]
+End = Annotated[
+    str | None, typer.Option(metavar="DATE", help="Its last day. By default it is for two weeks.")
+]
 
 
 def print_estimate(
@@ -34,8 +42,8 @@ def print_estimate(
     if lift := found.lift:
         rows += [
             ["Held out", f"{found.window[0]} to {found.window[1]}, on {lift.ads}"],
-            ["Lift in click-through rate", labels.lift_text(lift.click_rate)],
-            ["Lift in click probability", labels.lift_text(lift.click_probability)],
+            ["Lift in click-through rate", lift_text(lift.click_rate)],
+            ["Lift in click probability", lift_text(lift.click_probability)],
         ]
         if lift.caution:
             rows.append(["Caution", lift.caution])
@@ -56,3 +64,13 @@ def _print_forecast(found: "Estimate", forecast: "Forecast") -> None:
     print_table([f"Forecast, {forecast.start} to {forecast.end}", "expected", "8 times in 10"], rows)
     if forecast.beyond_test:
         print("These dates reach further ahead than the held-out window was long, so they are less sure.")
+
+
+def lift_text(estimate: "Interval | None") -> str:
+    from interest_tasks.reports.html import lift
+
+    return (
+        f"{lift(estimate.value)} ({lift(estimate.low)} to {lift(estimate.high)})"
+        if estimate
+        else "too little data"
+    )

@@ -1,4 +1,4 @@
-"""The `saved` commands that reach the destinations, and how each destination's state is shown."""
+"""How members leave: `--export`, the `saved` commands that reach the destinations, and each one's state."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,11 +8,16 @@ from interest_tasks.cli.options import SetOption, WorkspaceOption, open_workspac
 
 if TYPE_CHECKING:
     from interest_tasks.audiences.browse.overview import Entry
+    from interest_tasks.audiences.define.definitions import Audience
     from interest_tasks.audiences.export.status import Status
+    from interest_tasks.storage.workspace import Workspace
 
 app = typer.Typer()
 
 STATE = ["destination", "live", "export", "problem"]
+Export = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Write the members to a .csv, .parquet or .jsonl file.")
+]
 
 
 @app.command()
@@ -64,3 +69,12 @@ def _state(entry: "Entry", export: "Status") -> str:
     elif entry.users is not None and export.empty:
         parts.append("too small to export")
     return "; ".join(parts)
+
+
+def write_members(ws: "Workspace", audience: "Audience", target: str | None, control: bool = False) -> None:
+    from interest_tasks.audiences.export import files, members
+
+    if target:
+        table = members.members(ws, audience, control=control)
+        files.write(ws, table, target)
+        print(f"Wrote {len(table):,} users to {target}")

@@ -7,6 +7,7 @@ import typer
 from interest_tasks.cli.options import print_table
 
 if TYPE_CHECKING:
+    from interest_tasks.audiences.define.saved import Saved
     from interest_tasks.audiences.impact import Impact, Size
     from interest_tasks.storage.workspace import Workspace
 
@@ -36,3 +37,18 @@ def _text(size: "Size | None") -> str:
         return "–"
     partly = "".join(f", {users:,} to {name}" for name, users in size.partly.items())
     return f"{size.users:,} users, {size.exported:,} to export{partly}"
+
+
+def goes_ahead(
+    ws: "Workspace", before: "Saved | None", after: "Saved | None", dry_run: bool, force: bool
+) -> bool:
+    """Show what a change to a saved audience would do, and refuse one that would empty a live segment."""
+    from interest_tasks.audiences import impact
+
+    impacts = impact.of_saving(ws, before, after)
+    print_impacts(ws, impacts)
+    if dry_run:
+        print("Nothing was saved.")
+    elif not force:
+        impact.refuse_emptying([one for one in impacts if one.live])
+    return not dry_run
