@@ -17,6 +17,11 @@ def given(con, **tables):
         con.execute(f"CREATE TABLE {name} AS FROM (VALUES {rows}) AS t ({columns})")
 
 
+def without_emails(con, *tables):
+    for name in tables:
+        con.execute(f"ALTER TABLE {name} ADD COLUMN email VARCHAR")
+
+
 def test_users_are_the_active_ones_with_weekly_averages(con):
     given(
         con,
@@ -94,21 +99,24 @@ def test_changes_compare_the_members_with_what_was_sent(con, min_size, full, exp
         members=("user_id", "('b'), ('c')"),
         links=("user_id, key", "('b', 'a')"),
     )
+    without_emails(con, "recorded", "listed", "members")
     found = database.query(con, "audiences/export/changes", min_size=min_size, resend=full, repeat=full)
-    assert found.fetchall() == list(expected.items())
+    assert found.select("user_id, change").fetchall() == list(expected.items())
 
 
 @pytest.mark.parametrize(("min_size", "expected"), [(2, (1, 1, False)), (3, (0, 2, True))])
 def test_what_waits_is_the_difference_from_those_targeted(con, min_size, expected):
-    given(con, members=("user_id", "('a'), ('b')"), targeted=("user_id", "('b'), ('c')"))
+    given(con, members=("user_id", "('a'), ('b')"), targeted=("id", "('b'), ('c')"))
     given(con, links=("user_id, key", "('c', 'a')"))
+    without_emails(con, "members")
     assert database.query(con, "audiences/export/waiting", min_size=min_size).fetchall() == [expected]
 
 
 def test_those_who_remain_are_neither_leaving_nor_suppressed(con):
-    given(con, sent=("user_id", "('a'), ('b'), ('c')"), leaving=("user_id", "('a'), ('z')"))
-    con.execute("CREATE MACRO is_suppressed(id) AS id = 'c'")
-    assert database.query(con, "audiences/export/remaining").fetchall() == [("b",)]
+    sent = "('a', NULL), ('b', NULL), ('c', NULL), ('d', 'c'), ('e', 'hash')"
+    given(con, sent=("user_id, email", sent), leaving=("user_id", "('a'), ('z')"))
+    con.execute("CREATE MACRO is_suppressed(id) AS id IS NOT DISTINCT FROM 'c'")
+    assert database.query(con, "audiences/export/remaining").fetchall() == [("b", None), ("e", "hash")]
 
 
 def test_members_are_the_chosen_users_less_the_suppressed(con):
@@ -132,9 +140,10 @@ def test_the_minimum_size_counts_people_and_not_their_devices(con):
         recorded=("user_id, change", "('a', 'add')"),
         listed=("user_id", "('a')"),
     )
+    without_emails(con, "recorded", "listed", "members")
     assert database.query(con, "audiences/export/people").fetchall() == [(2,)]
     found = database.query(con, "audiences/export/changes", min_size=3, resend=False, repeat=False)
-    assert found.fetchall() == [("a", "remove")]
+    assert found.fetchall() == [("a", None, "remove")]
 
 
 def test_ad_days_are_counted_once_each(con):
