@@ -13,7 +13,7 @@ from interest_tasks.audiences.define.saved import Saved
 from interest_tasks.audiences.export import deliveries, members, slots
 from interest_tasks.audiences.export.slots import Slot
 from interest_tasks.audiences.rankings.publication import Publication
-from interest_tasks.storage import database
+from interest_tasks.storage import database, suppression
 from interest_tasks.storage.artifacts import Manifest, fingerprint
 from interest_tasks.storage.workspace import Workspace
 
@@ -111,19 +111,18 @@ def _status(
     )
     if definition is None:
         return waiting(0, len(deliveries.targeted(ws, last)), empty=True) if leaving else waiting(0, 0)
-    if (
-        attempt
-        and sent
-        and sent.size
-        and attempt.source == source(published, definition, audience.control_share, slot)
-    ):
+    wanted = source(published, definition, audience.control_share, slot)
+    if attempt and sent and sent.size and attempt.source == wanted:
         return waiting(0, 0)
-    with database.connect(ws) as con:
-        members.as_sent(published, definition, audience, slot.ids, con).to_table("members")
-        con.register("targeted", deliveries.targeted(ws, last))
-        least = ws.settings.audiences.min_size
-        [counts] = database.query(con, "audiences/export/waiting", min_size=least).fetchall()
-    return waiting(*counts)
+    key = fingerprint([wanted, last and [last.folder, last.lost], bool(sent), suppression.digest(ws)])
+    if key not in published.waiting:
+        with database.connect(ws) as con:
+            members.as_sent(published, definition, audience, slot.ids, con).to_table("members")
+            con.register("targeted", deliveries.targeted(ws, last))
+            least = ws.settings.audiences.min_size
+            [counts] = database.query(con, "audiences/export/waiting", min_size=least).fetchall()
+        published.waiting[key] = counts
+    return waiting(*published.waiting[key])
 
 
 def _path(slot: Slot) -> str:

@@ -47,6 +47,8 @@ class Publication:
     held_out: Manifest[BacktestFacts]
     counts: dict[str, int] = field(default_factory=dict)
     """The sizes of saved audiences, once they have been worked out."""
+    waiting: dict[str, tuple[int, int, bool]] = field(default_factory=dict)
+    """Likewise what the next export changes, by a fingerprint of all else that this depends on."""
 
     @property
     def version(self) -> str:
