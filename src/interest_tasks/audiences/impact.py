@@ -16,6 +16,7 @@ from interest_tasks.audiences.rankings import publication
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.errors import UserError
 from interest_tasks.interests.label import Label
+from interest_tasks.reports.html import people
 from interest_tasks.storage import database, pointers
 from interest_tasks.storage.workspace import Workspace
 
@@ -67,8 +68,8 @@ class Impact:
             return True
         return bool(had.users and not self.after.users) or bool(had.exported and not self.after.exported)
 
-    def warning(self, min_size: int) -> str:
-        live = f" Its {self.live:,} live users" if self.live else ""
+    def warning(self, min_size: int, exact: bool = True) -> str:
+        live = f" Its {people(self.live, exact)} live users" if self.live else ""
         if self.deleted:
             return "It is deleted." + (live and f"{live} are removed by the next export.")
         if self.stops:
@@ -79,7 +80,8 @@ class Impact:
         short = [name for name, left in self.after.partly.items() if not left] if self.after else []
         notes = [f"Under {min_size:,} users have an id that {name} takes, so it gets none." for name in short]
         notes += [
-            f"The next export removes the {n:,} users of {where}." for where, n in self.taken_off.items()
+            f"The next export removes the {people(n, exact)} users of {where}."
+            for where, n in self.taken_off.items()
         ]
         return " ".join(notes if self.after != self.before or self.taken_off else [])
 
