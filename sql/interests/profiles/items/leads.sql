@@ -1,6 +1,6 @@
 -- One row is a query that led a user to an item: that of the event's own search, or else of the user's search
--- in the $minutes before it. A site may keep one search id for a whole visit: then the event's own search is the
--- latest with that id before it or, if clocks disagree so that there is none, the first after it.
+-- in the $minutes before it. A site may keep one search id for a whole visit: then an event's own search
+-- is the latest with that id before it or, if clocks disagree so that there is none, the first after it.
 WITH by_id AS (
     SELECT
         people_events.user_id,
@@ -16,7 +16,9 @@ WITH by_id AS (
         ) AS query
     FROM people_events
     LEFT JOIN people_searches
-        ON people_events.user_id = people_searches.user_id AND people_events.search_id = people_searches.search_id
+        ON
+            people_events.user_id = people_searches.user_id
+            AND people_events.search_id = people_searches.search_id
     GROUP BY people_events.user_id, people_events.ts, people_events.item_id, people_events.search_id
 ),
 
