@@ -1,6 +1,7 @@
 """The queries that write and read the files behind `searched`, `located`, `viewed`, `carted` and `bought`."""
 
 from datetime import date
+from hashlib import md5
 
 from tests.sql_rows import rows
 
@@ -8,9 +9,8 @@ TODAY = date(2006, 3, 5)
 USERS = {"numbered_users(user_id, user_number, active)": "('a', 1, true), ('b', 0, true), ('idle', 2, false)"}
 SEARCHES = {
     "people_searches(user_id, ts, query, location)": """
-        ('a', TIMESTAMP '2006-03-05 23:59:59', 'golf', ' Leeds '), ('a', '2006-03-06 00:00:00', 'late', 'York'),
-        ('b', '2006-03-01', 'sofa', 'LEEDS'), ('b', '2006-03-02', 'rug', ' '), ('b', '2006-03-03', 'lamp', NULL),
-        ('idle', '2006-03-01', 'golf', 'Leeds'), ('unknown', '2006-03-01', 'golf', 'Leeds')"""
+        ('a', TIMESTAMP '2006-03-05 23:59:59', 'golf', ' Leeds '), ('a', '2006-03-06 00:00:00', 'late', 'Bath'),
+        ('b', '2006-03-02', 'rug', ' '), ('b', '2006-03-03', 'lamp', NULL)"""
 }
 EVENTS = {
     "people_events(user_id, ts, event, item_id)": """
@@ -19,9 +19,9 @@ EVENTS = {
         ('idle', '2006-03-01', 'cart', 'ball')"""
 }
 ACTIVITY = {
-    "activity(topic, user_number, day, search)": """
-        ('leeds', 0, DATE '2006-03-01', 10), ('leeds', 1, '2006-03-02', 11), ('leeds', 1, '2006-03-02', 12),
-        ('york', 2, '2006-03-02', 13)"""
+    "activity(topic, user_number, device, day, search)": """
+        ('leeds', 0, 70, DATE '2006-03-01', 10), ('leeds', 1, 71, '2006-03-02', 11), ('leeds', 1, 71, '2006-03-02', 12),
+        ('york', 2, 72, '2006-03-02', 13)"""
 }
 
 
@@ -29,25 +29,37 @@ def day(number):
     return date(2006, 3, number)
 
 
-def test_searches_are_those_of_active_users_up_to_the_last_second_of_today():
-    assert rows("audiences/activity/searches", USERS | SEARCHES, today=TODAY) == [
-        ("a", 1, day(5), "golf"),
-        ("b", 0, day(1), "sofa"),
-        ("b", 0, day(2), "rug"),
-        ("b", 0, day(3), "lamp"),
+def device(user_id):
+    return int.from_bytes(md5(user_id.encode()).digest()[8:], "little")
+
+
+def test_each_device_of_an_active_person_comes_once_in_the_order_of_lookup():
+    links = {"links(user_id, key)": "('a', 'a'), ('phone', 'a'), ('tv', 'idle'), ('idle', 'idle')"}
+    expected = [("a", 1, device("a")), ("a", 1, device("phone")), ("b", 0, device("b"))]
+    found = rows("audiences/activity/devices", USERS | links, order=None)
+    assert found == sorted(expected, key=lambda row: row[2])
+
+
+def test_a_search_has_its_device_and_its_day():
+    assert rows("audiences/activity/searches", SEARCHES) == [
+        ("a", device("a"), day(5), "golf"),
+        ("a", device("a"), day(6), "late"),
+        ("b", device("b"), day(2), "rug"),
+        ("b", device("b"), day(3), "lamp"),
     ]
 
 
 def test_a_place_has_one_spelling_and_a_blank_is_none():
-    found = rows("audiences/activity/places", USERS | SEARCHES, order=None, today=TODAY)
-    assert found == [("leeds", "b", 0, day(1)), ("leeds", "a", 1, day(5))]
+    found = rows("audiences/activity/places", SEARCHES, order=None)
+    assert found == [("bath", "a", device("a"), day(6)), ("leeds", "a", device("a"), day(5))]
 
 
-def test_common_places_go_by_people_and_not_searches_and_ties_go_by_name():
+def test_common_places_go_by_active_people_and_not_devices_and_ties_go_by_name():
     places = {
-        "places(topic, user_number)": """
-            ('home', 0), ('home', 0), ('home', 0), ('home', 0), ('york', 0), ('york', 1), ('york', 2),
-            ('leeds', 0), ('leeds', 1), ('leeds', 1), ('bath', 0), ('bath', 1)"""
+        "devices(device, user_number)": "(0, 0), (1, 1), (2, 2), (3, 0)",
+        "places(topic, device)": """
+            ('home', 0), ('home', 0), ('home', 3), ('home', 9), ('york', 0), ('york', 1), ('york', 2),
+            ('leeds', 0), ('leeds', 1), ('leeds', 3), ('bath', 0), ('bath', 1)""",
     }
     for most, expected in ((9, [("york",), ("bath",), ("leeds",)]), (2, [("york",), ("bath",)])):
         assert rows("audiences/activity/common_places", places, order=None, people=2, most=most) == expected
@@ -66,9 +78,9 @@ def test_each_kind_of_event_is_listed_once():
     assert rows("audiences/activity/event_kinds", EVENTS, order=None) == [("cart",), ("view",)]
 
 
-def test_words_are_stored_in_lower_case_by_word_and_user():
+def test_words_are_stored_in_lower_case_by_word_and_device():
     words = {
-        "searched_words(word, user_id, user_number, day, search)": """
+        "searched_words(word, user_id, device, day, search)": """
             ('sofa', 'b', 0, 3, 10), ('Golf', 'a', 1, 3, 11), ('golf', 'b', 0, 4, 12)"""
     }
     assert rows("audiences/activity/words", words, order=None) == [
@@ -89,4 +101,8 @@ def test_a_user_is_listed_each_time_after_the_day_since():
 
 def test_a_word_gives_its_searches_after_the_day_since():
     found = rows("audiences/activity/word_searches", ACTIVITY, topic="Leeds", since=day(1))
-    assert found == [(1, 11), (1, 12)]
+    assert found == [(71, 11), (71, 12)]
+
+
+def test_a_place_gives_its_searches_after_the_day_since():
+    assert rows("audiences/activity/place_searches", ACTIVITY, topic=" Leeds", since=day(1)) == [(71,), (71,)]

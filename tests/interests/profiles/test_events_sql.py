@@ -50,6 +50,16 @@ def test_a_sample_has_all_the_rows_of_the_people_in_its_buckets():
     ]
     assert sampled == [[], [(first,)] * {"a": 5, "b": 1}[first]]
 
+    searches = {
+        "scored_searches(user_id, session, day, query)": ", ".join(
+            f"('{one}', 0, 3, 'z'), ('{one}', 1, 2, 'y'), ('{one}', 2, 1, 'old')" for one in "ab"
+        )
+    }
+    found = rows(
+        "interests/profiles/sampled_searches", searches, order=None, since=2, buckets=buckets[first] + 1
+    )
+    assert found == [(first, 0, 3, "z"), (first, 1, 2, "y")]
+
 
 def test_evidence_fades_with_age_ends_with_the_window_and_is_less_for_a_busy_user():
     numbers = {
@@ -76,3 +86,16 @@ def test_a_users_items_come_on_topic_first_and_purchases_before_views_by_title_o
         ("golf", "tee", [day(7)], False, "cart"),
     ]
     assert rows("interests/profiles/user_items", tables, user_id="b", first=day(8)) == []
+
+
+def test_a_labels_digest_changes_with_its_own_items_and_not_with_their_order():
+    def digests(*verdicts):
+        return dict(
+            rows("interests/profiles/items/verdict_digests", dict.fromkeys(VERDICTS, ", ".join(verdicts)))
+        )
+
+    club, tee = "('club', 'golf', 0.8, 0.5, true)", "('tee', 'golf', 0.2, 0.5, false)"
+    sofa = "('sofa', 'home', 0.4, 0.5, true)"
+    before, after = digests(club, tee, sofa), digests(club, tee.replace("false", "true"), sofa)
+    assert digests(sofa, tee, club) == before
+    assert (after["home"] == before["home"], after["golf"] == before["golf"]) == (True, False)
