@@ -192,3 +192,23 @@ def test_any_text_parses_or_is_refused_politely(text):
     except UserError:
         return
     assert parse(render(clause)) == clause
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("carted a or b in the last 7 days", "carted a in the last 7 days OR carted b in the last 7 days"),
+        ("bought a, b, or c", "bought a OR bought b OR bought c"),
+        ("viewed a or b at least twice", "viewed a at least 2 times OR viewed b at least 2 times"),
+        ("c and not bought a or b", "c AND NOT (bought a OR bought b)"),
+        ("viewed c, not bought a or b", "viewed c AND NOT (bought a OR bought b)"),
+        ('searched "a" or "b"', 'searched "a" OR searched "b"'),
+        ("located in boston or new york", "located in boston OR located in new york"),
+        ("located in boston, a or b", "located in boston AND (a OR b)"),
+        ('searched "x" or b', 'searched "x" OR (b)'),
+        ("bought a or (b)", "bought a OR (b)"),
+        ("bought a and b", "bought a AND b"),
+    ],
+)
+def test_a_verb_is_for_every_name_in_its_list(text, meant):
+    assert render(parse(text, {"a", "b", "c"})) == meant

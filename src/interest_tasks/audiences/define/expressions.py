@@ -77,7 +77,7 @@ def render(clause: Clause, labels: Container[str] = ()) -> str:
             )
         case Group(operator, clauses):
             return f" {operator} ".join(
-                f"({render(one, labels)})" if _needs_brackets(one, before) else render(one, labels)
+                f"({render(one, labels)})" if _needs_brackets(one, before, operator) else render(one, labels)
                 for before, one in zip((None, *clauses), clauses, strict=False)
             )
 
@@ -156,9 +156,17 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def _needs_brackets(clause: Clause, before: Clause | None) -> bool:
-    """A group does, and so does a label whose recency would be taken to hold for the label before it too."""
+def _needs_brackets(clause: Clause, before: Clause | None, operator: Operator) -> bool:
+    """A group does. So does a label that would lend its recency to the label before it, or take a rule's verb."""
     match clause, before:
+        case Term(kind="label"), Term() | Not() if operator == "OR" and _ends_in_a_rules_name(before):
+            return True
         case Term(kind="label", days=int()), Term(kind="label", days=None):
             return True
     return isinstance(clause, Group)
+
+
+def _ends_in_a_rules_name(clause: Clause | None) -> bool:
+    if isinstance(clause, Not):
+        return _ends_in_a_rules_name(clause.clause)
+    return isinstance(clause, Term) and clause.kind != "label" and not qualifiers(clause)

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import lark
 
-from interest_tasks.audiences.define import commas, expressions
+from interest_tasks.audiences.define import commas, expressions, rule_lists
 from interest_tasks.audiences.define.commas import Part
 from interest_tasks.audiences.define.expressions import (
     COUNTED,
@@ -39,7 +39,8 @@ part: (AND | OR)? any | (RECENT | TIMES)+
 ?any: all (OR all)*
 ?all: signed (AND signed)*
 ?signed: NOT signed -> negated | atom | atom (RECENT TIMES? | TIMES RECENT?) -> qualified
-?atom: WORD+ QUOTED? -> term | QUOTED -> term | "(" sentence ")"
+?atom: term | term (_ALSO term)+ -> listed | "(" sentence ")"
+term: WORD+ QUOTED? | QUOTED
 
 RECENT.2: /{expressions.RECENCY}{_END}/i
 TIMES.2: /{expressions.TIMES}{_END}/i
@@ -49,6 +50,7 @@ NOT.2: /not{_END}/i
 _COMMA.2: /(,\s*)?but(?=\s+not{_END})|,/i
 QUOTED: /{_QUOTED}/
 WORD: /[^\s()"“,]+/
+%declare _ALSO
 %ignore /\s+/
 """
 _AROUND_NAMES = re.compile(
@@ -83,7 +85,10 @@ class _Reader:
         if len(self.text) > MAX_CHARACTERS:
             raise UserError(f"The expression is longer than {MAX_CHARACTERS:,} characters. Shorten it.")
         try:
-            tree = _parser().parse(self._masked())
+            parser, tokens = _parser().parse_interactive(""), list(_parser().lex(self._masked()))
+            for token in rule_lists.marked(tokens, self._named, self.labels):
+                parser.feed_token(token)
+            tree = parser.feed_eof(tokens[-1])
         except lark.UnexpectedCharacters as error:
             raise ExpressionError("Unclosed quote", error.pos_in_stream or 0, 'Close it with ".') from None
         except lark.UnexpectedToken as error:
@@ -135,6 +140,9 @@ class _Reader:
         match tree.data:
             case "term":
                 return self._term(tree.children)
+            case "listed":
+                terms = [self._term(child.children) for child in tree.children]
+                return Group("OR", tuple(replace(term, kind=terms[0].kind) for term in terms))
             case "negated":
                 return Not(self._clause(rest[0], depth + 1))
             case "qualified":
@@ -155,15 +163,19 @@ class _Reader:
         return commas.joined(parts)
 
     def _term(self, tokens: list[Any]) -> Term:
+        self.ends[tokens[0].start_pos] = tokens[-1].end_pos
+        if term := self._named(tokens):
+            return term
+        advice = "Join clauses with AND or OR, or start a rule with searched, viewed, carted or bought."
+        raise ExpressionError(f"Unexpected “{tokens[-1]}”", tokens[-1].start_pos, advice)
+
+    def _named(self, tokens: list[Any]) -> Term | None:
+        """None if words that are no verb stand before a name in quotes."""
         start, last = tokens[0].start_pos, tokens[-1]
-        self.ends[start] = last.end_pos
         if last.type == "QUOTED":
             verb, name = self.text[start : last.start_pos].strip(), last[1:-1].replace('""', '"')
             if verb and not re.fullmatch(expressions.VERB, verb, re.IGNORECASE):
-                advice = (
-                    "Join clauses with AND or OR, or start a rule with searched, viewed, carted or bought."
-                )
-                raise ExpressionError(f"Unexpected “{last}”", last.start_pos, advice)
+                return None
         else:
             verb, name = "", " ".join(self.text[start : last.end_pos].split())
             rule = re.fullmatch(f"({expressions.VERB}) (.+)", name, re.IGNORECASE)
