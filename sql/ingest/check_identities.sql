@@ -2,6 +2,7 @@
 -- Reads `fields`, in which `linked_at` is the time read from `written_ts`, or `unclear` says why there is none.
 -- A link without a time has $day, if that is known. `unread` names an optional field that the link is kept without.
 -- A forgotten id is kept as its mask, so that the ids which are linked to it can be forgotten too.
+-- An address with no person id is a guest's. They get an id that starts with $guest, for that device alone.
 WITH typed AS (
     SELECT
         line,
@@ -14,6 +15,13 @@ WITH typed AS (
         coalesce(as_email(email), if(is_email(person_id), as_email(person_id), NULL)) AS email,
         coalesce(linked_at, $day::DATE) AS linked_at
     FROM fields
+),
+
+named AS (
+    SELECT
+        * EXCLUDE (person_id),  -- noqa: AM04
+        coalesce(person_id, $guest || sha256(user_id || email)) AS person_id
+    FROM typed
 )
 
 SELECT
@@ -24,15 +32,15 @@ SELECT
     linked_at,
     written_ts,
     CASE
-        WHEN has_email AND typed.email IS NULL THEN 'email'
+        WHEN has_email AND named.email IS NULL THEN 'email'
         WHEN unclear IS NOT NULL AND as_id(written_ts) IS NOT NULL THEN 'linked_at'
     END AS unread,
     CASE
         WHEN is_withheld(consent) THEN 'suppressed'
-        WHEN typed.person_id IS NULL THEN 'no person id'
-        WHEN typed.user_id IS NULL THEN 'no user id'
+        WHEN named.person_id IS NULL THEN 'no person id'
+        WHEN named.user_id IS NULL THEN 'no user id'
         WHEN unclear = $ambiguous THEN unclear
-        WHEN greatest(strlen(typed.user_id), strlen(typed.person_id)) > $max_id_bytes THEN 'id too long'
-        WHEN is_rounded(typed.user_id) OR is_rounded(typed.person_id) THEN 'id rounded by a spreadsheet'
+        WHEN greatest(strlen(named.user_id), strlen(named.person_id)) > $max_id_bytes THEN 'id too long'
+        WHEN is_rounded(named.user_id) OR is_rounded(named.person_id) THEN 'id rounded by a spreadsheet'
     END AS reason
-FROM typed
+FROM named

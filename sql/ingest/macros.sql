@@ -56,10 +56,6 @@ CREATE OR REPLACE MACRO url_decode(text) AS try(system.main.url_decode(replace(t
 -- An event that lists no product still gives a row, which is then rejected with that reason.
 CREATE OR REPLACE MACRO at_least_one(listed) AS CASE WHEN len(listed) > 0 THEN listed ELSE [NULL] END;
 
--- Two sizes of one product give equal rows, of which one is kept as the other's duplicate. It stands for both.
-CREATE OR REPLACE MACRO times_listed(listed, item) AS
-    greatest(len([one FOR one IN listed IF one IS NOT DISTINCT FROM item]), 1);
-
 -- A Snowplow event's contexts of one schema, as a JSON list: a warehouse's column of them, or else from all.
 CREATE OR REPLACE MACRO contexts_of(contexts, schema_part, stored) AS coalesce(
     stored::JSON,

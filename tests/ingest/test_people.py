@@ -88,6 +88,7 @@ def test_an_address_is_hashed_as_google_asks_and_a_hash_is_kept():
         day=None,
         max_id_bytes=500,
         ambiguous="?",
+        guest=" guest ",
     )
     assert [email for _, email in found] == list(expected.values())
 

@@ -24,6 +24,7 @@ def run():
     with database.connect() as con:
         values.attach(con)
         con.execute("CREATE MACRO is_mask(id) AS id LIKE '#%'; CREATE MACRO is_suppressed(id) AS false")
+        con.execute("CREATE MACRO is_claimed(id) AS false")
 
         def run(name, columns="*", tables=None, **params):
             for table, rows in (tables or {}).items():
@@ -32,12 +33,13 @@ def run():
                 )
             return database.query(con, name, **params).select(columns).order("ALL").fetchall()
 
-        limits = {"most_people": 1, "most_devices": 3, "stand_in": " left "}
+        limits = {"most_people": 1, "most_devices": 3, "stand_in": " left ", "guest": " guest "}
         run("ingest/people/ids", tables=tables, **limits)
         database.create_table(con, "ids", "ingest/people/ids", **limits)
         person = "CASE WHEN id = 'kiosk' THEN 0 WHEN id IN ('laptop', '#bob') THEN 1 ELSE 2 END"
         con.execute(f"CREATE TABLE people AS SELECT *, {person} AS person FROM ids")
-        database.create_table(con, "emails", "ingest/people/emails", most_people=1)
+        database.create_table(con, "emails", "ingest/people/emails", most_people=1, most_devices=3)
+        database.create_table(con, "reached", "ingest/people/reached")
         database.create_table(con, "forgotten", "ingest/people/forgotten")
         database.create_table(con, "links", "ingest/people/links")
         yield run
@@ -54,7 +56,7 @@ def test_a_link_is_known_from_its_first_time(run):
 def test_a_crowds_links_are_shown_but_join_no_one(run):
     assert len(run("ingest/people/joins")) == 3
     assert run("ingest/people/crowded") == [("kiosk",)]
-    assert run("ingest/people/identities") == [
+    assert run("ingest/people/identities", guest=" guest ") == [
         ("a", "ann", None),
         ("b", "ann", "ann@"),
         ("kiosk", "ann", None),
@@ -71,6 +73,7 @@ def test_a_person_id_is_a_device_if_it_is_logged_as_one(run):
 
 def test_what_is_linked_to_a_forgotten_id_is_to_be_erased(run):
     assert run("ingest/people/to_erase") == [("bob@",), ("laptop",)]
+    assert run("ingest/people/claimed") == [("kiosk",), ("laptop",)]
 
 
 def test_retention_keeps_every_id_of_someone_who_has_rows(run):

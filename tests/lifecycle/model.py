@@ -29,6 +29,8 @@ class Model:
     links: set = field(default_factory=set)
     forgotten: set = field(default_factory=set)
     """Device ids, customer ids and e-mail addresses."""
+    claimed: set = field(default_factory=set)
+    """Forgotten devices whose owners were known."""
     retention: int | None = None
     kept_from: date = date.min
     """Earlier rows have been past retention at some time, so they may be missing."""
@@ -55,12 +57,21 @@ class Model:
     def person(self, *ids):
         """All the ids and addresses that links lead to from these."""
         found = set(ids)
-        while more := {one for link in self.links if found & set(link) for one in link} - found - {KIOSK}:
+        links = [link[1:] if link.user_id in self.forgotten else link for link in self.links]
+        while more := {one for link in links if found & set(link) for one in link} - found - {KIOSK}:
             found |= more
         return frozenset(found)
 
     def forget(self, *ids):
-        self.forgotten |= self.person(*self.forgotten, *ids)
+        """A later link reaches a forgotten customer's device, and the first and only owner of a forgotten device."""
+        before, owners = set(self.forgotten), Counter(link.user_id for link in self.links)
+        self.forgotten |= self.person(*ids)
+        for link in [*self.links] * len(self.links):
+            leads_on = owners[link.user_id] == 1 and link.user_id not in self.claimed
+            if self.forgotten & set(link if leads_on else link[1:]):
+                self.forgotten |= set(link) - {KIOSK}
+        if ids or self.forgotten != before:
+            self.claimed |= self.forgotten & owners.keys()
 
     def pass_retention(self):
         """A thin day just after the last full one may count as the log's last."""

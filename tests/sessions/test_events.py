@@ -5,6 +5,7 @@ sql/ingest/check_items.sql
 sql/ingest/day_events.sql
 sql/ingest/latest_items.sql
 sql/sessions/events.sql
+sql/sessions/expired_repeats.sql
 sql/sessions/filter_bots/event_counts.sql
 sql/sessions/filter_bots/event_robots.sql
 sql/sessions/known_items.sql
@@ -61,6 +62,32 @@ def test_values_add_up_to_the_revenue_however_an_order_is_written(site):
     site.put("events/2.csv", ["user_id,ts,event,sku,price,qty,order_total,order_id", *priced]).load()
     revenue = dict(site.rows("SELECT rtrim(user_id, '0123456789'), sum(value) FROM events GROUP BY ALL"))
     assert revenue == {"total": 450, "sizes": 22, "customer": 30, "priced": 59.97, "shared": 30}
+
+
+def test_variants_add_up_and_known_people_keep_their_own_orders(site):
+    site.searches("a,2026-03-01 09:00,sofa")
+    rows = [
+        *(f"sizes,purchase,shirt,{size},10,1,,s" for size in "SML"),
+        *(f"looks,view,shirt,{size},,,," for size in "SML"),
+        *(f"{user},purchase,x,,{price},1,,1001" for user, price in (("c", 3), ("d", 4), ("d2", 4))),
+        *(f"mixed,purchase,{item},,{price},1,100,m" for item, price in (("x", 30), ("y", ""))),
+        *(f"none,purchase,x,,{amounts},,n" for amounts in ("(10.00),1", "10.00-,1", "10,0")),
+    ]
+    header = "ts,user_id,event,sku,variant,price,qty,order_total,order_id"
+    site.put("events/1.csv", [header, *(f"2026-03-01 10:00,{row}" for row in rows)])
+    site.put("identities/1.csv", ["user_id,customer_id", "c,C", "d,D", "d2,D"]).load()
+    assert site.rows("SELECT user_id, value FROM events ORDER BY ALL") == [
+        *(("c", 3), ("d", 4), ("looks", None), ("mixed", 30), ("mixed", 70), ("sizes", 30))
+    ]
+
+
+def test_a_repeated_order_expires_with_its_first_sending(site):
+    site.searches(*(f"a,2026-03-0{day} 21:00,sofa" for day in (1, 2, 3)))
+    rows = ["1 10:00,purchase,x,5,o1", "3 10:00,purchase,x,5,o1", "3 10:00,view,x,,o1", "3 10:00,buy,x,7,o2"]
+    site.put("events/1.csv", [HEADER, *(f"a,2026-03-0{row}" for row in rows)]).load()
+    site.settings["privacy"] = {"retention_days": 2}
+    retention.expire(site.ws)
+    assert people_events(site.load(), "event, order_id") == [("purchase", "o2"), ("view", "o1")]
 
 
 def test_other_events_and_bad_rows_are_accounted_for(site, caplog):

@@ -1,18 +1,10 @@
--- One row a person with an id or an e-mail hash that is suppressed, or is among those `leaving`.
-WITH own AS (
-    SELECT
-        id,
-        person
-    FROM people
-    WHERE NOT is_crowd
-    UNION ALL
-    SELECT
-        email AS id,
-        person
-    FROM emails
-    WHERE NOT is_crowd
-)
-
-SELECT DISTINCT person
-FROM own
-WHERE is_mask(id) OR is_suppressed(id) OR id IN (SELECT leaving.id FROM leaving)
+-- One row a person whom earlier erasures have `reached`, or with an id or an e-mail hash among those `leaving`.
+SELECT person
+FROM people
+WHERE
+    id IN (SELECT reached.id FROM reached)
+    OR (NOT is_crowd AND id IN (SELECT leaving.id FROM leaving))
+UNION
+SELECT person
+FROM emails
+WHERE NOT is_crowd AND email IN (SELECT leaving.id FROM leaving)

@@ -1,4 +1,5 @@
 -- One row a link as it was delivered, unless either of its ids is a forgotten person's, or has expired.
+-- A guest's has no `person_id`.
 WITH gone AS (
     SELECT id
     FROM people
@@ -8,7 +9,7 @@ WITH gone AS (
 kept AS (
     SELECT DISTINCT
         user_id,
-        person_id,
+        if(prefix(person_id, $guest), NULL, person_id) AS person_id,
         if(is_mask(email), NULL, email) AS email
     FROM delivered
     WHERE user_id NOT IN (SELECT gone.id FROM gone) AND person_id NOT IN (SELECT gone.id FROM gone)

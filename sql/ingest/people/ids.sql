@@ -2,6 +2,7 @@
 -- A crowd's id stands for no one person: a kiosk with over $most_people, or an account with over $most_devices.
 -- So does the person 0, if no one else has as many devices: many loggers write 0 for a visitor who is signed out.
 -- An id that starts with $stand_in is only there to be counted among a crowd.
+-- One that starts with $guest stands for someone who gave an address on a device, and has no person id.
 WITH pairs AS (
     SELECT
         user_id,
@@ -53,6 +54,7 @@ SELECT
     counted.devices > 0 AS is_person,
     counted.people + (counted.devices > 0)::INTEGER > 1 AS is_shared,
     counted.is_stand_in,
+    prefix(counted.id, $guest) AS is_guest,
     counted.is_stand_in
     OR counted.people > $most_people
     OR counted.devices > if(counted.is_zero, usual.devices, $most_devices) AS is_crowd

@@ -1,20 +1,30 @@
 -- One row an id of a person who is not forgotten, with their key: the first of their devices to be linked, or
 -- of equals the smallest. A person id counts as a device if it is `logged` as some row's user.
--- `email` is one of the hashes that came with the id.
-WITH addresses AS (
+-- `email` is one of the hashes that came with the id. A guest's counts as their device's.
+WITH guests AS (
     SELECT
-        id,
-        min(email) AS email
+        delivered.user_id AS device,
+        people.id
+    FROM delivered
+    INNER JOIN people ON delivered.person_id = people.id
+    WHERE people.is_guest
+),
+
+addresses AS (
+    SELECT
+        coalesce(guests.device, emails.id) AS id,
+        min(emails.email) AS email
     FROM emails
-    WHERE NOT is_crowd
-    GROUP BY id
+    LEFT JOIN guests ON emails.id = guests.id
+    WHERE NOT emails.is_crowd
+    GROUP BY coalesce(guests.device, emails.id)
 ),
 
 kept AS (
     SELECT people.*
     FROM people
     ANTI JOIN forgotten ON people.person = forgotten.person
-    WHERE NOT people.is_crowd
+    WHERE NOT people.is_crowd AND NOT people.is_guest
 ),
 
 names AS (

@@ -25,7 +25,8 @@ products AS (
         *,
         [p.key FOR p IN params] AS names,
         [coalesce(p.value.string_value, p.value.int_value, p.value.double_value) FOR p IN params] AS texts,
-        unnest(at_least_one(listed)) AS item
+        unnest(at_least_one(listed)) AS item,
+        generate_subscripts(at_least_one(listed), 1) AS variant
     FROM events
 )
 
@@ -40,9 +41,10 @@ SELECT
     coalesce(as_id(try(ecommerce ->> 'transaction_id')), texts[list_position(names, 'transaction_id')])
         AS order_id,
     coalesce(try(ecommerce ->> 'purchase_revenue'), texts[list_position(names, 'value')]) AS order_total,
-    try(item.item_revenue::DOUBLE * times_listed(listed, item)) AS value,  -- noqa: RF04
+    try_cast(item.item_revenue AS DOUBLE) AS value,  -- noqa: RF04
     item.price,
-    coalesce(try_cast(item.quantity AS DOUBLE), 1) * times_listed(listed, item) AS quantity,
+    coalesce(try_cast(item.quantity AS DOUBLE), 1) AS quantity,
+    variant,
     item.item_name AS title,
     item.item_brand AS brand,
     concat_ws(

@@ -43,7 +43,8 @@ lists AS (
 products AS (
     SELECT
         *,
-        unnest(at_least_one(listed)) AS item
+        unnest(at_least_one(listed)) AS item,
+        generate_subscripts(at_least_one(listed), 1) AS variant
     FROM lists
 )
 
@@ -57,7 +58,8 @@ SELECT
     coalesce(given ->> 'order_id', given ->> 'orderId') AS order_id,
     coalesce(nullif(given ->> 'revenue', ''), given ->> 'total') AS order_total,
     item.price,
-    coalesce(try_cast(item.quantity AS DOUBLE), 1) * times_listed(listed, item) AS quantity,
+    coalesce(try_cast(item.quantity AS DOUBLE), 1) AS quantity,
+    variant,
     item.name AS title,
     item.brand,
     item.category

@@ -1,10 +1,11 @@
 -- One row an anonymous id and a signed-in user that Segment's or RudderStack's calls name together.
--- An alias call names the earlier id. A call from a server may have only the user and their e-mail address.
+-- An alias call names the earlier id. A call from a server may have only the user and their e-mail address,
+-- and a guest's only the anonymous id and theirs.
 WITH calls AS (
     SELECT
         line,
         consent,
-        user_id AS person_id,
+        as_id(user_id) AS person_id,
         coalesce(as_id(anonymous_id), as_id(previous_id)) AS device,
         coalesce(try(traits ->> 'email'), try(context ->> '$.traits.email'), context_traits_email)
             AS own_email,
@@ -12,7 +13,6 @@ WITH calls AS (
         if(event IS NULL, email, NULL) AS trait_email,
         coalesce(nullif("timestamp", ''), original_timestamp) AS ts
     FROM raw
-    WHERE as_id(user_id) IS NOT NULL
 )
 
 SELECT
@@ -23,6 +23,6 @@ SELECT
     nullif(coalesce(own_email, trait_email), '') AS email,
     min(ts) AS linked_at
 FROM calls
-WHERE device IS NOT NULL OR email IS NOT NULL
+WHERE (device IS NOT NULL)::INTEGER + (person_id IS NOT NULL)::INTEGER + (email IS NOT NULL)::INTEGER >= 2
 GROUP BY ALL
 ORDER BY min(line)

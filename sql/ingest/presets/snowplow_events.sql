@@ -28,7 +28,8 @@ WITH events AS (
 products AS (
     SELECT
         *,
-        unnest(at_least_one(listed)) AS item
+        unnest(at_least_one(listed)) AS item,
+        generate_subscripts(at_least_one(listed), 1) AS variant
     FROM events
     WHERE event IN ('product_view', 'add_to_cart', 'transaction', 'transaction_item')
 )
@@ -43,7 +44,8 @@ SELECT
     coalesce(deal ->> 'transaction_id', ti_orderid) AS order_id,
     deal ->> 'revenue' AS order_total,
     coalesce(item.price, item.unitprice, item.unit_price) AS price,
-    coalesce(try_cast(item.quantity AS DOUBLE), 1) * times_listed(listed, item) AS quantity,
+    coalesce(try_cast(item.quantity AS DOUBLE), 1) AS quantity,
+    variant,
     item.name AS title,
     item.brand,
     item.category

@@ -11,7 +11,7 @@ import pyarrow as pa
 from interest_tasks.ingest import inputs, workers
 from interest_tasks.ingest.artifacts import CatalogFacts
 from interest_tasks.ingest.files.digests import summarise
-from interest_tasks.ingest.sources import KINDS
+from interest_tasks.ingest.sources import GUEST, KINDS
 from interest_tasks.storage import suppression
 from interest_tasks.storage.database import Connection, create_table, query, write_parquet
 from interest_tasks.storage.scans import scan, view_select
@@ -27,6 +27,7 @@ MOST_CHAINED = 50
 """Shared devices can chain strangers together. A chain with more person ids than this is cut at those devices."""
 STAND_IN = " left "
 """Starts the random id that retention puts in the place of one of a crowd. No real id starts with a space."""
+_LIMITS = {"most_people": MOST_PEOPLE, "most_devices": MOST_DEVICES}
 
 
 def resolve(
@@ -46,29 +47,36 @@ def resolve(
     con.register("leaving", pa.table({"id": pa.array([], pa.string()) if leaving is None else leaving}))
     suppression.attach(ws, con)
     create_table(con, "delivered", "ingest/people/delivered", until=until)
-    limits = {"most_people": MOST_PEOPLE, "most_devices": MOST_DEVICES}
-    create_table(con, "ids", "ingest/people/ids", stand_in=STAND_IN, **limits)
+    create_table(con, "ids", "ingest/people/ids", stand_in=STAND_IN, guest=GUEST, **_LIMITS)
     is_person = con.table("ids").order("number").select("is_person").fetchnumpy()["is_person"]
-    person = _groups(np.asarray(is_person), **query(con, "ingest/people/joins").fetchnumpy())
-    con.register("groups", pa.table({"number": np.arange(len(person)), "person": person}))
-    view_select(con, "people", "FROM ids JOIN groups USING (number)")
-    create_table(con, "emails", "ingest/people/emails", most_people=MOST_PEOPLE)
+    joins = query(con, "ingest/people/joins").fetchnumpy()
+    device, account = joins["device"], joins["account"]
+
+    person = _groups(len(is_person), device, account)
+    kept = ~joins["is_shared"] | (np.bincount(person, is_person)[person[device]] <= MOST_CHAINED)
+    _name_people(con, person if kept.all() else _groups(len(person), device[kept], account[kept]))
+
+    # A forgotten device joins no one, so that those who use it next stay.
+    create_table(con, "reached", "ingest/people/reached")
+    is_reached = np.zeros(len(person), bool)
+    is_reached[con.sql("SELECT number FROM ids SEMI JOIN reached USING (id)").fetchnumpy()["number"]] = True
+    if (is_cut := kept & (is_reached[device] != is_reached[account])).any():
+        _name_people(con, _groups(len(person), device[kept & ~is_cut], account[kept & ~is_cut]))
     create_table(con, "forgotten", "ingest/people/forgotten")
 
 
-def _groups(
-    is_person: np.ndarray, device: np.ndarray, account: np.ndarray, is_shared: np.ndarray
-) -> np.ndarray:
-    """For each id, a number that all the ids of one person have."""
+def _groups(ids: int, device: np.ndarray, account: np.ndarray) -> np.ndarray:
+    """For each id, a number that all the ids which these links join have."""
     from scipy.sparse import coo_array, csgraph  # Slow to import, and most logs have no links.
 
-    def joined(kept: np.ndarray) -> np.ndarray:
-        links = coo_array((kept[kept], (device[kept], account[kept])), shape=(len(is_person),) * 2)
-        return csgraph.connected_components(links, directed=False)[1]
+    links = coo_array((np.ones(len(device), bool), (device, account)), shape=(ids, ids))
+    return csgraph.connected_components(links, directed=False)[1]
 
-    group = joined(np.ones(len(device), bool))
-    is_cut = is_shared & (np.bincount(group, is_person)[group[device]] > MOST_CHAINED)
-    return joined(~is_cut) if is_cut.any() else group
+
+def _name_people(con: Connection, person: np.ndarray) -> None:
+    con.register("groups", pa.table({"number": np.arange(len(person)), "person": person}))
+    view_select(con, "people", "FROM ids JOIN groups USING (number)")
+    create_table(con, "emails", "ingest/people/emails", **_LIMITS)
 
 
 def write_catalog(folder: Path, ws: Workspace) -> CatalogFacts:
@@ -76,7 +84,7 @@ def write_catalog(folder: Path, ws: Workspace) -> CatalogFacts:
     # Not the worker's own connection: these tables would hide the views of its next job.
     with workers.connect(ws) as con:
         resolve(ws, con)
-        rows = write_parquet(con, folder / "identities.parquet", "ingest/people/identities")
+        rows = write_parquet(con, folder / "identities.parquet", "ingest/people/identities", guest=GUEST)
         write_parquet(con, folder / "links.parquet", "ingest/people/links")
         to_erase, crowds = (
             len(query(con, "ingest/people/to_erase")),

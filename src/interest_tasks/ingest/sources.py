@@ -47,7 +47,7 @@ KINDS = {
     ),
     "events": Kind(
         ("user_id", "ts", "event", "item_id"),
-        ("search_id", "value", "order_id", "price", "quantity", "order_total"),
+        ("search_id", "value", "order_id", "price", "quantity", "order_total", "variant"),
     ),
     "items": Kind(
         ("item_id", "title"),
@@ -77,6 +77,9 @@ KINDS = {
     "categories": Kind(("domain", "category"), in_presets=False),
     "taxonomy": Kind(("id", "name"), ("parent_id",), in_presets=False),
 }
+
+GUEST = " guest "
+"""Starts the person id that is made for someone who gave only an address. No real id starts with a space."""
 
 LOGS = tuple(name for name, kind in KINDS.items() if "ts" in kind.fields)
 """Their rows have a time, and are stored by day."""

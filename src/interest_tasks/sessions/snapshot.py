@@ -218,15 +218,24 @@ class Log:
 
     def select_events(self) -> str:
         """A SELECT of the events, with `bucket` and `bot_rule`. An order that was sent again comes once."""
+        return self._of_events(
+            "sessions/events",
+            event_robots=self._scan(
+                (day.urls.get("event_robots") for day in self.stored), COLUMNS["event_robots"]
+            ),
+            linked_ids=self._scan([self.links], COLUMNS["links"]),
+        )
+
+    def select_repeats(self) -> str:
+        """A SELECT of the stored purchases that only repeat an order of the days that `between` has cut off."""
+        return self._of_events("sessions/expired_repeats", counted_events=self.select_events())
+
+    def _of_events(self, name: str, **inputs: str) -> str:
         from interest_tasks.storage.database import sql  # DuckDB loads only when there is work.
 
-        stored, robots = ([day.urls.get(name) for day in self.stored] for name in ("events", "event_robots"))
-        return with_inputs(
-            sql("sessions/events"),
-            stored_events=self._scan(stored, COLUMNS["events"]),
-            earlier_events=self._scan(self.earlier_events, COLUMNS["events"]),
-            event_robots=self._scan(robots, COLUMNS["event_robots"]),
-        )
+        stored = self._scan((day.urls.get("events") for day in self.stored), COLUMNS["events"])
+        earlier = self._scan(self.earlier_events, COLUMNS["events"])
+        return with_inputs(sql(name), stored_events=stored, earlier_events=earlier, **inputs)
 
     def _scan(self, urls: Iterable[str | None], columns: tuple[str, ...]) -> str:
         return scan([posixpath.join(self.location, url) for url in urls if url], columns)

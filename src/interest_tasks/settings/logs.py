@@ -44,6 +44,8 @@ class Columns(Section):
     """The order. One that is sent again counts once."""
     order_total: str | None = None
     """The whole order's value. It is shared out among items that have no `value` or `price`."""
+    variant: str | None = None
+    """What tells two lines of one item in an order apart, such as a size or the line's own id."""
     price: str | None = None
     """The price of one item. An event with no `value` gets this times `quantity`."""
     quantity: str | None = None

@@ -34,6 +34,7 @@ HASHES_A_FILE = 100_000
 MASK = " forgotten "
 """A forgotten id's *mask* is this and its keyed hash. No id starts with a space."""
 
+_CLAIMED = " claimed"
 _KEY = "privacy/key"
 _LISTS = "privacy/suppressed"
 _RECEIPTS = "current/suppressed"
@@ -56,6 +57,15 @@ def add(ws: Workspace, user_ids: Iterable[str]) -> None:
     write_receipts(ws)
 
 
+def claim(ws: Workspace, devices: Iterable[str]) -> None:
+    """Note that these forgotten devices, given as ids or masks, had known owners, so a later one is someone else.
+
+    It is noted on the list because the links that show it can expire, or be taken out of their file.
+    """
+    key = _make_key(ws)
+    add(ws, (_CLAIMED + (one if one.startswith(MASK) else MASK + _hash(key, one)) for one in devices))
+
+
 def listed(ws: Workspace, user_ids: Iterable[str]) -> "np.ndarray":
     """Whether each of these ids is on the list."""
     import numpy as np
@@ -75,7 +85,7 @@ def lookup(ws: Workspace) -> Callable[[str], bool]:
 
 
 def attach(ws: Workspace, con: "Connection") -> bool:
-    """Create the macros `is_suppressed(id)`, `masked(id)` and `is_mask(id)`, and say whether anyone is.
+    """Create the macros `is_suppressed(id)`, `is_claimed(id)`, `masked(id)` and `is_mask(id)`. Say if anyone is listed.
 
     Call this inside a commit's `write`, so that a commit that an erasure restarts sees the new list.
     """
@@ -90,6 +100,7 @@ def attach(ws: Workspace, con: "Connection") -> bool:
     con.execute(f"CREATE OR REPLACE MACRO is_mask(id) AS prefix(id, '{MASK}')")
     if not len(known):
         con.execute("CREATE OR REPLACE MACRO is_suppressed(id) AS false")
+        con.execute("CREATE OR REPLACE MACRO is_claimed(id) AS false")
         con.execute("CREATE OR REPLACE MACRO masked(id) AS id")
         return False
 
@@ -110,6 +121,7 @@ def attach(ws: Workspace, con: "Connection") -> bool:
         "CREATE OR REPLACE MACRO masked(id) AS CASE WHEN is_suppressed(id) AND trim(id, '0') <> '' "
         f"THEN '{MASK}' || sha256(getvariable('suppression_key') || id) ELSE id END"
     )
+    con.execute(f"CREATE OR REPLACE MACRO is_claimed(id) AS is_suppressed('{_CLAIMED}' || masked(id))")
     return True
 
 

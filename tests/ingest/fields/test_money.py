@@ -57,3 +57,9 @@ def test_a_typed_number_is_never_ambiguous(site):
     pq.write_table(pa.table({"id": ["x"], "title": ["Sofa"], "price": prices}), file := io.BytesIO())
     site.searches("a,2026-03-01 09:00,sofa").put("items/1.parquet", file.getvalue()).load()
     assert site.column("SELECT price FROM items") == [19.99]
+
+
+def test_an_accountants_negative_is_negative_and_a_dash_for_no_cents_is_not():
+    negative = ("(10.00)", "($10.00)", "$(10.00)", "(10,00) €", "10.00-", "10,00- EUR", "10 €-", "\u201310")
+    assert read(*negative) == [-10] * len(negative)
+    assert read("10.-", "10,-- €", "10-12", "(none)") == [10, 10, None, None]

@@ -11,6 +11,7 @@ sql/ingest/presets/ubi_events.sql
 import csv
 import io
 import json
+from collections import Counter
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -143,14 +144,15 @@ def ubi():
 )
 def test_a_preset_reads_each_product_of_views_carts_and_orders(con, tmp_path, preset, content):
     (path := tmp_path / "export").write_bytes(content)
-    assert read(
-        con, path, preset, "events", "user_id", "event", "item_id", "order_id", "price", "quantity"
-    ) == [
-        ("c1", "cart", "sofa", None, 499.5, 1),
-        ("c1", "purchase", "lamp", "o1", 20, 2),
-        ("c1", "purchase", "sofa", "o1", 499.5, 1),
-        ("c1", "view", "sofa", None, 499.5, 1),
-    ]
+    fields, quantities = ("user_id", "event", "item_id", "order_id", "price"), Counter()
+    for *row, _, quantity in read(con, path, preset, "events", *fields, "variant", "quantity"):
+        quantities[tuple(row)] += quantity
+    assert quantities == {
+        ("c1", "cart", "sofa", None, 499.5): 1,
+        ("c1", "purchase", "lamp", "o1", 20): 2,
+        ("c1", "purchase", "sofa", "o1", 499.5): 1,
+        ("c1", "view", "sofa", None, 499.5): 1,
+    }
     assert read(con, path, preset, "items", "item_id", "title", "category", "brand", "price") == [
         ("lamp", *LAMP.values()),
         ("sofa", *SOFA.values()),

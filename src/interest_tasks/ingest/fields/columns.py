@@ -63,6 +63,10 @@ _USUAL_NAMES = {
     ),
     "order_id": ("orderid", "transactionid", "ordernumber orderno purchaseid invoiceno invoiceid", "order"),
     "order_total": ("ordertotal", "ordervalue orderamount orderrevenue transactiontotal transactionrevenue"),
+    "variant": (
+        *("lineitemid", "orderlineid", "orderitemid", "variantid", "variantsku", "variant", "itemvariant"),
+        *("productvariant", "varianttitle", "variantname", "sku", "size", "color", "colour"),
+    ),
     "price": ("price", "unitprice itemprice productprice", "saleprice", "listprice regularprice"),
     "quantity": ("quantity", "qty units itemquantity"),
     "title": (

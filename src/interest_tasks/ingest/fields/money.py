@@ -14,6 +14,8 @@ _CURRENCY = (
     r"(?:[A-Z]{3}|[A-Z]{0,2}[$¢-¥₠-⃀฿]|(?i:eur|euros?|usd|gbp|kr|zł|kč|ft|lei|fr|rs|rp|tl|руб)\.?|[R円元원])"
 )
 _AMOUNT = re.compile(rf"(-?) ?{_CURRENCY}? ?(-?)([.,]?\d[\d.,' ]*?)(?:[.,]-+)? ?{_CURRENCY}?(?: [A-Z]{{3}})?")
+# (10.00), $(10.00), 10.00- and 10,00- €. But 10.- is ten.
+_ACCOUNTANTS_NEGATIVE = re.compile(r"([^\d(]*)\((.+)\)(\D*)|(.*\d[^\d.,-]*)-(\D*)")
 _EXPONENT = re.compile(r"-?\d+(\.\d+)?[eE][-+]?\d\d?")
 _WITH_DECIMAL_MARK = {
     # The groups of two digits are India's: 1,29,900.
@@ -54,7 +56,10 @@ class Amounts:
 
 def _readings(text: str, marks: list[str]) -> dict[str, float]:
     """The amount by each decimal mark that fits the text."""
-    text = unicodedata.normalize("NFKC", text).strip().replace("\u2019", "'").replace("\u2212", "-")
+    text = unicodedata.normalize("NFKC", text).strip().replace("\u2019", "'")
+    text = re.sub("[\u2012-\u2014\u2212]", "-", text)
+    if parts := _ACCOUNTANTS_NEGATIVE.fullmatch(text[:60]):
+        text = "-" + " ".join(part.strip() for part in parts.groups() if part)
     if _EXPONENT.fullmatch(text):
         found = dict.fromkeys(marks, float(text))
     elif parts := _AMOUNT.fullmatch(text[:60]):

@@ -18,7 +18,7 @@ from interest_tasks.ingest.discovery import SourceFile
 from interest_tasks.ingest.fields import crowds, event_names, money, rejects, times, values
 from interest_tasks.ingest.fields.mapping import Mapped, mapped, select_of
 from interest_tasks.ingest.formats import partitions, presets
-from interest_tasks.ingest.sources import KINDS, LOGS
+from interest_tasks.ingest.sources import GUEST, KINDS, LOGS
 from interest_tasks.settings.logs import Source
 from interest_tasks.storage.database import Connection, query
 
@@ -199,6 +199,10 @@ def _of_events(texts: pa.Table, source: Source, amounts: money.Amounts) -> _Own:
     for field in numbers:
         typed[field], is_ambiguous = amounts.read(texts[field])
         faults += [(is_ambiguous, money.AMBIGUOUS), (pc.less(typed[field], 0), "negative, as for a refund")]
+    is_purchase = pc.equal(typed["event"], "purchase")
+    typed["variant"] = pc.if_else(is_purchase, texts["variant"], None)
+    is_nothing = pc.and_(pc.equal(typed["quantity"], 0), pc.equal(typed["value"].fill_null(0), 0))
+    faults.append((pc.and_(is_purchase, is_nothing), "a purchase of quantity 0"))
     return _Own(typed, faults, numbers)
 
 
@@ -209,7 +213,9 @@ def _links(con: Connection, texts: pa.Table, source: Source, day: date | None) -
         "fields", fields.append_column("written_ts", when["written"]).append_column("unclear", when["reason"])
     )
     params = {"hash_emails": source.hash_emails is not False, "day": day, "max_id_bytes": MAX_ID_BYTES}
-    return query(con, "ingest/check_identities", ambiguous=times.AMBIGUOUS, **params).to_arrow_table()
+    return query(
+        con, "ingest/check_identities", ambiguous=times.AMBIGUOUS, guest=GUEST, **params
+    ).to_arrow_table()
 
 
 def _catalog(con: Connection, texts: pa.Table, name: str, amounts: money.Amounts) -> pa.Table:

@@ -16,6 +16,7 @@ from interest_tasks.audiences.export.slots import Slot
 from interest_tasks.audiences.export.suppression_copy import RECOVERED
 from interest_tasks.errors import UserError
 from interest_tasks.ingest import id_lists
+from interest_tasks.ingest.sources import GUEST
 from interest_tasks.operations.privacy import linked, scrub
 from interest_tasks.storage import database, lock, suppression
 from interest_tasks.storage.workspace import Workspace
@@ -74,13 +75,13 @@ def erase(ws: Workspace, user_ids: Iterable[str], dry_run: bool = False) -> Eras
     spellings = id_lists.spellings(given)
     named = spellings["id"].unique()
     known = named.filter(suppression.listed(ws, (one.as_py() for one in named)))
-    reached, crowds = linked.reach(ws, named)
+    reached, crowds, claimed = linked.reach(ws, named)
     others = reached.filter(pc.invert(scrub.one_of(reached, named)))
     ids = pa.concat_arrays([named, others])
     if dry_run:
         found, removals = scrub.find(ws, _rows_of(ids)), 0
     else:
-        found, removals = _forget(ws, ids, by_links=bool(others))
+        found, removals = _forget(ws, ids, claimed, by_links=bool(others))
         catch_up(ws)
 
     def given_as(stored: pa.Array) -> pa.Array:
@@ -93,32 +94,30 @@ def erase(ws: Workspace, user_ids: Iterable[str], dry_run: bool = False) -> Eras
         "Would erase" if dry_run else "Erased",
         logging.INFO if found or already else logging.WARNING,
     )
-    log.log(
-        level, "%s %d of %d user(s): %d rows in %d files", verb, len(matched), len(given), rows, len(found)
-    )
-    return Erased(
-        len(given), len(matched), rows, len(found), removals, already, len(others), len(given_as(crowds))
-    )
+    log.log(level, "%s %d of %d id(s): %d rows in %d files", verb, len(matched), len(given), rows, len(found))
+    more = len(others.filter(pc.invert(pc.starts_with(others, GUEST))))
+    return Erased(len(given), len(matched), rows, len(found), removals, already, more, len(given_as(crowds)))
 
 
 def catch_up(ws: Workspace) -> None:
     """Erase what has come in of people who were forgotten: with a backup, or through a new link to them."""
     _erase_restored(ws)
     if linked.settle(ws):
-        ids, _ = linked.reach(ws, linked.NO_ONE)
-        _, removals = _forget(ws, ids, by_links=True)
+        ids, _, claimed = linked.reach(ws, linked.NO_ONE)
+        _, removals = _forget(ws, ids, claimed, by_links=True)
         linked.settle(ws)
         log.info(
             "Erased %d id(s) newly linked to forgotten people, and sent %d removal(s)", len(ids), removals
         )
 
 
-def _forget(ws: Workspace, ids: pa.Array, by_links: bool) -> tuple[list[scrub.Found], int]:
+def _forget(ws: Workspace, ids: pa.Array, claimed: pa.Array, by_links: bool) -> tuple[list[scrub.Found], int]:
     """Erasing takes away the links that led to these ids. If it is cut short, a marker has it finished."""
     was_marked, marker = ws.read(RECOVERED) is not None, secrets.token_bytes(8)
     if by_links:
         ws.write(RECOVERED, marker)
     suppression.add(ws, (one.as_py() for one in ids))
+    suppression.claim(ws, (one.as_py() for one in claimed))
     removed = _remove_suppressed(ws, ids)
     if not was_marked and ws.read(RECOVERED) == marker:
         ws.delete(RECOVERED)

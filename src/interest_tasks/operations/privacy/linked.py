@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import reduce
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -31,13 +32,21 @@ def are_stored(ws: Workspace) -> bool:
     return bool(ws.manifests(_DELIVERED))
 
 
-def reach(ws: Workspace, ids: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """Every stored id of these people and of those already forgotten, and which of `ids` are a crowd's."""
+class Reach(NamedTuple):
+    ids: pa.Array = NO_ONE
+    """Every stored id of these people and of those already forgotten."""
+    crowds: pa.Array = NO_ONE
+    """Those of the given ids that are a crowd's."""
+    claimed: pa.Array = NO_ONE
+    """The devices that go, and whose owners are known."""
+
+
+def reach(ws: Workspace, ids: pa.Array) -> Reach:
     if not are_stored(ws):
-        return NO_ONE, NO_ONE
+        return Reach()
     with workers.connect(ws) as con:
         people.resolve(ws, con, leaving=ids)
-        return _ids(con, "ingest/people/to_erase"), _ids(con, "ingest/people/crowded")
+        return Reach(*(_ids(con, f"ingest/people/{name}") for name in ("to_erase", "crowded", "claimed")))
 
 
 def former_keys(ws: Workspace, ids: pa.Array) -> pa.Array:

@@ -6,6 +6,7 @@ from datetime import date
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,7 +14,8 @@ from interest_tasks.audiences.experiments import sides
 from interest_tasks.ingest.artifacts import DAY, by_day
 from interest_tasks.ingest.files import expiry, file_versions
 from interest_tasks.operations.privacy import erasure, linked, scrub
-from interest_tasks.storage import scratch
+from interest_tasks.sessions.snapshot import Log
+from interest_tasks.storage import database, lock, scratch
 from interest_tasks.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -40,6 +42,7 @@ def expire(ws: Workspace) -> Expired:
     if not first:
         return Expired(0, 0)
     sides.expire(ws, first)
+    _remove_repeated_orders(ws, first)
     staying = _users_since(ws, first)
     found = scrub.find(ws, _expired_rows(first, lambda users: pc.invert(scrub.one_of(users, staying))))
     gone = erasure.users_in(found)
@@ -52,8 +55,30 @@ def expire(ws: Workspace) -> Expired:
         linked.read_again_with_new_days(ws, first, expired)
         erasure.remove(ws, gone, expired)
         linked.settle(ws)
-    log.info("Expired %d day(s) before %s, and %d user(s) with no later row", len(days), first, len(gone))
+    log.info("Expired %d day(s) before %s, and %d id(s) with no later row", len(days), first, len(gone))
     return Expired(len(days), len(gone))
+
+
+def _remove_repeated_orders(ws: Workspace, first: date) -> None:
+    """An order that was sent again goes with its first sending, or it would then count as a new one."""
+    kept = Log.read(ws, every_day=True).between(first, None)
+    if not kept.earlier_events:
+        return
+    with database.connect(ws) as con:
+        repeats = con.sql(kept.select_repeats()).to_arrow_table()
+    names = repeats.column_names
+
+    def matches(batch: pa.RecordBatch) -> pa.Array:
+        places = np.arange(len(batch))
+        if not {*names, "event"} <= set(batch.column_names):
+            return pa.array(places < 0)
+        lines = pa.table(batch).select(names).cast(repeats.schema).append_column("place", pa.array(places))
+        found = pc.is_in(pa.array(places), lines.join(repeats, names, join_type="left semi")["place"])
+        return pc.and_(found, pc.equal(batch["event"], "purchase"))
+
+    if repeats:
+        with lock.held(ws, "erasure"):
+            scrub.remove(ws, scrub.Rule((*names, "event"), matches))
 
 
 def _expired_rows(first: date, has_left: Callable[[pa.Array], pa.Array]) -> scrub.Rule:
