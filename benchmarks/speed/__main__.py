@@ -55,9 +55,9 @@ def _rows(folder: Path, scenario: Scenario, options: argparse.Namespace) -> Iter
     last_day = runs.set_last_day_aside(folder / "log", scenario.users)
     memory = f"{options.memory}GB"
     harness.compile_once(folder / "warm-up")
-    ws = harness.workspace(
-        folder / "stages", {"searches": sources["searches"]}, memory_limit=memory, robots=harness.ANY_PACE
-    )
+    # The peers do not fold keystrokes, and in millions of searches a few look like them by chance.
+    settings = {"memory_limit": memory, "robots": harness.ANY_PACE, "sessions": {"fold_keystrokes": False}}
+    ws = harness.workspace(folder / "stages", {"searches": sources["searches"]}, **settings)
 
     counted, streamed = pairs.compare(ws, sources["searches"], folder / "peers", options.memory)
     yield from (counted, streamed)
@@ -73,7 +73,7 @@ def _rows(folder: Path, scenario: Scenario, options: argparse.Namespace) -> Iter
     sums = sum(one.ours for one in three), sum(one.theirs for one in three)
     yield row.Row("Those three stages", "Together", *sums, 10, all(one.agree for one in three), "as above")
     if options.until == "runs":
-        whole = harness.workspace(folder / "runs", sources, memory_limit=memory, robots=harness.ANY_PACE)
+        whole = harness.workspace(folder / "runs", sources, **settings)
         yield from runs.compare(whole, [counted, clustered, usual], last_day)
 
 
