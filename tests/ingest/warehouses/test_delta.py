@@ -10,10 +10,10 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 from interest_tasks.errors import UserError
-from interest_tasks.ingest import drops, ingest
+from interest_tasks.ingest import days, drops, ingest
 from interest_tasks.ingest.artifacts import DAY, FILE
 from interest_tasks.ingest.init import init
-from interest_tasks.storage import suppression
+from interest_tasks.storage import database, suppression
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 
@@ -38,8 +38,8 @@ def table(site):
 
 def loaded(site):
     ingest.ingest(ws := site.ws)
-    days = [pq.read_table(ws.url(day, "searches.parquet")) for day in ws.manifests(DAY)]
-    return rows_of(*days)
+    with database.connect(ws) as con:
+        return rows_of(con.sql(days.select(ws, ws.manifests(DAY), "searches")).distinct().to_arrow_table())
 
 
 def rows_of(*tables):
