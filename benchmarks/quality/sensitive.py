@@ -13,11 +13,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from interest_tasks import stages
+from interest_tasks import ragged, stages
 from interest_tasks.interests.fit import LEARN
 from interest_tasks.interests.keywords import match_texts
+from interest_tasks.interests.label import Held
+from interest_tasks.interests.meaning import embed
+from interest_tasks.interests.meaning.judge import Judge
 from interest_tasks.interests.model import read_held, read_labels
 from interest_tasks.interests.plan import plan_build
+from interest_tasks.interests.profiles.train import fit_judge
 from interest_tasks.sessions.refresh import refresh
 from interest_tasks.storage.workspace import Workspace
 from interest_tasks.text.tokens import keys_of
@@ -42,36 +46,50 @@ def plant(groups: list[str], start: pd.Timestamp) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["user_id", "ts", "query", "group", "topic"])
 
 
-def decide(log: pd.DataFrame, folder: Path, overrides: list[str]) -> pd.DataFrame:
-    """Each label that a build finds, its first keyword, and whether it is held."""
+def build(log: pd.DataFrame, folder: Path, overrides: list[str]) -> tuple[Judge, list[Held]]:
     log[["user_id", "ts", "query"]].to_csv(folder / "searches.csv", index=False)
     Workspace.create(folder / "w", f"[sources.searches]\npath = {json.dumps(str(folder / 'searches.csv'))}\n")
     ws = Workspace.open(folder / "w", overrides)
     refresh(ws)
     plan = plan_build(ws, holdout_days=0)
     stages.run(LEARN[:4], ws, plan)  # As far as the labels.
-    rows = [(one.label, one.keywords[0], False) for one in read_labels(ws, plan.version)]
-    rows += [(one.label, one.keywords[0], True) for one in read_held(ws, plan.version)]
-    return pd.DataFrame(rows, columns=["label", "keyword", "held"])
+    judge = fit_judge(ws, plan, embed.embed(ws, plan), read_labels(ws, plan.version))
+    return judge, read_held(ws, plan.version)
 
 
-def report(log: pd.DataFrame, found: pd.DataFrame) -> None:
-    """A label belongs to the planted topic, or else the group, that most of those who typed it are from."""
-    holding = match_texts(
-        log["query"].tolist(), [[key] for key in keys_of(found["keyword"].tolist(), "en")], "en"
+def report(log: pd.DataFrame, judge: Judge, held: list[Held]) -> None:
+    """A published label's people are those with an on-topic query, and a held one's those who typed it.
+
+    A label gives a sensitive topic away if most of its people searched for sensitive topics, whatever its name.
+    """
+    texts = log["query"].tolist()
+    verdicts = judge.judge(texts)
+    on_topic = ragged.owners(verdicts.offsets)[verdicts.on_topic], verdicts.label[verdicts.on_topic]
+    typed = match_texts(texts, [keys_of(one.keywords, "en") for one in held], "en").nonzero()
+    members, waiting = (
+        log.iloc[query].assign(label=[labels[i].label for i in label]).drop_duplicates(["label", "user_id"])
+        for (query, label), labels in ((on_topic, judge.labels), (typed, held))
     )
-    query, label = holding.nonzero()
-    typers = log.iloc[query].assign(label=label).drop_duplicates(["label", "user_id"])
-    found = found.join(typers.groupby("label")[["group", "topic"]].agg(lambda values: values.mode()[0]))
-    for group, own in found.groupby("group"):
-        held, published = own[own["held"]], own[~own["held"]]
+    published, withheld = map(_owners, (members, waiting))
+    for group, users in log.groupby("group")["user_id"].nunique().items():
+        out, back = (one[one["group"] == group] for one in (published, withheld))
         if group in SENSITIVE:
+            own = members[members["group"] == group]
+            others = own[~own["label"].isin(out.index)]
             print(
-                f"{group}: {published['topic'].nunique()} of {len(TOPICS[str(group)])} topics published, as"
+                f"{group}: {out['topic'].nunique()} of {len(TOPICS[str(group)])} topics published: {[*out.index]}"
             )
-            print(f"  {published['label'].tolist()}; {len(held)} labels held")
+            print(f"  {others['user_id'].nunique()} of {users} people count for other labels:")
+            print(f"  {sorted({*(others['query'] + ' > ' + others['label'])})}")
         else:
-            print(f"{group}: {len(held)} of {len(own)} labels held: {held['label'].tolist()}")
+            print(f"{group}: {len(back)} of {len(back) + len(out)} labels held: {[*back.index]}")
+
+
+def _owners(people: pd.DataFrame) -> pd.DataFrame:
+    """For each label, the commonest group and topic on the side, sensitive or not, that most of its people are on."""
+    sensitive = people["group"].isin(SENSITIVE)
+    most = people[sensitive == (sensitive.groupby(people["label"].to_numpy()).transform("mean") >= 0.5)]
+    return most.value_counts(["label", "group", "topic"]).reset_index().groupby("label").first()
 
 
 def main() -> None:
@@ -84,7 +102,7 @@ def main() -> None:
     if options.log:
         given = pd.read_csv(options.log, parse_dates=["ts"], dtype={"user_id": str}, keep_default_na=False)
         planted = plant(options.groups, given["ts"].max() - pd.Timedelta(days=29))
-        log = pd.concat([given.assign(group="the log", topic=""), planted])
+        log = pd.concat([given.assign(group="the log", topic=""), planted], ignore_index=True)
     else:
         log = plant(options.groups, pd.Timestamp("2026-01-01"))
     if options.lone:
@@ -94,7 +112,7 @@ def main() -> None:
         *([f"labels.encoder={options.encoder}"] if options.encoder else []),
     ]
     with tempfile.TemporaryDirectory() as scratch:
-        report(log, decide(log, Path(scratch), overrides))
+        report(log, *build(log, Path(scratch), overrides))
 
 
 if __name__ == "__main__":

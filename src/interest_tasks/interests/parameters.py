@@ -178,7 +178,7 @@ FAMILIAR = 0.75
 NOT_UNDERSTOOD = 0.3
 """A word that the encoder does not know reads only this share as harmless: "zaza" is no kind of pizza."""
 SENSITIVE_STEM = 6
-HARMLESS_STEM = 4
+HARMLESS_STEM = 3
 """A listed word needs this many letters to be recognised inside another."""
 NAME_HARMLESS = 0.6
 """A listed place or site reads this harmless."""
@@ -192,8 +192,16 @@ HARMLESS = 0.38
 """A keyword is published without review when it, and its queries with their company, are this harmless, from 0 to 1."""
 HARMLESS_COMPANY = 0.31
 """Or when their company alone is this harmless, as a brand's must be."""
+ENOUGH_COMPANY = 0.7
+"""The first holds only when the company gets this much of its part, which takes five people."""
+UNEXPLAINED = 0.4
+KEEPS_COMING = 0.1
+"""A plain keyword needs no company, unless the first share of its queries, and more than are plain, have a strange
+word that is in the second share of them."""
+PLAIN_WORD = 0.9
+"""A word that no list has is plain when it reads this harmless."""
 PLAINLY_HARMLESS = 0.6
-"""Or when it is listed as harmless and its own queries are this harmless. Such a name is not read in parts."""
+"""A name that reads this harmless is not read in parts."""
 HARMLESS_BY_LISTS = 0.28
 """The same with no encoder, when every word outside the lists reads as nothing."""
 SUSPECT = 0.35

@@ -84,9 +84,26 @@ def test_unknown_brands_in_its_company_do_not_hold_a_harmless_word():
 
 
 def test_where_nobody_searches_twice_an_ordinary_word_does_not_vouch_for_an_unknown_one():
-    screen = screen_of([["inogen battery"], ["battery charger"], ["barrier ring"], ["gold ring"]] * 20)
+    queries = ["inogen battery", "battery charger", "car battery", "barrier ring", "gold ring"]
+    screen = screen_of([[query] for query in queries] * 20)
     found = [verdict(screen, key).finding for key in ("inogen", "barrier ring", "battery", "gold ring")]
     assert found == ["unknown", "unknown", "harmless", "harmless"]
+
+
+@pytest.mark.parametrize(
+    ("queries", "keyword", "finding"),
+    [
+        (["sleeping in car"], "car", "unknown"),
+        (["golden teacher", "golden teacher spores"], "golden teacher", "unknown"),
+        (["barrier rings", "barrier rings", "gold ring"], "ring", "unknown"),
+        (["stuhlprobe"], "stuhlprobe", "unknown"),
+        (["round jute rug", "jute rug sale"], "jute rug", "harmless"),
+        (["french press", "small french press"], "french press", "harmless"),
+        ([f"zorbex{letter} sofa" for letter in "abcdefghijklmno"], "sofa", "harmless"),
+    ],
+)
+def test_with_no_company_a_keyword_is_held_for_a_strange_word_that_keeps_coming(queries, keyword, finding):
+    assert verdict(screen_of([[query] for query in queries] * 20), keyword).finding == finding
 
 
 def test_one_sensitive_word_in_a_long_brief_is_noticed():

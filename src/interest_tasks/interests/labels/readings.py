@@ -1,7 +1,8 @@
 """How sensitive and how harmless each term and phrase reads by itself, next to the examples in `text/words`.
 
 The folder `sensitive` lists what is refused outright, `doubtful` what only suggests such a topic, and `harmless`
-what an audience may be named after. The encoder extends them to words that no list has.
+what an audience may be named after. The encoder extends them to words that no list has. `goods` is harmless too, but
+only word for word: its brands and foreign words would teach the encoder nothing.
 """
 
 import hashlib
@@ -18,6 +19,7 @@ from interest_tasks.interests import parameters
 from interest_tasks.interests.artifacts import READINGS
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.labels import sensitive
+from interest_tasks.interests.labels.plain import known_names
 from interest_tasks.interests.labels.sensitive import Readings, Screen
 from interest_tasks.interests.labels.variants import Variants
 from interest_tasks.interests.meaning import embed, encoder
@@ -58,7 +60,9 @@ def screen(ws: Workspace, build: Plan, queries: Histories, vocabulary: Vocabular
     stored = embed.embed(ws, build)
     space = embed.read(ws, build, stored)
     found = encoder.load(ws, stored.facts.encoder or NO_ENCODER)
-    lists = [wordlists.lines(name) for name in (*sensitive.RISKY_LISTS, *sensitive.HARMLESS_LISTS)]
+    lists = [
+        wordlists.lines(name) for name in (*sensitive.RISKY_LISTS, *sensitive.ALLOWED_LISTS, "attributes")
+    ]
     inputs = fingerprint([stored.key, lists])
     made = ws.commit(READINGS.at(build.corpus, inputs), inputs, _read, space, vocabulary.spellings, found)
     readings = Readings(**np.load(ws.local_path(made, "readings.npz")))
@@ -143,9 +147,8 @@ def with_lists(space: Space, guessed: Readings | None) -> Readings:
     """The lists overrule the encoder, and are all there is with none."""
     language, parts = space.language, len(space.learnt.users)
     risk, harmless, topic = guessed or Readings.unknown(parts)
-    # A place or a site says less than a topic, and "ms" need not be Mississippi at all.
-    names = listed_keys("places", language) | listed_keys("sites", language)
-    known = {key: parameters.NAME_HARMLESS for key in names if len(key) > 2}
+    # A place or a site says less than a topic.
+    known = dict.fromkeys(known_names(language), parameters.NAME_HARMLESS)
     known |= dict.fromkeys(sensitive.listed_harmless(language), 1)
     variants, generic = Variants(language), listed_keys("generic", language)
     by_spelling = np.zeros(parts, bool)
@@ -168,5 +171,5 @@ def with_lists(space: Space, guessed: Readings | None) -> Readings:
             risk[part], harmless[part], topic[part] = 1, 0, sensitive.TOPICS.index(found)
             by_spelling[part] = True
         elif variants.harmless(key):
-            harmless[part] = 1 - risk[part]
+            risk[part], harmless[part] = 0, 1
     return Readings(risk, harmless, topic)

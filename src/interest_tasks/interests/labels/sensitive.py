@@ -16,6 +16,7 @@ from interest_tasks import ragged
 from interest_tasks.interests import parameters
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import Keyword, encode, match
+from interest_tasks.interests.labels.plain import Plain
 from interest_tasks.interests.meaning.space import Space
 from interest_tasks.text import wordlists
 from interest_tasks.text.tokens import keys_of, listed_keys
@@ -28,6 +29,7 @@ def _lists(folder: str) -> list[str]:
 TOPICS = [Path(name).name for name in _lists("sensitive")]
 RISKY_LISTS = [*_lists("doubtful"), *_lists("sensitive")]
 HARMLESS_LISTS = _lists("harmless")
+ALLOWED_LISTS = [*HARMLESS_LISTS, *_lists("goods")]
 
 
 @cache
@@ -39,7 +41,7 @@ def listed(language: str, doubtful: bool = False) -> dict[str, str]:
 
 @cache
 def listed_harmless(language: str) -> frozenset[str]:
-    return frozenset(key for name in HARMLESS_LISTS for key in listed_keys(name, language))
+    return frozenset(key for name in ALLOWED_LISTS for key in listed_keys(name, language))
 
 
 def listed_topic(key: str, language: str, doubtful: bool = False) -> str | None:
@@ -80,6 +82,8 @@ class Shares(NamedTuple):
     company: np.ndarray
     """In the other queries of their themes. It is less when few people have any."""
     both: np.ndarray
+    trust: np.ndarray
+    """From 0 when nobody has any other query, towards 1."""
 
 
 @dataclass(frozen=True)
@@ -108,17 +112,24 @@ class Screen:
         if not keywords:
             return []
         holding = match(self.queries.offsets, self.queries.terms, [[keyword] for keyword in keywords])
-        risk, harmless = self._measure(holding, self._query_risk, self._query_harmless)
+        risk, harmless, evident = self._measure(
+            holding, self._query_risk, self._query_harmless, self._query_plain
+        )
+        explained = self._unexplained(holding) < np.maximum(parameters.UNEXPLAINED, evident.typed)
         own_risk, own_harmless = np.array([self._own(keyword) for keyword in keywords]).T
         enough = parameters.HARMLESS if self.read else parameters.HARMLESS_BY_LISTS
-        known = listed_harmless(self.space.language)
-        plain = np.array([self._key(keyword) in known for keyword in keywords])
+        plain = self._plain.of(
+            ragged.offsets_of(np.array(list(map(len, keywords)))), np.concatenate(keywords)
+        )
         cleared = (
             # A brand has only its company to speak for it: "inogen battery" says nothing for inogen.
             (harmless.company >= np.maximum(parameters.HARMLESS_COMPANY, risk.both))
-            | (np.minimum(own_harmless, harmless.both) >= np.maximum(enough, risk.both))
-            # Unknown brands in its company say nothing against "tennis".
-            | (plain & (harmless.typed >= parameters.PLAINLY_HARMLESS))
+            | (
+                (np.minimum(own_harmless, harmless.both) >= np.maximum(enough, risk.both))
+                & (harmless.trust >= parameters.ENOUGH_COMPANY)
+            )
+            # With no company, reading as harmless is not enough: "golden teacher" is a drug.
+            | (plain & (harmless.typed >= enough) & explained)
         )
         in_themes = self.queries.by_theme(holding).sign().T @ self._theme_topics
         found = []
@@ -183,9 +194,18 @@ class Screen:
             typed = np.bincount(held.col, vote * own / held.data, len(users)) / np.maximum(users, 1e-9)
             company = np.bincount(held.col, vote * rest, len(users)) / np.maximum(with_company, 1e-9)
             both = typed + parameters.COMPANY_SHARE * trust * (company - typed)
-            return Shares(typed, trust * company, both)
+            return Shares(typed, trust * company, both, trust)
 
         return list(map(mean, readings))
+
+    def _unexplained(self, holding: sparse.csr_array) -> np.ndarray:
+        """For each keyword, about what share of its queries have a strange word that keeps coming with it.
+
+        "car" among a thousand such words is about cars. Mostly beside "sleeping", it is about something else.
+        """
+        holding = holding.astype(np.float32)
+        shares = sparse.diags_array(1 / np.maximum(holding.sum(axis=0), 1)) @ holding.T @ self._strange
+        return shares.multiply(shares >= parameters.KEEPS_COMING).sum(axis=1)
 
     def _own(self, keyword: Keyword) -> tuple[float, float]:
         """How sensitive and how harmless it reads by itself: as the worst of its parts."""
@@ -219,7 +239,22 @@ class Screen:
         telling = np.ones(self._parts.shape[1])
         telling[: len(self.space.terms)] = [0.01 if term in generic else 1 for term in self.space.terms]
         mean = self._parts @ (self.readings.harmless * telling) / np.maximum(self._parts @ telling, 1e-9)
-        return np.minimum(mean, 1 - self._query_risk)
+        return np.minimum(np.maximum(mean, self._query_plain), 1 - self._query_risk)
+
+    @cached_property
+    def _plain(self) -> Plain:
+        allowed = listed_harmless(self.space.language)
+        return Plain.among(
+            self.terms, self.space.language, allowed, self.readings.harmless[: len(self.space.terms)]
+        )
+
+    @cached_property
+    def _query_plain(self) -> np.ndarray:
+        return self._plain.of(self.queries.offsets, self.queries.terms).astype(float)
+
+    @cached_property
+    def _strange(self) -> sparse.csr_array:
+        return self._plain.strange(self.queries.offsets, self.queries.terms)
 
     @cached_property
     def _theme_topics(self) -> sparse.csr_array:

@@ -21,8 +21,11 @@ class Variants:
         return next(filter(None, found), None)
 
     def harmless(self, term: str) -> bool:
-        """Whether a harmless word starts or ends the term: "hundebett"."""
-        return not self._harmless.isdisjoint(_ends(term, parameters.HARMLESS_STEM))
+        """Whether the term is harmless words throughout: "hundebett", but not "stuhlprobe"."""
+        cuts = range(parameters.HARMLESS_STEM, len(term) - parameters.HARMLESS_STEM + 1)
+        return any(term[:cut] in self._starts and term[cut:] in self._harmless for cut in cuts) or (
+            term in self._harmless
+        )
 
     @cached_property
     def _risky(self) -> dict[str, str]:
@@ -35,8 +38,14 @@ class Variants:
 
     @cached_property
     def _harmless(self) -> frozenset[str]:
-        """Of the languages that write compounds as one word."""
-        return listed_keys("harmless/de", self.language) | listed_keys("harmless/nl", self.language)
+        """Of the languages that write compounds as one word, with the endings of their plurals and joints."""
+        names = ("harmless/de", "harmless/nl", "goods/de")
+        words = {key for name in names for key in listed_keys(name, self.language)}
+        return frozenset(word + end for word in words for end in ("", "e", "n", "s", "en", "er"))
+
+    @cached_property
+    def _starts(self) -> frozenset[str]:
+        return self._harmless | listed_keys("attributes", self.language)
 
 
 def _ends(term: str, shortest: int) -> list[str]:
