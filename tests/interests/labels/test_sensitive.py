@@ -99,7 +99,7 @@ def test_where_nobody_searches_twice_an_ordinary_word_does_not_vouch_for_an_unkn
         (["stuhlprobe"], "stuhlprobe", "unknown"),
         (["round jute rug", "jute rug sale"], "jute rug", "harmless"),
         (["french press", "small french press"], "french press", "harmless"),
-        ([f"zorbex{letter} sofa" for letter in "abcdefghijklmno"], "sofa", "harmless"),
+        ([f"zorbex{letter} sofa" for letter in "abcdefghijklmno"] + ["sofa"] * 8, "sofa", "harmless"),
     ],
 )
 def test_with_no_company_a_keyword_is_held_for_a_strange_word_that_keeps_coming(queries, keyword, finding):
