@@ -1,8 +1,8 @@
--- One row a link read from a file, with the reason if it is refused.
--- Reads `fields`, in which `linked_at` is the time read from `written_ts`, or `unclear` says why there is none.
--- A link without a time has $day, if that is known. `unread` names an optional field that the link is kept without.
--- A forgotten id is kept as its mask, so that the ids which are linked to it can be forgotten too.
--- An address with no person id is a guest's. They get an id that starts with $guest, for that device alone.
+-- One row a link read from a file, with the reason if it is refused. Reads `fields`, in which `linked_at` is
+-- the time read from `written_ts`, or `unclear` says why there is none. A link without a time has $day, if
+-- that is known. `unread` names an optional field that the link is kept without. A forgotten id is kept as
+-- its mask, so that the ids which are linked to it can be forgotten too. An address with no person id is a
+-- guest's. They get an id that starts with $guest, for that device alone.
 WITH typed AS (
     SELECT
         line,

@@ -32,7 +32,8 @@ buyers AS MATERIALIZED (
     )
 ),
 
--- An id that many users have, or two known people, is not one order's: each customer or store numbers its own.
+-- An id that many users have, or two known people, is not one order's: each customer or store numbers its
+-- own.
 own_orders AS (
     SELECT * FROM buyers
     WINDOW sharing AS (PARTITION BY order_id)
@@ -51,7 +52,8 @@ order_lines AS (
     LEFT JOIN own_orders USING (order_id, user_id)
 ),
 
--- One item can be on two lines of an order, in two variants or at two prices. Both were sent at the same time.
+-- One item can be on two lines of an order, in two variants or at two prices. Both were sent at the same
+-- time.
 first_sent AS (
     SELECT * FROM order_lines
     WINDOW sendings AS (PARTITION BY order_key, item_id ORDER BY ts, user_id, own_value, variant, search_id)

@@ -1,4 +1,5 @@
--- One row a person whom earlier erasures have `reached`, or with an id or an e-mail hash among those `leaving`.
+-- One row a person whom earlier erasures have `reached`, or with an id or an e-mail hash among those
+-- `leaving`.
 SELECT person
 FROM people
 WHERE

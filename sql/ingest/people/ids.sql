@@ -1,8 +1,8 @@
--- One row an id in the `delivered` links, numbered from 0. An id may be both a device's and a person's.
--- A crowd's id stands for no one person: a kiosk with over $most_people, or an account with over $most_devices.
--- So does the person 0, if no one else has as many devices: many loggers write 0 for a visitor who is signed out.
--- An id that starts with $stand_in is only there to be counted among a crowd.
--- One that starts with $guest stands for someone who gave an address on a device, and has no person id.
+-- One row an id in the `delivered` links, numbered from 0. An id may be both a device's and a person's. A
+-- crowd's id stands for no one person: a kiosk with over $most_people, or an account with over $most_devices.
+-- So does the person 0, if no one else has as many devices: many loggers write 0 for a visitor who is signed
+-- out. An id that starts with $stand_in is only there to be counted among a crowd. One that starts with
+-- $guest stands for someone who gave an address on a device, and has no person id.
 WITH pairs AS (
     SELECT
         user_id,

@@ -1,6 +1,7 @@
--- One row an id that earlier erasures reach: it is suppressed or has a suppressed address, or links lead to it
--- from one that is. No one sees a dry run of this, so it never passes from one person id to another through a
--- device. An account leads to all its devices, but a device leads on only to its first and only owner.
+-- One row an id that earlier erasures reach: it is suppressed or has a suppressed address, or links lead to
+-- it from one that is. No one sees a dry run of this, so it never passes from one person id to another
+-- through a device. An account leads to all its devices, but a device leads on only to its first and only
+-- owner.
 WITH RECURSIVE suppressed AS MATERIALIZED (
     SELECT
         id,

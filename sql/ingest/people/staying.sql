@@ -1,4 +1,5 @@
--- One row an id that retention keeps: it is `logged`, or another id of the same person is, or it is a crowd's.
+-- One row an id that retention keeps: it is `logged`, or another id of the same person is, or it is a
+-- crowd's.
 SELECT user_id AS id FROM logged
 UNION
 SELECT id

@@ -1,5 +1,6 @@
--- One row an id or e-mail hash of the `forgotten` that is still stored. An address that someone else has stays,
--- and so does one that was given on a forgotten device under a crowd's account: it may be the next user's.
+-- One row an id or e-mail hash of the `forgotten` that is still stored. An address that someone else has
+-- stays, and so does one that was given on a forgotten device under a crowd's account: it may be the next
+-- user's.
 WITH own AS (
     SELECT id
     FROM people

@@ -9,7 +9,8 @@ WITH calls AS (
         coalesce(as_id(anonymous_id), as_id(previous_id)) AS device,
         coalesce(try(traits ->> 'email'), try(context ->> '$.traits.email'), context_traits_email)
             AS own_email,
-        -- A warehouse's table of identify calls has a column a trait. In a table of events, it may be a friend's.
+        -- A warehouse's table of identify calls has a column a trait. In a table of events, it may be a
+        -- friend's.
         if(event IS NULL, email, NULL) AS trait_email,
         coalesce(nullif("timestamp", ''), original_timestamp) AS ts
     FROM raw
