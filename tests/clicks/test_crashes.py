@@ -13,9 +13,9 @@ from interest_tasks.pipeline import train_click_model
 from interest_tasks.storage.workspace import Workspace
 from tests.clicks.trained import INTERESTS, view
 
-CHANGES = [INTERESTS, "holdout_days=3"]
+CHANGES = [INTERESTS, "holdout_days=3", "concurrent_tasks=1"]  # So that no stage ends beside one that fails.
 MODELS = ["boosted", "guess"]
-STAGES = ["plans", "context", "features", "models/boosted", "ad_counts", "ad_model", "versions"]
+STAGES = ["plans", "context", "features", "ad_counts", "ad_model", "models/boosted", "versions"]
 KILLED_IN_THE_AD_MODEL = """
 import os, signal, sys
 from interest_tasks.pipeline import train_click_model
@@ -76,6 +76,7 @@ def test_a_failure_at_every_stage_in_turn_loses_nothing(copy, undisturbed, monke
     assert (outcome(ws), keys(ws)) == (outcome(undisturbed), keys(undisturbed))
 
 
+@pytest.mark.slow
 def test_a_kill_loses_nothing_and_the_rerun_clears_up_after_it(copy, undisturbed):
     ws, before = Workspace.open(copy.root, CHANGES), (views.latest(copy), outcome(copy))
     command = [sys.executable, "-c", KILLED_IN_THE_AD_MODEL, ws.root, ",".join(MODELS), *CHANGES]

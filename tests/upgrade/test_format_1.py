@@ -27,6 +27,8 @@ from tests.lifecycle.ad_server import AdServer, users_in
 from tests.traces import traces
 from tests.workspaces import rows
 
+pytestmark = pytest.mark.slow
+
 RELEASE = "367b3d5"
 VIEWS = """searches impressions clicks ads categories rejects sessions term_pairs themes labels affinities profiles
 backtest_affinities backtest_profiles label_evaluation coverage coverage_by_activity click_evaluation
