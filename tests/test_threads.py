@@ -4,6 +4,8 @@ import sys
 import threading
 import time
 
+import pytest
+
 from interest_tasks import threads
 from interest_tasks.storage import database
 from interest_tasks.storage.artifacts import ANY
@@ -24,6 +26,13 @@ def test_a_small_memory_limit_holds_back_a_large_machine(tmp_path, monkeypatch):
         return {"duckdb": duckdb, "python": len(set(threads.each(which_thread, range(16))))}
 
     assert ws.commit(ANY.at("a"), 1, write).facts == {"duckdb": 2, "python": 2}
+
+
+def test_no_item_is_started_after_one_fails():
+    started = []
+    with pytest.raises(ZeroDivisionError):
+        threads.each(lambda item: started.append(item) or 1 / item, [1, 0, 2, 3], workers=1)
+    assert started == [1, 0]
 
 
 def test_every_library_keeps_to_the_cores_that_the_process_may_use():

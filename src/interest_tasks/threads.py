@@ -50,8 +50,20 @@ def affordable(memory: int | None = None) -> int:
 
 def each(work: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None) -> list[Result]:
     """The results in order. After a failure or Ctrl-C, no more items are started."""
+    failures: list[BaseException] = []
+
+    def unless_failed(item: Item) -> Result:
+        # The pool cancels what waits only once the caller has seen the failure.
+        if failures:
+            raise failures[0]
+        try:
+            return work(item)
+        except BaseException as error:
+            failures.append(error)
+            raise
+
     with ThreadPoolExecutor(workers or affordable()) as pool:
-        return list(pool.map(_in_this_context(work), items))
+        return list(pool.map(_in_this_context(unless_failed), items))
 
 
 def together(*tasks: Callable[[], Any]) -> list[Any]:
