@@ -78,7 +78,7 @@ class Judge:
         parts, typed = self.space.parts(tokens.offsets, ids), _holding(tokens, [x.keys for x in self.labels])
         other_sense = _holding(tokens, self.other_senses)
         named = typed > other_sense
-        closeness = self._closeness(parts).maximum(named @ self._rare_keywords)
+        closeness = self.closeness(parts).maximum(named @ self._rare_keywords)
         closeness = self._without_barred(closeness, queries, tokens, typed)
 
         popularity = self.space.popularity(tokens.offsets, ids)
@@ -100,7 +100,7 @@ class Judge:
         """For each label, the phrases in which a keyword means something else, as terms joined by spaces."""
         return [one.other_senses() for one in self._neighbours]
 
-    def _closeness(self, parts: sparse.csr_array) -> sparse.csr_array:
+    def closeness(self, parts: sparse.csr_array) -> sparse.csr_array:
         """Queries x labels, where they are at all close."""
         step, found = max(CELLS_AT_ONCE // len(self.labels), 1), []
         for start in range(0, max(parts.shape[0], 1), step):

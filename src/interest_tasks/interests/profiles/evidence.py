@@ -37,10 +37,12 @@ class Evidence(NamedTuple):
     """The part of a day that a near miss counts for, towards membership. It is the same for every kind of label."""
 
 
-def weigh(judge: Judge, block: Histories, queries: pa.Array, today: int) -> Evidence:
-    """`queries` is beside `block`."""
+def weigh(
+    judge: Judge, block: Histories, queries: pa.Array, today: int, among: np.ndarray | bool = True
+) -> Evidence:
+    """`queries` is beside `block`, and so is `among`, which marks the only searches to look at."""
     age = ages(block, today)
-    fresh = np.flatnonzero(age < parameters.EVIDENCE_DAYS)
+    fresh = np.flatnonzero(among & (age < parameters.EVIDENCE_DAYS))
     coded = queries.take(fresh).dictionary_encode()
     verdicts = judge.judge(coded.dictionary)
     query = coded.indices.to_numpy()

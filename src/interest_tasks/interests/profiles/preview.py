@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from interest_tasks.errors import UserError
 from interest_tasks.interests import label_names
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.items import verdicts
-from interest_tasks.interests.keywords import encode
+from interest_tasks.interests.keywords import encode, match
 from interest_tasks.interests.label import Held, Label, label_id
 from interest_tasks.interests.labels import labels
 from interest_tasks.interests.labels.apply_edits import Editor
@@ -35,7 +36,7 @@ from interest_tasks.interests.sample import Sample
 from interest_tasks.sessions.snapshot import BUCKETS
 from interest_tasks.storage import database, pointers
 from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
-from interest_tasks.text.tokens import keys_of
+from interest_tasks.text.tokens import keys_of, tokenise
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,18 @@ class _Log:
             profile.attach(self.ws, con, plan)
             since = plan.as_of - timedelta(plan.window_days)
             rows = database.query(con, "interests/profiles/sampled_searches", buckets=buckets, since=since)
-            table = rows.to_arrow_table()
+            table = rows.to_arrow_table().combine_chunks()
         return Sample(Histories.of(table, 0), table.select(["query"]), buckets / BUCKETS)
+
+    @cached_property
+    def queries(self) -> tuple[pa.DictionaryArray, sparse.csr_array]:
+        """The sample's, and the parts of each distinct one."""
+        space, coded = (
+            self.survey.screen.space,
+            self.sample.table["query"].combine_chunks().dictionary_encode(),
+        )
+        tokens = tokenise(coded.dictionary, space.language)
+        return coded, space.parts(tokens.offsets, space.ids(tokens))
 
     @cached_property
     def opened(self) -> dict[str, pa.Table]:
@@ -224,15 +235,18 @@ def _with_descendants(label: Label, published: list[Label]) -> list[Label]:
 
 def _scored(log: _Log, wanted: list[Label]) -> tuple[Judge, evidence.Evidence, Scored]:
     survey, histories, today = log.survey, log.sample.histories, log.today.today
-    distinct = survey.histories.latest
-    judge = Judge.fit(
-        survey.screen.space,
-        wanted,
-        log.model.sensitive_keys,
-        survey.queries.filter(distinct).combine_chunks(),
-        survey.histories.user[distinct],
-    )
-    weighed = evidence.weigh(judge, histories, log.sample.table["query"].combine_chunks(), today)
+    # Only the queries that hold a keyword shape a label, and only those near it are evidence. Finding them is far
+    # quicker than tokenising them all for each brief.
+    learnt, keys = survey.histories, [key for label in wanted for key in label.keys]
+    shaping, keywords = learnt.latest, encode(keys, survey.screen.space.index)
+    if all_known := len(keywords) == len(keys):
+        shaping = shaping & (np.diff(match(learnt.offsets, learnt.terms, [keywords]).indptr) > 0)
+    typed = survey.queries.filter(shaping).combine_chunks()
+    judge = Judge.fit(survey.screen.space, wanted, log.model.sensitive_keys, typed, learnt.user[shaping])
+    coded, parts = log.queries
+    near = np.diff(judge.closeness(parts).indptr) > 0 if all_known else np.ones(parts.shape[0], bool)
+    among = near[coded.indices.to_numpy()]
+    weighed = evidence.weigh(judge, histories, log.sample.table["query"].combine_chunks(), today, among)
     browsed = log.browsing(judge)
     found = events.combine(evidence.affinities(weighed, histories, today), browsed.opened(), wanted)
     everyone = replace(histories, user_ids=pa.concat_arrays([histories.user_ids, browsed.others]))
