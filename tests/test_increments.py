@@ -136,12 +136,18 @@ def test_why_shows_the_themes_of_someone_whose_evidence_has_expired(shop):
 def test_late_files_corrections_links_erasure_and_expiry_equal_a_rebuild(folder, monkeypatch):
     links = [("u10", "ann"), ("u11", "ann"), ("u0", "bob"), ("u20", "bob")]
     ws = opened(folder)
+
+    def expire():
+        nonlocal ws
+        ws = opened(folder, "privacy.retention_days=90")
+        assert retention.expire(ws).days
+
     for step in (
         lambda: deliver_day(folder, DAYS[1] + pd.Timedelta(days=1)),
         lambda: [deliver_day(folder, day, seed=1) for day in (DAYS[7], DAYS[-3])],
         lambda: deliver(folder, "identities/all.csv", "user_id person_id", links),
         lambda: erasure.erase(ws, ["u11", "u30"]),
-        lambda: retention.expire(opened(folder, "privacy.retention_days=90")),
+        expire,
     ):
         step()
         ws.collect_garbage(grace_seconds=0)
@@ -151,19 +157,21 @@ def test_late_files_corrections_links_erasure_and_expiry_equal_a_rebuild(folder,
         check_assignment(ws, monkeypatch)
 
     monkeypatch.setattr(publish_activity, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(versions, "KEPT_ASSIGNMENTS", 1)
     before = months(ws)
     versions.prune(ws)
     assert months(ws) < before
     check_assignment(ws, monkeypatch)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
         Change("add", "outdoors", ("tent", "golf")),
-        pytest.param(Change("drop", "sofa"), marks=pytest.mark.slow),
-        pytest.param(Change("merge", "tent", ("golf",)), marks=pytest.mark.slow),
-        pytest.param(Change("rename", "sofa", ("couches",)), marks=pytest.mark.slow),
+        Change("drop", "sofa"),
+        Change("merge", "tent", ("golf",)),
+        Change("rename", "sofa", ("couches",)),
     ],
     ids=lambda change: change.action,
 )

@@ -4,6 +4,7 @@ Meaning alone cannot tell these apart from the label. What people search for nex
 bed" or "puppy" go on to type "dog", and those who search for "hot dog" or "kitten" seldom do.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,7 +28,7 @@ class Neighbours:
         """The phrases in which a keyword means something else, as terms joined by spaces."""
         space = self.space
         words = [keyword[0] for keyword in self._keywords if len(keyword) == 1]
-        pair, side = np.nonzero(np.isin(space.pairs, words))
+        pair, side = np.divmod(np.flatnonzero(self._marked(words)), 2)
         phrase, beside = len(space.terms) + pair, space.pairs[pair, 1 - side]
         like_a_name = (self.closeness[beside] < parameters.FAINTEST) & (
             space.users[phrase] >= parameters.NAME_SHARE * space.users[beside]
@@ -62,10 +63,16 @@ class Neighbours:
         """
         led, people = np.zeros(len(self.space.users)), self.space.learnt.accompanied
         for keyword in self._keywords:
-            led = np.maximum(led, self.space.company[:, list(keyword)].toarray().min(axis=1))
+            led = np.maximum(led, np.min([self.space.company_of(term) for term in keyword], axis=0))
         usual = led[self._holds_keyword].sum() / max(people[self._holds_keyword].sum(), 1)
         doubt = parameters.BELONGING_DOUBT
         return (led[parts] + doubt * guess) / (usual * people[parts] + doubt)
+
+    def _marked(self, terms: Sequence[int]) -> np.ndarray:
+        """Beside the phrases' two terms: whether each is one of these."""
+        marked = np.zeros(len(self.space.terms), bool)
+        marked[list(terms)] = True
+        return marked[self.space.pairs]
 
     @cached_property
     def _holds_keyword(self) -> np.ndarray:
@@ -73,7 +80,7 @@ class Neighbours:
         holds = np.zeros(len(self.space.users), bool)
         for keyword in self._keywords:
             holds[keyword[0]] |= len(keyword) == 1
-            shared = np.isin(self.space.pairs, keyword).sum(axis=1)
+            shared = np.add(*self._marked(keyword).T, dtype=int)
             holds[len(self.space.terms) :] |= shared >= min(len(keyword), 2)
         return holds
 

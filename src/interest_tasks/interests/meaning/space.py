@@ -136,6 +136,12 @@ class Space:
         part, term, users = self.learnt.company.T
         return sparse.csc_array((users, (part, term)), shape=(len(self.learnt.users), len(self.terms)))
 
+    def company_of(self, term: int) -> np.ndarray:
+        """One column of that, without the overhead of SciPy's indexing."""
+        cells, column = slice(*self.company.indptr[term : term + 2]), np.zeros(len(self.users), np.int32)
+        column[self.company.indices[cells]] = self.company.data[cells]
+        return column
+
     def terms_of(self, part: int) -> tuple[int, ...]:
         return (part,) if part < len(self.terms) else tuple(self.pairs[part - len(self.terms)].tolist())
 
