@@ -55,7 +55,7 @@ def one_more_day(folder: Path, a_day: int, lengths: list[int]) -> None:
         refresh(ws)
 
     print("| Days | Active on the day | One more day | Ratio | MB read |\n|---|---|---|---|---|")
-    costs = []
+    costs: list[harness.Cost] = []
     for length in lengths:
         load(length)
         (pipeline.assign if costs else pipeline.run)(ws, force=True)

@@ -116,7 +116,7 @@ class Screen:
             holding, self._query_risk, self._query_harmless, self._query_plain
         )
         explained = self._unexplained(holding) < np.maximum(parameters.UNEXPLAINED, evident.typed)
-        own_risk, own_harmless = np.array([self._own(keyword) for keyword in keywords]).T
+        own_risk, own_harmless = self._own(keywords)
         enough = parameters.HARMLESS if self.read else parameters.HARMLESS_BY_LISTS
         plain = self._plain.of(
             ragged.offsets_of(np.array(list(map(len, keywords)))), np.concatenate(keywords)
@@ -131,10 +131,10 @@ class Screen:
             # With no company, reading as harmless is not enough: "golden teacher" is a drug.
             | (plain & (harmless.typed >= enough) & explained)
         )
-        in_themes = self.queries.by_theme(holding).sign().T @ self._theme_topics
+        in_themes = (self.queries.by_theme(holding).sign().T @ self._theme_topics).toarray()
         found = []
         for i, keyword in enumerate(keywords):
-            topic = TOPICS[in_themes[[i]].toarray().argmax()]
+            topic = TOPICS[in_themes[i].argmax()]
             company = (
                 f"is used in and beside searches that look sensitive ({topic}): {risk.both[i]:.0%} of them"
             )
@@ -207,11 +207,13 @@ class Screen:
         shares = sparse.diags_array(1 / np.maximum(holding.sum(axis=0), 1)) @ holding.T @ self._strange
         return shares.multiply(shares >= parameters.KEEPS_COMING).sum(axis=1)
 
-    def _own(self, keyword: Keyword) -> tuple[float, float]:
-        """How sensitive and how harmless it reads by itself: as the worst of its parts."""
-        parts = self.space.weighted(np.array([0, len(keyword)]), np.minimum(keyword, len(self.space.terms)))
-        risk, harmless, _ = (column[parts.indices] for column in self.readings)
-        return (risk.max(), harmless.min()) if parts.nnz else (0, 0)
+    def _own(self, keywords: list[Keyword]) -> np.ndarray:
+        """Two rows: how sensitive and how harmless each reads by itself, as the worst of its parts."""
+        offsets = ragged.offsets_of(np.array([len(keyword) for keyword in keywords]))
+        parts = self.space.weighted(offsets, np.minimum(np.concatenate(keywords), len(self.space.terms)))
+        risk, harmless, _ = self.readings
+        each = np.split(parts.indices, parts.indptr[1:-1])
+        return np.array([(risk[own].max(), harmless[own].min()) if len(own) else (0, 0) for own in each]).T
 
     def _key(self, keyword: Keyword) -> str:
         return " ".join(self.terms[term] for term in keyword)
