@@ -40,7 +40,7 @@ def one_more_day(folder: Path, a_day: int, lengths: list[int]) -> None:
     """One log grows under one model. The day's assignment is timed, and `benchmarks.ingest` times its loading."""
     days = lengths[-1] + 1
     scenario = replace(
-        BENCHMARK, searches=a_day * days, users=a_day // 8, days=days, start=START, robots=False
+        BENCHMARK, searches=a_day * days, users=a_day // 4, days=days, start=START, robots=False
     )
     sources = simulate(folder / "log", scenario, format="parquet", daily=True)
     waiting = {name: shutil.move(folder / "log" / name, folder) for name in ("searches", "impressions")}

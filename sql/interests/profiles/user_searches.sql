@@ -1,4 +1,4 @@
--- One row is a search by the user $user_id, in time order. Where the plan clusters, it has its theme and terms.
+-- One row is a search by the user $user_id, in time order, with its theme and terms if the plan clusters.
 -- noqa: disable=AM04
 SELECT *
 FROM scored_searches

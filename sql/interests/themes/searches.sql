@@ -1,4 +1,4 @@
--- One row is a search by a user who is not `unchanged`, in the one order that clustering and scoring depend on.
+-- One row is a search by a user who is not `unchanged`, in the one order that themes and scores depend on.
 SELECT
     user_id,
     session_id,
