@@ -89,7 +89,7 @@ def test_the_command_refuses_to_empty_a_live_segment_and_a_rename_changes_no_mem
     with pytest.raises(it.UserError, match="--force"):
         run(*thin)
     run(*thin, "--force")
-    assert f"+0, −{live}; too small" in run("saved", "list")
+    assert f"+0, −{live} ids; too small" in run("saved", "list")
     run("saved", "undo", "Riders")
     assert it.read_saved(ws, "Riders") == first
     run("saved", "rename", "Riders", "Spring")

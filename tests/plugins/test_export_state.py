@@ -13,7 +13,7 @@ def test_small_exports_are_counted_for_operators_only(visit, workspace, monkeypa
     client = visit(ws, role)
     it.save(ws, "Riders", "cycling", size=3)
     it.export_saved(ws)
-    assert f"{live} exported Delivery 1: +{live}," in text_of(client.get("/saved").text)
+    assert f"{live} exported Delivery 1: +{live}, −0 ids" in text_of(client.get("/saved").text)
 
     it.save(ws, "Riders", "cycling", size=4, replace=True)
     assert f"{live} are still live Next export: +{added}," in text_of(client.get("/saved").text)

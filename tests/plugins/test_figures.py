@@ -36,7 +36,7 @@ def expected_verdict(row, users):
 
 def check_forecast(text, views, ads, members, earlier, first, last, share=1):
     figures = {
-        "(?:on its topics|of this campaign)": (ads, views.ads),
+        "(?:of matching ads|of this campaign)": (ads, views.ads),
         "of all ads": (views.ads, views.ads),
         "Searches": (views.searches, views.searches),
     }

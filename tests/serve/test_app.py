@@ -69,12 +69,15 @@ def test_the_docs_load_nothing_from_elsewhere_and_ask_for_the_token(empty):
     described = empty.get("/openapi.json").json()
     [[scheme]] = described["paths"]["/segments"]["post"]["security"]
     assert described["components"]["securitySchemes"][scheme]["scheme"] == "bearer"
+    assert set(described["paths"]["/rank_ads"]["post"]["responses"]) == {"200", "401", "413", "422", "503"}
 
 
-def test_a_large_request_is_refused_even_if_it_does_not_state_its_length(empty):
+def test_a_large_request_is_refused_even_if_it_does_not_state_its_length(empty, caplog):
     body, headers = b'{"user_id": "' + b"x" * app.MOST_BYTES + b'"}', {"Content-Type": "application/json"}
     for content in (body, iter([body])):
-        assert empty.post("/segments", content=content, headers=headers).status_code == 413
+        refused = empty.post("/segments", content=content, headers=headers)
+        assert (refused.status_code, refused.text) == (413, "Content Too Large")
+    assert "failed" not in caplog.text
 
 
 def test_no_id_or_query_reaches_an_error_the_metrics_or_the_log(empty, caplog, monkeypatch):

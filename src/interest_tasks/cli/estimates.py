@@ -55,13 +55,16 @@ def print_estimate(
 
 
 def _print_forecast(found: "Estimate", forecast: "Forecast") -> None:
-    figures = {"Impressions of relevant ads": forecast.relevant_ads} if found.lift else {}
+    relevant = "this campaign" if found.campaign else "matching ads"
+    figures = {f"Impressions of {relevant}": forecast.relevant_ads} if found.lift else {}
     figures |= {"Impressions of all ads": forecast.ads} if found.weekly_impressions is not None else {}
     rows: list[list[object]] = [
         [name, f"{x.value:,}", f"{x.low:,} to {x.high:,}"] if x else [name, "too little data", ""]
         for name, x in (figures | {"Searches": forecast.searches}).items()
     ]
     print_table([f"Forecast, {forecast.start} to {forecast.end}", "expected", "8 times in 10"], rows)
+    if forecast.counted:
+        print(forecast.counted)
     if forecast.beyond_test:
         print("These dates reach further ahead than the held-out window was long, so they are less sure.")
 

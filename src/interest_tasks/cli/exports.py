@@ -63,7 +63,7 @@ def _state(entry: "Entry", export: "Status") -> str:
         [f"{'failed' if export.failure else 'checked'} {export.at:%Y-%m-%d %H:%M} UTC"] if export.at else []
     )
     if export.pending:
-        parts.append(f"saved, not live yet: +{export.additions:,}, −{export.removals:,}")
+        parts.append(f"saved, not live yet: +{export.additions:,}, −{export.removals:,} ids")
     if not export.claimed:
         parts.append("removal pending")
     elif entry.users is not None and export.empty:

@@ -13,10 +13,11 @@ import prometheus_client
 import uvicorn
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CollectorRegistry, Gauge
 from pydantic import BaseModel, ConfigDict, Field
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from typing_extensions import TypedDict
 
 from interest_tasks.clicks.session import Search
@@ -29,7 +30,10 @@ from interest_tasks.serve.segments import Data
 MOST_BYTES = 1_000_000
 _QUICK = 200
 """A ranking with more ads and searches than this goes to a thread, so as not to hold up other requests."""
-_GUARDED: dict[str, Any] = {"security": [{"token": []}]}
+_GUARDED: dict[str, Any] = {
+    "security": [{"token": []}],
+    "responses": {"401": {"description": "The token is missing or wrong."}},
+}
 
 
 class Body(BaseModel):
@@ -96,11 +100,12 @@ def create(live: Live, token: str) -> FastAPI:
         redoc_url=None,
         static_url="/docs/static",
         lifespan=following,
-        max_body_size=MOST_BYTES,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # It would record paths and bad input.
-        exception_handlers={UserError: _refuse, RequestValidationError: _refuse},
+        exception_handlers={UserError: _refuse, RequestValidationError: _refuse, 413: _too_large},
     )
     registry = _registry(live)
+    # Inside the guard, which would take the way that it ends a request for a failure.
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)
     app.add_middleware(Guard, token=token, registry=registry)
 
     @app.get("/ping", status_code=204)
@@ -109,6 +114,10 @@ def create(live: Live, token: str) -> FastAPI:
 
     def post(path: str, **options: Any) -> Callable[[Callable], None]:
         options |= {"methods": ["POST"], "route_class_override": DirectRoute, "openapi_extra": _GUARDED}
+        options["responses"] = {
+            413: {"description": "The body is over 1 MB."},
+            **options.get("responses", {}),
+        }
         return partial(app.router.add_api_route, path, **options)
 
     @post("/segments")
@@ -168,6 +177,11 @@ async def _refuse(_: Request, error: Exception) -> Response:
     else:
         problems = [{"loc": ["body"], "msg": str(error), "type": "value_error"}]
     return JSONResponse({"detail": problems}, 422)
+
+
+async def _too_large(_: Request, __: Exception) -> Response:
+    """For a body of no stated length, the answer that Starlette gives to the others."""
+    return PlainTextResponse("Content Too Large", 413)
 
 
 def _registry(live: Live) -> CollectorRegistry:

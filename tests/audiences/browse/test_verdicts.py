@@ -14,6 +14,7 @@ UP, UNCLEAR, DOWN = Interval(1.5, 1.2, 1.9), Interval(3.1, 0.8, 5), Interval(0.5
         (99, UP, UP, None, "too small", "Fewer than 100"),
         (100, UP, None, None, "clicks", "50% higher than that of everyone who saw the same ads"),
         (100, UP, UP, "no lift overall", "interest", "1.5 times as likely as the average user"),
+        (100, UP, None, "no lift overall", "reach", "has not been shown for the audiences as a whole"),
         (100, UNCLEAR, UP, None, "interest", "no higher click rate is claimed"),
         (100, UNCLEAR, UNCLEAR, None, "reach", "could not be told from"),
         (100, None, None, None, "reach", "Too few people saw or clicked ads for golf"),

@@ -114,6 +114,7 @@ def test_a_choice_that_cannot_be_delivered_is_refused(ws):
         (["dsp"], "No destination is called “dsp”. The settings have files, gam"),
         (["gam"], "the number that Ad Manager gave"),
         (["gam=123"], "“Riders” already goes to gam as 123"),
+        (["gam=0123"], "no leading zero"),
         (["files=riders"], "already goes to files"),
         (["files=../up"], "letters, digits"),
     ]:

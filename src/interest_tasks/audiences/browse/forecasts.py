@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from interest_tasks.audiences.browse import projection
+from interest_tasks.audiences.browse import projection, verdicts
 from interest_tasks.audiences.browse.projection import Cohort, Everyone, Range
 from interest_tasks.audiences.rankings.publication import Publication
 from interest_tasks.audiences.rankings.traffic import ADS, SEARCHES
@@ -30,6 +30,8 @@ class Forecast:
     """Impressions of any advertiser's ads."""
     relevant_ads: Range | None
     """Of those, the campaign's, or with no campaign, the ones that carry a wanted label."""
+    counted: str | None
+    """Which ads `relevant_ads` counts and misses, in words, if it goes by labels."""
     beyond_test: bool
     """The dates reach further ahead than the held-out window was long."""
 
@@ -88,8 +90,30 @@ def forecast(
         searches=project([SEARCHES], SEARCHES),
         ads=ads,
         relevant_ads=Range(*map(min, some, ads)) if some and ads else None,
+        counted=_counted(published, relevant) if ads else None,
         beyond_test=last > (published.window[1] - published.window[0]).days + 1,
     )
+
+
+def _counted(published: Publication, topics: Sequence[str]) -> str | None:
+    """Ads are matched to labels by keyword, so an ad for "gardening" is missed by the label "gardening tools"."""
+    matched: list[str] = []
+    unmatched: list[str] = []
+    for topic in topics:
+        kind, _, target = topic.partition("/")
+        if kind == "label":
+            shown = published.traffic.totals([topic]).any()
+            (matched if shown else unmatched).append(published.labels[target].label)
+    if not (matched or unmatched):
+        return None
+    said = [f"Matching ads are only those whose keywords name {verdicts.any_of(matched)}."] if matched else []
+    if unmatched:
+        said.append(f"No recent ad's keywords name {verdicts.any_of(unmatched)}.")
+    said.append(
+        f"Ads on the same topics in other words are missed, so there may be {'far ' * bool(unmatched)}more. "
+        "To count an advertiser's own ads, choose their campaign."
+    )
+    return " ".join(said)
 
 
 def _day(given: date | str) -> date:

@@ -36,7 +36,13 @@ class Verdict:
 def ads_for(labels: list[str]) -> str:
     if len(labels) > MOST_NAMED:
         return f"ads for its {len(labels)} topics"
-    return "ads for " + " or ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
+    return f"ads for {any_of(labels)}"
+
+
+def any_of(labels: list[str]) -> str:
+    if len(labels) > MOST_NAMED:
+        return f"any of {len(labels)} labels"
+    return " or ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
 
 
 def interest_lift(members: int, searching_members: int, users: int | None, searchers: int) -> Interval | None:
@@ -84,7 +90,7 @@ def _on_clicks(published: Publication, ads: str | None, lift: Interval | None) -
     if lift.low <= 1:
         return "reach", f"On {ads}, its click rate could not be told from that of {against}, {_NO_CLAIM}"
     if published.caution:
-        return "reach", f"Taken together, these audiences have not clicked more than other users, {_NO_CLAIM}"
+        return "reach", f"A lift from interest has not been shown for the audiences as a whole, {_NO_CLAIM}"
     return "clicks", f"On {ads}, its click rate was {lift.value - 1:,.0%} higher than that of {against}."
 
 

@@ -55,9 +55,10 @@ def require_sound(
 
 
 def require_list_id(name: str, segment_id: str) -> None:
-    if not re.fullmatch("[0-9]{1,19}", segment_id):
+    if not re.fullmatch("[1-9][0-9]{0,18}", segment_id):  # As a number, 077 is the same list as 77.
         raise UserError(
-            f"{name} needs the number that Ad Manager gave the segment. Create it there, and give its id."
+            f"{name} needs the number that Ad Manager gave the segment. "
+            "Create it there, and give its id, with no leading zero."
         )
 
 
