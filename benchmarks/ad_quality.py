@@ -73,7 +73,7 @@ def speed(ws: Workspace) -> None:
     bare.fit(x, rng.random(len(x)) < x[:, 0])
     ours, theirs = [], []
     for _ in range(500):
-        picked, ads = searches.sample(3, random_state=rng), rng.choice(ad_ids, CANDIDATES + 4).tolist()
+        picked, ads = searches.sample(3, random_state=rng), rng.choice(ad_ids, CANDIDATES + 4, False).tolist()
         shown = [{"ad_id": ad, "position": n + 1, "clicked": n == 0} for n, ad in enumerate(ads[CANDIDATES:])]
         session = [
             {"ts": f"{start + pd.Timedelta(minutes=n)}", "query": query, "ads": shown}

@@ -73,7 +73,11 @@ def write_requests(folder: Path) -> None:
     (folder / "segments").write_text("\n".join(json.dumps({"user_id": user}) for user in some))
     pages, ads = sql(ws, PAGES).to_pylist(), sql(ws, "SELECT ad_id FROM ads")[0].to_pylist()
     bodies = (
-        {"user_id": page["user_id"], "session": page["session"], "ad_ids": rng.choice(ads, ADS).tolist()}
+        {
+            "user_id": page["user_id"],
+            "session": page["session"],
+            "ad_ids": rng.choice(ads, ADS, False).tolist(),
+        }
         for page in pages
     )
     (folder / "rank_ads").write_text("\n".join(map(json.dumps, bodies)))

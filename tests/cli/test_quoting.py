@@ -14,8 +14,9 @@ def test_the_terminal_shows_the_verdict_and_the_forecast_for_the_chosen_dates(bu
 
 
 def test_the_forecast_names_a_label_that_no_ad_matches(built, monkeypatch):
-    totals = Traffic.totals
-    monkeypatch.setattr(Traffic, "totals", lambda self, some: totals(self, some) * (some != ["label/golf"]))
+    [golf] = it.estimate(built, "golf").definition.label_ids(positive_only=True)
+    totals, unseen = Traffic.totals, [f"label/{golf}"]
+    monkeypatch.setattr(Traffic, "totals", lambda self, some: totals(self, some) * (some != unseen))
     assert it.estimate(built, "cycling OR golf").forecast.counted == (
         "Matching ads are only those whose keywords name cycling. No recent ad's keywords name golf. "
         "Ads on the same topics in other words are missed, so there may be far more. "

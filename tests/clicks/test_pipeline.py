@@ -46,6 +46,8 @@ def test_the_report_gives_each_models_figures_and_measures_the_interests(trained
     for row in view(trained, "click_evaluation").itertuples():
         assert re.search(rf"<td>{row.log_loss:.4f}</td>\s*<td>{row.auc:.3f}</td>", page), row.model
     assert f"With them, log loss is {abs(views.latest(trained).facts.ads.interests.gain):.4f}" in page
+    [ranker] = view(trained, "ad_evaluation").query("model == 'boosted'").itertuples()
+    assert f"Its AUC is {ranker.auc:.3f} and its log loss {ranker.log_loss:.4f}" in page
 
 
 def test_a_second_run_does_nothing(trained):

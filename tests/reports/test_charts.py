@@ -40,3 +40,8 @@ def test_a_chart_of_nothing_is_an_empty_frame():
     lines = charts.lines("", [Series("a", [], [])], Axis("Size", log=True), Axis(limits=(0, None)))
     for chart in (lines, charts.intervals("", [], Axis("Size"), reference=0)):
         assert ">Size</text>" in chart and "nan" not in chart and "<use" not in chart
+
+
+def test_an_axis_of_whole_numbers_shows_no_fraction_around_a_single_value():
+    chart = charts.lines("Ads", [Series("", [4], [0.5])], Axis(whole=True), charts.share("Clicked"))
+    assert ">4</text>" in chart and not re.search(r">[34]\.\d+</text>", chart)

@@ -3,11 +3,22 @@
 from collections.abc import Mapping, Sequence
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from itertools import pairwise
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+)
 
 from interest_tasks.errors import UserError
+
+Text = Annotated[str, AfterValidator(lambda text: text.encode().decode())]
+"""Python's strings can hold half of a surrogate pair, which is no character."""
 
 
 class _Record(BaseModel):
@@ -15,15 +26,15 @@ class _Record(BaseModel):
 
 
 class Ad(_Record):
-    ad_id: str
+    ad_id: Text
     position: int | None = Field(None, ge=0, lt=2**31)
     clicked: bool = False
 
 
 class Search(_Record):
     ts: datetime
-    query: str
-    location: str | None = None
+    query: Text
+    location: Text | None = None
     page: int | None = Field(None, ge=0, lt=2**31)
     ads: list[Ad] = []
 

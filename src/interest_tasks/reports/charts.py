@@ -150,7 +150,10 @@ def _scale(axes: Axes, which: str, axis: Axis) -> None:
     if axis.log and high / low < 300:
         ruler.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
     elif not axis.log:
-        ruler.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10], integer=axis.whole))
+        fewest = 1 if axis.whole else 2  # With fewer whole numbers in view than this, it would use fractions.
+        ruler.set_major_locator(
+            ticker.MaxNLocator(6, steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=fewest)
+        )
     ruler.set_major_formatter(lambda v, _: f"{v * 100:.6g}%" if axis.percent else f"{round(v, 10):,.10g}")
 
 

@@ -80,6 +80,8 @@ def test_ads_come_best_first_each_in_the_position_of_its_rank(trained, click_log
     ("ad_ids", "positions", "message"),
     [
         ("ad1", None, "as a list"),
+        (["a", None], None, "text or a whole number"),
+        ([float("nan")], None, "text or a whole number"),
         (["a"], [1, 2], "for each ad"),
         (["a"], [-1], "0 or more"),
         (["a"] * 10_001, None, "at most"),
@@ -88,6 +90,19 @@ def test_ads_come_best_first_each_in_the_position_of_its_rank(trained, click_log
 def test_bad_candidates_are_explained(trained, ad_ids, positions, message):
     with pytest.raises(UserError, match=message):
         rank_ads(trained, LATER, ad_ids, positions=positions)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"ts": "1970-01-21T00:00:00"}, "before the log starts"), ({"query": "\ud800"}, "query")],
+)
+def test_a_search_that_cannot_be_scored_is_explained(trained, change, message):
+    with pytest.raises(UserError, match=message):
+        rank_ads(trained, [LATER[-1] | change], ["a"])
+
+
+def test_an_ad_that_is_listed_twice_takes_one_position(trained):
+    assert rank_ads(trained, LATER, ["a", "a", "b"]) == rank_ads(trained, LATER, ["a", "b"])
 
 
 def test_ranking_needs_a_model(tmp_path):

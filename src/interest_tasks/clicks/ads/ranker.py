@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, timedelta
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -47,6 +47,8 @@ class Ranker:
     model: AdModel
     store: Store
     people: People
+    first_day: date
+    """Nothing was counted before it, so all ads would score alike."""
     stamps: dict[str, bytes | None]
     """What the files that change with a new model, new counts or an erasure held before it was loaded."""
 
@@ -64,8 +66,8 @@ class Ranker:
         store = Store.open(ws, latest_counts(ws, plan.name))
         # Enough to score again any search of the last days, as well as those to come.
         since = store.manifest.facts.last_day - timedelta(plan.settings.holdout_days - 1)
-        ranker = cls(live.facts.version, model, store, People.load(store, since), stamps)
-        ranker.rank([{"ts": datetime(2000, 1, 1), "query": "shoes"}], [""])  # Loads the compiled code.
+        ranker = cls(live.facts.version, model, store, People.load(store, since), plan.days[0], stamps)
+        ranker.rank([{"ts": plan.days[0], "query": "shoes"}], [""])  # Loads the compiled code.
         return ranker
 
     def is_stale(self, ws: Workspace) -> bool:
@@ -81,6 +83,10 @@ class Ranker:
     ) -> list[RankedAd]:
         """See `rank_ads`."""
         given, ids = parse(session), _checked(ad_ids, positions)
+        if (day := given[-1].ts.date()) < self.first_day:
+            raise UserError(
+                f"The search is dated {day}, before the log starts on {self.first_day}. Check `ts`."
+            )
         if not ids:
             return []
         timeline, pages = self._live(given, ids, user_id)
@@ -146,7 +152,10 @@ def rank_ads(
 def _checked(ad_ids: Sequence[str], positions: Sequence[int] | None) -> list[str]:
     if isinstance(ad_ids, str | bytes):
         raise UserError("Give the ads' ids as a list, even if there is only one.")
-    ids = [str(ad_id) for ad_id in ad_ids]
+    given = list(ad_ids)
+    if not all(isinstance(ad_id, str | int | np.integer) for ad_id in given):
+        raise UserError("Each ad's id must be text or a whole number.")
+    ids = [str(ad_id) for ad_id in given]
     if len(ids) > MOST_ADS:
         raise UserError(f"Give at most {MOST_ADS:,} ads to rank at once, not {len(ids):,}.")
     if positions is not None and (
@@ -154,4 +163,4 @@ def _checked(ad_ids: Sequence[str], positions: Sequence[int] | None) -> list[str
         or not all(isinstance(place, int | np.integer) and 0 <= place < 2**31 for place in positions)
     ):
         raise UserError("`positions` needs a whole number, 0 or more, for each ad.")
-    return ids
+    return list(dict.fromkeys(ids)) if positions is None else ids
