@@ -5,6 +5,7 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
+from interest_tasks.clicks.ads import fit as fitting
 from interest_tasks.clicks.ads.features import NAMES
 from interest_tasks.clicks.ads.fit import SLOT, Sample, fit
 from interest_tasks.clicks.ads.model import AdModel, probabilities
@@ -49,3 +50,17 @@ def test_a_stored_model_that_points_outside_itself_is_refused(model, field, valu
     AdModel(nodes, model.roots, model.slot_effects).save(stored)
     with pytest.raises(ValueError, match="a tree"):
         AdModel.load(stored.getvalue())
+
+
+def test_a_position_that_the_trees_never_read_still_gets_its_effect(monkeypatch):
+    fit_trees = fitting._fit_trees
+
+    def blind(train, validation, columns):
+        return fit_trees(
+            *(Sample(0 * one.x, one.clicked) for one in (train, validation)),
+            columns,
+        )
+
+    monkeypatch.setattr(fitting, "_fit_trees", blind)
+    effects = fit(sample(0, appeal=0), sample(1, appeal=0), 2, UNUSED).slot_effects
+    assert effects[2:5] == pytest.approx([0, -1, -1], abs=0.15)

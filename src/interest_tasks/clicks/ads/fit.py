@@ -14,6 +14,8 @@ UNCLICKED_PER_CLICK = 8
 LEAST_UNCLICKED = 50_000
 """The trees learn from every click, and from this many impressions without one. Calibration corrects for it."""
 SLOT = NAMES.index("slot")
+_PRIOR_CLICKS = 10
+"""A slot with few clicks keeps the effect that the trees gave it."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,22 @@ def fit(train: Sample, validation: Sample, top_slot: int, left_out: list[str]) -
     probes[:, SLOT] = range(SLOTS)
     effects = walk(nodes, roots[of_slot], probes)
     roots, y = roots[~of_slot], validation.clicked
-    scores = walk(nodes, roots, validation.x) + effects[validation.slots]
-    scaling = Calibration.fit(scores, y).drawn_towards(np.r_[train.clicked, y].mean(), y)
+    appeal = np.r_[walk(nodes, roots, train.x), walk(nodes, roots, validation.x)]
+    slots, clicked = np.r_[train.slots, validation.slots], np.r_[train.clicked, y]
+    effects += _unlearnt(appeal + effects[slots], slots, clicked)
+    scores = (appeal + effects[slots])[len(train.x) :]
+    scaling = Calibration.fit(scores, y).drawn_towards(clicked.mean(), y)
     nodes["value"][nodes["feature"] < 0] *= scaling.slope
     nodes["value"][0] += scaling.intercept + scaling.slope * effects[top_slot]
     return AdModel(nodes, roots, scaling.slope * (effects - effects[top_slot]))
+
+
+def _unlearnt(scores: np.ndarray, slots: np.ndarray, clicked: np.ndarray) -> np.ndarray:
+    """What each slot's effect still lacks. Only a fifth of the trees are offered the slot, and boosting stops early."""
+    chances = Calibration.fit(scores, clicked).probabilities(scores)
+    made, expected = (np.bincount(slots, clicks, SLOTS) + _PRIOR_CLICKS for clicks in (clicked, chances))
+    seen = np.unique(slots)
+    return np.interp(range(SLOTS), seen, np.log(made / expected)[seen])
 
 
 def _fit_trees(train: Sample, validation: Sample, columns: np.ndarray) -> HistGradientBoostingClassifier:
