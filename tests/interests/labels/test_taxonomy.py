@@ -128,6 +128,7 @@ def test_a_table_that_is_no_tree_is_refused(log, nodes, message):
         log.labels(nodes=nodes)
 
 
+@pytest.mark.slow
 def test_the_iab_taxonomy_gives_interests_on_a_real_log(outside_data, encoder):
     with (outside_data / "iab" / "audience-taxonomy-1.1.tsv").open(encoding="utf-8-sig") as file:
         rows = list(csv.reader(file, delimiter="\t"))[1:]
