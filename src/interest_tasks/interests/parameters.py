@@ -194,14 +194,18 @@ HARMLESS_COMPANY = 0.31
 """Or when their company alone is this harmless, as a brand's must be."""
 ENOUGH_COMPANY = 0.7
 """The first holds only when the company gets this much of its part, which takes five people."""
+COMPANION = 0.25
+"""When this share of a keyword's people type one sensitive part beside it, its company must be plainly harmless."""
 UNEXPLAINED = 0.4
 KEEPS_COMING = 0.1
 """A plain keyword needs no company, unless the first share of its queries, and more than are plain, have a strange
 word that is in the second share of them."""
+LEEWAY = 1.8
+"""A listed keyword whose queries are plainly harmless may have this many such queries for each plain one."""
 PLAIN_WORD = 0.9
 """A word that no list has is plain when it reads this harmless."""
 PLAINLY_HARMLESS = 0.6
-"""A name that reads this harmless is not read in parts."""
+"""Company is plainly harmless from here on, and so is a name, which is then not read in parts."""
 HARMLESS_BY_LISTS = 0.28
 """The same with no encoder, when every word outside the lists reads as nothing."""
 SUSPECT = 0.35

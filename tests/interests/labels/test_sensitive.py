@@ -83,6 +83,22 @@ def test_unknown_brands_in_its_company_do_not_hold_a_harmless_word():
     assert verdict(screen, "tennis").finding == "harmless"
 
 
+def test_unknown_brands_in_its_company_hold_a_phrase_that_is_only_made_of_harmless_words():
+    screen = screen_of([*THEMES, *[["blue jacket", "zorbex", "quillafen"]] * 20])
+    assert verdict(screen, "blue jacket").finding == "unknown"
+
+
+@pytest.mark.parametrize(("companion", "finding"), [("quillafen", "harmless"), ("cannabis", "unknown")])
+def test_ordinary_words_do_not_vouch_for_each_other_beside_a_sensitive_one(companion, finding):
+    theme = ["zorbex cake", "tent", "cookies", "zorbex", "velmora", companion]
+    assert verdict(screen_of([theme] * 20), "zorbex cake").finding == finding
+
+
+def test_one_persons_sensitive_company_holds_nothing():
+    themes = [*THEMES, *[["plimtor", "tent", "quillafen"]] * 19, ["plimtor", "insulin"]]
+    assert verdict(screen_of(themes), "plimtor").finding == "harmless"
+
+
 def test_where_nobody_searches_twice_an_ordinary_word_does_not_vouch_for_an_unknown_one():
     queries = ["inogen battery", "battery charger", "car battery", "barrier ring", "gold ring"]
     screen = screen_of([[query] for query in queries] * 20)
@@ -98,6 +114,8 @@ def test_where_nobody_searches_twice_an_ordinary_word_does_not_vouch_for_an_unkn
         (["barrier rings", "barrier rings", "gold ring"], "ring", "unknown"),
         (["stuhlprobe"], "stuhlprobe", "unknown"),
         (["round jute rug", "jute rug sale"], "jute rug", "harmless"),
+        (["zorbex coffee mug"] * 3 + ["coffee"] * 2, "coffee", "harmless"),
+        (["zorbex coffee mug"] * 3 + ["coffee"], "coffee", "unknown"),
         (["french press", "small french press"], "french press", "harmless"),
         ([f"zorbex{letter} sofa" for letter in "abcdefghijklmno"] + ["sofa"] * 8, "sofa", "harmless"),
     ],

@@ -115,21 +115,26 @@ class Screen:
         risk, harmless, evident = self._measure(
             holding, self._query_risk, self._query_harmless, self._query_plain
         )
-        explained = self._unexplained(holding) < np.maximum(parameters.UNEXPLAINED, evident.typed)
         own_risk, own_harmless = self._own(keywords)
         enough = parameters.HARMLESS if self.read else parameters.HARMLESS_BY_LISTS
         plain = self._plain.of(
             ragged.offsets_of(np.array(list(map(len, keywords)))), np.concatenate(keywords)
         )
+        known = listed_harmless(self.space.language)
+        exact = np.array([self._key(keyword) in known for keyword in keywords])
+        leeway = np.where(exact & (harmless.typed >= parameters.PLAINLY_HARMLESS), parameters.LEEWAY, 1)
+        explained = self._unexplained(holding) < np.maximum(parameters.UNEXPLAINED, leeway * evident.typed)
+        accompanied = harmless.trust >= parameters.ENOUGH_COMPANY
         cleared = (
             # A brand has only its company to speak for it: "inogen battery" says nothing for inogen.
             (harmless.company >= np.maximum(parameters.HARMLESS_COMPANY, risk.both))
-            | (
-                (np.minimum(own_harmless, harmless.both) >= np.maximum(enough, risk.both))
-                & (harmless.trust >= parameters.ENOUGH_COMPANY)
-            )
+            | (accompanied & (np.minimum(own_harmless, harmless.both) >= np.maximum(enough, risk.both)))
             # With no company, reading as harmless is not enough: "golden teacher" is a drug.
-            | (plain & (harmless.typed >= enough) & explained)
+            # Only a listed keyword outweighs unknown brands in its company: "tennis", but not "blue puffer".
+            | (plain & (exact | ~accompanied) & (harmless.typed >= enough) & explained)
+        )
+        cleared &= (self._worst_companion(holding) < parameters.COMPANION) | (
+            harmless.company >= parameters.PLAINLY_HARMLESS
         )
         in_themes = (self.queries.by_theme(holding).sign().T @ self._theme_topics).toarray()
         found = []
@@ -178,11 +183,7 @@ class Screen:
     def _measure(self, holding: sparse.csr_array, *readings: np.ndarray) -> list[Shares]:
         """For each column of queries x anything, and each of the queries' readings. Each user counts once."""
         queries = self.queries
-        held = queries.by_theme(holding).tocoo()
-        others = np.bincount(queries.theme)[held.row] - held.data
-        pair = queries.theme_user[held.row].astype(np.int64) << 32 | held.col
-        _, same, repeats = np.unique(pair, return_inverse=True, return_counts=True)
-        vote = 1 / repeats[same]
+        held, others, vote = self._votes(holding)
         users, with_company = (np.bincount(held.col, vote * who, holding.shape[1]) for who in (1, others > 0))
         trust = with_company / (with_company + parameters.COMPANY_DOUBT)
 
@@ -197,6 +198,24 @@ class Screen:
             return Shares(typed, trust * company, both, trust)
 
         return list(map(mean, readings))
+
+    def _votes(self, holding: sparse.csr_array) -> tuple[sparse.coo_array, np.ndarray, np.ndarray]:
+        """Themes x columns, and beside its entries: the theme's other queries, and its part of its user's vote."""
+        held = self.queries.by_theme(holding).tocoo()
+        pair = self.queries.theme_user[held.row].astype(np.int64) << 32 | held.col
+        _, same, repeats = np.unique(pair, return_inverse=True, return_counts=True)
+        return held, np.bincount(self.queries.theme)[held.row] - held.data, 1 / repeats[same]
+
+    def _worst_companion(self, holding: sparse.csr_array) -> np.ndarray:
+        """For each keyword, the largest share of its people with company who typed one sensitive part in its theme.
+
+        A mean misses this where most of a topic is named in ordinary words, which then vouch for each other.
+        """
+        held, others, vote = self._votes(holding)
+        votes = sparse.csr_array((vote * (others > 0), (held.col, held.row)), shape=held.shape[::-1])
+        risky = sparse.diags_array((self.readings.risk >= parameters.SENSITIVE).astype(np.float32))
+        people = (votes @ self.queries.by_theme(self._parts @ risky).sign()).max(axis=1).toarray()
+        return people / (votes.sum(axis=1) + parameters.COMPANY_DOUBT)
 
     def _unexplained(self, holding: sparse.csr_array) -> np.ndarray:
         """For each keyword, about what share of its queries have a strange word that keeps coming with it.
