@@ -75,7 +75,8 @@ def _write_examples(rows: pd.DataFrame, scored: np.ndarray, target: Path) -> Non
     def words(text: str) -> str:
         return " ".join(re.findall(r"\w+", text.lower()))
 
-    page, unlearnt = None, []
+    page = None
+    unlearnt: list[str] = []
     with target.open("a", encoding="utf-8") as file:
         for row, wanted in zip(rows.itertuples(), scored, strict=True):
             if row.search_id != page:

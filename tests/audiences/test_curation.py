@@ -13,7 +13,7 @@ from interest_tasks.storage.workspace import Workspace
 def test_two_editors_at_once_both_keep_their_edits_and_the_files_comments(tmp_path):
     ws = Workspace.create(tmp_path)
     ws.write(edits.FILE, b'\xef\xbb\xbf# Agreed with sales\r\n[rename]\r\na = "b"\r\n')
-    names = [f'label "{n}"' for n in range(6)]
+    names = [f'label "{n}"' for n in range(10, 16)]
     changes = [Change("add" if n % 2 else "drop", name) for n, name in enumerate(names)]
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda change: curation.record(ws, change), changes))

@@ -19,6 +19,8 @@ CONTEXT_WEIGHT = 8.0
 """The weight of the themes that a word is used in, where the encoder's vector of it has 1."""
 CONTEXT_DOUBT = 6.0
 """A word's themes get half of that weight when they come from this many people."""
+PHRASES_AGREE = 0.8
+"""A word takes after its phrases when their themes point one way this much. "apple pie" and "apple laptop" do not."""
 EVENING = 10.0
 """A direction in which the log's words vary this many times the average has its variance halved."""
 MAX_COMMON_QUERIES = 200_000

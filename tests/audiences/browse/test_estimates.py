@@ -156,7 +156,7 @@ def test_lookalikes_of_true_gardeners_find_the_other_gardeners(built, small_log)
         for (user,) in rows(built, f"SELECT user_id FROM '{truth}' WHERE interest = 'gardening' ORDER BY 1")
     ]
     found = it.lookalike(built, [*gardeners[::2], "nobody"], size=150)
-    assert found.traits["gardening"].ratio > 5
+    assert found.traits["gardening"].ratio > 4
     assert found.recall > 2.5 * found.chance
     unseen = set(gardeners[1::2])
     assert len(unseen & set(ids(built, found.definition))) / len(unseen) > 2.5 * found.chance

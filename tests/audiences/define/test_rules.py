@@ -166,7 +166,7 @@ def test_a_saved_rule_whose_word_turns_doubtful_is_withdrawn_with_all_that_name_
         for name in ("sensitive.json", "suspect.json"):
             shop.write(f"{labels.folder}/{name}", json.dumps(["leather"]).encode())
     publication._latest.clear()
-    with pytest.raises(it.UserError, match=f"(?s)2 saved.*{reason}"):
+    with pytest.raises(it.UserError, match=f"(?s)leather, more: .*{reason}"):
         it.export_saved(shop)
     assert not any(exported(shop, one) for one in audiences)
     assert it.explain(shop, "u3").audiences == []

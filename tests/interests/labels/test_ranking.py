@@ -119,3 +119,8 @@ def test_a_word_that_only_describes_others_is_no_label():
 def test_a_description_pools_the_people_who_typed_the_same_words():
     spread = [["dog", query] for query in ("dog sweater", "sweaters for dogs", "red dog sweater") * 2]
     assert "dog sweater" in Log([*THEMES, *spread]).labels()["dog"].description
+
+
+def test_a_topic_that_only_ever_starts_its_queries_is_a_label(encoder):
+    themes = [[f"guitar {thing}" for thing in ("strings", "chords", "lessons", "capo")]] * 12
+    assert "guitar" in keywords(Log([*THEMES, *themes], encoder).labels())

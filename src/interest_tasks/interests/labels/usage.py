@@ -64,8 +64,8 @@ class Usage:
     """The share of those queries that are about the keyword. "pottery barn", a site, is not about barns."""
     last: np.ndarray
     """The share of them that end with it, fillers aside."""
-    alone: np.ndarray
-    """Whether anyone's is the keyword and no more."""
+    modifier: np.ndarray
+    """Whether it only ever describes something else, as "cordless" does. "Gardening" seldom ends a query either."""
     votes: np.ndarray
     """For each topic, how many of those people's other words, in the query and its theme, are about it."""
 
@@ -99,6 +99,8 @@ class Usage:
             company = unit(in_query + in_theme) @ meaning.topics.T
             np.add.at(votes[i], company.argmax(axis=1)[company.max(axis=1) >= parameters.VOTE], 1)
         names = set(survey.keywords([name for line in wordlists.lines("topics") for name in line[1:]]))
+        attributes = survey.listed("attributes")
+        listed = np.array([keyword in attributes for keyword in keywords], bool)
         return cls(
             vectors=vectors,
             closeness=vectors @ meaning.topics.T,
@@ -106,16 +108,14 @@ class Usage:
             typers=np.array([len(queries) for queries in typed]),
             focus=focus,
             last=last,
-            alone=alone > 0,
+            modifier=listed & (alone == 0) & (last < parameters.WHOLE_SHARE),
             votes=votes,
         )
 
     def clear(self, same_field: np.ndarray) -> np.ndarray:
         """Whether each keyword names one thing. One as close to a topic as "coffee" is never mixed."""
         topical = self.closeness.max(axis=1) >= parameters.TOPIC_RANGE[1]
-        # "Cordless" and "decorative" only ever describe something else.
-        thing = self.alone | (self.last >= parameters.WHOLE_SHARE)
-        return thing & (self.focus >= parameters.MIN_FOCUS) & (topical | ~self._mixed(same_field))
+        return ~self.modifier & (self.focus >= parameters.MIN_FOCUS) & (topical | ~self._mixed(same_field))
 
     def _mixed(self, same_field: np.ndarray) -> np.ndarray:
         """Whether each keyword is used for two unrelated things, as "apple" is for pies and for computers."""

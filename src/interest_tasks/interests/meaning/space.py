@@ -90,7 +90,7 @@ class Space:
         pairs = np.column_stack(np.divmod(phrases, max(width, 1)))
         read, known = _starting_vectors(spellings[:width], pairs, encoder)
         parts = _parts(queries.offsets, ids, phrases, width)
-        vectors = unit(read + parameters.CONTEXT_WEIGHT * _contexts(queries, parts, read))
+        vectors = unit(read + parameters.CONTEXT_WEIGHT * _contexts(queries, parts, read, pairs))
         centre, evening = _evening(vectors, parts.sum(axis=0))
         common = _shared(_hashes(queries.offsets, ids, width), queries.user, 2, parameters.MAX_COMMON_QUERIES)
         learnt = Learnt(
@@ -222,8 +222,13 @@ def _starting_vectors(
     return vectors, np.concatenate([known, known_pairs])
 
 
-def _contexts(queries: Histories, parts: sparse.csr_array, vectors: np.ndarray) -> np.ndarray:
-    """For each part, the mean direction of the themes that hold it. Each user counts once."""
+def _contexts(
+    queries: Histories, parts: sparse.csr_array, vectors: np.ndarray, pairs: np.ndarray
+) -> np.ndarray:
+    """For each part, the mean direction of the themes that hold it. Each user counts once.
+
+    A term that seldom stands alone takes after its phrases, or "golf" would be unlike "golf clubs" and "golf tees".
+    """
     several = np.flatnonzero(np.bincount(queries.theme) > 1)
     themes = queries.by_theme(parts)[several]
     usual = parts.sum(axis=0) @ vectors / max(parts.sum(), 1)
@@ -238,7 +243,14 @@ def _contexts(queries: Histories, parts: sparse.csr_array, vectors: np.ndarray) 
         some = themes[start : start + ROWS_AT_ONCE]
         directions = unit(some @ vectors - some.sum(axis=1)[:, None] * usual)
         total += votes[start : start + ROWS_AT_ONCE].T @ directions
-    return total / (votes.sum(axis=0)[:, None] + np.float32(parameters.CONTEXT_DOUBT))
+
+    voters, doubt = votes.sum(axis=0)[:, None], np.float32(parameters.CONTEXT_DOUBT)
+    phrase = np.repeat(np.arange(len(total) - len(pairs), len(total)), 2)
+    inside = ragged.incidence(pairs.ravel(), phrase, (len(total),) * 2)
+    pooled = inside @ total
+    agreed = _lengths(pooled) >= parameters.PHRASES_AGREE * (inside @ _lengths(total))
+    total[agreed] += doubt * (pooled / (inside @ voters + doubt))[agreed]
+    return total / (voters + doubt)
 
 
 def _company(queries: Histories, parts: sparse.csr_array, width: int) -> tuple[np.ndarray, np.ndarray]:
