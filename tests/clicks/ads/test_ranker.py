@@ -82,6 +82,7 @@ def test_ads_come_best_first_each_in_the_position_of_its_rank(trained, click_log
         ("ad1", None, "as a list"),
         (["a", None], None, "text or a whole number"),
         ([float("nan")], None, "text or a whole number"),
+        (["\ud800"], None, "no character"),
         (["a"], [1, 2], "for each ad"),
         (["a"], [-1], "0 or more"),
         (["a"] * 10_001, None, "at most"),

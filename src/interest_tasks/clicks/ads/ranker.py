@@ -1,5 +1,6 @@
 """Rank ads for a live search, in memory."""
 
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -156,6 +157,8 @@ def _checked(ad_ids: Sequence[str], positions: Sequence[int] | None) -> list[str
     if not all(isinstance(ad_id, str | int | np.integer) for ad_id in given):
         raise UserError("Each ad's id must be text or a whole number.")
     ids = [str(ad_id) for ad_id in given]
+    if re.search("[\ud800-\udfff]", "".join(ids)):
+        raise UserError("An ad's id holds half of a surrogate pair, which is no character.")
     if len(ids) > MOST_ADS:
         raise UserError(f"Give at most {MOST_ADS:,} ads to rank at once, not {len(ids):,}.")
     if positions is not None and (
