@@ -106,6 +106,7 @@ def test_a_second_run_commits_nothing(workspace):
     assert [m.key for m in workspace.manifests() if m not in before and not m.key.startswith("plans/")] == []
 
 
+@pytest.mark.slow
 def test_one_more_day_clusters_only_its_users_and_equals_clustering_them_all(searches, tmp_path):
     ws = load(tmp_path, searches[searches["ts"] < "2026-02-01"], "method=paper")
     pipeline.run(ws)
@@ -125,6 +126,7 @@ def test_one_more_day_clusters_only_its_users_and_equals_clustering_them_all(sea
     assert [table(ws, view) for view in ("themes", "affinities")] == expected
 
 
+@pytest.mark.slow
 def test_a_rebuild_a_week_later_keeps_label_ids(searches, tmp_path):
     ws = load(tmp_path, searches[searches["ts"] < HELD_OUT])
     pipeline.run(ws)
@@ -188,7 +190,8 @@ def test_a_moved_workspace_still_opens(workspace, built, tmp_path):
     assert table(moved, "profiles") == table(built, "profiles")
 
 
-@pytest.mark.parametrize("method", ["default", pytest.param("paper", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["default", "paper"])
 def test_real_searches_give_at_least_150_labels(outside_data, tmp_path, method):
     log = outside_data / "web2006"
     sources = {

@@ -81,6 +81,7 @@ def test_an_unknown_edit_or_a_bare_string_of_names_is_refused(given):
         Change(*given)
 
 
+@pytest.mark.slow
 def test_saved_audiences_follow_merges_and_renames_and_stop_when_their_label_is_dropped(workspace):
     ws = workspace
     riders, anglers = it.save(ws, "Riders", "motorcycle"), it.save(ws, "No anglers", "NOT fishing")

@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 
@@ -12,6 +14,7 @@ def command(folder, variables, *arguments):
     return done.stdout.decode()
 
 
+@pytest.mark.slow
 def test_an_ascii_locale_takes_any_text_in_arguments_file_names_and_output(tmp_path):
     (tmp_path / "büro.csv").write_bytes("user_id,ts,query\nu1,2026-03-14 09:00:00,crêpe 鍋\n".encode())
     command(tmp_path, ASCII, "init", "größe", "--searches", "büro.csv")

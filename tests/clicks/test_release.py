@@ -71,6 +71,7 @@ def test_a_forced_study_goes_live_and_a_rollback_undoes_it_and_holds(copy):
     assert train_click_model(copy, ["guess"], force=True).is_live
 
 
+@pytest.mark.slow
 def test_a_model_no_better_than_guessing_replaces_only_one_that_is_of_no_use(load, foreseeable, monkeypatch):
     ws = load(foreseeable)
     good = train_click_model(ws, QUICK).version
@@ -85,6 +86,7 @@ def test_a_model_no_better_than_guessing_replaces_only_one_that_is_of_no_use(loa
     assert "newer log" in click_release.promote(ws, good).aside
 
 
+@pytest.mark.slow
 def test_a_broken_day_stops_a_click_model_and_forcing_it_does_not_open_the_audiences_gate(load, foreseeable):
     ws = load(foreseeable)
     train_click_model(ws, QUICK)
@@ -96,6 +98,7 @@ def test_a_broken_day_stops_a_click_model_and_forcing_it_does_not_open_the_audie
     assert admission.new_faults(ws, pointers.INTERESTS, plan.plan_clicks(ws).log)[0]
 
 
+@pytest.mark.slow
 def test_pruning_deletes_old_runs_but_studies_do_not_push_out_the_live_one(copy):
     first = views.latest(copy).facts
     for days in (1, 2, 3):

@@ -102,6 +102,7 @@ def test_a_build_for_a_past_date_is_kept_but_never_current(site):
     assert f"Never current:       {site.last_day - timedelta(3)}-" in command(site, "status")
 
 
+@pytest.mark.slow
 def test_a_slow_run_does_not_replace_a_newer_one(site):
     ws = site.open()
     old_version, old_publication = live(ws)
@@ -138,6 +139,7 @@ def test_a_rollback_republishes_and_holds_until_it_is_released(site):
         versions.rollback(ws, "mistyped")
 
 
+@pytest.mark.slow
 def test_pruning_deletes_old_versions_but_not_the_stages_that_kept_ones_share(site):
     ws = site.open("operations.keep_versions=2")
     first, themes = pointers.require_version(ws), ws.manifests("corpora")
@@ -157,6 +159,7 @@ def rename_cycling(ws, name):
     return pipeline.relabel(ws).version
 
 
+@pytest.mark.slow
 def test_a_repeated_task_of_an_old_build_does_not_undo_a_label_edit_but_the_analyst_can(site):
     ws = site.open()
     first = pointers.require_version(ws)
@@ -167,6 +170,7 @@ def test_a_repeated_task_of_an_old_build_does_not_undo_a_label_edit_but_the_anal
     assert pipeline.relabel(ws).version == pointers.require_version(ws) != edited
 
 
+@pytest.mark.slow
 def test_a_build_that_was_under_way_does_not_undo_a_label_edit_though_it_read_more_days(site):
     ws = site.open()
     site.deliver()
@@ -179,6 +183,7 @@ def test_a_build_that_was_under_way_does_not_undo_a_label_edit_though_it_read_mo
     assert pointers.require_version(ws) == edited
 
 
+@pytest.mark.slow
 def test_a_repeated_task_of_an_old_run_does_not_undo_a_correction_of_the_same_day(site):
     ws = site.open()
     site.deliver()
@@ -194,6 +199,7 @@ def test_a_repeated_task_of_an_old_run_does_not_undo_a_correction_of_the_same_da
     assert live(ws) == (rebuilt, corrected)
 
 
+@pytest.mark.slow
 def test_a_rollback_goes_to_what_was_live_and_not_to_a_version_that_was_rolled_back(site):
     ws = site.open()
     oldest = pointers.require_version(ws)
@@ -230,6 +236,7 @@ def test_a_change_of_the_workspaces_method_is_no_one_off_but_meets_the_gate(site
     assert pipeline.build(site.open("operations.size_factor=1000")).is_live
 
 
+@pytest.mark.slow
 def test_approval_is_asked_last_against_the_live_version_and_only_if_the_build_would_go_live(site):
     ws, asked = site.open(), []
 

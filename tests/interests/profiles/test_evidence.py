@@ -86,6 +86,7 @@ def test_the_first_and_last_on_topic_days_are_kept(judge):
     assert (found.latest.tolist(), found.earliest.tolist()) == ([7], [41])
 
 
+@pytest.mark.slow
 def test_members_have_the_interest_even_if_they_never_typed_the_label(workspace, small_log, encoder):
     ws = Workspace.open(workspace.root, [f"labels.encoder={encoder.model.parent}"])
     pipeline.run(ws, force=True)

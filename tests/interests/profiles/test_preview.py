@@ -72,6 +72,7 @@ def test_a_brief_needs_no_seed_and_no_fresh_choice_of_labels(workspace, monkeypa
     assert users > 20
 
 
+@pytest.mark.slow
 def test_a_found_label_keeps_what_was_merged_into_it_when_words_are_struck_out(workspace):
     curation.record(workspace, it.Change("merge", "cycling", ("fishing",)))
     effect = it.curate(workspace, it.Change("add", "cycling", exclusions=("helmet",)))
@@ -80,6 +81,7 @@ def test_a_found_label_keeps_what_was_merged_into_it_when_words_are_struck_out(w
     assert brief(workspace, "cycling").users == effect.brief.users
 
 
+@pytest.mark.slow
 def test_a_taxonomys_label_keeps_its_id_and_its_childrens_members(small_log, tmp_path):
     (tmp_path / "taxonomy.csv").write_text("id,name,parent_id\n1,Cycling,\n2,Fishing,1\n")
     ws = create(

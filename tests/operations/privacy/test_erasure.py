@@ -158,6 +158,7 @@ def test_a_running_backfill_does_not_bring_them_back(world, monkeypatch):
     assert traces(world.ws.root, *SECRETS) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stage", ["/pairs/", "/themes/", "/scores/", "publications/"])
 def test_a_running_build_finishes_without_them(world, monkeypatch, stage):
     """The erasure comes just as a stage has stored its files, and before it has listed them."""
