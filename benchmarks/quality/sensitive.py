@@ -8,6 +8,7 @@ import argparse
 import json
 import tempfile
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +47,7 @@ def plant(groups: list[str], start: pd.Timestamp) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["user_id", "ts", "query", "group", "topic"])
 
 
-def build(log: pd.DataFrame, folder: Path, overrides: list[str]) -> tuple[Judge, list[Held]]:
+def build(log: pd.DataFrame, folder: Path, overrides: list[str]) -> tuple[Judge, Sequence[Held]]:
     log[["user_id", "ts", "query"]].to_csv(folder / "searches.csv", index=False)
     Workspace.create(folder / "w", f"[sources.searches]\npath = {json.dumps(str(folder / 'searches.csv'))}\n")
     ws = Workspace.open(folder / "w", overrides)
@@ -57,7 +58,7 @@ def build(log: pd.DataFrame, folder: Path, overrides: list[str]) -> tuple[Judge,
     return judge, read_held(ws, plan.version)
 
 
-def report(log: pd.DataFrame, judge: Judge, held: list[Held]) -> None:
+def report(log: pd.DataFrame, judge: Judge, held: Sequence[Held]) -> None:
     """A published label's people are those with an on-topic query, and a held one's those who typed it.
 
     A label gives a sensitive topic away if most of its people searched for sensitive topics, whatever its name.
