@@ -82,7 +82,7 @@ def test_two_sellers_see_each_others_changes_and_deletions(browse, ws):
     click(page, "Replace it")
     expect(page.locator("#review del")).to_have_text("NOT gardening")
     click(page, "Replace it")
-    page.wait_for_url("**/saved/riders?done=saved")
+    page.wait_for_url("**/saved/riders?done=saved*")
     ours = it.read_saved(ws, "riders")
     assert (list(ours.labels.values()), ours.control_share) == (["fishing"], 0.3)
 
@@ -108,14 +108,14 @@ def test_a_rename_keeps_the_segment_and_a_taken_name_offers_to_replace_it(browse
     page.get_by_label("Name").fill("Spring")
     click(page, "See what would change")
     click(page, "Save the change")
-    page.wait_for_url("**/saved/riders?done=saved")
+    page.wait_for_url("**/saved/riders?done=saved*")
     expect(page.locator("#exports .badge")).to_contain_text(" exported")
 
     page.goto("/builder?expression=NOT+fishing")
     page.get_by_label("Name").fill("Spring")
     click(page, "Save audience")
     click(page, "Replace it")
-    page.wait_for_url("**/saved/riders?done=saved")
+    page.wait_for_url("**/saved/riders?done=saved*")
     [only] = it.saved_audiences(ws)
     assert (only.name, list(only.labels.values()), only.control_share) == ("Spring", ["fishing"], 0.2)
 
@@ -161,6 +161,6 @@ def test_lookalikes_save_the_result_that_is_shown(browse, ws):
     click(page, "Find lookalikes")
     page.get_by_label("Name").fill("Like them")
     click(page, "Save audience")
-    page.wait_for_url("**/saved/like-them?done=saved")
+    page.wait_for_url("**/saved/like-them?done=saved*")
     stored, shown = it.read_saved(ws, "Like them"), it.lookalike(ws, riders).definition
     assert (stored.weights, stored.size) == (shown.rule, shown.size)
