@@ -101,7 +101,9 @@ def _save_audiences(ws: Workspace) -> None:
 def _follow_with_assignment(airflow: Airflow, client: Client, dag_id: str, drain: bool = False) -> None:
     """Run a DAG, and then the `assign_interests` run that it sets off."""
     earlier = {run["dag_run_id"] for run in client.runs("assign_interests")}
-    _follow(airflow, client, client.trigger(dag_id, drain))
+    # On the day of its schedule, a DAG starts a run as soon as it is switched on. Ours would wait in silence.
+    under_way = [] if drain else client.runs(dag_id, run_type="scheduled", state="running")
+    _follow(airflow, client, under_way[0] if under_way else client.trigger(dag_id, drain))
     while not (new := [run for run in client.runs("assign_interests") if run["dag_run_id"] not in earlier]):
         airflow.pause()
     _follow(airflow, client, new[-1])
