@@ -1,4 +1,5 @@
--- One row is a user and a label that they are a member of, or a runner-up for. Each of a person's devices has the row.
+-- One row is a user and a label that they are a member of, or a runner-up for. Each of a person's devices has
+-- the row.
 SELECT
     coalesce(links.user_id, scores.user_id) AS user_id,
     labels.label,

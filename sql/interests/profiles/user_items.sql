@@ -1,5 +1,5 @@
--- One row is an item that the user $user_id viewed, carted or bought since $first, and a label that it is close to.
--- Those on topic come first, and the weightiest first.
+-- One row is an item that the user $user_id viewed, carted or bought since $first, and a label that it is
+-- close to. Those on topic come first, and the weightiest first.
 SELECT
     item_verdicts.label_id,
     coalesce(nullif(catalogue.title, ''), item_days.item_id) AS item,

@@ -14,7 +14,10 @@ WITH found AS (
     INNER JOIN links ON spellings.id = links.email
 )
 
-SELECT DISTINCT coalesce(found.key, if($hash_emails, as_hashed_id(spellings.given), NULL), spellings.given) AS key
+SELECT DISTINCT
+    coalesce(
+        found.key, if($hash_emails, as_hashed_id(spellings.given), NULL), spellings.given
+    ) AS key
 FROM spellings
 LEFT JOIN found ON spellings.given = found.given
 ORDER BY ALL

@@ -1,6 +1,6 @@
--- One row is an item of the catalogue, and a label that its title and category are close to.
--- A label is a thing, like "sofa", when $thing of the items that mention it are one, and only those belong to it.
--- A topic, like "golf", takes every item that is on topic. An item also belongs to the labels above its own.
+-- One row is an item of the catalogue, and a label that its title and category are close to. A label is a
+-- thing, like "sofa", when $thing of the items that mention it are one, and only those belong to it. A topic,
+-- like "golf", takes every item that is on topic. An item also belongs to the labels above its own.
 WITH kinds AS (
     SELECT
         label_id,
@@ -17,7 +17,8 @@ belonging AS (
     FROM title_verdicts
     INNER JOIN lineage ON title_verdicts.label_id = lineage.label_id
     INNER JOIN kinds ON title_verdicts.label_id = kinds.label_id
-    WHERE title_verdicts.on_topic AND (kinds.is_topic OR coalesce(title_verdicts.is_one, title_verdicts.filed))
+    WHERE
+        title_verdicts.on_topic AND (kinds.is_topic OR coalesce(title_verdicts.is_one, title_verdicts.filed))
 )
 
 SELECT

@@ -1,5 +1,5 @@
--- One row is one of `all_leads`, from at most $people people an item. They are chosen by hash, so choosing in each
--- shard and then again among those gives the same rows as choosing once.
+-- One row is one of `all_leads`, from at most $people people an item. They are chosen by hash, so choosing in
+-- each shard and then again among those gives the same rows as choosing once.
 SELECT
     user_id,
     item_id,

@@ -1,10 +1,9 @@
--- One row is an item and a label that it is close to, by its title and category or by the queries that lead to it.
--- For an item in the catalogue, queries are evidence, but only its own words say what it is.
+-- One row is an item and a label that it is close to, by its title and category or by the queries that lead
+-- to it. For an item in the catalogue, queries are evidence, but only its own words say what it is.
 WITH either AS (
     SELECT * FROM catalogue_verdicts
     UNION ALL
-    SELECT
-        * REPLACE (belongs AND item_id NOT IN (SELECT catalogue.item_id FROM catalogue) AS belongs)
+    SELECT * REPLACE (belongs AND item_id NOT IN (SELECT catalogue.item_id FROM catalogue) AS belongs)
     FROM lead_verdicts
 )
 

@@ -6,4 +6,4 @@ SELECT
     NULL::FLOAT AS view_weight,
     NULL::BOOLEAN AS on_topic,
     NULL::BOOLEAN AS belongs
-LIMIT 0
+WHERE FALSE
