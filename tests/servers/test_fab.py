@@ -62,7 +62,7 @@ def test_a_seller_cannot_erase_nor_start_a_dag_through_the_page_without_its_perm
         ]:
             assert airflow.request(method, f"/api/v2/{route}", "seller", json=body).status_code == 403, route
         paused = airflow.api("PATCH", "dags?dag_id_pattern=~", user="seller", json={"is_paused": True})
-        assert len(paused["dags"]) == 5
+        assert len(paused["dags"]) == 6
         assert not airflow.api("GET", dag, user="seller")["is_paused"]
 
         def post(user, route, **body):
