@@ -9,15 +9,13 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from benchmarks.click_quality import SOURCES
-from benchmarks.harness import workspace
+from benchmarks.click_quality import loaded
 from benchmarks.peers import vowpal_ads
 from interest_tasks import rank_ads, sql
 from interest_tasks.clicks import views
@@ -26,9 +24,6 @@ from interest_tasks.clicks.ads.features import NAMES
 from interest_tasks.clicks.ads.ranker import Ranker
 from interest_tasks.clicks.plan import Plan
 from interest_tasks.pipeline import train_click_model
-from interest_tasks.sessions.refresh import refresh
-from interest_tasks.simulate.logs import simulate
-from interest_tasks.simulate.scenario import DEMO
 from interest_tasks.storage import database
 from interest_tasks.storage.workspace import Workspace
 
@@ -101,12 +96,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        if args.folder:
-            sources = {name: str(path.resolve()) for name in SOURCES for path in args.folder.glob(f"{name}*")}
-        else:
-            sources = simulate(Path(scratch, "log"), replace(DEMO, seed=args.seed), format="parquet")
-        ws = workspace(Path(scratch, "workspace"), sources, holdout_days=args.holdout_days)
-        refresh(ws)
+        ws = loaded(Path(scratch), args.folder, args.seed, args.holdout_days)
         train_click_model(ws, ["markov"], force=True)
         quality(ws, Path(scratch))
         speed(ws)

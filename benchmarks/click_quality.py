@@ -17,6 +17,7 @@ from interest_tasks.pipeline import train_click_model
 from interest_tasks.sessions.refresh import refresh
 from interest_tasks.simulate.logs import simulate
 from interest_tasks.simulate.scenario import DEMO
+from interest_tasks.storage.workspace import Workspace
 
 SOURCES = ("searches", "impressions", "clicks", "ads", "categories")
 
@@ -34,6 +35,17 @@ def show(facts: Evaluation) -> None:
     print(f"Predicted clicks: {ours.predicted_clicks / ours.actual_clicks - 1:+.1%} (target: within 5%)")
 
 
+def loaded(scratch: Path, folder: Path | None, seed: int, holdout_days: int) -> Workspace:
+    """A workspace with the folder's log, or with the demo's if there is none."""
+    if folder:
+        sources = {name: str(path.resolve()) for name in SOURCES for path in folder.glob(f"{name}*")}
+    else:
+        sources = simulate(scratch / "log", replace(DEMO, seed=seed), format="parquet")
+    ws = workspace(scratch / "workspace", sources, holdout_days=holdout_days)
+    refresh(ws)
+    return ws
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path)
@@ -42,12 +54,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        if args.folder:
-            sources = {name: str(path.resolve()) for name in SOURCES for path in args.folder.glob(f"{name}*")}
-        else:
-            sources = simulate(Path(scratch, "log"), replace(DEMO, seed=args.seed), format="parquet")
-        ws = workspace(Path(scratch, "workspace"), sources, holdout_days=args.holdout_days)
-        refresh(ws)
+        ws = loaded(Path(scratch), args.folder, args.seed, args.holdout_days)
         version = train_click_model(ws, model_names(f"default,{args.models}")).version
         show(ws.require(EVALUATION.at(version)).facts)
 
