@@ -8,7 +8,7 @@ import pytest
 from interest_tasks.runtime import launcher
 from interest_tasks.runtime.home import Home
 from tests.plugins.conftest import app  # noqa: F401
-from tests.servers.live import RARE_SCHEDULES, LiveAirflow
+from tests.servers.live import RARE_SCHEDULES, TIMEOUT, LiveAirflow
 from tests.servers.quick import serving
 
 
@@ -28,8 +28,10 @@ def start_airflow(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    # One limit for the whole process, long enough for a DAG run on a slow machine.
+    expect.set_options(timeout=TIMEOUT * 1000)
     path = shutil.which("chromium")
     assert path, "chromium is not on PATH: see .ci/servers"
     with sync_playwright() as playwright:

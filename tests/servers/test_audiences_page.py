@@ -9,10 +9,8 @@ from playwright.sync_api import expect
 
 import interest_tasks as it
 from interest_tasks.storage.workspace import Workspace
-from tests.servers.live import TIMEOUT
 
 pytestmark = pytest.mark.servers
-expect.set_options(timeout=TIMEOUT * 1000)
 
 
 @pytest.fixture(scope="module")

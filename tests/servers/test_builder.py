@@ -7,7 +7,6 @@ import interest_tasks as it
 from tests.audiences.define.conftest import shared_shop, shop  # noqa: F401
 
 pytestmark = pytest.mark.servers
-expect.set_options(timeout=60_000)
 
 
 @pytest.fixture

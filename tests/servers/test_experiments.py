@@ -13,7 +13,6 @@ from tests.audiences.experiments import recompute
 from tests.audiences.experiments.conftest import after_launch, before_launch  # noqa: F401
 
 pytestmark = pytest.mark.servers
-expect.set_options(timeout=60_000)
 
 
 def test_a_seller_reads_what_the_campaign_added_on_the_page_and_the_card(browse, after_launch):

@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 import interest_tasks as it
 
 pytestmark = pytest.mark.servers
-expect.set_options(timeout=25_000)
 
 
 @pytest.mark.parametrize("width", [390, 1280])

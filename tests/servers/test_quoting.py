@@ -10,7 +10,6 @@ import interest_tasks as it
 from tests.workspaces import rows
 
 pytestmark = pytest.mark.servers
-expect.set_options(timeout=60_000)
 FIVE = "cycling OR gardening OR photography OR real estate OR fishing"
 
 

@@ -8,7 +8,6 @@ from interest_tasks import pipeline
 from interest_tasks.storage.workspace import Workspace
 
 pytestmark = pytest.mark.servers
-expect.set_options(timeout=25_000)
 
 
 @pytest.fixture
