@@ -124,7 +124,7 @@ def test_running_counts_begin_once_a_second_person_has_typed_the_key(con, table,
     daily = run("clicks/context/daily_counts")
     assert daily == [(7, 1, 1, 1, 2, 1, 1), (7, 2, 2, 1, 4, 1, 0), (8, 2, 1, 1, 1, 1, 1)]
     con.table("found").create("daily_counts")
-    assert run("clicks/context/running_counts") == [(7, 2, 3, 2, 6, 2, 1)]
+    assert run("clicks/running_counts") == [(7, 2, 3, 2, 6, 2, 1)]
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """The ad model's features on literal rows.
 
 This is the test of sql/clicks/ads/timeline, sql/clicks/ads/catalog, sql/clicks/ads/daily_counts and
-sql/clicks/ads/running_counts.
+sql/clicks/running_counts.
 """
 
 from datetime import date
@@ -49,8 +49,8 @@ def extract(changes="", search_id="2"):
         shard = store.Shard.of(store.encoded(rows, "en"), catalog)
         con.register("keyed", pd.DataFrame(counts.keyed(shard.timeline, shard.firsts, USUAL)))
         database.create_table(con, "daily_counts", "clicks/ads/daily_counts")
-        running = database.query(con, "clicks/ads/running_counts", unit=counts.UNIT).fetchall()
-    everyone = np.frombuffer(np.array(running, counts.COUNT).tobytes(), counts.COUNT)
+        running = database.query(con, "clicks/running_counts").to_arrow_table()
+    everyone = np.frombuffer(counts.stored(running).tobytes(), counts.COUNT)
     search = rows["search_id"].to_pylist().index(search_id)
     x = features.features(shard.timeline, shard.pages(np.array([search])), everyone, USUAL)
     return {

@@ -65,7 +65,7 @@ def extract(changes="", stand_ins=False):
         con.execute(LOG + changes)
         searches.load(con, DAYS, "en")
         database.create_table(con, "daily_counts", "clicks/context/daily_counts")
-        database.create_table(con, "running_counts", "clicks/context/running_counts")
+        database.create_table(con, "running_counts", "clicks/running_counts")
         con.execute("CREATE TABLE chosen AS FROM searches")
         rows = (
             Extractor(topics("bike" if stand_ins else "Vehicles"), 0.25, stand_ins, "en")

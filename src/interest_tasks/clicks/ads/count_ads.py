@@ -101,8 +101,5 @@ def _write(
 
 def _write_counts(con: Connection, target: Path) -> None:
     with target.open("wb") as file:
-        for batch in database.query(con, "clicks/ads/running_counts", unit=counts.UNIT).to_arrow_reader():
-            rows = np.empty(len(batch), counts.COUNT)
-            for name in batch.column_names:
-                rows[name] = batch[name].to_numpy()
-            rows.tofile(file)
+        for batch in database.query(con, "clicks/running_counts").to_arrow_reader():
+            counts.stored(batch).tofile(file)

@@ -5,6 +5,7 @@ clicks over expected clicks, does not hold a low place on the page against an ad
 """
 
 import numpy as np
+import pyarrow as pa
 from numba import njit
 
 from interest_tasks.clicks.ads.records import Record, Timeline
@@ -71,6 +72,15 @@ def keyed(timeline: Timeline, firsts: np.ndarray, usual: np.ndarray) -> dict[str
         "is_first": first[0, :size],
         "is_first_click": first[1, :size],
     }
+
+
+def stored(running: pa.RecordBatch | pa.Table) -> np.ndarray:
+    """Rows of sql/clicks/running_counts as `COUNT`s."""
+    rows = np.empty(len(running), COUNT)
+    for name in running.column_names:
+        column = running[name].to_numpy()
+        rows[name] = column / UNIT if name.endswith("expected") else column
+    return rows
 
 
 @njit(cache=True, nogil=True)

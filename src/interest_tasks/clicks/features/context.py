@@ -41,7 +41,7 @@ def _write(folder: Path, ws: Workspace, plan: Plan) -> Context:
     with database.connect(ws) as con:
         windows, by_ads = _gather(con, plan)
         _require_clicks(plan, windows)
-        database.write_parquet(con, folder / "running_counts.parquet", "clicks/context/running_counts")
+        database.write_parquet(con, folder / "running_counts.parquet", "clicks/running_counts")
         database.write_parquet(con, folder / "sites.parquet", "clicks/context/sites")
         database.write_parquet(
             con, folder / "vocabulary.parquet", "clicks/context/vocabulary", size=VOCABULARY

@@ -1,4 +1,4 @@
--- One row per key and day on which it had an impression: everyone's totals to the end of that day.
+-- One row per key and day in `daily_counts`: everyone's totals to the end of that day.
 -- A key is left out until a second person has had it, so that no row describes one person.
 WITH shared AS (
     SELECT key
@@ -25,7 +25,7 @@ running AS (
     FROM days
 )
 
-SELECT * REPLACE (expected / $unit AS expected, first_expected / $unit AS first_expected)  -- noqa: AM04
+SELECT *
 FROM running
 WHERE users > 1
 ORDER BY key, day
