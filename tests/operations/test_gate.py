@@ -3,7 +3,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from interest_tasks.clicks.artifacts import Measures
+from interest_tasks.clicks.artifacts import AdMeasures, Measures
 from interest_tasks.operations import gate
 from interest_tasks.sessions.health import DayHealth
 
@@ -128,6 +128,22 @@ def test_a_click_model_must_beat_guessing(auc, log_loss, guess_loss, guesses):
     if guess_loss:
         models.append(row(model="guess", log_loss=guess_loss))
     assert bool(gate.guessing(models, "boosted")) == guesses
+
+
+@pytest.mark.parametrize(
+    ("auc", "log_loss", "position_loss", "clicks", "guesses"),
+    [
+        (0.7, 0.31, 0.30, 100, False),
+        (0.55, 0.30, 0.32, 100, True),
+        (0.7, 0.33, 0.32, 100, True),
+        (0.7, 0.33, 0.35, 100, False),
+        (0.5, 0.01, 0.02, 1000, True),
+    ],
+)
+def test_an_ad_model_must_beat_guessing(auc, log_loss, position_loss, clicks, guesses):
+    row = AdMeasures.model_construct
+    own = row(model="boosted", auc=auc, log_loss=log_loss, impressions=1000, actual_clicks=clicks)
+    assert bool(gate.ads_guessing([own, row(model="position", log_loss=position_loss)], "boosted")) == guesses
 
 
 def test_a_hole_in_the_events_is_a_fault_but_their_stopping_early_is_not():

@@ -59,7 +59,10 @@ def _pass_gate(ws: Workspace, facts: Evaluation, live: Evaluation | None, report
         and not gate.guessing(live.models, live.default)
     )
     protected = live.version if live and usable else None
-    admission.enforce(facts.version, findings + gate.guessing(facts.models, facts.default), protected, advice)
+    findings += gate.guessing(facts.models, facts.default)
+    if facts.ads and live and live.ads and not gate.ads_guessing(live.ads.models, PRODUCTION_MODEL):
+        findings += gate.ads_guessing(facts.ads.models, PRODUCTION_MODEL)
+    admission.enforce(facts.version, findings, protected, advice)
     return faults
 
 

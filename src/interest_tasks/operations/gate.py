@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import median, quantiles
 
-from interest_tasks.clicks.artifacts import Measures
+from interest_tasks.clicks.artifacts import AdMeasures, Measures
 from interest_tasks.sessions.health import DayHealth
 
 JUDGED_DAYS = 90
@@ -99,15 +99,33 @@ def guessing(models: Sequence[Measures], model: str) -> list[str]:
     """A finding unless this click model ranks searches beyond chance, and has less log loss than a guess."""
     measures = {row.model: row for row in models}
     own = measures[model]
-    searches, clicks = own.searches, own.actual_clicks
+    guess = measures["guess"].log_loss if "guess" in measures else _constant_loss(own, own.searches)
+    return _no_better(model, own, own.searches, guess)
+
+
+def ads_guessing(models: Sequence[AdMeasures], model: str) -> list[str]:
+    """The same of an ad model. A click rate that has moved costs its baselines too, so it need only beat the worst."""
+    [own] = (row for row in models if row.model == model)
+    guess = max([_constant_loss(own, own.impressions), *(row.log_loss for row in models if row is not own)])
+    return _no_better("the ad model", own, own.impressions, guess)
+
+
+def _constant_loss(own: Measures | AdMeasures, rows: int) -> float:
+    return (
+        -sum(
+            count * math.log(count / rows) for count in (own.actual_clicks, rows - own.actual_clicks) if count
+        )
+        / rows
+    )
+
+
+def _no_better(name: str, own: Measures | AdMeasures, rows: int, guess_loss: float) -> list[str]:
     # The standard error of the AUC of random scores, from the Mann-Whitney test.
-    chance_auc = 0.5 + 2 * math.sqrt((searches + 1) / (12 * clicks * (searches - clicks)))
-    rate = clicks / searches
-    constant_loss = -rate * math.log(rate) - (1 - rate) * math.log(1 - rate)
-    guess_loss = measures["guess"].log_loss if "guess" in measures else constant_loss
+    pairs = own.actual_clicks * (rows - own.actual_clicks)
+    chance_auc = 0.5 + 2 * math.sqrt((rows + 1) / (12 * max(pairs, 1)))
     if own.auc > chance_auc and own.log_loss < guess_loss:
         return []
     return [
-        f"{model} is no better than guessing (AUC {own.auc:.3f}, where chance reaches {chance_auc:.3f}; "
+        f"{name} is no better than guessing (AUC {own.auc:.3f}, where chance reaches {chance_auc:.3f}; "
         f"log loss {own.log_loss:.4f}, where a guess has {guess_loss:.4f})"
     ]
