@@ -36,3 +36,9 @@ def test_an_unknown_name_suggests_the_nearest_labels(built):
         it.estimate(built, "cycling AND guitar players")
     assert caught.value.corrected == "cycling AND guitar"
     assert all(text == f"cycling AND {name}" for name, text in caught.value.alternatives.items())
+
+
+def test_a_plural_names_its_label_but_a_negation_does_not(built):
+    assert it.estimate(built, "Guitars") == it.estimate(built, "guitar")
+    with pytest.raises(it.UserError, match="Did you mean “guitar”"):
+        it.estimate(built, "no guitars")

@@ -78,12 +78,20 @@ def resolve(published: Publication, text: str) -> Clause:
             meant = _alike(term.label, rules.places(published))
             problem = f"Too few users, or none, searched from “{term.label}”"
             raise unknown(term, problem, meant, "Spell the place as the log does.")
-        if label := labels.get(fold(term.label)):
+        if label := labels.get(fold(term.label)) or _inflected(published.model, term.label):
             return label.label_id
         meant = [one.label for one in nearest(published.model, term.label)[:SUGGESTIONS]]
         raise unknown(term, f"There is no label “{term.label}”", meant, _NO_LABEL)
 
     return expressions.relabel(clause, resolved, (*OF_LABELS, "located in", "audience"))
+
+
+def _inflected(model: Model, typed: str) -> Label | None:
+    """The one label that has the same words in another form, as "sofas" names sofa."""
+    key, words = label_names.key(typed, model.language), len(typed.split())
+    found = [label for label in model.labels if key in label.keys]
+    # A key leaves out stop words, and "no sofas" must not select sofa.
+    return found[0] if len(found) == 1 and len(key.split()) == words else None
 
 
 def _alike(typed: str, choices: list[str]) -> list[str]:
