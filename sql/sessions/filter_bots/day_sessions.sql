@@ -4,13 +4,15 @@
 SELECT
     stay,
     min(day) AS day,
+    min(session_id) AS session_id,
     min(visitor) AS visitor,
     hash(min(day), sum(query_hash >> 32)::BIGINT) AS script,
-    hash(min(query)) AS one_query,
+    min(query_hash) AS one_query,
     min(ts) AS started_at,
     count(*) AS searches,
-    bool_or(open_on IS NOT NULL) AS is_open,
+    count_if(pause <= $burst_seconds) AS quick_searches,
+    min(open_on) AS open_on,
     bool_or(all_day) AS all_day,
-    min(location) <> max(location) AS moves
+    min(location_hash) <> max(location_hash) AS moves
 FROM searches
 GROUP BY stay

@@ -12,6 +12,6 @@ SELECT
     day,
     coalesce(sum(events) FILTER (visitor IN (SELECT event_robots.visitor FROM event_robots)), 0) AS by_robots,
     count(*) AS users,
-    count(*) FILTER (visitor IN (SELECT searches.visitor FROM searches)) AS searchers
+    count(*) FILTER (visitor IN (SELECT visitors.visitor FROM visitors)) AS searchers
 FROM users
 GROUP BY day

@@ -9,7 +9,7 @@ WITH users AS (
             WHEN $clockwork AND is_clockwork THEN 'clockwork'
         END AS bot_rule
     FROM paces
-    WHERE kind = 'user' AND bot_rule IS NOT NULL
+    WHERE NOT is_script AND bot_rule IS NOT NULL
 ),
 
 scripts AS (
@@ -17,7 +17,7 @@ scripts AS (
         *,
         len(times_by_four_hours) = 6 AND list_min(times_by_four_hours) >= times / 12 AS has_no_night
     FROM paces
-    WHERE kind = 'script' AND $probes
+    WHERE is_script AND $probes
 ),
 
 -- How many users search more than once for each who searches once, leaving out those who may be probes.
@@ -58,6 +58,12 @@ probes AS (
         )
 ),
 
+busiest AS (
+    SELECT subject AS visitor
+    FROM paces
+    WHERE NOT is_script AND times > $daily_queries AND $daily_queries > 0
+),
+
 day_totals AS (
     SELECT
         day,
@@ -77,10 +83,12 @@ marked AS (
     QUALIFY count(*) OVER (PARTITION BY users.day) < 0.9 * day_totals.visitors
     UNION ALL
     SELECT
-        subject AS visitor,
+        visitor,
         'too_many' AS bot_rule
-    FROM paces
-    WHERE kind = 'user' AND queries > $daily_queries AND $daily_queries > 0
+    FROM searches
+    WHERE visitor IN (SELECT busiest.visitor FROM busiest)
+    GROUP BY visitor
+    HAVING count(DISTINCT query_hash) > $daily_queries
     UNION ALL
     SELECT
         visitor,

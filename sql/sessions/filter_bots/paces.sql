@@ -18,50 +18,55 @@ repeated AS (
     HAVING count(*) >= 10
 ),
 
+runs_of_scripts AS (
+    SELECT
+        day,
+        script,
+        epoch(started_at) AS moment,
+        one_query,
+        moment - lag(moment) OVER in_order AS pause,
+        lead(moment) OVER in_order - moment AS next_pause
+    FROM visitors
+    WHERE script IN (SELECT repeated.script FROM repeated)
+    WINDOW in_order AS (PARTITION BY script ORDER BY moment)
+),
+
 arrivals AS (
     SELECT
-        'user' AS kind,
+        FALSE AS is_script,
         day,
         visitor AS subject,
         epoch(ts) AS moment,
-        query_hash AS query
+        query_hash AS query,
+        pause,
+        next_pause
     FROM searches
     WHERE visitor IN (SELECT busy.visitor FROM busy)
     UNION ALL
     SELECT
-        'script' AS kind,
+        TRUE AS is_script,
         day,
         script AS subject,
-        epoch(started_at) AS moment,
-        one_query AS query
-    FROM visitors
-    WHERE script IN (SELECT repeated.script FROM repeated)
-),
-
-pauses AS (
-    SELECT
-        arrivals.*,
-        search_ticks.tick,
-        moment - lag(moment) OVER in_order AS pause,
-        lead(moment) OVER in_order - moment AS next_pause
-    FROM arrivals
-    INNER JOIN search_ticks ON arrivals.day = search_ticks.day
-    WINDOW in_order AS (PARTITION BY kind, subject ORDER BY moment)
+        moment,
+        one_query AS query,
+        pause,
+        next_pause
+    FROM runs_of_scripts
 )
 
 SELECT
-    kind,
+    is_script,
     subject,
-    min(day) AS day,
+    min(arrivals.day) AS day,
     count(*) AS times,
-    count(DISTINCT query) AS queries,
     min(query) AS one_query,
     (max(moment) - min(moment)) / 3600 AS hours,
     greatest(max(pause) / 3600, 24 - hours) AS hours_of_rest,
     avg((pause > 600)::INTEGER) AS long_pauses,
-    map_values(histogram(floor(moment % 86400 / (4 * 3600)))) AS times_by_four_hours,
+    map_values(histogram(floor(moment % 86400 / (4 * 3600))) FILTER (is_script)) AS times_by_four_hours,
     median(ln((greatest(pause, next_pause) + tick) / greatest(least(pause, next_pause), 0.001)))
     FILTER (pause + next_pause IS NOT NULL) AS unevenness,
     unevenness < least(0.6, (times - 9) / 60) AS is_clockwork
-FROM pauses
-GROUP BY kind, subject
+FROM arrivals
+INNER JOIN search_ticks ON arrivals.day = search_ticks.day
+GROUP BY is_script, subject

@@ -7,7 +7,7 @@
 WITH busy AS (
     SELECT visitor
     FROM day_sessions
-    WHERE searches > $burst_searches AND $burst_searches > 0
+    WHERE quick_searches >= $burst_searches AND $burst_searches > 0
 ),
 
 -- Paging, reloading and reopened tabs repeat a query, so only a user's first use of each counts.
@@ -55,7 +55,9 @@ split_seconds AS (
     INNER JOIN search_ticks ON day_sessions.day = search_ticks.day
     WHERE $two_locations AND search_ticks.tick = 1 AND day_sessions.moves
     GROUP BY searches.stay, date_trunc('second', searches.ts)
-    HAVING min(searches.location) <> max(searches.location) AND min(searches.query) <> max(searches.query)
+    HAVING
+        min(searches.location_hash) <> max(searches.location_hash)
+        AND min(searches.query_hash) <> max(searches.query_hash)
 ),
 
 paced_clicks AS (
@@ -79,22 +81,21 @@ quick_clicks AS (
 ),
 
 ids_with_two_queries AS (
-    SELECT hash(stay, search_id) AS id
+    SELECT id_hash
     FROM searches
     WHERE $reused_search_id
-    GROUP BY id
+    GROUP BY id_hash
     HAVING min(query_hash) <> max(query_hash)
 ),
 
 queries_by_id AS (
     SELECT
         day,
-        stay,
-        search_id,
+        hash(day, session_id) AS stay,
         left(lower(query), 200) AS text,
-        lag(text) OVER (PARTITION BY stay, search_id ORDER BY ts, query) AS earlier
-    FROM searches
-    WHERE hash(stay, search_id) IN (SELECT ids_with_two_queries.id FROM ids_with_two_queries)
+        lag(text) OVER (PARTITION BY day, session_id, search_id ORDER BY ts, query) AS earlier
+    FROM stored_searches
+    WHERE hash(day, session_id, search_id) IN (SELECT ids_with_two_queries.id_hash FROM ids_with_two_queries)
 ),
 
 -- A filter or a refinement keeps a word of the query, and a correction keeps most of its letters.

@@ -3,17 +3,26 @@ WITH broken AS (
     FROM paper_rules
     UNION ALL
     FROM pace_rules
+),
+
+marked AS (
+    SELECT
+        stay,
+        arg_min(bot_rule, list_position($rules, bot_rule)) AS bot_rule
+    FROM broken
+    GROUP BY stay
 )
 
-SELECT
-    searches.day,
-    searches.stay,
-    searches.visitor,
-    searches.user_id,
-    searches.session_id,
-    searches.open_on,
-    arg_min(broken.bot_rule, list_position($rules, broken.bot_rule)) AS bot_rule
-FROM searches
-INNER JOIN broken ON searches.stay = broken.stay
-GROUP BY ALL
-ORDER BY searches.day, searches.session_id
+SELECT DISTINCT
+    day_sessions.day,
+    day_sessions.stay,
+    day_sessions.visitor,
+    stored_searches.user_id,
+    day_sessions.session_id,
+    day_sessions.open_on,
+    marked.bot_rule
+FROM marked
+INNER JOIN day_sessions ON marked.stay = day_sessions.stay
+INNER JOIN stored_searches
+    ON day_sessions.day = stored_searches.day AND day_sessions.session_id = stored_searches.session_id
+ORDER BY day_sessions.day, day_sessions.session_id

@@ -3,7 +3,7 @@
 WITH of_sessions AS (
     SELECT
         day_sessions.day,
-        day_sessions.is_open,
+        day_sessions.open_on IS NOT NULL AS is_open,
         count(*) AS sessions,
         count(robots.stay) AS robot_sessions,
         sum(day_sessions.searches) FILTER (robots.stay IS NULL) AS people_searches,
@@ -11,7 +11,7 @@ WITH of_sessions AS (
         bit_xor(md5_number_lower(robots.session_id::VARCHAR)) AS digest
     FROM day_sessions
     LEFT JOIN robots ON day_sessions.stay = robots.stay
-    GROUP BY day_sessions.day, day_sessions.is_open
+    GROUP BY day_sessions.day, is_open
 ),
 
 of_clicks AS (

@@ -24,21 +24,31 @@ WITH seen AS (
     FROM clicks
 ),
 
-dated AS (
+last_seen AS MATERIALIZED (
     SELECT
         user_id,
         source,
         ts::DATE AS day,
-        FALSE AS is_before
+        max(ts) AS last_ts
     FROM seen
+    GROUP BY user_id, source, day
+),
+
+dated AS (
+    SELECT
+        user_id,
+        source,
+        day,
+        FALSE AS is_before
+    FROM last_seen
     UNION ALL
     SELECT
         user_id,
         source,
-        ts::DATE + 1 AS day,
+        day + 1 AS day,
         TRUE AS is_before
-    FROM seen
-    WHERE (ts + to_minutes(2 * $gap))::DATE > ts::DATE
+    FROM last_seen
+    WHERE (last_ts + to_minutes(2 * $gap))::DATE > last_seen.day
 ),
 
 visits AS (

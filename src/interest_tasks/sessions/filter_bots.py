@@ -95,7 +95,7 @@ def _apply_rules(con: Connection, settings: Robots) -> None:
     _clock_ticks(con, "search_ticks", "searches")
     _clock_ticks(con, "click_ticks", "clicks")
     steps: dict[str, dict] = {
-        "day_sessions": {},
+        "day_sessions": {"burst_seconds": settings.burst_seconds},
         "paper_rules": settings.model_dump(exclude={*_OF_PACE, "daily_views"}),
         "visitors": {},
         "paces": {},
