@@ -18,8 +18,8 @@ def run():
 
 
 def test_a_pair_counts_the_sessions_that_hold_both(run):
-    held = "(1, 7), (1, 8), (1, 9), (2, 8), (2, 7), (3, 9)"
-    found = run("interests/terms/count_pairs", session_terms=("session, term", held))
+    held = "([7, 8, 9]), ([7, 8]), ([9]), ([])"
+    found = run("interests/terms/count_pairs", sessions=("terms", held))
     assert sorted(found) == [(7, 8, 2), (7, 9, 1), (8, 9, 1)]
 
 

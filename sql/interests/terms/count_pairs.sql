@@ -1,9 +1,23 @@
 -- One row is a pair of different terms, and the number of sessions that hold both.
--- `session_terms` has one row for each distinct term of each session.
+-- `sessions` has one row for each session, with its distinct `terms` in order.
+WITH numbered AS (
+    SELECT
+        terms,
+        unnest(terms) AS term_a,
+        generate_subscripts(terms, 1) AS place
+    FROM sessions
+),
+
+pairs AS (
+    SELECT
+        term_a,
+        unnest(terms[place + 1:]) AS term_b
+    FROM numbered
+)
+
 SELECT
-    a.term AS term_a,
-    b.term AS term_b,
+    term_a,
+    term_b,
     count(*)::INTEGER AS sessions
-FROM session_terms AS a
-INNER JOIN session_terms AS b ON a.session = b.session AND a.term < b.term
-GROUP BY a.term, b.term
+FROM pairs
+GROUP BY term_a, term_b

@@ -48,13 +48,15 @@ def _count_pairs(out: Path, ws: Workspace, plan: Plan, shard: int) -> PairFacts:
         held = _by(sessions, words) @ word_terms
         held.sort_indices()
         sizes = np.minimum(np.diff(held.indptr), plan.settings.themes.max_session_terms)
-        session = ragged.owners(held.indptr)
-        kept = np.arange(held.nnz, dtype=np.int32) - held.indptr[session] < sizes[session]
-        session, term = session[kept], held.indices[kept]
-        con.register("session_terms", pa.table({"session": session, "term": term}))
-        pairs = database.write_parquet(con, out / "pairs.parquet", "interests/terms/count_pairs")
+        term = held.indices[np.arange(held.nnz) < np.repeat(held.indptr[:-1] + sizes, np.diff(held.indptr))]
+        lists = pa.ListArray.from_arrays(ragged.offsets_of(sizes).astype(np.int32), term)
+        con.register("sessions", pa.table({"terms": lists}))
+        counted = database.query(con, "interests/terms/count_pairs").to_arrow_table()
+    database.write_table(out / "pairs.parquet", counted)
+    pairs = len(counted)
+    del counted
 
-    pairings = np.bincount(term, sizes[session] - 1, len(terms)).astype(np.int64)
+    pairings = np.bincount(term, np.repeat(sizes - 1, sizes), len(terms)).astype(np.int64)
     user_words = _by(users, words)
     uses = np.bincount(term_of_word, np.bincount(tokens.word_ids), len(terms)).astype(np.int64)
     ids = np.arange(len(terms), dtype=np.int32)
