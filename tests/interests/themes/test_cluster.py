@@ -17,7 +17,7 @@ from interest_tasks.interests.artifacts import DPMI
 from interest_tasks.interests.plan import plan_build
 from interest_tasks.interests.terms.similarity import Similarity, least_count
 from interest_tasks.interests.terms.vocabulary import Vocabulary
-from interest_tasks.interests.themes import cluster, clustering
+from interest_tasks.interests.themes import cluster, clustering, query_sums
 from interest_tasks.sessions.refresh import refresh
 from interest_tasks.storage import database
 from tests.workspaces import create
@@ -79,7 +79,7 @@ def test_many_queries_of_common_and_rare_terms_make_the_same_merges(seed, monkey
     rng = np.random.default_rng(seed)
     matrix = np.tril(rng.normal(0.5, 1.5, (200, 200)) * (rng.random((200, 200)) < 0.6), -1)
     matrix = matrix + matrix.T + np.diag(rng.uniform(1, 5, 200))
-    queries = [rng.integers(0, 200, rng.integers(2, 5)).tolist() for _ in range(2 * clustering.TILE + 9)]
+    queries = [rng.integers(0, 200, rng.integers(2, 5)).tolist() for _ in range(2 * query_sums.TILE + 9)]
     counts = np.array([np.bincount(query, minlength=200) for query in queries])
     expected = [frozenset([query]) for query in range(len(queries))]
     while True:
