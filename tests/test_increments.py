@@ -165,6 +165,24 @@ def test_late_files_corrections_links_erasure_and_expiry_equal_a_rebuild(folder,
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("builds_again", [False, True])
+def test_expired_days_that_are_loaded_again_get_their_themes_back(folder, builds_again):
+    ws = opened(folder, "method=paper")
+    pipeline.run(ws, force=True)
+    names = pointers.require_version, pointers.publication
+    before = [themes(ws, Plan.open(ws, name(ws))) for name in names]
+    scored = scores(ws, Plan.open(ws, pointers.publication(ws)))
+
+    assert retention.expire(opened(folder, "privacy.retention_days=60")).days
+    refresh(ws)
+    (pipeline.run if builds_again else pipeline.assign)(ws, force=True)
+
+    assert scores(ws, Plan.open(ws, pointers.publication(ws))) == scored
+    assert themes(ws, Plan.open(ws, pointers.publication(ws))) == before[1]
+    assert (themes(ws, Plan.open(ws, pointers.require_version(ws))) == before[0]) == builds_again
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [

@@ -3,6 +3,7 @@
 SELECT
     user_id,
     bucket,
+    count(*) AS searches,
     (sum(md5_number_lower(concat_ws(' ', session_id, epoch_us(ts), query))) % 9223372036854775807)::BIGINT
         AS digest
 FROM people_searches

@@ -18,7 +18,7 @@ from interest_tasks.settings.interests import Labels
 from interest_tasks.settings.pinned import InterestSettings
 from interest_tasks.storage import pointers, suppression
 from interest_tasks.storage.artifacts import Artifact, F, Manifest, fingerprint
-from interest_tasks.storage.workspace import Workspace
+from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
 
 log = logging.getLogger(__name__)
 
@@ -128,9 +128,7 @@ def plan_build(
         )
     pinned = InterestSettings.of(ws.settings)
     themes = pinned.themes.model_dump(mode="json")
-    corpus = fingerprint(
-        [STAGES, history.searches_fingerprint, suppression.digest(ws), pinned.language, themes]
-    )
+    corpus = fingerprint([STAGES, history.searches_fingerprint, _removals(ws), pinned.language, themes])
     historic = last < whole.days[-1] or held_out == 0
     pins = {"corpus": corpus, "until": last, "as_of": as_of, "historic": historic, "settings": pinned}
     return _plan_version(ws, pins, kept, snapshot, history.shards(ws, BYTES_A_SEARCH))
@@ -152,7 +150,7 @@ def plan_assignment(ws: Workspace) -> Plan:
     build, snapshot = Plan.open(ws, pointers.require_version(ws)), _read_log(ws, later_events=True)
     snapshot = links.pinned(ws, snapshot)
     today = snapshot.days[-1]
-    name = f"{today}-a{plans.digest(STAGES, build.version, snapshot.fingerprint, suppression.digest(ws))}"
+    name = f"{today}-a{plans.digest(STAGES, build.version, snapshot.fingerprint, _removals(ws))}"
     own = {"name": name, "kind": "assignment", "until": today, "as_of": today, "log": snapshot}
     plan = build.model_copy(update=own)
     shards = (plan.history if plan.clusters else plan.window).shards(ws, BYTES_A_SEARCH)
@@ -177,6 +175,11 @@ def _store(ws: Workspace, plan: Plan) -> Plan:
     plan = plan.store(ws)
     log.info("Planned %s %s: history to %s, in %d shard(s)", plan.kind, plan.name, plan.as_of, plan.shards)
     return plan
+
+
+def _removals(ws: Workspace) -> str:
+    """Changes when rows are taken out of stored results. Those cannot stand for the same days loaded again."""
+    return fingerprint([suppression.digest(ws), ws.read(ERASURE_MARK)])
 
 
 def _read_log(ws: Workspace, later_events: bool = False) -> Log:

@@ -12,7 +12,7 @@ from interest_tasks.interests.artifacts import THEMES, ThemeFacts
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.interests.themes import clustering
-from interest_tasks.interests.themes.searches import THEMED, read_searches
+from interest_tasks.interests.themes.searches import NO_ONE, THEMED, read_searches
 from interest_tasks.storage import database
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.workspace import Workspace
@@ -37,20 +37,21 @@ def _cluster(out: Path, ws: Workspace, plan: Plan, shard: int) -> ThemeFacts:
     with database.connect(ws) as con:
         plan.history.attach(con, shard, plan.shards)
         users = database.write_parquet(con, out / _DIGESTS, "interests/themes/history_digests")
-        now = con.read_parquet(str(out / _DIGESTS))
-        before = [con.read_parquet(ws.url(m, _DIGESTS)) for m in earlier]
-        reusable = [now.intersect(digests).to_arrow_table() for digests in before]
-        unchanged = pa.concat_tables(reusable or [now.limit(0).to_arrow_table()])
+        unchanged = NO_ONE
+        if earlier:
+            database.view_parquet(con, "digests", [str(out / _DIGESTS)])
+            database.view_parquet(con, "earlier_digests", [ws.url(m, _DIGESTS) for m in earlier])
+            database.view_parquet(con, "earlier_themes", [ws.url(m, "themes.parquet") for m in earlier])
+            unchanged = database.query(con, "interests/themes/unchanged").to_arrow_table()
         searches = read_searches(con, unchanged)
 
     found, capped = find_themes(searches, Vocabulary(ws, plan), plan)
     del searches
     with database.parquet_writer(out / "themes.parquet", THEMED) as file:
         file.write_table(found, row_group_size=2**17)
-        for manifest, same in zip(earlier, reusable, strict=True):
-            if len(same):
-                themes = database.read_parquet(ws, manifest, "themes.parquet")
-                kept = themes.filter(pc.is_in(themes["user_id"], same["user_id"]))
+        for manifest in earlier if unchanged else []:
+            themes = database.read_parquet(ws, manifest, "themes.parquet")
+            if kept := themes.filter(pc.is_in(themes["user_id"], unchanged["user_id"])):
                 file.write_table(kept.cast(THEMED), row_group_size=2**17)
     log.info(
         "Shard %d: clustered %d users, and %d were unchanged", shard, users - len(unchanged), len(unchanged)

@@ -17,10 +17,10 @@ THEMED = pa.schema(
         "terms": pa.list_(pa.int32()),  # Vocabulary ids. The vocabulary's size stands for an unknown term.
     }
 )
-_NO_ONE = pa.schema({"user_id": pa.string()}).empty_table()
+NO_ONE = pa.schema({"user_id": pa.string()}).empty_table()
 
 
-def read_searches(con: Connection, unchanged: pa.Table = _NO_ONE) -> pa.Table:
+def read_searches(con: Connection, unchanged: pa.Table = NO_ONE) -> pa.Table:
     """User_id, session, day and query, from the view `people_searches`, less the `unchanged` users."""
     con.register("unchanged", unchanged)
     searches = database.query(con, "interests/themes/searches").to_arrow_table()
