@@ -66,7 +66,7 @@ def _write(ws: Workspace, stored: _Days, folders: dict[date, Path]) -> dict[date
                     if not rows and name not in sources[day]:
                         continue
                     if path not in files:
-                        files[path] = stack.enter_context(parquet_writer(path, rows.schema))
+                        files[path] = stack.enter_context(parquet_writer(path, rows.schema, by_user=True))
                     files[path].write_table(rows, ROW_GROUP)
                     if shard == shards - 1:  # A batch can have more files than a process may have open.
                         files[path].close()

@@ -92,10 +92,13 @@ def write_parquet(con: Connection, target: Path, name: str, **params: object) ->
     return con.execute(statement, {**params, "target": str(target)}).fetchall()[0][0]
 
 
-def parquet_writer(target: Path, schema: pa.Schema, statistics: bool = False) -> pq.ParquetWriter:
+def parquet_writer(
+    target: Path, schema: pa.Schema, statistics: bool = False, by_user: bool = False
+) -> pq.ParquetWriter:
     """For Arrow's rows, in half the bytes of Parquet's defaults.
 
     Dictionaries and, unless asked for, `statistics` cost time, so only the columns that gain have them.
+    `user_id` does not gain in rows that are sorted `by_user`.
     """
     encodings = {
         one.name: _ENCODINGS[one.name, one.type] for one in schema if (one.name, one.type) in _ENCODINGS
@@ -104,16 +107,18 @@ def parquet_writer(target: Path, schema: pa.Schema, statistics: bool = False) ->
         target,
         schema,
         compression="zstd",
-        use_dictionary=_REPETITIVE,
+        compression_level={"query": 3},
+        use_dictionary=[name for name in _REPETITIVE if not (by_user and name == "user_id")],
         column_encoding=encodings,
         write_statistics=statistics or _FILTERED_ON,
     )
 
 
 def write_batches(target: Path, rows: pa.RecordBatchReader, statistics: bool = False) -> None:
+    """Each batch is a row group."""
     with parquet_writer(target, rows.schema, statistics) as file:
         for batch in rows:
-            file.write_batch(batch, ROW_GROUP)
+            file.write_batch(batch)
 
 
 def write_table(target: Path, table: pa.Table) -> None:
