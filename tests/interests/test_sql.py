@@ -9,10 +9,10 @@ from interest_tasks.storage import database
 def run():
     with database.connect() as con:
 
-        def run(name, **tables):
+        def run(name, params=None, **tables):
             for table, values in tables.items():
                 con.execute(f"CREATE OR REPLACE VIEW {table} AS FROM (VALUES {values[1]}) AS t({values[0]})")
-            return database.query(con, name).fetchall()
+            return database.query(con, name, **params or {}).fetchall()
 
         yield run
 
@@ -56,10 +56,11 @@ def test_history_is_in_one_order_and_skips_unchanged_users(run):
 
 
 def test_a_digest_changes_with_its_own_history_only(run):
-    before = set(run("interests/themes/history_digests", people_searches=SEARCHES))
+    before = set(run("interests/themes/history_digests", {"wanted": True}, people_searches=SEARCHES))
     after = set(
         run(
             "interests/themes/history_digests",
+            {"wanted": True},
             people_searches=(SEARCHES[0], SEARCHES[1].replace("'z'", "'w'")),
         )
     )

@@ -36,7 +36,8 @@ def _cluster(out: Path, ws: Workspace, plan: Plan, shard: int) -> ThemeFacts:
     earlier = _earlier(ws, plan, shard)
     with database.connect(ws) as con:
         plan.history.attach(con, shard, plan.shards)
-        users = database.write_parquet(con, out / _DIGESTS, "interests/themes/history_digests")
+        reused = plan.settings.method == "paper"  # No other method's assignments have themes.
+        users = database.write_parquet(con, out / _DIGESTS, "interests/themes/history_digests", wanted=reused)
         unchanged = NO_ONE
         if earlier:
             database.view_parquet(con, "digests", [str(out / _DIGESTS)])
