@@ -92,7 +92,7 @@ def test_only_a_visitor_with_one_session_has_a_script():
 
 def test_the_summary_counts_closed_and_open_sessions_apart():
     given = {
-        "day_sessions(day, stay, searches, is_open)": "(7, 1, 2, false), (7, 2, 30, false), (7, 3, 4, true)",
+        "day_sessions(day, stay, searches, open_on)": "(7, 1, 2, NULL), (7, 2, 30, NULL), (7, 3, 4, 7)",
         "robots(stay, session_id)": "(2, 2)",
         "clicks(day, open_on)": "(7, NULL), (7, NULL), (7, 7)",
     }
@@ -135,18 +135,20 @@ def test_searches_of_an_earlier_days_session_are_not_stored_again():
 
 def test_sessions_with_the_same_queries_in_any_order_share_a_script():
     typed = ["1, 'a', 'Rome'", "1, 'b', 'Oslo'", "2, 'b', 'Rome'", "2, 'a', 'Rome'", "3, 'a', NULL"]
-    searches = ", ".join(f"({row}, hash({row.split(',')[1]}), 7, 1, 0, NULL, false)" for row in typed)
-    given = {"searches(stay, query, location, query_hash, day, visitor, ts, open_on, all_day)": searches}
-    one, two, three = rows("sessions/filter_bots/day_sessions", given, "stay, script, moves")
+    searches = ", ".join(f"({row}, hash({row.split(',')[1]}), 7, 1, 1, 0, 60, NULL, false)" for row in typed)
+    columns = "stay, query, location_hash, query_hash, day, visitor, session_id, ts, pause, open_on, all_day"
+    given = {f"searches({columns})": searches}
+    one, two, three = rows(
+        "sessions/filter_bots/day_sessions", given, "stay, script, moves", burst_seconds=10
+    )
     assert one[1] == two[1] != three[1]
     assert (one[2], two[2]) == (True, False)
 
 
 def test_a_robot_is_stored_once_with_the_first_rule_that_it_breaks():
     given = {
-        "searches(user_id, session_id, open_on, day, stay, visitor)": ", ".join(
-            ["('u', 1, NULL, 7, 10, 0)"] * 2 + ["('v', 2, NULL, 7, 20, 1)"]
-        ),
+        "stored_searches(user_id, session_id, day)": "('u', 1, 7), ('u', 1, 7), ('v', 2, 7)",
+        "day_sessions(session_id, open_on, day, stay, visitor)": "(1, NULL, 7, 10, 0), (2, NULL, 7, 20, 1)",
         "paper_rules(stay, bot_rule)": "(10, 'burst')",
         "pace_rules(stay, bot_rule)": "(10, 'probe')",
     }
@@ -154,10 +156,15 @@ def test_a_robot_is_stored_once_with_the_first_rule_that_it_breaks():
     assert found == [(1, "probe")]
 
 
-def test_a_user_and_a_session_have_other_keys_on_another_day():
-    given = {"stored_searches(day, user_id, session_id, query)": "(7, 'u', 1, 'a'), (8, 'u', 1, 'a')"}
-    one, other = rows("sessions/filter_bots/searches", given, "visitor, stay")
-    assert set(one).isdisjoint(other)
+def test_a_user_and_a_session_have_other_keys_and_no_pause_on_another_day():
+    times = [(7, at(1, "10:00")), (7, at(1, "10:01")), (8, at(1, "10:03"))]
+    stored = ", ".join(f"({day}, {ts}, 'u', 1, 'a', 's', NULL, NULL, false)" for day, ts in times)
+    columns = "day, ts, user_id, session_id, query, search_id, location, open_on, all_day"
+    given = {f"stored_searches({columns})": stored}
+    one, same, other = rows("sessions/filter_bots/searches", given, "ts, visitor, stay, pause, next_pause")
+    assert one[1:3] == same[1:3]
+    assert set(one[1:3]).isdisjoint(other[1:3])
+    assert [row[3:] for row in (one, same, other)] == [(None, 60), (60, None), (None, None)]
 
 
 def test_the_sessions_view_does_not_count_keystrokes_as_searches():
