@@ -1,7 +1,7 @@
 """Learning the vectors and the judge, against scikit-learn on all rows, judged on users that neither has seen."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,7 @@ from interest_tasks.interests.labels import labels
 from interest_tasks.interests.labels.candidates import Synopses, terms_in
 from interest_tasks.interests.meaning import encoder
 from interest_tasks.interests.meaning.judge import Judge
-from interest_tasks.interests.meaning.space import Space, unit
+from interest_tasks.interests.meaning.space import Reader, Space, unit
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import plan_build
 from interest_tasks.interests.profiles import paper
@@ -52,7 +52,8 @@ def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
     features = paper.choose_features(sample, cutoffs["min_feature_queries"], nothing_barred)
 
     words = (vocabulary.terms, vocabulary.spellings, vocabulary.table["users"].to_numpy())
-    model = encoder.load(ws, plan.settings.labels.encoder)
+    loaded = encoder.load(ws, plan.settings.labels.encoder)
+    model = _Timed(loaded) if loaded else None
     queries = everything.table["query"].filter(histories.latest & np.isin(histories.user, taught[fits]))
 
     start = time.process_time()
@@ -85,10 +86,28 @@ def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
     fastest = next(name for name in by_speed if quality[name] >= EQUAL * min(our_quality, quality[usual]))
     poorer = by_speed[: by_speed.index(fastest)]
     note = "".join(f"; {name} takes {seconds[name]:.1f} s but scores {quality[name]:.3f}" for name in poorer)
+    encoding = f"; {model.seconds:.1f} s of ours is the encoder" if model else ""
     return (
-        row(f"{usual} on all {teaching.rows.shape[0]:,} themes", usual, 20),
+        row(f"{usual} on all {teaching.rows.shape[0]:,} themes", usual, 20, encoding),
         row(f"The fastest stock fit of equal quality: {fastest}", fastest, 2, note),
     )
+
+
+@dataclass
+class _Timed:
+    """An encoder that counts its CPU seconds."""
+
+    reader: Reader
+    seconds: float = 0
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        start = time.process_time()
+        vectors = self.reader.encode(texts)
+        self.seconds += time.process_time() - start
+        return vectors
+
+    def knows(self, words: Sequence[str]) -> np.ndarray:
+        return self.reader.knows(words)
 
 
 @dataclass(frozen=True)
