@@ -5,4 +5,4 @@ SELECT
     item_id,
     event
 FROM item_days
-WHERE md5_number_lower(user_id) % 1024 < $buckets
+WHERE bucket < $buckets

@@ -69,8 +69,12 @@ class Plan(plans.StoredPlan):
         return max(EVIDENCE_DAYS, self.settings.labels.active_days)
 
     @property
+    def window_start(self) -> date:
+        return self.as_of - timedelta(self.window_days - 1)
+
+    @property
     def window(self) -> Log:
-        return self.log.between(self.as_of - timedelta(self.window_days - 1), self.as_of)
+        return self.log.between(self.window_start, self.as_of)
 
     @property
     def clusters(self) -> bool:

@@ -204,7 +204,7 @@ class Log:
             rows = f"FROM ({self.select(name)}) ANTI JOIN ({self.select('robots')}) USING (session_id)"
             view_select(con, f"people_{name}", by_person(pick(columns, rows)))
         events = by_person(f"FROM ({self.select_events()}) WHERE bot_rule IS NULL")
-        view_select(con, "people_events", f"SELECT * EXCLUDE (bucket, bot_rule) {events}")
+        view_select(con, "people_events", f"SELECT * EXCLUDE (bot_rule) {events}")
         self.attach_links(con)
         for name in CATALOGS:
             fields = tuple(field for field in KINDS[name].fields if field != "linked_at")

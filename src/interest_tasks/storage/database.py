@@ -92,6 +92,12 @@ def write_parquet(con: Connection, target: Path, name: str, **params: object) ->
     return con.execute(statement, {**params, "target": str(target)}).fetchall()[0][0]
 
 
+def write_parts(con: Connection, folder: Path, column: str, name: str, **params: object) -> None:
+    """Stream a SQL file's rows to Parquet files in `folder/COLUMN=VALUE/`, in no order."""
+    statement = f"COPY ({sql(name)}\n) TO $target (FORMAT parquet, PARTITION_BY {column})"
+    con.execute(statement, {**params, "target": str(folder)})
+
+
 def parquet_writer(
     target: Path, schema: pa.Schema, statistics: bool = False, by_user: bool = False
 ) -> pq.ParquetWriter:

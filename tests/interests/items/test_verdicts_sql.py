@@ -13,8 +13,9 @@ def leads(searches, events, columns="item_id, query"):
     tables = {
         "people_searches(user_id, ts, query, search_id)": searches,
         "people_events(user_id, ts, item_id, search_id)": events,
+        "voters(item_id, people)": "('settled', 1), ('settled', 1), ('named', 1)",
     }
-    return rows("interests/profiles/items/leads", tables, columns, minutes=30)
+    return rows("interests/profiles/items/leads", tables, columns, minutes=30, people=2)
 
 
 def at(time, day=1):
@@ -26,7 +27,7 @@ def test_an_event_follows_its_own_search_or_else_the_users_last_in_the_half_hour
         ('a', {at("10:10")}, 'rug', NULL), ('b', {at("10:39")}, 'lamp', 's3')"""
     events = f"""('a', {at("15:00")}, 'named', 's1'), ('a', {at("10:40")}, 'just in time', NULL),
         ('a', {at("10:40:01")}, 'too late', NULL), ('a', {at("09:59")}, 'too early', NULL),
-        ('a', {at("10:05")}, 'wrong id', 's3')"""
+        ('a', {at("10:05")}, 'wrong id', 's3'), ('a', {at("10:05")}, 'settled', 's1')"""
     assert leads(searches, events) == [("just in time", "rug"), ("named", "golf"), ("wrong id", "golf")]
 
 
@@ -43,16 +44,13 @@ def test_a_lead_comes_once_with_its_latest_day():
     assert leads(searches, events, "*") == [("a", "club", "golf", date(2006, 3, 2))]
 
 
-def test_first_leads_keep_all_queries_of_the_chosen_people_whether_chosen_at_once_or_by_shard():
-    def first(given):
-        table = {"all_leads(user_id, item_id, query, day)": ", ".join(map(repr, given))}
-        return rows("interests/profiles/items/first_leads", table, people=2)
-
-    given = [(user, "club", query, 1) for user in "abcdef" for query in ("golf", "iron")]
-    chosen = first([*given, ("a", "rare", "golf", 1)])
-    assert len(chosen) == 5
-    assert len({user for user, item, *_ in chosen if item == "club"}) == 2
-    assert first([*first(given[:6]), *first(given[6:]), ("a", "rare", "golf", 1)]) == chosen
+def test_first_leads_keep_all_queries_of_as_many_people_as_an_item_still_lacks():
+    given = [(user, item, query, 1) for user in "abcdef" for item in "xy" for query in ("golf", "iron")]
+    tables = {"all_leads(user_id, item_id, query, day)": ", ".join(map(repr, given))}
+    tables["voters(item_id, people)"] = "('y', 1), ('y', 1)"
+    chosen = rows("interests/profiles/items/first_leads", tables, "item_id, user_id", people=3)
+    assert [item for item, _ in chosen] == list("xxxxxxyy")
+    assert len(set(chosen)) == 4
 
 
 def test_an_item_is_sensitive_by_its_share_of_people_and_not_by_one_persons_searches():

@@ -50,23 +50,6 @@ def test_events_raise_a_score_and_bring_its_date_forward():
     assert (found.latest[0], found.earliest[0]) == (2, 5)
 
 
-def test_an_event_is_led_to_by_its_own_search_or_else_by_the_users_search_just_before(run):
-    at = "TIMESTAMP '2026-01-01 10:{}'".format
-    searches = (
-        f"('a', 's1', {at('00')}, 'sofa'), ('a', 's2', {at('01')}, 'rug'), ('b', 's3', {at('03')}, 'lamp')"
-    )
-    opens = (
-        f"('a', {at('02')}, 'by id', 's1'), ('a', {at('04')}, 'by time', NULL), ('a', {at('30')}, 'late', NULL), "
-        f"('b', {at('02')}, 'early', NULL), ('b', {at('04')}, 'foreign id', 's1')"
-    )
-    tables = {
-        "people_searches": ("user_id, search_id, ts, query", searches),
-        "people_events": ("user_id, ts, item_id, search_id", opens),
-    }
-    found = run("profiles/items/leads", tables, minutes=10)
-    assert [row[1:3] for row in found] == [("by id", "sofa"), ("by time", "rug"), ("foreign id", "lamp")]
-
-
 def test_each_person_has_one_vote_on_what_an_item_is_about(run):
     leads = [("a", "portal", query) for query in ("sofa", "couch")] + [(u, "portal", "news") for u in "bc"]
     leads += [(user, "shop", "sofa") for user in "abcde"] + [("a", "own", "sofa")]

@@ -5,6 +5,7 @@ from hashlib import md5
 
 import pytest
 
+from interest_tasks.sessions.snapshot import BUCKETS, shard_filter
 from tests.sql_rows import rows
 
 ITEM_DAYS = {
@@ -25,16 +26,27 @@ def day(number):
 
 def test_an_item_counts_once_a_day_as_the_furthest_that_the_user_went():
     events = {
-        "people_events(user_id, ts, item_id, event)": """
-            ('a', TIMESTAMP '2006-03-01 10:00', 'club', 'purchase'), ('a', '2006-03-01 11:00', 'club', 'cart'),
-            ('a', '2006-03-01 23:59:59', 'club', 'view'), ('a', '2006-03-02 00:00', 'club', 'view'),
-            ('b', '2006-03-01 10:00', 'club', 'cart'), ('b', '2006-03-01 10:00', 'club', 'view')"""
+        "people_events(user_id, ts, item_id, event, bucket)": """
+            ('a', TIMESTAMP '2006-03-02 10:00', 'club', 'purchase', 1), ('a', '2006-03-02 11:00', 'club', 'cart', 1),
+            ('a', '2006-03-02 23:59:59', 'club', 'view', 1), ('a', '2006-03-03 00:00', 'club', 'view', 1),
+            ('b', '2006-03-02 10:00', 'club', 'cart', 0), ('b', '2006-03-02 10:00', 'club', 'view', 0),
+            ('b', '2006-03-01 23:59:59', 'too old', 'cart', 0)"""
     }
-    assert rows("interests/profiles/item_days", events, order=None) == [
-        ("a", day(1), "club", "purchase"),
-        ("a", day(2), "club", "view"),
-        ("b", day(1), "club", "cart"),
+    assert rows("interests/profiles/item_days", events, order=None, first=day(2)) == [
+        ("a", day(2), "club", "purchase", 1),
+        ("a", day(3), "club", "view", 1),
+        ("b", day(2), "club", "cart", 0),
     ]
+
+
+@pytest.mark.parametrize("shards", [1, 3, 11, 1024])
+def test_an_event_goes_to_the_shard_that_has_its_persons_searches(shards):
+    buckets = ", ".join(f"('a', 0, 'view', 'club', NULL, {bucket}::SMALLINT)" for bucket in range(BUCKETS))
+    events = {"people_events(user_id, ts, event, item_id, search_id, bucket)": buckets}
+    split = {"shards": shards, "buckets": BUCKETS}
+    for bucket, shard in rows("interests/profiles/items/sharded_events", events, "bucket, shard", **split):
+        first, last = shard_filter(shard, shards)
+        assert first <= bucket <= last
 
 
 def test_each_user_has_the_day_of_their_last_event():
@@ -42,14 +54,13 @@ def test_each_user_has_the_day_of_their_last_event():
 
 
 def test_a_sample_has_all_the_rows_of_the_people_in_its_buckets():
+    days = {
+        "item_days(user_id, day, item_id, event, bucket)": "('a', 1, 'x', 'view', 6), ('b', 1, 'x', 'view', 7)"
+    }
+    assert rows("interests/profiles/sampled_item_days", days, "user_id", buckets=7) == [("a",)]
+
     buckets = {one: int.from_bytes(md5(one.encode()).digest()[8:], "little") % 1024 for one in "ab"}
     first = min(buckets, key=buckets.get)
-    sampled = [
-        rows("interests/profiles/sampled_item_days", ITEM_DAYS, "user_id", buckets=buckets[first] + more)
-        for more in (0, 1)
-    ]
-    assert sampled == [[], [(first,)] * {"a": 5, "b": 1}[first]]
-
     searches = {
         "scored_searches(user_id, session, day, query)": ", ".join(
             f"('{one}', 0, 3, 'z'), ('{one}', 1, 2, 'y'), ('{one}', 2, 1, 'old')" for one in "ab"

@@ -1,9 +1,23 @@
--- One row is one of `all_leads`, from at most $people people an item. They are chosen by hash, so choosing in
--- each shard and then again among those gives the same rows as choosing once.
+-- One row is one of a shard's `all_leads`, from at most $people people an item, less the `voters` that earlier
+-- shards gave it. They are chosen by bucket and then by hash, so the number of shards makes no difference.
+WITH earlier AS (
+    SELECT
+        item_id,
+        sum(people) AS people
+    FROM voters
+    GROUP BY item_id
+)
+
 SELECT
-    user_id,
-    item_id,
-    query,
-    day
+    all_leads.user_id,
+    all_leads.item_id,
+    all_leads.query,
+    all_leads.day
 FROM all_leads
-QUALIFY dense_rank() OVER (PARTITION BY item_id ORDER BY md5_number_lower(user_id), user_id) <= $people
+LEFT JOIN earlier ON all_leads.item_id = earlier.item_id
+QUALIFY
+    dense_rank() OVER (
+        PARTITION BY all_leads.item_id
+        ORDER BY
+            md5_number_lower(all_leads.user_id) % 1024, md5_number_lower(all_leads.user_id), all_leads.user_id
+    ) <= $people - coalesce(earlier.people, 0)

@@ -1,6 +1,7 @@
 -- One row is a query that led a user to an item: that of the event's own search, or else of the user's search
 -- in the $minutes before it. A site may keep one search id for a whole visit: then an event's own search
 -- is the latest with that id before it or, if clocks disagree so that there is none, the first after it.
+-- Items that have $people `voters` already are left out.
 WITH by_id AS (
     SELECT
         people_events.user_id,
@@ -19,6 +20,11 @@ WITH by_id AS (
         ON
             people_events.user_id = people_searches.user_id
             AND people_events.search_id = people_searches.search_id
+    WHERE people_events.item_id NOT IN (
+        SELECT voters.item_id FROM voters
+        GROUP BY voters.item_id
+        HAVING sum(voters.people) >= $people
+    )
     GROUP BY people_events.user_id, people_events.ts, people_events.item_id, people_events.search_id
 ),
 

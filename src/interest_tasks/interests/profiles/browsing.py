@@ -1,7 +1,6 @@
 """A group of users' events, lined up with their searches."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -69,10 +68,3 @@ class Browsing:
         rows = self.evidence.to_table(filter=(number >= first) & (number < end))
         user, *columns = (column.to_numpy() for column in rows.columns)
         return Opened(user - first, *columns)
-
-
-def write_item_days(con: Connection, plan: Plan, shard: int, target: Path) -> None:
-    """Store a shard's events, as far back as any is evidence or makes a user active. Show them as `item_days`."""
-    plan.window.attach(con, shard, plan.shards)
-    database.write_parquet(con, target, "interests/profiles/item_days")
-    database.view_parquet(con, "item_days", [str(target)])

@@ -1,4 +1,4 @@
-"""The `items` stage: which labels each item is about. It does nothing for a log with no events."""
+"""The `items` stage: who opened each item, and which labels it is about. It does nothing for a log with no events."""
 
 import json
 import logging
@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 from interest_tasks.interests import parameters
 from interest_tasks.interests.artifacts import ITEMS
 from interest_tasks.interests.plan import BYTES_A_SEARCH, Plan
+from interest_tasks.interests.profiles.read_events import read_events
+from interest_tasks.sessions.snapshot import shard_filter
 from interest_tasks.storage import database, scratch
 from interest_tasks.storage.artifacts import Facts
 from interest_tasks.storage.database import Connection
@@ -33,11 +35,18 @@ def items(ws: Workspace, plan_name: str) -> None:
         ws.commit(ITEMS.at(plan.name), plan.name, _items, ws, plan)
 
 
-def attach(ws: Workspace, con: Connection, plan: Plan) -> None:
-    """Show `item_labels` and `item_verdicts`, and with events also the `catalogue` and `leads` behind them."""
+def attach(ws: Workspace, con: Connection, plan: Plan, shard: int | None = None) -> None:
+    """Show `item_labels` and `item_verdicts`, and with events also `catalogue`, `leads` and `item_days`.
+
+    The last holds the users of one `shard`, or of all.
+    """
     if plan.log.has_events:
         stored = ws.require(ITEMS.at(plan.name))
         database.view_files(ws, con, stored)
+        if shard is not None:
+            first, last = shard_filter(shard, plan.shards)
+            days = con.read_parquet(ws.url(stored, "item_days.parquet"), hive_partitioning=False)
+            days.filter(f"bucket BETWEEN {first} AND {last}").create_view("item_days")
         rare = con.table("rare_verdicts").select("* EXCLUDE (user_id)")
         con.table("common_verdicts").union(rare).create_view("item_verdicts")
     else:
@@ -52,7 +61,8 @@ def _items(out: Path, ws: Workspace, plan: Plan) -> Facts:
 
     judge = train.any_judge(ws, plan)
     with database.connect(ws) as con, scratch.folder() as folder:
-        _find_leads(con, plan, plan.history.shards(ws, BYTES_A_SEARCH), folder)
+        shards = plan.history.shards(ws, BYTES_A_SEARCH)
+        read_events(con, plan, shards, folder, out / "item_days.parquet")
         _find_sensitive(con, judge)
         _read_catalogue(out, ws, con, plan, judge)
         database.write_parquet(con, out / "leads.parquet", f"{_SQL}/harmless_leads")
@@ -67,19 +77,6 @@ def _items(out: Path, ws: Workspace, plan: Plan) -> Facts:
         counts = (found.filter("on_topic").select("item_id").distinct(), con.table("sensitive_items"))
         log.info("%d items are about a label, and sensitive queries lead to %d", *map(len, counts))
     return Facts()
-
-
-def _find_leads(con: Connection, plan: Plan, shards: int, folder: Path) -> None:
-    """Make the view `all_leads`, one shard at a time."""
-    leads = [folder / f"leads{shard}.parquet" for shard in range(shards)]
-    for shard in range(shards):
-        plan.history.attach(con, shard, shards)
-        database.create_table(con, "all_leads", f"{_SQL}/leads", minutes=parameters.LEAD_MINUTES)
-        database.write_parquet(con, leads[shard], f"{_SQL}/first_leads", people=parameters.MAX_VOTERS)
-    con.execute("DROP TABLE all_leads")
-    database.view_parquet(con, "all_leads", list(map(str, leads)))
-    database.write_parquet(con, folder / "leads.parquet", f"{_SQL}/first_leads", people=parameters.MAX_VOTERS)
-    database.view_parquet(con, "all_leads", [str(folder / "leads.parquet")])
 
 
 def _find_sensitive(con: Connection, judge: "Judge") -> None:

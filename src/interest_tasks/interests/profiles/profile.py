@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 
 TABLES = ("scores", "users", "keyword_counts")
 SEARCHES = "searches.parquet"
-ITEM_DAYS = "item_days.parquet"
 BROWSERS_AT_ONCE = 10_000
 """The users in a block of those who never search."""
 
@@ -38,7 +37,7 @@ def profile(ws: Workspace, plan_name: str, shard: int) -> Manifest[ScoreFacts]:
 def attach(ws: Workspace, con: database.Connection, plan: Plan) -> None:
     """Show a plan's shards as the views `scores`, `users`, `keyword_counts` and `scored_searches`.
 
-    Only a plan that clusters counts keywords. The views of `items.attach` come too, and with events, `item_days`.
+    Only a plan that clusters counts keywords. The views of `items.attach` come too.
     """
     shards = plan.shard_manifests(ws, SCORES)
     for table in TABLES:
@@ -49,8 +48,6 @@ def attach(ws: Workspace, con: database.Connection, plan: Plan) -> None:
         searches = [ws.url(shard, "themes.parquet") for shard in plan.shard_manifests(ws, THEMES)]
     database.view_parquet(con, "scored_searches", searches)
     items.attach(ws, con, plan)
-    if plan.log.has_events:
-        database.view_parquet(con, "item_days", [ws.url(shard, ITEM_DAYS) for shard in shards])
 
 
 def sizes(ws: Workspace, plan: Plan) -> dict[str, int]:
@@ -83,8 +80,7 @@ def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> ScoreFacts:
     browsed, histories = browsing.Browsing.none(searchers.users), searchers.blocks(len(labels))
     if plan.log.has_events:
         with database.connect(ws) as con:
-            browsing.write_item_days(con, plan, shard, out / ITEM_DAYS)
-            items.attach(ws, con, plan)
+            items.attach(ws, con, plan, shard)
             browsed = browsing.Browsing.read(con, plan, searchers.user_ids, labels)
         for start in range(0, len(browsed.others), BROWSERS_AT_ONCE):
             histories.append(
