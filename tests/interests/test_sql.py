@@ -116,3 +116,13 @@ def test_one_users_searches_come_in_time_order():
         )
         found = database.query(con, "interests/profiles/user_searches", user_id="a").fetchall()
     assert found == [("a", 0, 3, True, 1, [3], "first"), ("a", 1, 5, True, 0, [1], "later")]
+
+
+def test_a_user_is_unchanged_only_if_all_their_themes_are_still_there(run):
+    found = run(
+        "interests/themes/unchanged",
+        digests=("user_id, searches, digest", "('same', 1, 7), ('other', 1, 8), ('expired', 2, 9)"),
+        earlier_digests=("user_id, digest", "('same', 7), ('other', 1), ('expired', 9)"),
+        earlier_themes=("user_id", "('same'), ('other'), ('expired')"),
+    )
+    assert found == [("same",)]
