@@ -12,6 +12,7 @@ from interest_tasks.audiences.artifacts import MONTH
 from interest_tasks.audiences.rankings import publish_activity
 from interest_tasks.interests import fit
 from interest_tasks.interests.artifacts import THEMES
+from interest_tasks.interests.labels import ranking
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.profiles import membership, profile, reuse
 from interest_tasks.operations import versions
@@ -197,6 +198,7 @@ def test_an_edit_scores_only_what_it_changes_and_equals_scoring_everything(folde
     ws, found, find = opened(folder), [], reuse.Reuse.find
     before = months(ws)
     monkeypatch.setattr(reuse.Reuse, "find", lambda *given: found.append(find(*given)) or found[-1])
+    monkeypatch.delattr(ranking, "by_merit")
     it.curate(ws, change, force=True)
     assert [one.changed.sum() for one in found] == [change.action in ("add", "merge")] * 2
     assert [one.short.any() for one in found] == [change.action in ("drop", "merge")] * 2

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from interest_tasks.interests.label import Held, Label
+from interest_tasks.interests.label import Held, Kind, Label
 from interest_tasks.storage.artifacts import Artifact, Facts
 
 
@@ -36,6 +36,13 @@ class ThemeFacts(Facts):
     unclustered_queries: int
 
 
+class Ranking(Facts):
+    """Every candidate that the log gave, best first, with its keywords as ids of the vocabulary."""
+
+    inputs: str
+    candidates: list[tuple[list[tuple[int, ...]], Kind]]
+
+
 class LabelFacts(Facts):
     table: list[Label]
     """In rank order."""
@@ -45,6 +52,8 @@ class LabelFacts(Facts):
     held: Sequence[Held] = ()
     unedited: list[Label] | None = None
     """The labels that the log gave, before any edit. The next version favours these. None in format 1."""
+    ranking: Ranking | None = None
+    """A version with the same history, such as a label edit's, takes this over. None in format 1."""
     iab_ids: Sequence[str] = ()
     """Those of the labels' ids that are nodes of the IAB's Audience Taxonomy."""
     cutoffs: dict[str, int]

@@ -32,6 +32,7 @@ class Choice:
     """For each term of the labels' contexts, the ids of the labels that it points to, and how strongly."""
     unedited: list[Label]
     """The labels that the log gave, before any edit."""
+    ranked: list[Candidate]
 
 
 def choose(
@@ -44,11 +45,13 @@ def choose(
     suggest: Suggest,
     nodes: Sequence[taxonomy.Node] = (),
     unedited: list[Label] | None = None,
+    ranked: list[Candidate] | None = None,
 ) -> Choice:
     """`kept` are the ids of labels that saved audiences use: they stay while anyone still types them.
 
     `previous` are the published labels, and `unedited` the same before any edit. Those are favoured, so an edit
     leaves no trace once it is undone. The paper's method has no `meaning`, and so no tree and no taxonomy.
+    `ranked` are the candidates of an earlier choice from this survey, if there was one.
     """
     limits = settings.labels
     cutoffs = Cutoffs.scaled(survey.histories, survey.share, limits)
@@ -59,10 +62,10 @@ def choose(
         for label in known
         if not label.advertiser and (keywords := encode(label.keys, survey.index))
     }
-    if meaning:
+    if ranked is None and meaning:
         favoured = [one for id_, one in before.items() if id_ in earlier]
         ranked = ranking.by_merit(survey, meaning, cutoffs, favoured, limits.active_days)
-    else:
+    elif ranked is None:
         ranked = ranking.by_users(survey, cutoffs)
     editor = Editor(survey, edits, limits.allow, ranked)
     found = _best(editor.without_dropped(ranked), limits.max_labels)
@@ -83,7 +86,7 @@ def choose(
         labels, waiting = browsed.add(labels, editor, untyped, {node.id: node for node in nodes}, in_use)
         held += waiting
     plain = _unedited(survey, [*_best(ranked, limits.max_labels), *pinned], labels, earlier)
-    return Choice(labels, editor.refused, held, cutoffs, pointers, plain)
+    return Choice(labels, editor.refused, held, cutoffs, pointers, plain, ranked)
 
 
 def _unedited(

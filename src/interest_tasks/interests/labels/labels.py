@@ -11,10 +11,11 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from interest_tasks.errors import UserError
-from interest_tasks.interests.artifacts import DPMI, LABELS, THEMES, LabelFacts
+from interest_tasks.interests.artifacts import DPMI, LABELS, THEMES, LabelFacts, Ranking
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.labels import readings, taxonomy
 from interest_tasks.interests.labels.choose import Choice, choose
+from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.usage import Meaning
 from interest_tasks.interests.labels.word_usage import Survey
 from interest_tasks.interests.meaning import embed, encoder
@@ -24,8 +25,8 @@ from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.sessions.snapshot import Log
 from interest_tasks.storage import database, pointers
-from interest_tasks.storage.artifacts import Manifest
-from interest_tasks.storage.workspace import Workspace
+from interest_tasks.storage.artifacts import Manifest, fingerprint
+from interest_tasks.storage.workspace import ERASURE_MARK, Workspace
 
 log = logging.getLogger(__name__)
 
@@ -89,6 +90,9 @@ def _labels(out: Path, ws: Workspace, plan: Plan) -> LabelFacts:
         refused=choice.refused,
         held=choice.held,
         unedited=choice.unedited,
+        ranking=Ranking(
+            inputs=_ranking_inputs(ws, plan), candidates=[(one.keywords, one.kind) for one in choice.ranked]
+        ),
         iab_ids=sorted(taxonomy.iab_ids(nodes) & {known for label in choice.labels for known in label.ids}),
         language=plan.settings.language,
         cutoffs=asdict(choice.cutoffs) | {"min_pair_sessions": corpus.min_pair_sessions},
@@ -140,9 +144,18 @@ def _choose(
         log.warning("The paper's method finds its own labels, so the taxonomy is not used.")
     suggest = partial(embed.keywords_for, ws, plan)
     table, unedited = (previous.table, previous.unedited) if previous else ([], None)
+    ranked = None
+    if previous and previous.ranking and previous.ranking.inputs == _ranking_inputs(ws, plan):
+        ranked = [Candidate(list(keywords), kind) for keywords, kind in previous.ranking.candidates]
     # BLAS sums in another order on another number of cores.
     with threadpool_limits(1, "blas"):
-        return choose(survey, meaning, plan.settings, edits, table, kept, suggest, nodes, unedited)
+        return choose(survey, meaning, plan.settings, edits, table, kept, suggest, nodes, unedited, ranked)
+
+
+def _ranking_inputs(ws: Workspace, plan: Plan) -> str:
+    """All that the candidates depend on. No edit changes it, so an edit moves no label that it does not name."""
+    settings = plan.settings.model_dump(mode="json", include={"method", "labels"})
+    return fingerprint([embed.embed(ws, plan).key, settings, ws.read(ERASURE_MARK)])
 
 
 def read_survey(ws: Workspace, plan: Plan) -> Survey:
