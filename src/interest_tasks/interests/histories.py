@@ -85,7 +85,7 @@ class Histories:
 
     def blocks(self, labels: int) -> list[Self]:
         """Runs of users small enough for a dense matrix of their searches by labels: about 100 MB."""
-        cuts = threads.cuts(self._user_offsets, 2**24 // max(labels, 256))
+        cuts = threads.cuts(self._user_offsets, 2**24 // max(labels, 64))
         return [self.of_users(np.arange(start, end)) for start, end in cuts]
 
     @cached_property

@@ -77,20 +77,12 @@ def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> ScoreFacts:
         with database.parquet_writer(out / SEARCHES, searches.schema, statistics=True) as file:
             file.write_table(searches, row_group_size=database.ROW_GROUP)
     searchers = Histories.of(searches, len(vocabulary))
-    browsed, histories = browsing.Browsing.none(searchers.users), searchers.blocks(len(labels))
+    browsed = browsing.Browsing.none(searchers.users)
     if plan.log.has_events:
         with database.connect(ws) as con:
             items.attach(ws, con, plan, shard)
             browsed = browsing.Browsing.read(con, plan, searchers.user_ids, labels)
-        for start in range(0, len(browsed.others), BROWSERS_AT_ONCE):
-            histories.append(
-                Histories.of_no_searches(browsed.others[start:][:BROWSERS_AT_ONCE], len(vocabulary))
-            )
     user_ids = pa.concat_arrays([searchers.user_ids, browsed.others])
-    del searchers
-    first_searches = accumulate((len(block.user) for block in histories), initial=0)
-    first_users = accumulate((block.users for block in histories), initial=0)
-    blocks = list(zip(histories, first_searches, first_users, strict=False))
     runners = membership.runners_up(ws.require(DPMI.at(plan.corpus)).facts.users)
     limits, earlier, digests = plan.settings.labels, None, {}
     if plan.settings.method == "paper":
@@ -100,6 +92,14 @@ def _profile(out: Path, ws: Workspace, plan: Plan, shard: int) -> ScoreFacts:
         digests = reuse.digests(ws, plan, judge)
         earlier = reuse.Reuse.find(ws, plan, shard, judge, digests, user_ids, runners)
         log.info("Shard %d: scoring %d of %d labels", shard, earlier.changed.sum(), len(labels))
+
+    histories = searchers.blocks(earlier.labels_a_user if earlier else len(labels))
+    for start in range(0, len(browsed.others), BROWSERS_AT_ONCE):
+        histories.append(Histories.of_no_searches(browsed.others[start:][:BROWSERS_AT_ONCE], len(vocabulary)))
+    del searchers
+    first_searches = accumulate((len(block.user) for block in histories), initial=0)
+    first_users = accumulate((block.users for block in histories), initial=0)
+    blocks = list(zip(histories, first_searches, first_users, strict=False))
 
     def work(part: tuple[Histories, int, int]) -> list[pa.Table]:
         block, first_search, first_user = part

@@ -89,6 +89,11 @@ class Reuse:
         rows = Rows(user, label, score, member, age, lasting).where((label >= 0) & ~short[user])
         return cls(judge, plan.today, rows, changed, short)
 
+    @property
+    def labels_a_user(self) -> int:
+        """About how many labels must be scored for each user."""
+        return round(max(self.changed.sum(), len(self.changed) * self.short.sum() / max(len(self.short), 1)))
+
     def score(self, block: Histories, queries: pa.Array, first_user: int) -> evidence.Affinities:
         """All that the earlier rows cannot give, for the block that starts with this user."""
         short, found = self.short[first_user + block.user], [events.NO_SEARCHES]
