@@ -20,7 +20,9 @@ WITH hashed AS (
 
 SELECT
     *,
-    CASE WHEN visitor = lag(visitor) OVER () THEN (epoch_us(ts) - epoch_us(lag(ts) OVER ())) / 1e6 END AS pause,
+    CASE
+        WHEN visitor = lag(visitor) OVER () THEN (epoch_us(ts) - epoch_us(lag(ts) OVER ())) / 1e6
+    END AS pause,
     CASE
         WHEN visitor = lead(visitor) OVER () THEN (epoch_us(lead(ts) OVER ()) - epoch_us(ts)) / 1e6
     END AS next_pause
