@@ -1,4 +1,4 @@
-"""The queries that write and read the files behind `searched`, `located`, `viewed`, `carted` and `bought`."""
+"""The queries that write the files behind `searched`, `located`, `viewed`, `carted` and `bought`."""
 
 from datetime import date
 from hashlib import md5
@@ -17,11 +17,6 @@ EVENTS = {
         ('a', TIMESTAMP '2006-03-05 23:59:59', 'view', 'club'), ('a', '2006-03-06', 'view', 'club'),
         ('b', '1999-03-01', 'cart', 'ball'), ('b', '2006-03-01', 'view', 'no label'),
         ('idle', '2006-03-01', 'cart', 'ball')"""
-}
-ACTIVITY = {
-    "activity(topic, user_number, device, day, search)": """
-        ('leeds', 0, 70, DATE '2006-03-01', 10), ('leeds', 1, 71, '2006-03-02', 11), ('leeds', 1, 71, '2006-03-02', 12),
-        ('york', 2, 72, '2006-03-02', 13)"""
 }
 
 
@@ -88,21 +83,3 @@ def test_words_are_stored_in_lower_case_by_word_and_device():
         ("golf", "a", 1, 3, 11),
         ("sofa", "b", 0, 3, 10),
     ]
-
-
-def test_a_user_is_listed_each_time_after_the_day_since():
-    assert rows("audiences/activity/topic_users", ACTIVITY, topic=" Leeds ", since=day(1)) == [(1,), (1,)]
-    assert rows("audiences/activity/topic_users", ACTIVITY, topic="leeds", since=date.min) == [
-        (0,),
-        (1,),
-        (1,),
-    ]
-
-
-def test_a_word_gives_its_searches_after_the_day_since():
-    found = rows("audiences/activity/word_searches", ACTIVITY, topic="Leeds", since=day(1))
-    assert found == [(71, 11), (71, 12)]
-
-
-def test_a_place_gives_its_searches_after_the_day_since():
-    assert rows("audiences/activity/place_searches", ACTIVITY, topic=" Leeds", since=day(1)) == [(71,), (71,)]

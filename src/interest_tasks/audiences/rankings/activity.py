@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import timedelta
 from functools import cached_property, lru_cache
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from interest_tasks.audiences import control
 from interest_tasks.audiences.artifacts import BacktestFacts, MemberFacts
+from interest_tasks.audiences.rankings.sorted_files import SortedFiles
 from interest_tasks.storage import database
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.workspace import Workspace
@@ -49,21 +52,18 @@ class Activity:
         return lru_cache(KEPT_ANSWERS)(packed)
 
     def _actors(self, topic: str, days: int | None) -> np.ndarray:
-        return self._read("events", "topic_users", topic=topic, since=self._since(days))["user_number"]
+        return self._read("events", topic, days, "user_number")[0]
 
     def _locals(self, place: str, days: int | None) -> np.ndarray:
-        return self._owners(
-            self._read("places", "place_searches", topic=place, since=self._since(days))["device"]
-        )
+        return self._owners(self._read("places", place, days, "device")[0])
 
     def _searchers(self, words: tuple[str, ...], days: int | None) -> np.ndarray:
-        first, *others = (
-            self._read("words", "word_searches", topic=x, since=self._since(days)) for x in words
-        )
-        whole = np.ones(len(first["search"]), bool)
-        for other in others:
-            whole &= np.isin(first["search"], other["search"])
-        return self._owners(first["device"][whole])
+        devices, searches = self._read("words", words[0], days, "device", "search")
+        for word in words[1:]:
+            holding = pa.array(self._read("words", word, days, "search")[0])
+            both = pc.is_in(searches, holding).to_numpy(zero_copy_only=False)
+            devices, searches = devices[both], searches[both]
+        return self._owners(devices)
 
     def _owners(self, devices: np.ndarray) -> np.ndarray:
         """The user number of each device that is an active person's."""
@@ -77,14 +77,21 @@ class Activity:
         return [column.to_numpy() for column in table.columns]
 
     def _held_back(self, segment_id: str, share: float) -> np.ndarray:
-        return self._read("users", "control_group", segment_id=segment_id, control_share=share)["user_number"]
-
-    def _since(self, days: int | None) -> date:
-        return self.manifest.facts.as_of - timedelta(days) if days else date.min
-
-    def _read(self, file: str, query: str, **params: object) -> dict:
-        paths = [path for path in self.manifest.paths if path.endswith(f"/{file}.parquet")]
         with database.connect(self.ws) as con:
             control.attach(con)
-            database.view_parquet(con, "activity", [f"{self.ws.location}/{path}" for path in paths])
-            return con.execute(database.sql(f"audiences/activity/{query}"), params).fetchnumpy()
+            database.view_parquet(con, "activity", [self.ws.url(self.manifest, "users.parquet")])
+            group = {"segment_id": segment_id, "control_share": share}
+            return database.query(con, "audiences/activity/control_group", **group).fetchnumpy()[
+                "user_number"
+            ]
+
+    def _read(self, file: str, topic: str, days: int | None, *columns: str) -> list[np.ndarray]:
+        # Arrow lowers letters as the SQL that wrote them does. Python differs on some, such as İ.
+        where = pc.field("topic") == pc.utf8_lower(topic.strip())
+        if days:
+            where &= pc.field("day") > self.manifest.facts.as_of - timedelta(days)
+        return self._files.read(file, list(columns), where)
+
+    @cached_property
+    def _files(self) -> SortedFiles:
+        return SortedFiles(self.ws, self.manifest)

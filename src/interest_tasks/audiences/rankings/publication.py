@@ -13,11 +13,13 @@ from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from interest_tasks.audiences.artifacts import BACKTEST, MEMBERS, BacktestFacts, MemberFacts
 from interest_tasks.audiences.rankings.activity import Activity
 from interest_tasks.audiences.rankings.population import Population, Ranking
+from interest_tasks.audiences.rankings.sorted_files import SortedFiles
 from interest_tasks.audiences.rankings.traffic import Traffic
 from interest_tasks.errors import UserError
 from interest_tasks.evaluation import evaluate
@@ -168,7 +170,7 @@ class Publication:
     @cached_property
     def _outcomes_of(self) -> Callable[[str, str], np.ndarray]:
         # Each edit on the page asks for the same few again. Caching all could take more memory than the rankings.
-        return lru_cache(maxsize=100)(partial(_read_outcomes, self.ws, self.held_out))
+        return lru_cache(maxsize=100)(partial(_read_outcomes, SortedFiles(self.ws, self.held_out)))
 
     def _read_population(self, manifest: Manifest[MemberFacts] | Manifest[BacktestFacts]) -> Population:
         users = _read(self.ws, manifest, "users.parquet", ["user_number", "active"])
@@ -195,10 +197,9 @@ def _read(
         return pq.read_table(file, columns=columns, filters=where, read_dictionary=coded)
 
 
-def _read_outcomes(ws: Workspace, manifest: Manifest, kind: str, target: str) -> np.ndarray:
-    where = [("kind", "=", kind), ("target", "=", target)]
-    table = _read(ws, manifest, "outcomes.parquet", ["user_number", "impressions", "clicks"], where)
-    return np.array([column.to_numpy() for column in table.columns], np.int32)
+def _read_outcomes(files: SortedFiles, kind: str, target: str) -> np.ndarray:
+    where = (pc.field("kind") == kind) & (pc.field("target") == target)
+    return np.array(files.read("outcomes", ["user_number", "impressions", "clicks"], where), np.int32)
 
 
 _lock = threading.Lock()

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-import pyarrow.parquet as pq
+import pyarrow.compute as pc
 
 from interest_tasks.audiences.artifacts import BacktestFacts, MemberFacts
 from interest_tasks.audiences.rankings import periods
+from interest_tasks.audiences.rankings.sorted_files import SortedFiles
 from interest_tasks.storage import database
 from interest_tasks.storage.artifacts import Manifest
 from interest_tasks.storage.workspace import Workspace
@@ -81,11 +82,9 @@ class Traffic:
     @cached_property
     def _rows(self) -> Callable[[str], list[np.ndarray]]:
         later = ["early", "late"] if isinstance(self.manifest.facts, BacktestFacts) else []
+        files = SortedFiles(self.ws, self.manifest)
 
         def read(topic: str) -> list[np.ndarray]:
-            columns = ["user_number", "mix", "recent", *later]
-            with self.ws.fs.open(self.ws.url(self.manifest, "traffic.parquet")) as file:
-                table = pq.read_table(file, columns=columns, filters=[("topic", "=", topic)])
-            return [column.to_numpy() for column in table.columns]
+            return files.read("traffic", ["user_number", "mix", "recent", *later], pc.field("topic") == topic)
 
         return lru_cache(KEPT_TOPICS)(read)
