@@ -9,7 +9,7 @@ from benchmarks.quality.topics import Trial
 from interest_tasks.interests import parameters
 from interest_tasks.interests.meaning import encoder
 from interest_tasks.interests.meaning.judge import Judge
-from interest_tasks.interests.meaning.space import Space
+from interest_tasks.interests.meaning.learning import learn
 from interest_tasks.interests.profiles import evidence, membership
 from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
@@ -22,13 +22,9 @@ WITHOUT: dict[str, dict[str, float]] = {
     "Ignoring it for words that it does not know": {"LETTERS_A_PIECE": 0},
     "Phrases": {"MAX_PHRASES": 0},
     "Evening out": {"EVENING": np.inf},
-    "The keywords' own vectors": {"KEYWORD_SHARE": 0},
-    "The queries that hold a keyword": {"KEYWORD_SHARE": 1},
-    "The plain reading": {"MAX_DISSENT": 0},
-    "A lower bar for unlike keywords": {"BROADEST": 1},
-    "Trust in popular queries": {"POPULAR_TRUST": 0},
-    "Rivals": {"RIVAL_USERS": np.inf},
-    "What a rival leads to": {"BELONGS": np.inf, "CLEAR": -1},
+    "Doubt in common words": {"COMMON_DOUBT": 0},
+    "Trust in a broad topic's popular queries": {"BROAD_TRUST": 0},
+    "A lower bar with a keyword": {"NAMED": parameters.UNNAMED},
     "Other senses": {"CLEAR": -1},
     "Near misses": {"SHARPNESS": 1000, "HALF_CLOSE": parameters.NAMED},
     "Popularity": {"MAX_POPULARITY": 1},
@@ -64,7 +60,7 @@ def _measure(trial: Trial) -> list[tuple[float, float, float]]:
     reader, results = mock.Mock(encode=encode_once, knows=model.knows), []
     for name, changes in WITHOUT.items():
         with mock.patch.dict(vars(parameters), changes):
-            space = Space.learn(
+            space = learn(
                 h, sample.share, *words, plan.settings.language, None if name == NO_ENCODER else reader
             )
             sensitive = trial.backtest.model.sensitive_keys

@@ -17,7 +17,8 @@ from interest_tasks.interests.labels import labels
 from interest_tasks.interests.labels.candidates import Synopses, terms_in
 from interest_tasks.interests.meaning import encoder
 from interest_tasks.interests.meaning.judge import Judge
-from interest_tasks.interests.meaning.space import Reader, Space, unit
+from interest_tasks.interests.meaning.learning import learn
+from interest_tasks.interests.meaning.space import Reader, unit
 from interest_tasks.interests.model import read_labels
 from interest_tasks.interests.plan import plan_build
 from interest_tasks.interests.profiles import paper
@@ -57,7 +58,7 @@ def compare(ws: Workspace, share: float) -> tuple[Row, Row]:
     queries = everything.table["query"].filter(histories.latest & np.isin(histories.user, taught[fits]))
 
     start = time.process_time()
-    space = Space.learn(sample.histories, 1, *words, plan.settings.language, model)
+    space = learn(sample.histories, 1, *words, plan.settings.language, model)
     judge = Judge.fit(space, found, [], queries.combine_chunks(), sample.histories.user)
     ours = time.process_time() - start
 

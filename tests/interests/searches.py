@@ -8,7 +8,7 @@ import pyarrow as pa
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.label import Label, label_id
 from interest_tasks.interests.meaning.judge import Judge
-from interest_tasks.interests.meaning.space import Space
+from interest_tasks.interests.meaning.learning import learn
 from interest_tasks.text.tokens import keys_of
 
 
@@ -57,7 +57,7 @@ class Log:
         }
         sample = Histories.of(pa.table(columns), len(terms))
         counts = np.array([users[term] for term in terms])
-        self.space = Space.learn(sample, 1.0, terms, terms, counts, "en", encoder)
+        self.space = learn(sample, 1.0, terms, terms, counts, "en", encoder)
 
     def judge(self, *labels, sensitive=()):
         return Judge.fit(self.space, list(labels), sensitive, self.queries, self.user)

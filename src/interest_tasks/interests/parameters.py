@@ -6,7 +6,7 @@ Closeness is a cosine between vectors of meaning: about 0 for unrelated texts, a
 MIN_PEOPLE = 5
 """No term or query is shown, and no label is made, that fewer people used."""
 
-# What words mean (meaning/space.py)
+# What words mean (meaning/learning.py)
 
 MAX_TERMS = 30_000
 MAX_PHRASES = 10_000
@@ -25,6 +25,8 @@ EVENING = 10.0
 """A direction in which the log's words vary this many times the average has its variance halved."""
 MAX_COMMON_QUERIES = 200_000
 """The most queries whose number of users is kept."""
+MAX_POPULARITY = 50
+"""A query's popularity is the logarithm of its users, up to this many, over that of the average search."""
 
 # Which candidates become labels (labels/candidates.py, labels/ranking.py, labels/usage.py)
 
@@ -94,35 +96,23 @@ DESCRIBING_QUERIES = 20_000
 RELATED = 0.1
 """Two labels are related when the other words of their themes are this alike."""
 
-# Whether a query is about a label (meaning/judge.py, standard.py and neighbours.py)
+# Whether a query is about a label (meaning/judge.py and senses.py)
 
-KEYWORD_SHARE = 0.5
-"""The keywords' own part in a label's vector. The rest is from the queries that hold them."""
 FAINTEST = 0.2
 """A query less close than this to a label says nothing, even for a runner-up."""
 NEAR = 0.35
 """Only a query this close can be on topic."""
-NAMED = 0.55
-UNNAMED = 0.7
-"""It is on topic when the mean of that closeness and its plain one is this, with a keyword and without."""
-BROADEST = 0.75
-"""The second is multiplied by how alike the keywords are, but by no less than this."""
-POPULAR_TRUST = 0.02
-"""Both are lowered by this for each doubling of the people who typed the query."""
-MAX_DISSENT = 0.1
-"""The plain reading lowers a query's closeness by this at most, for it is poor on brands and foreign words."""
-RIVAL_CLOSE = 0.65
-"""The second is raised by as much as a query is closer to a rival than this, over the keywords' likeness."""
-RIVAL_USERS = 0.5
-SAME_THING = 0.85
-"""A word near a label is its rival when it has this share of the keywords' users, unless it is this close."""
-MAX_RIVALS = 30
-"""Only the nearest compete, which bounds the work."""
+NAMED = 0.59
+UNNAMED = 0.67
+"""It is on topic when it is this close, with a keyword and without."""
+COMMON_DOUBT = 0.25
+"""The second rises by this share of the closeness that comes from words as common as the keywords."""
+BROAD_TRUST = 0.5
+"""Both fall by this, times how unlike each other the keywords are, times the query's popularity."""
 BELONGS = 0.6
-"""Nor is it a rival if it leads to a keyword this share as often as the keywords' own queries do. A phrase in
-which a keyword does so half as often, or less, has another sense."""
+"""A phrase has another sense if it leads to a keyword half this share as often as the keywords' own queries do."""
 BELONGING_DOUBT = 1.5
-"""What a word leads to is half believed when this many of its users would usually go on to a keyword."""
+"""What it leads to is half believed when this many of its users would usually go on to a keyword."""
 CLEAR = 0.65
 """A phrase this close to the label never has another sense."""
 NAME_SHARE = 0.15
@@ -134,18 +124,17 @@ typed the pair. It then has another sense unless it belongs."""
 EVIDENCE_DAYS = 60
 """A search is evidence for this long."""
 MEMBER_DAYS = 2
-"""A member has searched on topic on this many days. After the first, days with near misses count in part."""
+"""A member has an on-topic query, and this many days' worth of evidence. A day is worth its best query's strength,
+and at least 1 if that is on topic."""
 LIGHT_USER_DAYS = 5
 """One day is enough for someone who searched on no more days than this."""
 HALF_LIFE_DAYS = 30
 """In the score, a day counts half after this long."""
 SHARPNESS = 15.0
 HALF_CLOSE = 0.5
-"""A query's part in the score rises from 0 to 1 this fast with its closeness, and is a half at this one."""
-MAX_POPULARITY = 50
-"""A query's part in the score grows with the logarithm of its users, up to this many."""
+"""A query's strength rises from 0 to its popularity this fast with its closeness, and is half way at this one."""
 FOUND_MEANING = 0.05
-"""A label that a build found names one thing, not a topic: a query with its keyword counts 1, and those parts
+"""A label that a build found names one thing, not a topic: a query with its keyword counts 1, and strengths
 only this much."""
 HALF_SCORE = 1.5
 """The sum over days that gives a score of one half."""

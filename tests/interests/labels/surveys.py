@@ -12,7 +12,7 @@ from interest_tasks.interests.labels.readings import with_lists
 from interest_tasks.interests.labels.sensitive import Readings, Screen
 from interest_tasks.interests.labels.usage import Meaning
 from interest_tasks.interests.labels.word_usage import Survey
-from interest_tasks.interests.meaning.space import Space
+from interest_tasks.interests.meaning.learning import learn
 from interest_tasks.settings import Settings
 from interest_tasks.text.tokens import keys_of
 
@@ -61,7 +61,7 @@ class Log:
         }
         sample = Histories.of(pa.table(columns), len(terms))
         words = (terms, terms, np.array([users[term] for term in terms]), "en")
-        space = Space.learn(sample, 1.0, *words, encoder)
+        space = learn(sample, 1.0, *words, encoder)
         # Whatever the lists do not name is harmless here, so that no label is held.
         unknown = Readings.unknown(len(space.learnt.users))
         readings = with_lists(space, unknown._replace(harmless=unknown.harmless + 1))

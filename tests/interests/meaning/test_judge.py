@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 
 from interest_tasks.interests import parameters
-from interest_tasks.interests.meaning.standard import Standard
-from interest_tasks.text.tokens import tokenise
 from tests.interests.searches import THEMES, Log, label, on_topic
 
 
@@ -85,14 +83,3 @@ def test_a_commoner_neighbour_keeps_its_own_queries():
 def test_distress_is_no_evidence_even_if_small_words_carry_it(query):
     judge = Log([*THEMES, *[["loan", "pay loan"]] * 6]).judge(label("loan"))
     assert on_topic(judge, [query, "pay my loan", "loan studied"]) == ["pay my loan", "loan studied"]
-
-
-@pytest.mark.parametrize(("query", "counts"), [("puppy", True), ("piano", False)])
-def test_the_plain_reading_decides_when_the_log_is_in_doubt(log, query, counts):
-    tokens = tokenise(["dog", query], "en")
-    both = log.space.parts(tokens.offsets, log.space.ids(tokens))
-    standard, parts = (
-        Standard.of(log.space, both[:1], log.space.of_texts(["dog"])[0], np.zeros(0, int)),
-        both[1:],
-    )
-    assert standard.met(parts, np.array([parameters.UNNAMED + 0.05]), np.array([False]), np.ones(1)) == counts

@@ -4,7 +4,7 @@ import pytest
 from interest_tasks.interests import parameters
 from interest_tasks.interests.meaning import briefs
 from interest_tasks.text.tokens import tokenise
-from tests.interests.searches import THEMES, Log
+from tests.interests.searches import THEMES, Log, label
 
 
 class Recorder:
@@ -32,10 +32,17 @@ def test_nothing_that_one_person_typed_is_encoded_or_counted():
     space = Log([*THEMES, ["dog zebra", "compost piano"]], recorder).space
     assert {"dog", "dog food"} <= set(recorder.texts)
     assert not {"zebra", "dog zebra", "compost piano"} & set(recorder.texts)
-    assert space.learnt.common_query_users.min() > 1
+    assert space.learnt.popularity[:-1].min() > space.learnt.popularity[-1]
     assert space.learnt.company[:, 2].min() > 1
     tokens = tokenise(["dog food", "Dogs, food", "dog zebra", "compost piano", ""], "en")
-    assert space.popularity(tokens.offsets, space.ids(tokens)).tolist() == [12, 12, 1, 1, 1]
+    popularity = space.popularity(tokens.offsets, space.ids(tokens))
+    assert popularity / popularity[-1] == pytest.approx(np.log2([13, 13, 2, 2, 2]))
+
+
+@pytest.mark.parametrize("times", [1, 20])
+def test_the_average_search_has_a_popularity_of_one_in_a_log_of_any_size(times):
+    log = Log(THEMES * times)
+    assert log.judge(label("dog")).judge(log.queries).popularity.mean() == pytest.approx(1)
 
 
 def test_the_encoders_work_is_bounded(monkeypatch):

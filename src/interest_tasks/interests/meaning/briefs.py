@@ -12,6 +12,7 @@ from interest_tasks.text import wordlists
 from interest_tasks.text.tokens import listed_keys, terms_of
 
 SHORTLIST = 200
+_LISTS = re.compile(r"[,&+/]|\s(?:and|or|und|oder|et|ou|y|o)\s", re.IGNORECASE)
 
 
 def names_doers(brief: str) -> bool:
@@ -44,10 +45,14 @@ def keywords(space: Space, brief: str, encoder: Reader | None) -> list[Keyword]:
         closeness = (closeness + encoder.encode(list(shortlist.values())) @ read[0]) / 2
     bar = max(parameters.BRIEF_NEAREST, parameters.BRIEF_SHARE * closeness.max(initial=0))
     best = parts[np.argsort(-closeness, kind="stable")[: np.count_nonzero(closeness >= bar)]]
-    # A word that the brief lacks must agree with the best, and be no commoner: "italian" is broader than Italy.
+    # All must agree with the best, so "bird watchers" does not get "watchers", unless the brief lists several things.
     agrees = space.vectors[best] @ space.vectors[best[:1]].sum(axis=0) >= parameters.BRIEF_AGREEMENT
+    in_brief, listed = np.isin(best, typed), bool(_LISTS.search(brief))
+    # A word that the brief lacks must be no commoner than the best: "italian" is broader than Italy.
     narrow = space.users[best] <= space.users[best[:1]].sum()
-    found = [space.terms_of(part) for part in best[agrees & narrow | np.isin(best, typed)].tolist()]
+    found = [
+        space.terms_of(part) for part in best[np.where(in_brief, agrees | listed, agrees & narrow)].tolist()
+    ]
     if encoder and not found:  # The brief may rest on a word that only the log knows, such as a brand.
         known = encoder.knows([space.terms[term] for term in typed])
         found = [(term,) for term, read_well in zip(typed, known, strict=True) if not read_well]

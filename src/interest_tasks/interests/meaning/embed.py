@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from interest_tasks.interests.artifacts import SPACE, SpaceFacts
-from interest_tasks.interests.meaning import briefs, encoder
+from interest_tasks.interests.meaning import briefs, encoder, learning
 from interest_tasks.interests.meaning.space import Learnt, Space
 from interest_tasks.interests.plan import Plan
 from interest_tasks.interests.sample import Sample
@@ -43,7 +43,7 @@ def _embed(out: Path, ws: Workspace, build: Plan, found: encoder.Encoder | None)
     words = (vocabulary.terms, vocabulary.spellings, vocabulary.table["users"].to_numpy())
     # BLAS sums in another order on another number of cores.
     with threadpool_limits(1, "blas"):
-        space = Space.learn(sample.histories, sample.share, *words, build.settings.language, found)
+        space = learning.learn(sample.histories, sample.share, *words, build.settings.language, found)
     np.savez(out / "space.npz", **space.learnt._asdict())
     name = build.settings.labels.encoder if found else None
     log.info(

@@ -15,9 +15,8 @@ from interest_tasks import ragged
 from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import encode, match
 from interest_tasks.interests.label import Label
-from interest_tasks.interests.meaning.neighbours import Neighbours
+from interest_tasks.interests.meaning.senses import other_senses
 from interest_tasks.interests.meaning.space import Space, unit
-from interest_tasks.interests.meaning.standard import Standard
 from interest_tasks.text import wordlists
 from interest_tasks.text.tokens import Texts, Tokens, keys_of, tokenise
 
@@ -36,7 +35,7 @@ class Verdicts(NamedTuple):
     named: np.ndarray
     """Whether it holds one of the label's keywords, in the label's sense."""
     popularity: np.ndarray
-    """For each query, how many of the sample's users typed it."""
+    """For each query, how popular it is, where the average search has 1."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +66,10 @@ class Judge:
         # The square root keeps one user's many queries from deciding.
         asked = ragged.incidence(user, coded.indices.to_numpy(), (user.max(initial=0) + 1, typed.shape[0]))
         votes = named.multiply(asked.T @ (asked @ named).power(-0.5))
-        around = votes.T @ space.parts(tokens.offsets, space.ids(tokens)) @ space.vectors
-        topics = unit(parameters.KEYWORD_SHARE * own + (1 - parameters.KEYWORD_SHARE) * unit(around))
+        around = unit(votes.T @ space.parts(tokens.offsets, space.ids(tokens)) @ space.vectors)
+        # A keyword that nobody types alone can be unlike its own queries, and then they decide.
+        agreement = np.maximum((own * around).sum(axis=1, keepdims=True), parameters.FAINTEST)
+        topics = unit(around + agreement * own)
         return cls(space, labels, rough.sensitive, topics.astype(np.float32))
 
     def judge(self, queries: Texts) -> Verdicts:
@@ -83,7 +84,7 @@ class Judge:
 
         popularity = self.space.popularity(tokens.offsets, ids)
         near = closeness.multiply((closeness >= parameters.NEAR) > (typed.maximum(other_sense) > named))
-        on_topic = self._on_topic(near.tocsc(), named.tocsc(), parts, popularity)
+        on_topic = self._on_topic(near.tocsr().sorted_indices(), named, parts, popularity)
         inherited = self._inherited(on_topic, tokens)
         kept = closeness.maximum(inherited * np.float32(parameters.HALF_CLOSE)).sorted_indices()
         return Verdicts(
@@ -98,7 +99,9 @@ class Judge:
     @cached_property
     def other_senses(self) -> list[list[str]]:
         """For each label, the phrases in which a keyword means something else, as terms joined by spaces."""
-        return [one.other_senses() for one in self._neighbours]
+        return [
+            other_senses(self.space, *one) for one in zip(self.labels, self._part_closeness.T, strict=True)
+        ]
 
     def closeness(self, parts: sparse.csr_array) -> sparse.csr_array:
         """Queries x labels, where they are at all close."""
@@ -111,26 +114,35 @@ class Judge:
         return sparse.vstack(found, "csr")
 
     def _on_topic(
-        self, near: sparse.csc_array, named: sparse.csc_array, parts: sparse.csr_array, popularity: np.ndarray
+        self, near: sparse.csr_array, named: sparse.csr_array, parts: sparse.csr_array, popularity: np.ndarray
     ) -> sparse.csr_array:
-        """Queries x labels: 1 for each of the `near` queries that meets its label's standard."""
-        near.sort_indices()
-        typed = _among(near, named)
-        for column, standard in enumerate(self._standards):
-            cells = slice(*near.indptr[column : column + 2])
-            rows = near.indices[cells]
-            if len(rows):
-                near.data[cells] = standard.met(parts[rows], near.data[cells], typed[cells], popularity[rows])
-        return (near > 0).astype(np.float32).tocsr()
+        """Queries x labels: 1 for each of the `near` queries that is close enough. Its entries are sorted."""
+        query, label, (typers, breadth) = ragged.owners(near.indptr), near.indices, self._reach
+        # A rare word near piano is a corner of it, like "sonata". A common one is a neighbour, like "music".
+        offsets, at = ragged.take(parts.indptr, query)
+        entry, part = ragged.owners(offsets), parts.indices[at]
+        common = np.minimum(self.space.users[part] / typers[label[entry]], 1)
+        lent = np.bincount(
+            entry, parts.data[at] * self._part_closeness[part, label[entry]] * common, near.nnz
+        )
+        bar = np.where(
+            _among(near, named), parameters.NAMED, parameters.UNNAMED + parameters.COMMON_DOUBT * lent
+        )
+        # A broad topic takes in its well-known names, such as a chain of shops, which are near no one keyword.
+        bar -= parameters.BROAD_TRUST * breadth[label] * popularity[query]
+        met = near.data >= bar
+        return ragged.incidence(query[met], label[met], near.shape).astype(np.float32)
 
     @cached_property
-    def _standards(self) -> list[Standard]:
-        labels = zip(self._neighbours, _keyword_parts(self.space, self.labels), self.topics, strict=True)
-        return [Standard.of(self.space, parts, topic, one.rivals(parts)) for one, parts, topic in labels]
-
-    @cached_property
-    def _neighbours(self) -> list[Neighbours]:
-        return [Neighbours(self.space, *one) for one in zip(self.labels, self._part_closeness.T, strict=True)]
+    def _reach(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each label, about how many people typed a keyword, and how unlike its keywords are, from 0 to 1."""
+        typers, breadth = [], []
+        for keywords in _keyword_parts(self.space, self.labels):
+            known = keywords[np.diff(keywords.indptr) > 0]
+            # No more people typed a keyword than typed its rarest part.
+            typers.append(np.minimum.reduceat(self.space.users[known.indices], known.indptr[:-1]).sum())
+            breadth.append((known @ self.space.vectors).var(axis=0).sum() if known.nnz else 0)
+        return np.maximum(typers, 1), np.array(breadth)
 
     def _inherited(self, on_topic: sparse.csr_array, tokens: Tokens) -> sparse.csr_array:
         """A query about fords is on topic for cars, and so on up the tree, unless an exclusion stops it."""

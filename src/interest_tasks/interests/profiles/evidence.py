@@ -34,7 +34,7 @@ class Evidence(NamedTuple):
     weight: np.ndarray
     """What it adds to the score, if it is the best of its day."""
     strength: np.ndarray
-    """The part of a day that a near miss counts for, towards membership. It is the same for every kind of label."""
+    """The days of evidence that it is worth, towards membership. It is the same for every kind of label."""
 
 
 def weigh(
@@ -51,8 +51,9 @@ def weigh(
     label, closeness, on_topic = verdicts.label[entry], verdicts.closeness[entry], verdicts.on_topic[entry]
 
     # A query that many people type says more than a one-off does.
-    typical = np.log2(1 + np.minimum(verdicts.popularity, parameters.MAX_POPULARITY))[query]
-    meant = expit(parameters.SHARPNESS * (closeness - parameters.HALF_CLOSE)) * typical[row]
+    meant = (
+        expit(parameters.SHARPNESS * (closeness - parameters.HALF_CLOSE)) * verdicts.popularity[query][row]
+    )
     topic = np.array([one.advertiser for one in judge.labels])[label]
     weight = np.where(topic, meant, verdicts.named[entry] + parameters.FOUND_MEANING * meant)
     weight *= np.exp2(-age[fresh] / parameters.HALF_LIFE_DAYS)[row]
@@ -80,7 +81,7 @@ def affinities(evidence: Evidence, block: Histories, today: int) -> Affinities:
     score = (total / (total + parameters.HALF_SCORE)).astype(np.float32)
     # A heavy searcher touches many topics in passing, so one day must be backed by something.
     light = (_days_searched(block, age) <= parameters.LIGHT_USER_DAYS)[user]
-    shown = np.add.reduceat(np.where(on_topic, 1, strength), cells)
+    shown = np.add.reduceat(np.maximum(strength, on_topic), cells)
     member = (earliest >= 0) & (light | (shown >= parameters.MEMBER_DAYS))
     return Affinities(user, label, score, member, np.minimum(latest, earliest), earliest)
 
