@@ -10,7 +10,7 @@ from interest_tasks.audiences.impact import Size
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.labels import labels
-from interest_tasks.interests.profiles import preview
+from interest_tasks.interests.profiles import unpublished
 from interest_tasks.storage.workspace import Workspace
 from tests.commands import command
 
@@ -44,7 +44,7 @@ def test_previewed_sizes_are_those_published_and_undoing_restores_every_label(wo
 
 
 def test_a_large_logs_sizes_are_estimated_from_its_sample(workspace, monkeypatch):
-    ws, log = workspace, preview._open(workspace)
+    ws, log = workspace, unpublished.read(workspace)
     few = log.build.with_labels(ws.settings.labels.model_copy(update={"max_training_searches": 15_000}))
     monkeypatch.setitem(vars(log), "sample", replace(log, build=few).sample)
     it.save(ws, "Emptied", "guitar AND NOT fishing")

@@ -82,7 +82,7 @@ def _scored(
     published: Publication, changed: list[Label], labels: list[Label]
 ) -> tuple[dict[str, Ranking], np.ndarray, float]:
     """The labels' rankings among a sample of users, who is in that sample, and what share of all they are."""
-    from interest_tasks.interests.profiles.preview import affinities_for  # Slow to import.
+    from interest_tasks.interests.profiles.unpublished import affinities_for  # Slow to import.
 
     needed = {one.label_id: one for label in changed for one in _family(label, labels)}
     sample = affinities_for(published.ws, list(needed.values()))
