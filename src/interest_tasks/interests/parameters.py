@@ -159,7 +159,7 @@ SEARCH_NEAREST = 0.3
 SEARCH_SHARE = 0.6
 """A label is found when it is this close to the text, and this share as close as the closest label is."""
 
-# Whether a keyword is harmless (labels/readings.py and labels/sensitive.py)
+# Whether a keyword is harmless (labels/readings.py and labels/screen.py)
 
 MAX_READINGS = 12_000
 """Only the commonest terms and phrases are read by the encoder. The lists alone speak for the others."""
@@ -179,26 +179,18 @@ COMPANY_SHARE = 0.85
 """The part in a keyword's verdict of the other queries in its themes. The rest is from its own queries."""
 COMPANY_DOUBT = 2.0
 """They get half of that part when they come from this many people."""
-HARMLESS = 0.38
-"""A keyword is published without review when it, and its queries with their company, are this harmless, from 0 to 1."""
-HARMLESS_COMPANY = 0.31
-"""Or when their company alone is this harmless, as a brand's must be."""
-ENOUGH_COMPANY = 0.7
-"""The first holds only when the company gets this much of its part, which takes five people."""
-COMPANION = 0.25
-"""When this share of a keyword's people type one sensitive part beside it, its company must be plainly harmless."""
-UNEXPLAINED = 0.4
-KEEPS_COMING = 0.1
-"""A plain keyword needs no company, unless the first share of its queries, and more than are plain, have a strange
-word that is in the second share of them."""
-LEEWAY = 1.8
-"""A listed keyword whose queries are plainly harmless may have this many such queries for each plain one."""
 PLAIN_WORD = 0.9
 """A word that no list has is plain when it reads this harmless."""
+KEEPS_COMING = 0.1
+UNEXPLAINED = 0.21
+"""A plain keyword is published, unless strange words that are each in the first share of its queries make up the
+second share of their words. That takes 42% of them, if each has two words."""
+PLAIN_COMPANY = 0.3
+"""So is any keyword whose company is plain by this share more than it is sensitive, as a brand's must be."""
+HARMLESS = 0.38
+"""A word that reads less harmless than this is barred by its company alone, and a category with such a name is held."""
 PLAINLY_HARMLESS = 0.6
-"""Company is plainly harmless from here on, and so is a name, which is then not read in parts."""
-HARMLESS_BY_LISTS = 0.28
-"""The same with no encoder, when every word outside the lists reads as nothing."""
+"""A name that reads this harmless is not read in parts."""
 SUSPECT = 0.35
 """It is held when its queries and their company are this sensitive, or it is, and more so than harmless."""
 SENSITIVE = 0.6

@@ -9,7 +9,7 @@ from interest_tasks.interests.edits import Edits
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.labels.choose import choose
 from interest_tasks.interests.labels.readings import with_lists
-from interest_tasks.interests.labels.sensitive import Readings, Screen
+from interest_tasks.interests.labels.screen import Readings, Screen
 from interest_tasks.interests.labels.usage import Meaning
 from interest_tasks.interests.labels.word_usage import Survey
 from interest_tasks.interests.meaning.learning import learn

@@ -1,6 +1,6 @@
 import pytest
 
-from interest_tasks.interests.label import label_id
+from interest_tasks.interests.label import Label, label_id
 from tests.interests.labels.surveys import THEMES, Log
 from tests.interests.searches import label
 
@@ -124,3 +124,20 @@ def test_a_description_pools_the_people_who_typed_the_same_words():
 def test_a_topic_that_only_ever_starts_its_queries_is_a_label(encoder):
     themes = [[f"guitar {thing}" for thing in ("strings", "chords", "lessons", "capo")]] * 12
     assert "guitar" in keywords(Log([*THEMES, *themes], encoder).labels())
+
+
+def test_added_names_that_differ_in_a_digit_are_two_labels_and_take_no_other_ones_place():
+    found = Log(THEMES).labels(add={"golf 1": ["putter"], "golf 2": ["bait"]})
+    assert (found["golf 1"].keywords[-1], found["golf 2"].keywords[-1]) == ("putter", "bait")
+    assert len({found[name].label_id for name in ("golf", "golf 1", "golf 2")}) == 3
+
+
+def test_an_added_label_still_answers_to_its_stored_id():
+    stored = Label(label_id("wave"), "wave 1", ["putter"], ["putter"], advertiser=True)
+    assert stored.label_id in Log(THEMES).labels([stored], add={"wave 1": ["putter"]})["wave 1"].ids
+
+
+def test_a_found_label_with_a_lone_letter_in_its_name_is_edited_by_that_name():
+    log = Log([*THEMES, *[["rock n roll"]] * 8, *[["rock n roll", "guitar", "piano"]] * 8])
+    assert "rock n roll" in log.labels()
+    assert "rock n roll" not in log.labels(drop=["Rock n Roll"])

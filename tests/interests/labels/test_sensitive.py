@@ -7,7 +7,8 @@ import pytest
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import encode
 from interest_tasks.interests.labels import readings
-from interest_tasks.interests.labels.sensitive import TOPICS, Readings, Screen
+from interest_tasks.interests.labels.screen import Readings, Screen
+from interest_tasks.interests.labels.sensitive import TOPICS
 from interest_tasks.text.tokens import keys_of
 from tests.interests.searches import Log
 
@@ -94,6 +95,11 @@ def test_ordinary_words_do_not_vouch_for_each_other_beside_a_sensitive_one(compa
     assert verdict(screen_of([theme] * 20), "zorbex cake").finding == finding
 
 
+def test_the_harmless_use_of_a_word_does_not_vouch_for_another():
+    themes = [["cookie cutter", "cake pan", "whisk"], ["cookie zorbex", "quillafen", "plimtor"]] * 20
+    assert verdict(screen_of(themes), "cookie").finding == "unknown"
+
+
 def test_one_persons_sensitive_company_holds_nothing():
     themes = [*THEMES, *[["plimtor", "tent", "quillafen"]] * 19, ["plimtor", "insulin"]]
     assert verdict(screen_of(themes), "plimtor").finding == "harmless"
@@ -112,6 +118,13 @@ def test_where_nobody_searches_twice_an_ordinary_word_does_not_vouch_for_an_unkn
         (["sleeping in car"], "car", "unknown"),
         (["golden teacher", "golden teacher spores"], "golden teacher", "unknown"),
         (["barrier rings", "barrier rings", "gold ring"], "ring", "unknown"),
+        (["fish scale"], "fish scale", "unknown"),
+        (["fish scale"], "scale", "unknown"),
+        (["black box"], "box", "unknown"),
+        (["ohio credit"], "ohio credit", "unknown"),
+        (["arm pump", "bike pump"], "pump", "unknown"),
+        (["arm pump", "bike pump"], "bike pump", "harmless"),
+        (["makita drill"], "makita drill", "harmless"),
         (["stuhlprobe"], "stuhlprobe", "unknown"),
         (["round jute rug", "jute rug sale"], "jute rug", "harmless"),
         (["zorbex coffee mug"] * 3 + ["coffee"] * 2, "coffee", "harmless"),

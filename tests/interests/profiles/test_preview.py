@@ -5,7 +5,7 @@ from interest_tasks import pipeline
 from interest_tasks.audiences import curation
 from interest_tasks.interests import edits
 from interest_tasks.interests.labels import labels
-from interest_tasks.interests.labels.sensitive import Screen, Verdict
+from interest_tasks.interests.labels.screen import Screen, Verdict
 from interest_tasks.interests.meaning import briefs
 from interest_tasks.storage.workspace import Workspace
 from tests.commands import command

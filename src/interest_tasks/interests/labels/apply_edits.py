@@ -11,6 +11,7 @@ from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.word_usage import Survey
 from interest_tasks.interests.meaning.briefs import names_doers
 from interest_tasks.interests.parameters import MIN_PEOPLE
+from interest_tasks.text.tokens import terms_of
 
 Suggest = Callable[[str], list[Keyword]]
 """Finds keywords for a brief in plain words, best first."""
@@ -24,17 +25,29 @@ class Editor:
     def __init__(self, survey: Survey, edits: Edits, allow: list[str], ranked: list[Candidate]) -> None:
         self.survey, self.edits = survey, edits
         self.refused: dict[str, str] = {}
+        self._found = {
+            survey.key(one.keywords[0]): one.keywords[0] for one in ranked if len(one.keywords[0]) > 1
+        }
         self.renamed = {self.key(old): new for old, new in edits.rename.items()}
         # A name that a label has by birth means that label, even when another is renamed to it.
         taken = {*map(self.identity, ranked), *map(self.key, edits.add)}
         self.originals = {
             self.key(new): old for old, new in self.renamed.items() if self.key(new) not in taken
         }
-        self.allowed = {self.key(name) for name in allow}
+        self.allowed = {self.terms(name) for name in allow}
         self.dropped = {self.original(name) for name in edits.drop}
 
     def key(self, name: str) -> str:
-        return label_names.key(name, self.survey.language)
+        """A found label goes by its terms, even if its name has a lone letter between them: "toys r us"."""
+        key, terms = label_names.key(name, self.survey.language), self.terms(name)
+        if key != terms and terms in self._found:
+            [spelt] = self.survey.spell([self._found[terms]])
+            return terms if label_names.key(spelt, self.survey.language) == key else key
+        return key
+
+    def terms(self, text: str) -> str:
+        """The form in which a text is compared with keywords and listed words."""
+        return " ".join(terms_of(text, self.survey.language)) or text.casefold()
 
     def original(self, name: str) -> str:
         return self.originals.get(self.key(name), self.key(name))
@@ -52,9 +65,8 @@ class Editor:
 
     def listed(self, text: str) -> str | None:
         """Why the lists forbid a text, if they do, even one that nobody has typed."""
-        topic = self.key(text) not in self.allowed and sensitive.listed_topic(
-            self.key(text), self.survey.language
-        )
+        terms = self.terms(text)
+        topic = terms not in self.allowed and sensitive.listed_topic(terms, self.survey.language)
         return f"“{text}” is listed as sensitive ({topic}). {ALLOW}" if topic else None
 
     def common(self, keywords: list[Keyword]) -> list[Keyword]:

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from interest_tasks.interests import parameters
 from interest_tasks.interests.label import Held, Label
-from interest_tasks.interests.labels import sensitive
+from interest_tasks.interests.labels import plain
 from interest_tasks.interests.labels.apply_edits import Editor
 from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.taxonomy import Node, alternatives
-from interest_tasks.text.tokens import keys_of, listed_keys
+from interest_tasks.text.tokens import keys_of
 
 
 def add(
@@ -22,14 +22,14 @@ def add(
     """The labels with these nodes among them, and the nodes that are held. `live` are ids in saved audiences."""
     language = editor.survey.language
     taken = {editor.key(label.label) for label in labels} | editor.dropped
-    approved = {*editor.allowed, *map(editor.key, editor.edits.approve)}
+    approved = {*editor.allowed, *map(editor.terms, editor.edits.approve)}
     added, held = [], []
     for one in candidates:
         if not one.node or not one.name or editor.identity(one) in taken:
             continue
         node = nodes[one.node]
         keywords = [text.lower() for text in alternatives(node.name, language)]
-        cleared = editor.identity(one) in approved or node.id in live
+        cleared = editor.terms(one.name) in approved or node.id in live
         if not cleared and (doubt := _doubt(editor, node.name)):
             held.append(Held(one.name, node.browsers, f"The category “{node.id}” {doubt}.", keywords))
             continue
@@ -54,7 +54,7 @@ def _doubt(editor: Editor, name: str) -> str | None:
     if topic := screen.suggested_by(name):
         return f"suggests a sensitive topic ({topic})"
     keys = keys_of(alternatives(name, language), language)
-    is_listed = any(key in listed_keys(one, language) for one in sensitive.HARMLESS_LISTS for key in keys)
+    is_listed = any(key in plain.things(language) for key in keys)
     if is_listed or (screen.read and screen.read(name).harmless[0] >= parameters.HARMLESS):
         return None
     return "is not recognisably about a harmless topic"

@@ -79,7 +79,7 @@ def choose(
     supported = taxonomy.supported(nodes, editor, meaning, limits.active_days, in_use) if meaning else []
     found = editor.with_nodes(found, [one for one in supported if one.keywords]) if supported else found
     candidates, held = hold(editor, editor.merged(editor.with_added(found, suggest)), previous, kept)
-    labels, pointers = _describe(survey, editor, candidates)
+    labels, pointers = _describe(survey, editor, candidates, previous)
     if meaning and labels:
         labels = _with_meaning(survey, meaning, labels, candidates, ranked, known)
     if untyped := [one for one in supported if not one.keywords]:
@@ -155,7 +155,7 @@ def _best(ranked: list[Candidate], most: int) -> list[Candidate]:
 
 
 def _describe(
-    survey: Survey, editor: Editor, candidates: list[Candidate]
+    survey: Survey, editor: Editor, candidates: list[Candidate], previous: list[Label]
 ) -> tuple[list[Label], dict[str, dict[str, float]]]:
     if not candidates:
         return [], {}
@@ -173,6 +173,12 @@ def _describe(
     similar = contexts.similarities(terms_in(groups, len(survey.terms)))
     telling = ~survey.sensitive_terms & ~survey.marks(survey.listed("generic") | survey.listed("names"))
     strengths = contexts.strengths()
+    # A stored id may come from another reading of the name, and saved audiences hold it.
+    stored = {
+        label.label: label.ids & {label_id(editor.terms(label.label))}
+        for label in previous
+        if label.advertiser
+    }
 
     labels = []
     pointers: dict[str, dict[str, float]] = {}
@@ -195,7 +201,10 @@ def _describe(
                 keys=keys,
                 kind=candidate.kind,
                 advertiser=candidate.name is not None,
-                aliases=sorted({*map(label_id, absorbed), *candidate.merged_nodes} - set(ids)),
+                aliases=sorted(
+                    {*map(label_id, absorbed), *candidate.merged_nodes, *stored.get(candidate.name or "", ())}
+                    - set(ids)
+                ),
                 description=[survey.spellings[term] for term in terms[order[:10]]],
                 related=related,
                 persistence=round(float(persisting[i]), 3),

@@ -18,9 +18,13 @@ def hold(
     survey = editor.survey
     in_use = [label for label in previous if label.ids & set(kept)]
     approved = [text for name, words in editor.edits.approve.items() for text in (name, *words)]
-    cleared = {*editor.allowed, *map(editor.key, approved), *(key for label in in_use for key in label.keys)}
+    cleared = {
+        *editor.allowed,
+        *map(editor.terms, approved),
+        *(key for label in in_use for key in label.keys),
+    }
     # A name in use clears no keyword, or a seller could approve a held word by giving its name to another label.
-    cleared_names = cleared | {editor.key(label.label) for label in in_use}
+    cleared_names = cleared | {editor.terms(label.label) for label in in_use}
     keywords = list(dict.fromkeys(keyword for one in candidates for keyword in one.keywords))
     keywords = [keyword for keyword in keywords if survey.key(keyword) not in cleared]
     reasons = dict(
@@ -31,7 +35,7 @@ def hold(
     doubts = {keyword: f"“{spelt[keyword]}” {reasons[keyword]}." for keyword in in_doubt}
 
     def name_doubt(name: str | None) -> str | None:
-        topic = name and editor.key(name) not in cleared_names and survey.screen.suggested_by(name)
+        topic = name and editor.terms(name) not in cleared_names and survey.screen.suggested_by(name)
         return f"The name “{name}” suggests a sensitive topic ({topic})." if topic else None
 
     live = {label.label_id for label in previous}

@@ -1,19 +1,35 @@
-"""Texts that are harmless on their face: they name a harmless thing, and every other word is accounted for.
+"""Texts that name a listed harmless thing, with every word accounted for.
 
-"round jute rug" is plain. "barrier rings" is not, though rings are, since nothing says what "barrier" does to them.
+Harmless words do not make a harmless phrase, so each must share a heading of the lists with its neighbour. "bike pump"
+and "round jute rug" are plain. "fish scale" and "barrier rings" are not: their words are strange.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from interest_tasks import ragged
-from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import encode
 from interest_tasks.text import wordlists
-from interest_tasks.text.tokens import listed_keys
+from interest_tasks.text.tokens import listed_keys, terms_of
+
+EXAMPLE_LISTS = wordlists.in_folder("harmless")
+LISTS = [*EXAMPLE_LISTS, *wordlists.in_folder("goods")]
+
+
+@cache
+def things(language: str) -> dict[str, set[str]]:
+    """The headings of each listed harmless word and phrase, by its terms joined by spaces."""
+    found = defaultdict(set)
+    for name in LISTS:
+        for heading, line in wordlists.headed(name):
+            for key in listed_keys(name, language) & {" ".join(terms_of(entry, language)) for entry in line}:
+                found[key].add(heading)
+    return dict(found)
 
 
 def known_names(language: str) -> frozenset[str]:
@@ -25,50 +41,62 @@ def known_names(language: str) -> frozenset[str]:
 
 @dataclass(frozen=True)
 class Plain:
-    things: np.ndarray
-    """For each term, and last for any outside the vocabulary: whether it names a harmless thing, a place or a site."""
+    """An entry is a term, then any term outside the vocabulary, then each of `phrases`."""
+
+    phrases: list[tuple[int, ...]]
+    headings: sparse.csr_array
+    """Entries x headings."""
+    thing: np.ndarray
+    """For each entry, whether it is harmless by itself."""
     neutral: np.ndarray
-    """The same for attributes, numbers and the stop words of other languages."""
-    phrases: dict[int, np.ndarray]
-    """The listed phrases by their length, as rows of terms."""
+    """And whether it goes with anything: an attribute, a number or any language's stop word."""
 
     @classmethod
-    def among(cls, terms: list[str], language: str, allowed: frozenset[str], harmless: np.ndarray) -> Self:
-        """`harmless` is how the first terms read."""
+    def among(cls, terms: list[str], language: str, also: np.ndarray) -> Self:
+        """`also` are terms that no list has, and that are harmless by themselves."""
+        listed = {key: {"travel"} for key in known_names(language)} | things(language)
         lists = ["attributes", *(path.stem for path in wordlists.FOLDER.glob("stop.*.txt"))]
         beside = frozenset().union(*(listed_keys(name, language) for name in lists))
-        allowed |= known_names(language)
-        things = np.array([*(term in allowed for term in terms), False])
-        things[: len(harmless)] |= harmless >= parameters.PLAIN_WORD
-        neutral = np.array([*(term in beside or term.isdigit() for term in terms), False])
-        found = encode(
-            sorted(key for key in allowed if " " in key), {term: i for i, term in enumerate(terms)}
-        )
-        return cls(
-            things, neutral, {n: np.array([x for x in found if len(x) == n]) for n in set(map(len, found))}
-        )
+        several = (key for key in {*listed, *beside} if " " in key)
+        phrases = sorted(encode(several, {term: i for i, term in enumerate(terms)}))
+        keys = [*terms, "", *(" ".join(terms[term] for term in phrase) for phrase in phrases)]
+        # A phrase also goes where its last word does: "robot vacuum" with "cleaner".
+        ends = ((i, end) for i, key in enumerate(keys) for end in (key, key.rpartition(" ")[2]))
+        under = [(i, heading) for i, end in ends for heading in listed.get(end, ())]
+        columns = np.unique([heading for _, heading in under], return_inverse=True)[1]
+        rows = np.array([i for i, _ in under], int)
+        headings = ragged.incidence(rows, columns, (len(keys), columns.max(initial=0) + 1))
+        thing = np.array([key in listed for key in keys])
+        thing[also] = True
+        return cls(phrases, headings, thing, np.array([key in beside or key.isdigit() for key in keys]))
 
-    def of(self, offsets: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        """Whether each text is plain."""
-        text, thing = ragged.owners(offsets), self._naming(offsets, terms)
-        named, strange = (
-            np.bincount(text, one, len(offsets) - 1) for one in (thing, ~thing & ~self.neutral[terms])
-        )
-        return (named > 0) & (strange == 0)
+    def read(self, offsets: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
+        """Whether each text is plain. And texts x terms: the share of the text that each strange word is."""
+        texts, width = len(offsets) - 1, len(self.thing) - len(self.phrases)
+        text, entry = ragged.owners(offsets), self._entries(offsets, terms, width)
+        named = np.bincount(text, self.thing[entry], texts) > 0
+        telling = ~self.neutral[entry]
+        text, entry, terms = text[telling], entry[telling], terms[telling]
+        words = np.bincount(text, minlength=texts)[text]
+        first = np.flatnonzero(text[:-1] == text[1:])
+        first = first[self.headings[entry[first]].multiply(self.headings[entry[first + 1]]).sum(axis=1) > 0]
+        odd = (words > 1) | ~self.thing[entry]
+        odd[first] = odd[first + 1] = False
+        strange = sparse.csr_array((1 / words[odd], (text[odd], terms[odd])), shape=(texts, width))
+        return named & (np.diff(strange.indptr) == 0), strange[:, :-1]
 
-    def strange(self, offsets: np.ndarray, terms: np.ndarray) -> sparse.csr_array:
-        """Texts x terms: 1 for each term of the vocabulary that is not accounted for."""
-        width = len(self.things) - 1
-        odd = ~self._naming(offsets, terms) & ~self.neutral[terms] & (terms < width)
-        return ragged.incidence(ragged.owners(offsets)[odd], terms[odd], (len(offsets) - 1, width))
-
-    def _naming(self, offsets: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        """Beside `terms`: whether each names a harmless thing, alone or in a listed phrase."""
-        text, thing = ragged.owners(offsets), self.things[terms]
-        for length, phrases in self.phrases.items():
+    def _entries(self, offsets: np.ndarray, terms: np.ndarray, width: int) -> np.ndarray:
+        """Beside `terms`: the longest listed phrase that each is part of, or else itself."""
+        text, entry = ragged.owners(offsets), terms.copy()
+        for length in sorted(set(map(len, self.phrases))):
+            which = np.array([i for i, phrase in enumerate(self.phrases) if len(phrase) == length])
+            phrases = np.array([self.phrases[i] for i in which])
             starts = np.flatnonzero(np.isin(terms, phrases[:, 0]))
             runs = starts[starts + length <= offsets[text[starts] + 1], None] + np.arange(length)
             runs = runs[np.isin(terms[runs[:, 1]], phrases[:, 1])]
-            codes = np.unique(np.vstack([phrases, terms[runs]]), axis=0, return_inverse=True)[1]
-            thing[runs[np.isin(codes[len(phrases) :], codes[: len(phrases)])]] = True
-        return thing
+            distinct, codes = np.unique(np.vstack([phrases, terms[runs]]), axis=0, return_inverse=True)
+            listed = np.full(len(distinct), -1)
+            listed[codes[: len(phrases)]] = width + which
+            found = listed[codes[len(phrases) :]]
+            entry[runs[found >= 0]] = found[found >= 0, None]
+        return entry

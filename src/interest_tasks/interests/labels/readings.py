@@ -18,9 +18,8 @@ from threadpoolctl import threadpool_limits
 from interest_tasks.interests import parameters
 from interest_tasks.interests.artifacts import READINGS
 from interest_tasks.interests.histories import Histories
-from interest_tasks.interests.labels import sensitive
-from interest_tasks.interests.labels.plain import known_names
-from interest_tasks.interests.labels.sensitive import Readings, Screen
+from interest_tasks.interests.labels import plain, sensitive
+from interest_tasks.interests.labels.screen import Readings, Screen
 from interest_tasks.interests.labels.variants import Variants
 from interest_tasks.interests.meaning import embed, encoder
 from interest_tasks.interests.meaning.space import Space
@@ -31,9 +30,8 @@ from interest_tasks.storage.artifacts import Facts, fingerprint
 from interest_tasks.storage.workspace import Workspace
 from interest_tasks.text import wordlists
 from interest_tasks.text.spelling import is_common_word
-from interest_tasks.text.tokens import listed_keys
 
-PLAIN_LISTS = ("generic", "sites")
+NEUTRAL_LISTS = ("generic", "sites")
 PARTS_AT_ONCE = 2000
 """Their closeness to 7,000 examples takes 56 MB."""
 
@@ -45,7 +43,7 @@ class Examples(NamedTuple):
     topics: np.ndarray
     """Beside `risky`: each one's place in `sensitive.TOPICS`."""
     harmless: np.ndarray
-    plain: np.ndarray
+    neutral: np.ndarray
     """Generic words and sites' names, such as "cheap", which speak for neither side."""
     weights: np.ndarray
     intercept: float
@@ -60,9 +58,7 @@ def screen(ws: Workspace, build: Plan, queries: Histories, vocabulary: Vocabular
     stored = embed.embed(ws, build)
     space = embed.read(ws, build, stored)
     found = encoder.load(ws, stored.facts.encoder or NO_ENCODER)
-    lists = [
-        wordlists.lines(name) for name in (*sensitive.RISKY_LISTS, *sensitive.ALLOWED_LISTS, "attributes")
-    ]
+    lists = [wordlists.lines(name) for name in (*sensitive.RISKY_LISTS, *plain.LISTS, "attributes")]
     inputs = fingerprint([stored.key, lists])
     made = ws.commit(READINGS.at(build.corpus, inputs), inputs, _read, space, vocabulary.spellings, found)
     readings = Readings(**np.load(ws.local_path(made, "readings.npz")))
@@ -117,27 +113,29 @@ def examples(found: encoder.Encoder) -> Examples:
         named = [(name, text) for name in sensitive.RISKY_LISTS for text in sorted(wordlists.entries(name))]
         topics = np.array([sensitive.TOPICS.index(Path(name).name) for name, _ in named])
         risky = found.encode([text for _, text in named])
-        harmless, plain = (
+        harmless, neutral = (
             found.encode(sorted({text for name in names for text in wordlists.entries(name)}))
-            for names in (sensitive.HARMLESS_LISTS, PLAIN_LISTS)
+            for names in (plain.EXAMPLE_LISTS, NEUTRAL_LISTS)
         )
-        vectors = np.vstack([risky, harmless, plain])
+        vectors = np.vstack([risky, harmless, neutral])
         fitted = LogisticRegression(C=10, max_iter=300).fit(vectors, np.arange(len(vectors)) < len(risky))
-        _examples[digest] = Examples(risky, topics, harmless, plain, fitted.coef_[0], fitted.intercept_[0])
+        _examples[digest] = Examples(risky, topics, harmless, neutral, fitted.coef_[0], fitted.intercept_[0])
     return _examples[digest]
 
 
 def by_meaning(vectors: np.ndarray, known: Examples) -> Readings:
     """A text that is near no example reads as neither sensitive nor harmless."""
-    risky, harmless, plain = np.zeros((3, len(vectors)))
+    risky, harmless, neutral = np.zeros((3, len(vectors)))
     topic = np.zeros(len(vectors), int)
     for start in range(0, len(vectors), PARTS_AT_ONCE):
         some = slice(start, start + PARTS_AT_ONCE)
         block = vectors[some]
         closeness = block @ known.risky.T
         risky[some], topic[some] = closeness.max(axis=1), known.topics[closeness.argmax(axis=1)]
-        harmless[some], plain[some] = ((block @ side.T).max(axis=1) for side in (known.harmless, known.plain))
-    nearer = risky - np.maximum(harmless, plain)
+        harmless[some], neutral[some] = (
+            (block @ side.T).max(axis=1) for side in (known.harmless, known.neutral)
+        )
+    nearer = risky - np.maximum(harmless, neutral)
     chance = expit((vectors @ known.weights + known.intercept) / 2 + parameters.NEAREST_EXAMPLE * nearer)
     familiar = np.interp([risky, harmless], [parameters.UNFAMILIAR, parameters.FAMILIAR], [0, 1])
     return Readings(chance * familiar[0], (1 - chance) * familiar[1], topic)
@@ -148,9 +146,9 @@ def with_lists(space: Space, guessed: Readings | None) -> Readings:
     language, parts = space.language, len(space.learnt.users)
     risk, harmless, topic = guessed or Readings.unknown(parts)
     # A place or a site says less than a topic.
-    known = dict.fromkeys(known_names(language), parameters.NAME_HARMLESS)
-    known |= dict.fromkeys(sensitive.listed_harmless(language), 1)
-    variants, generic = Variants(language), listed_keys("generic", language)
+    known = dict.fromkeys(plain.known_names(language), parameters.NAME_HARMLESS)
+    known |= dict.fromkeys(plain.things(language), 1)
+    variants = Variants(language)
     by_spelling = np.zeros(parts, bool)
     for part in range(parts):
         terms = list(space.terms_of(part))
@@ -161,11 +159,7 @@ def with_lists(space: Space, guessed: Readings | None) -> Readings:
             risk[part], harmless[part], topic[part] = 1, 0, sensitive.TOPICS.index(found)
         elif len(terms) > 1 and by_spelling[terms].any():
             risk[part], harmless[part], topic[part] = 1, 0, topic[terms][by_spelling[terms]][0]
-        elif len(terms) > 1:
-            # One harmless word does not vouch for its neighbour: "barrier rings" are no jewellery.
-            telling = [term for term in terms if space.terms[term] not in generic] or terms
-            harmless[part] = max(harmless[part], harmless[telling].min() * (1 - risk[part]))
-        elif is_common_word(key, "en"):
+        elif len(terms) > 1 or is_common_word(key, "en"):
             continue
         elif found := variants.sensitive_topic(key):
             risk[part], harmless[part], topic[part] = 1, 0, sensitive.TOPICS.index(found)

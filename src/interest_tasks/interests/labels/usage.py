@@ -99,7 +99,7 @@ class Usage:
             company = unit(in_query + in_theme) @ meaning.topics.T
             np.add.at(votes[i], company.argmax(axis=1)[company.max(axis=1) >= parameters.VOTE], 1)
         names = set(survey.keywords([name for line in wordlists.lines("topics") for name in line[1:]]))
-        attributes = survey.listed("attributes")
+        attributes = survey.listed("attributes") | survey.listed("colours")
         listed = np.array([keyword in attributes for keyword in keywords], bool)
         return cls(
             vectors=vectors,

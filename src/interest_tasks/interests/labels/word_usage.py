@@ -12,7 +12,7 @@ from scipy import sparse
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import Groups, Keyword, encode
 from interest_tasks.interests.labels.candidates import Synopses
-from interest_tasks.interests.labels.sensitive import Screen
+from interest_tasks.interests.labels.screen import Screen
 from interest_tasks.text.spelling import is_common_word
 from interest_tasks.text.tokens import keys_of, listed_keys, tokenise
 
