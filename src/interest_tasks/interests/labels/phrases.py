@@ -22,7 +22,14 @@ _NUMBER = r"^-|\d(\D?\d){4}"
 
 
 def describe(survey: Survey, space: Space, labels: list[Label]) -> list[list[str]]:
-    texts = _common_texts(survey)
+    """Parts of queries may be fragments, so they only serve a label that has no whole query to show."""
+    found = _best_of(_common_texts(survey), survey, space, labels)
+    bare = [label for label, texts in zip(labels, found, strict=True) if not texts]
+    parts = _best_of(_common_pairs(survey, space, bare), survey, space, labels)
+    return [texts or others for texts, others in zip(found, parts, strict=True)]
+
+
+def _best_of(texts: list[str], survey: Survey, space: Space, labels: list[Label]) -> list[list[str]]:
     if not texts:
         return [[] for _ in labels]
     keys = keys_of(texts, survey.language)
@@ -33,8 +40,8 @@ def describe(survey: Survey, space: Space, labels: list[Label]) -> list[list[str
     order = np.flatnonzero(clear)[np.argsort(~verdicts.named[clear], kind="stable")]
     found: list[dict[frozenset[str], str]] = [{} for _ in labels]
     for text, label in zip(ragged.owners(verdicts.offsets)[order], verdicts.label[order], strict=True):
-        if keys[text] != labels[label].keys[0]:
-            found[label].setdefault(frozenset(keys[text].split()), texts[text])
+        if (terms := frozenset(keys[text].split())) != set(labels[label].keys[0].split()):
+            found[label].setdefault(terms, texts[text])
     best = [list(one.values())[: parameters.DESCRIPTION_PHRASES] for one in found]
     doubtful = suspect(survey, sorted({text for some in best for text in some}))
     return [[text for text in some if text not in doubtful] for some in best]
@@ -79,6 +86,16 @@ def _common_texts(survey: Survey) -> list[str]:
     known = np.maximum(first, last) < h.width
     common[short[known]] = _typed_together(h, first[known], last[known]) >= parameters.MIN_PEOPLE
     return counted["query"].filter(common)[: parameters.DESCRIBING_QUERIES].to_pylist()
+
+
+def _common_pairs(survey: Survey, space: Space, labels: list[Label]) -> list[str]:
+    """Two adjacent words, one of them the labels', that enough people typed inside any query. Commonest first."""
+    users, own = space.learnt.users, {term for label in labels for term in " ".join(label.keys).split()}
+    parts = len(space.terms) + np.argsort(-users[len(space.terms) :], kind="stable")
+    pairs = map(space.terms_of, parts[users[parts] >= parameters.MIN_PEOPLE].tolist())
+    wanted = [pair for pair in pairs if any(survey.terms[term] in own for term in pair)]
+    texts = pa.array(survey.spell(wanted) if wanted else [], pa.string())
+    return texts.filter(plain(texts)).to_pylist()
 
 
 def _typed_together(queries: Histories, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -32,6 +32,18 @@ def things(language: str) -> dict[str, set[str]]:
     return dict(found)
 
 
+@cache
+def compounds(language: str) -> dict[str, list[str]]:
+    """For a listed word, the listed phrases that hold it and share no heading with it: a coffee table is no coffee."""
+    listed, found = things(language), defaultdict(list)
+    for phrase in sorted(key for key in listed if " " in key):
+        parts = {phrase, *phrase.split()} & listed.keys()
+        for word in parts - {phrase}:
+            if all(listed[word].isdisjoint(listed[other]) for other in parts - {word}):
+                found[word].append(phrase)
+    return dict(found)
+
+
 def known_names(language: str) -> frozenset[str]:
     """Of places and sites, but for the shortest: "ms" need not be Mississippi."""
     return frozenset(

@@ -8,6 +8,7 @@ from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import Keyword
 from interest_tasks.interests.label import Kind
 from interest_tasks.interests.labels.candidates import Cutoffs, terms_in
+from interest_tasks.interests.labels.plain import things
 from interest_tasks.interests.labels.pool import likely_members, pool
 from interest_tasks.interests.labels.usage import Meaning, Usage
 from interest_tasks.interests.labels.word_usage import Survey
@@ -88,9 +89,17 @@ def by_merit(
     alike = use[np.ix_(heads, heads)] >= parameters.TWIN_USE
     covered = np.tril(alike, -1).any(axis=1) & ~usage.broad[heads]
     merit[heads[covered]] *= parameters.COVERED_MERIT
+    published = {keyword for one in ranked.values() for keyword in one.keywords}
     best = sorted(ranked, key=lambda i: (not interest[i], -merit[i], i))
+    best = [i for i in best if not _variety(survey, keywords[i], published)]
     members = likely_members(survey, [ranked[i].keywords for i in best], active_days)
     return [ranked[i] for i, count in zip(best, members, strict=True) if count >= parameters.MIN_MEMBERS]
+
+
+def _variety(survey: Survey, keyword: Keyword, others: set[Keyword]) -> bool:
+    """Whether it is one of the others with a size, a colour or the like, and no listed thing: "round rug"."""
+    bare = tuple(term for term in keyword if (term,) not in survey.attributes)
+    return bare != keyword and bare in others and survey.key(keyword) not in things(survey.language)
 
 
 def _kinds(survey: Survey, meaning: Meaning, keywords: list[Keyword], vectors: np.ndarray) -> list[Kind]:

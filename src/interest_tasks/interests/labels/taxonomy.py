@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from interest_tasks.interests.labels.apply_edits import Editor
 from interest_tasks.interests.labels.pool import likely_members
 from interest_tasks.interests.labels.ranking import Candidate
 from interest_tasks.interests.labels.usage import Meaning, Usage, fillers
+from interest_tasks.interests.labels.word_usage import Survey
 from interest_tasks.interests.meaning.space import unit
 from interest_tasks.text.tokens import keys_of, listed_keys
 
@@ -83,6 +85,7 @@ def supported(
         # "women's shoes" is no evidence for Shoes (Men), and nor is "womens shoes".
         words = {editor.key(word): word for rival in rivals if rival for word in (f"{rival}s", rival)}
         exclusions = [word for word in words.values() if editor.survey.keywords([word])]
+        exclusions += _other_things(editor.survey, keywords[id_])
         found[editor.key(name)] = Candidate(
             keywords[id_], name=name, node=id_, above=above[id_], exclusions=exclusions
         )
@@ -134,6 +137,17 @@ def _keywords(
     for id_ in asked.keys() & in_use:
         kept[id_] = kept[id_] or [keyword for keyword in asked[id_] if not editor.hidden([keyword])]
     return {id_: list(dict.fromkeys(some)) for id_, some in kept.items() if some}
+
+
+def _other_things(survey: Survey, keywords: list[Keyword]) -> list[str]:
+    """Phrases that people type in which a keyword names something else, such as "soap opera" for Soap."""
+    phrases = [
+        phrase for keyword in keywords for phrase in survey.compounds(keyword) if phrase not in keywords
+    ]
+    if not phrases:
+        return []
+    common = survey.users([[phrase] for phrase in phrases]) >= parameters.MIN_PEOPLE
+    return survey.spell(list(compress(phrases, common)))
 
 
 def _untyped(editor: Editor, name: str) -> bool:

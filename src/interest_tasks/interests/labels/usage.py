@@ -61,7 +61,7 @@ class Usage:
     typers: np.ndarray
     """How many people's queries were looked at: one each."""
     focus: np.ndarray
-    """The share of those queries that are about the keyword. "pottery barn", a site, is not about barns."""
+    """The share of those queries that are about the keyword. "pottery barn" and "soap opera" are about other things."""
     last: np.ndarray
     """The share of them that end with it, fillers aside."""
     modifier: np.ndarray
@@ -74,6 +74,7 @@ class Usage:
         h, space = survey.synopses.histories, meaning.space
         vectors, known = meaning.of_keywords(keywords), len(space.terms)
         to_site = survey.synopses.holding([sorted(survey.listed("sites"))]).toarray()[:, 0] > 0
+        in_compound = survey.synopses.holding(list(map(survey.compounds, keywords))).T.tocsr()
         telling = np.append(~fillers(survey), False)
 
         typed = _one_query_each(survey, keywords)
@@ -88,8 +89,9 @@ class Usage:
             last[i] = np.count_nonzero(terms[offsets[1:] - 1] == keywords[i][-1]) / max(len(queries), 1)
             alone[i] = (np.diff(offsets) == len(keywords[i])).any()
             on_topic = meaning.of_terms(offsets, terms) @ vectors[i] >= parameters.IN_FOCUS
+            elsewhere = to_site[queries] | np.isin(queries, in_compound[[i]].indices)
             # A keyword too rare to have a vector gets the benefit of the doubt.
-            focus[i] = ((on_topic | ~vectors[i].any()) & ~to_site[queries]).sum() / max(len(queries), 1)
+            focus[i] = ((on_topic | ~vectors[i].any()) & ~elsewhere).sum() / max(len(queries), 1)
             others = telling[:known].astype(np.float32)
             others[[term for term in keywords[i] if term < known]] = 0
             in_query, in_theme = (
@@ -99,8 +101,7 @@ class Usage:
             company = unit(in_query + in_theme) @ meaning.topics.T
             np.add.at(votes[i], company.argmax(axis=1)[company.max(axis=1) >= parameters.VOTE], 1)
         names = set(survey.keywords([name for line in wordlists.lines("topics") for name in line[1:]]))
-        attributes = survey.listed("attributes") | survey.listed("colours")
-        listed = np.array([keyword in attributes for keyword in keywords], bool)
+        listed = np.array([keyword in survey.attributes for keyword in keywords], bool)
         return cls(
             vectors=vectors,
             closeness=vectors @ meaning.topics.T,

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import Groups, Keyword, encode
+from interest_tasks.interests.labels import plain
 from interest_tasks.interests.labels.candidates import Synopses
 from interest_tasks.interests.labels.screen import Screen
 from interest_tasks.text.spelling import is_common_word
@@ -48,6 +49,14 @@ class Survey:
 
     def listed(self, name: str) -> set[Keyword]:
         return set(encode(listed_keys(name, self.language), self.index))
+
+    @cached_property
+    def attributes(self) -> set[Keyword]:
+        return self.listed("attributes") | self.listed("colours")
+
+    def compounds(self, keyword: Keyword) -> list[Keyword]:
+        """The listed phrases in which it names something else."""
+        return encode(plain.compounds(self.language).get(self.key(keyword), []), self.index)
 
     def ordinary(self, keyword: Keyword) -> bool:
         """Whether the dictionary has all its words, as it does not names and brands."""
