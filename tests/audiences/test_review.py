@@ -62,11 +62,11 @@ def test_a_label_in_doubt_is_held_with_its_reason_and_published_nowhere(shared):
     ).tolist() == [True, False]
 
 
-def test_approving_all_publishes_what_is_held_and_nothing_sensitive(ws):
+def test_approving_all_publishes_what_is_unknown_and_nothing_that_looks_sensitive(ws):
     assert "zorbex" in command(ws, "approve", "--all", "--dry-run").output
     assert not edits.read(ws).approve
-    assert command(ws, "approve", "--all").exit_code == 0
-    assert not names(ws, "held_labels")
+    assert "only approved by name" in command(ws, "approve", "--all").output
+    assert names(ws, "held_labels") == set(UNKNOWN[0])
     assert "zorbex" in names(ws, "profiles")
     assert not keywords(labels.preview(ws, edits.read(ws))) & set(SENSITIVE[0])
 

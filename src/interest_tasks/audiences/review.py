@@ -56,10 +56,10 @@ def held(ws: Workspace) -> Sequence[Held]:
 
 
 def approval(ws: Workspace, wanted: Sequence[str] | None) -> Approval:
-    """Of the held labels with these names, or of all. A sensitive label is never held, so never among them."""
+    """Of the held labels with these names, or of all that do not look sensitive."""
     found = held(ws)
     if wanted is None:
-        return Approval({one.label: one.keywords for one in found})
+        return Approval({one.label: one.keywords for one in found if not one.looks_sensitive})
     known = {fold(one.label): one for one in found}
     if not known.keys() >= set(map(fold, wanted)):  # It may come from an edit that is not yet applied.
         known = {fold(one.label): one for one in _held_with_edits(ws)} | known

@@ -75,7 +75,7 @@ def _family(label: Label, among: list[Label]) -> list[Label]:
 
 def _meaning(label: Label, among: list[Label]) -> object:
     """All that decides a label's members."""
-    return sorted((x.label_id, x.keys, x.exclusions, x.advertiser) for x in _family(label, among))
+    return sorted((x.label_id, x.keys, x.exclusions, x.is_topic) for x in _family(label, among))
 
 
 def _scored(

@@ -102,7 +102,7 @@ def rename(
 def approve(
     workspace: WorkspaceOption,
     names: Annotated[list[str] | None, typer.Argument(help="As the view held_labels names them.")] = None,
-    every: Annotated[bool, typer.Option("--all", help="Every held label.")] = False,
+    every: Annotated[bool, typer.Option("--all", help="Every one that does not look sensitive.")] = False,
     dry_run: DryRun = False,
     later: Later = False,
     overrides: SetOption = None,
@@ -119,7 +119,9 @@ def approve(
             ["approving", "keywords"], [[name, ", ".join(words)] for name, words in approval.labels.items()]
         )
         _review(ws, approval, dry_run, later)
-    else:
+    if every and (doubted := [[one.label, one.reason] for one in review.held(ws) if one.looks_sensitive]):
+        print_table(["only approved by name", "since"], doubted)
+    elif not approval.labels:
         print("No label is held.")
 
 

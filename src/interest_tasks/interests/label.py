@@ -7,6 +7,8 @@ from typing import Literal
 
 Kind = Literal["interest", "place", "site"]
 
+UNKNOWN = "is not recognisably about a harmless topic"
+
 
 def label_id(key: str) -> str:
     """An id stands for one word or phrase for ever, so it survives rebuilds and is never reused."""
@@ -32,6 +34,13 @@ class Label:
     """A query that holds one of these words or phrases is no evidence for the label."""
     parent: str | None = None
     """The id of a broader label. A query that counts for this label counts for that one too."""
+    as_found: bool = False
+    """Whether an advertiser has only added a found label under its own name, perhaps to strike words out."""
+
+    @property
+    def is_topic(self) -> bool:
+        """An advertiser's label names a topic, and a found one names one thing."""
+        return self.advertiser and not self.as_found
 
     @property
     def from_taxonomy(self) -> bool:
@@ -53,3 +62,8 @@ class Held:
     """How many people typed one of its keywords."""
     reason: str
     keywords: list[str]
+
+    @property
+    def looks_sensitive(self) -> bool:
+        """If not, it is only held because nothing shows it to be harmless."""
+        return UNKNOWN not in self.reason

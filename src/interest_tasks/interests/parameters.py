@@ -96,19 +96,27 @@ DESCRIBING_QUERIES = 20_000
 RELATED = 0.1
 """Two labels are related when the other words of their themes are this alike."""
 
-# Whether a query is about a label (meaning/judge.py and senses.py)
+# Whether a query is about a label (meaning/judge.py, standard.py and senses.py)
 
 FAINTEST = 0.2
 """A query less close than this to a label says nothing, even for a runner-up."""
 NEAR = 0.35
-"""Only a query this close can be on topic."""
-NAMED = 0.59
-UNNAMED = 0.67
-"""It is on topic when it is this close, with a keyword and without."""
+"""Only a query this close, or one with a keyword, can be on topic."""
+NAMED = 0.5
+UNNAMED = 0.65
+UNNAMED_THING = 0.77
+"""It is on topic when it is this close to the label or to one of its keywords: with a keyword, without one, and
+without one for a label that names one thing."""
+NAMED_RIVALRY = 0.25
+RIVALRY = 0.7
+"""With a keyword and without, the bar rises by this, times how close the rest of the query is to any topic."""
+POPULAR_TRUST = 0.05
+"""It falls by this, times the query's popularity."""
+BROAD_TRUST = 0.25
+"""With no keyword, it falls by this, times the label's closeness to the nearest topic."""
 COMMON_DOUBT = 0.25
-"""The second rises by this share of the closeness that comes from words as common as the keywords."""
-BROAD_TRUST = 0.5
-"""Both fall by this, times how unlike each other the keywords are, times the query's popularity."""
+"""And it rises by this share of the closeness that comes from words as common as the keywords, and by up to
+twice that for commoner ones."""
 BELONGS = 0.6
 """A phrase has another sense if it leads to a keyword half this share as often as the keywords' own queries do."""
 BELONGING_DOUBT = 1.5
@@ -124,8 +132,9 @@ typed the pair. It then has another sense unless it belongs."""
 EVIDENCE_DAYS = 60
 """A search is evidence for this long."""
 MEMBER_DAYS = 2
-"""A member has an on-topic query, and this many days' worth of evidence. A day is worth its best query's strength,
-and at least 1 if that is on topic."""
+DAY_SHARE = 0.75
+"""A member has an on-topic query, and this many days' worth of evidence. A day is worth this share of its best
+query's strength, and at least 1 if that is on topic."""
 LIGHT_USER_DAYS = 5
 """One day is enough for someone who searched on no more days than this."""
 HALF_LIFE_DAYS = 30

@@ -108,7 +108,7 @@ def test_edits_drop_merge_rename_and_add(built, model):
     assert before["gardening"].label_id in found["Angling"].aliases
     assert {"fishing", "gardening"} <= set(found["Angling"].keywords)
     assert found["two wheels"].advertiser
-    assert "too little" in refused["lunar rovers"]
+    assert "Give seed keywords" in refused["lunar rovers"]
 
 
 def test_a_label_can_take_the_name_of_a_dropped_one(built, model):

@@ -34,6 +34,14 @@ def test_supported_nodes_keep_their_ids_and_go_under_the_nearest_supported_ances
     }
 
 
+def test_a_heading_that_nobody_types_is_a_label_if_two_of_its_children_are(log):
+    nodes = [Node("1", "Pastimes"), Node("2", "Golf", "1"), Node("3", "Cars", "1")]
+    found = from_nodes(log, nodes)
+    assert {id_: one.parent for id_, one in found.items()} == {"1": None, "2": "1", "3": "1"}
+    assert found["1"].keywords == [found["2"].keywords[0], found["3"].keywords[0]]
+    assert list(from_nodes(log, nodes[:2])) == ["2"]
+
+
 def test_a_node_takes_the_place_of_a_found_label_and_answers_to_its_id(log):
     labels = log.labels(nodes=[Node("7", "Golf")])
     assert "golf" not in labels
@@ -74,7 +82,14 @@ def test_a_node_does_not_count_queries_that_name_its_namesakes_branch(encoder):
     shop = Log(THEMES + [["mens shoes", "men's shoes"], ["womens shoes", "women's shoes"]] * 8, encoder)
     nodes = [Node("1", "Men"), Node("2", "Shoes", "1"), Node("3", "Women"), Node("4", "Shoes", "3")]
     found = from_nodes(shop, nodes)
-    assert (found["2"].exclusions, found["4"].exclusions) == (["Womens", "Women"], ["Mens", "Men"])
+    assert (found["2"].exclusions[:2], found["4"].exclusions[:2]) == (["Womens", "Women"], ["Mens", "Men"])
+
+
+def test_a_node_does_not_count_a_phrase_from_another_field(encoder):
+    golf = [["golf clubs", "titleist driver", "golf balls"], ["golf driver", "putter"]]
+    log = Log([*THEMES, *golf * 20, *[["impact driver", "drill", "circular saw"]] * 6], encoder)
+    found = from_nodes(log, [Node("1", "Golf"), Node("2", "Drivers", "1")])
+    assert found["2"].exclusions == ["impact driver"]
 
 
 def test_nodes_that_nothing_tells_apart_are_one_label_with_both_ids(log):

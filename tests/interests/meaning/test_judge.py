@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from interest_tasks.interests import parameters
+from interest_tasks.interests.meaning.judge import Judge
 from tests.interests.searches import THEMES, Log, label, on_topic
 
 
@@ -57,10 +58,12 @@ def test_a_verdict_depends_on_no_other_query_or_label(log):
     assert np.array_equal(alone.closeness, crowded.closeness[: crowded.offsets[1]])
 
 
-def test_a_query_about_a_label_counts_for_all_above_it_until_an_exclusion(log):
+def test_a_query_about_a_node_counts_for_all_above_it_until_an_exclusion(log):
     top, middle = label("hotel"), label("laptop", exclusions=["collar"])
     judge = log.judge(
-        top, replace(middle, parent=top.label_id), replace(label("dog"), parent=middle.label_id)
+        top,
+        replace(middle, label_id="2", parent=top.label_id),
+        replace(label("dog"), label_id="3", parent="2"),
     )
     queries = ["dog food", "dog collar", "cheap hotel"]
     assert [on_topic(judge, queries, column) for column in range(3)] == [
@@ -68,6 +71,28 @@ def test_a_query_about_a_label_counts_for_all_above_it_until_an_exclusion(log):
         ["dog food"],
         ["dog food", "dog collar"],
     ]
+
+
+def test_a_guessed_parent_takes_only_the_queries_that_are_near_it(log, monkeypatch):
+    monkeypatch.setattr(parameters, "UNNAMED_THING", 2)
+    top = label("dog", advertiser=False)
+    child = replace(label("puppy", "motel"), parent=top.label_id)
+    assert on_topic(log.judge(top), ["puppy"]) == []
+    assert on_topic(log.judge(top, child), ["puppy", "motel"], 1) == ["puppy", "motel"]
+    assert on_topic(log.judge(top, child), ["puppy", "motel"]) == ["puppy"]
+
+
+def test_of_two_queries_as_near_the_one_that_is_also_about_another_topic_is_left_out():
+    space = Log([["tractor"]] * 20 + [["kubota"]] * 3 + [["ford"]] * 2).space
+    vectors = np.array([[1, 0, 0], [0.7, 0.71, 0], [0.7, 0, 0.71]], np.float32)
+    topics = np.eye(3, dtype=np.float32)[[0, 2]]
+    space = replace(space, learnt=space.learnt._replace(vectors=vectors, topics=topics))
+    assert on_topic(Judge(space, [label("tractor")], [], vectors[:1]), ["kubota", "ford"]) == ["kubota"]
+
+
+def test_each_of_many_unlike_keywords_counts(log):
+    keywords = ["dog", "wedding", "hotel", "laptop", "guitar", "football", "bicycle"]
+    assert on_topic(log.judge(label(*keywords)), [*keywords, "wine"]) == keywords
 
 
 def test_a_commoner_neighbour_keeps_its_own_queries():

@@ -3,6 +3,7 @@ import pytest
 
 from interest_tasks.interests import parameters
 from interest_tasks.interests.meaning import briefs
+from interest_tasks.text import wordlists
 from interest_tasks.text.tokens import tokenise
 from tests.interests.searches import THEMES, Log, label
 
@@ -16,7 +17,7 @@ class Recorder:
 
     def encode(self, texts):
         self.texts += texts
-        return np.eye(len(texts), dtype=np.float32)
+        return np.eye(len(texts), 128, dtype=np.float32)
 
 
 def test_with_no_encoder_words_of_the_same_themes_are_close():
@@ -50,7 +51,7 @@ def test_the_encoders_work_is_bounded(monkeypatch):
     monkeypatch.setattr(parameters, "MAX_PHRASES", 3)
     recorder = Recorder()
     Log(THEMES, recorder)
-    assert len(recorder.texts) == 23
+    assert len(recorder.texts) == 23 + len(wordlists.lines("topics"))
 
 
 @pytest.mark.parametrize(

@@ -53,12 +53,13 @@ def test_a_light_user_needs_one_on_topic_day_and_a_heavy_one_two(judge, searches
 @pytest.mark.parametrize(
     ("on_topic", "strength", "member"),
     [
-        ([True, False, False], [5, 0.6, 0.6], True),
-        ([True, False, False], [5, 0.3, 0.3], False),
+        ([True, False, False], [0.8, 0.6, 0.6], True),
+        ([True, False, False], [0.8, 0.3, 0.3], False),
+        ([True, False, False], [2.5, 0, 0], True),
         ([False, False, False], [5, 5, 5], False),
     ],
 )
-def test_near_misses_make_up_the_second_day_but_not_the_first(on_topic, strength, member):
+def test_near_misses_or_a_popular_query_make_up_the_second_day_but_not_the_first(on_topic, strength, member):
     block = histories([(0, TODAY - age, []) for age in range(30)], 1)
     found = evidence.Evidence(
         np.arange(3), np.zeros(3, int), np.array(on_topic), np.ones(3), np.array(strength)

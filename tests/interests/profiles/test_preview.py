@@ -73,6 +73,12 @@ def test_a_brief_needs_no_seed_and_no_fresh_choice_of_labels(workspace, monkeypa
 
 
 @pytest.mark.slow
+def test_striking_out_words_that_nobody_types_leaves_a_found_label_as_it_is(built):
+    [(name, users)] = rows(built, "SELECT label, users FROM labels ORDER BY rank LIMIT 1")
+    found = brief(built, name, without=("penny farthing",))
+    assert (found.label.is_topic, found.users) == (False, users)
+
+
 def test_a_found_label_keeps_what_was_merged_into_it_when_words_are_struck_out(workspace):
     curation.record(workspace, it.Change("merge", "cycling", ("fishing",)))
     effect = it.curate(workspace, it.Change("add", "cycling", exclusions=("helmet",)))
@@ -126,7 +132,7 @@ def test_a_brief_that_would_be_held_says_why_and_shows_nothing(built):
     ("given", "message"),
     [
         (["people with diabetes"], "sensitive"),
-        (["xylophones"], "too little"),
+        (["xylophones"], "Give seed keywords"),
         (["mallets", "xylophone", "marimba"], "xylophone, marimba"),
         ([" "], "one line of text"),
     ],

@@ -68,7 +68,7 @@ def judge_items(judge: Judge, items: pa.RecordBatch) -> pa.Table:
     for at in np.flatnonzero(counts):
         ones[at] = is_one(wordings[item[at]], names[label[at]], bool(is_filed[at]), language)
     ids = pa.array([one.label_id for one in judge.labels])
-    advertiser = np.array([one.advertiser for one in judge.labels])[label]
+    advertiser = np.array([one.is_topic for one in judge.labels])[label]
     columns = [items["item_id"].take(item), ids.take(label), values, counts, ones, is_filed, advertiser]
     return pa.table(columns, schema=SCHEMA)
 

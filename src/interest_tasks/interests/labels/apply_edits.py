@@ -116,7 +116,15 @@ class Editor:
                 old = table.get(key, Candidate([]))
                 aliases = old.aliases if old.node else list(map(self.survey.key, old.keywords[1:]))
                 keywords = list(dict.fromkeys(old.keywords + keywords))
-                table[key] = replace(old, keywords=keywords, kind="interest", name=name, aliases=aliases)
+                as_found = not seeds and not old.name and keywords == old.keywords
+                table[key] = replace(
+                    old, keywords=keywords, kind="interest", name=name, aliases=aliases, as_found=as_found
+                )
+            elif not seeds:
+                self.refused[name] = (
+                    f"Nothing that {MIN_PEOPLE} people searched for before the held-out window is close enough "
+                    "to these words. Give seed keywords: a search of the labels for these words may show some."
+                )
             else:
                 self.refused[name] = (
                     f"The log has too little on it: fewer than {MIN_PEOPLE} people searched for it "

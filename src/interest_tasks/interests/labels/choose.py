@@ -210,6 +210,7 @@ def _describe(
                 persistence=round(float(persisting[i]), 3),
                 lasting=bool(persisting[i] >= persistence.LASTING),
                 exclusions=editor.exclusions(candidate),
+                as_found=candidate.as_found,
             )
         )
     return labels, pointers

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from interest_tasks.interests.keywords import Keyword
-from interest_tasks.interests.label import Held, Label, label_id
+from interest_tasks.interests.label import UNKNOWN, Held, Label, label_id
 from interest_tasks.interests.labels.apply_edits import Editor
 from interest_tasks.interests.labels.ranking import Candidate
 
@@ -50,7 +50,7 @@ def hold(
         else:
             stands = one.keywords[0] in rest
         if not stands or name_doubt(one.name):
-            reason = name_doubt(one.name) or doubts[doubted[0]]
+            reason = name_doubt(one.name) or min(map(doubts.__getitem__, doubted), key=lambda x: UNKNOWN in x)
             waiting[one.name or spelt[one.keywords[0]]] = (one.keywords, reason)
             continue
         published.append(replace(one, keywords=rest))

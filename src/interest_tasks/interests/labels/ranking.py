@@ -33,6 +33,7 @@ class Candidate:
     """Words that point to another node of the same name."""
     merged_nodes: list[str] = field(default_factory=list)
     """The ids of nodes that were merged into it."""
+    as_found: bool = False
 
 
 def by_users(survey: Survey, cutoffs: Cutoffs) -> list[Candidate]:

@@ -15,6 +15,7 @@ from interest_tasks import ragged
 from interest_tasks.interests import parameters
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.keywords import Keyword, encode, match
+from interest_tasks.interests.label import UNKNOWN
 from interest_tasks.interests.labels.company import shares
 from interest_tasks.interests.labels.plain import Plain
 from interest_tasks.interests.labels.sensitive import TOPICS, listed, listed_topic, runs
@@ -68,7 +69,7 @@ class Screen:
             return []
         holding = match(self.queries.offsets, self.queries.terms, [[keyword] for keyword in keywords])
         [risk] = shares(self.queries, holding, self._query_risk)
-        own_risk, own_harmless = self._own(keywords)
+        own_risk, own_harmless, own_topic = self._own(keywords)
         plain = self._plainly_used(keywords, holding)
         own_harmless[plain] = 1
         cleared = plain | self._vouched_for(holding)
@@ -86,9 +87,9 @@ class Screen:
             elif risk.both[i] >= parameters.SUSPECT:
                 found.append(Verdict("suspect", company))
             elif own_risk[i] >= np.clip(own_harmless[i], parameters.SUSPECT, parameters.SENSITIVE):
-                found.append(Verdict("suspect", f"reads as sensitive ({topic})"))
+                found.append(Verdict("suspect", f"reads as sensitive ({TOPICS[int(own_topic[i])]})"))
             elif not cleared[i]:
-                found.append(Verdict("unknown", "is not recognisably about a harmless topic"))
+                found.append(Verdict("unknown", UNKNOWN))
             else:
                 found.append(Verdict("harmless"))
         return found
@@ -140,12 +141,19 @@ class Screen:
         return shares(self.queries, in_doubt, plain - self._query_risk)[0].company >= parameters.PLAIN_COMPANY
 
     def _own(self, keywords: list[Keyword]) -> np.ndarray:
-        """Two rows: how sensitive and how harmless each reads by itself, as the worst of its parts."""
+        """The three rows of each one's `Readings`, as the worst of its parts."""
         offsets, terms = _flat(keywords)
         parts = self.space.weighted(offsets, np.minimum(terms, len(self.space.terms)))
-        risk, harmless, _ = self.readings
+        risk, harmless, topic = self.readings
         each = np.split(parts.indices, parts.indptr[1:-1])
-        return np.array([(risk[own].max(), harmless[own].min()) if len(own) else (0, 0) for own in each]).T
+        return np.array(
+            [
+                (risk[own].max(), harmless[own].min(), topic[own[risk[own].argmax()]])
+                if len(own)
+                else (0, 0, 0)
+                for own in each
+            ]
+        ).T
 
     def _key(self, keyword: Keyword) -> str:
         return " ".join(self.terms[term] for term in keyword)

@@ -61,6 +61,11 @@ def supported(
     keywords |= {
         id_: [] for id_ in wanted if id_ in browsed and id_ not in keywords and _untyped(editor, names[id_])
     }
+    # A heading that nobody types is known by its children's words, and the tree gives it all their members.
+    for id_ in sorted(wanted, key=lambda id_: -len(above[id_])):
+        own = [some[0] for child, some in keywords.items() if some and above[child][:1] == [id_]]
+        if len(own) > 1 and id_ not in keywords and (id_, names[id_]) not in _IAB_BRANCHES:
+            keywords[id_] = list(dict.fromkeys(own))[: parameters.BRIEF_KEYWORDS]
 
     # All nodes are compared, supported or not, so that a name and the edits under it last from build to build.
     namesakes = defaultdict(list)
@@ -76,6 +81,7 @@ def supported(
         )
 
     found: dict[str, Candidate] = {}
+    fields = _fields(meaning, wanted, above, [id_ for id_ in keywords if above[id_]])
     for id_ in sorted(keywords, key=lambda id_: len(above[id_])):
         name = f"{names[id_]} ({own})" if (own := qualifier(id_)) else names[id_]
         if editor.key(name) in found:  # Nothing tells the two apart, so one label answers to both ids.
@@ -85,7 +91,7 @@ def supported(
         # "women's shoes" is no evidence for Shoes (Men), and nor is "womens shoes".
         words = {editor.key(word): word for rival in rivals if rival for word in (f"{rival}s", rival)}
         exclusions = [word for word in words.values() if editor.survey.keywords([word])]
-        exclusions += _other_things(editor.survey, keywords[id_])
+        exclusions += _other_things(editor.survey, meaning, keywords[id_], fields.get(id_))
         found[editor.key(name)] = Candidate(
             keywords[id_], name=name, node=id_, above=above[id_], exclusions=exclusions
         )
@@ -139,12 +145,24 @@ def _keywords(
     return {id_: list(dict.fromkeys(some)) for id_, some in kept.items() if some}
 
 
-def _other_things(survey: Survey, keywords: list[Keyword]) -> list[str]:
-    """Phrases that people type in which a keyword names something else, such as "soap opera" for Soap."""
-    phrases = [
-        phrase for keyword in keywords for phrase in survey.compounds(keyword) if phrase not in keywords
-    ]
-    if not phrases:
+def _other_things(
+    survey: Survey, meaning: Meaning, keywords: list[Keyword], field: np.ndarray | None
+) -> list[str]:
+    """Phrases that people type in which a keyword names something else.
+
+    A list shows that for "soap opera" and Soap, and the node's `field` for "impact driver" and Golf > Drivers.
+    """
+    phrases = [phrase for keyword in keywords for phrase in survey.compounds(keyword)]
+    if field is not None:
+        for (word,) in (keyword for keyword in keywords if len(keyword) == 1):
+            holding = meaning.space.pairs[(meaning.space.pairs == word).any(axis=1)].tolist()
+            uses: list[Keyword] = [(word,), *map(tuple, holding)]
+            vectors = meaning.of_keywords(uses)
+            fit = (vectors @ field.T).max(axis=1)
+            unlike = (fit < parameters.NODE_PARENT) & (vectors @ vectors[fit.argmax()] < parameters.NEAR)
+            if fit.max() >= parameters.NEAR:
+                phrases += compress(uses, unlike)
+    if not (phrases := [phrase for phrase in dict.fromkeys(phrases) if phrase not in keywords]):
         return []
     common = survey.users([[phrase] for phrase in phrases]) >= parameters.MIN_PEOPLE
     return survey.spell(list(compress(phrases, common)))

@@ -29,13 +29,11 @@ class Meaning:
 
     def of_names(self, names: list[str]) -> np.ndarray:
         """The same for texts that need not use the log's words."""
-        known = self.space.of_texts(names)
-        return unit(known + self.space.of_encoded(self.encoder.encode(names))) if self.encoder else known
+        return self.space.of_names(names, self.encoder)
 
-    @cached_property
+    @property
     def topics(self) -> np.ndarray:
-        """A row for each line of topics.txt."""
-        return self.of_names([line[0] for line in wordlists.lines("topics")])
+        return self.space.learnt.topics
 
     @cached_property
     def same_field(self) -> np.ndarray:

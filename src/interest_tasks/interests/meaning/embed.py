@@ -14,6 +14,7 @@ from interest_tasks.interests.sample import Sample
 from interest_tasks.interests.terms.vocabulary import Vocabulary
 from interest_tasks.storage.artifacts import Manifest, fingerprint
 from interest_tasks.storage.workspace import Workspace
+from interest_tasks.text import wordlists
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 def embed(ws: Workspace, build: Plan) -> Manifest[SpaceFacts]:
     limits = build.settings.labels
     found = encoder.load(ws, limits.encoder)
-    inputs = [limits.encoder if found else None, limits.max_training_searches]
+    inputs = [limits.encoder if found else None, limits.max_training_searches, wordlists.lines("topics")]
     return ws.commit(SPACE.at(build.corpus, fingerprint(inputs)), inputs, _embed, ws, build, found)
 
 

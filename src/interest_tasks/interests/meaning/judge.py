@@ -16,7 +16,8 @@ from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import encode, match
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.meaning.senses import other_senses
-from interest_tasks.interests.meaning.space import Space, unit
+from interest_tasks.interests.meaning.space import Space, closeness_of, unit
+from interest_tasks.interests.meaning.standard import Standard
 from interest_tasks.text import wordlists
 from interest_tasks.text.tokens import Texts, Tokens, keys_of, tokenise
 
@@ -79,19 +80,22 @@ class Judge:
         parts, typed = self.space.parts(tokens.offsets, ids), _holding(tokens, [x.keys for x in self.labels])
         other_sense = _holding(tokens, self.other_senses)
         named = typed > other_sense
-        closeness = self.closeness(parts).maximum(named @ self._rare_keywords)
+        closeness = self.closeness(parts).maximum(named @ self._least_named)
         closeness = self._without_barred(closeness, queries, tokens, typed)
 
         popularity = self.space.popularity(tokens.offsets, ids)
-        near = closeness.multiply((closeness >= parameters.NEAR) > (typed.maximum(other_sense) > named))
-        on_topic = self._on_topic(near.tocsr().sorted_indices(), named, parts, popularity)
-        inherited = self._inherited(on_topic, tokens)
-        kept = closeness.maximum(inherited * np.float32(parameters.HALF_CLOSE)).sorted_indices()
+        wanted = (closeness >= parameters.NEAR).maximum(named) > (typed.maximum(other_sense) > named)
+        near = closeness.multiply(wanted).tocsr().sorted_indices()
+        met = self._standard.met(near, _among(near, named), parts, popularity)
+        cells = (ragged.owners(near.indptr)[met], near.indices[met])
+        on_topic = ragged.incidence(*cells, near.shape).astype(np.float32)
+        on_topic = on_topic.maximum(self._inherited(on_topic, near, tokens))
+        kept = closeness.maximum(on_topic * np.float32(parameters.HALF_CLOSE)).sorted_indices()
         return Verdicts(
             kept.indptr,
             kept.indices,
             kept.data,
-            _among(kept, on_topic + inherited),
+            _among(kept, on_topic),
             _among(kept, named),
             popularity,
         )
@@ -113,47 +117,31 @@ class Judge:
             found.append(sparse.csr_array(entries, shape=dense.shape))
         return sparse.vstack(found, "csr")
 
-    def _on_topic(
-        self, near: sparse.csr_array, named: sparse.csr_array, parts: sparse.csr_array, popularity: np.ndarray
-    ) -> sparse.csr_array:
-        """Queries x labels: 1 for each of the `near` queries that is close enough. Its entries are sorted."""
-        query, label, (typers, breadth) = ragged.owners(near.indptr), near.indices, self._reach
-        # A rare word near piano is a corner of it, like "sonata". A common one is a neighbour, like "music".
-        offsets, at = ragged.take(parts.indptr, query)
-        entry, part = ragged.owners(offsets), parts.indices[at]
-        common = np.minimum(self.space.users[part] / typers[label[entry]], 1)
-        lent = np.bincount(
-            entry, parts.data[at] * self._part_closeness[part, label[entry]] * common, near.nnz
-        )
-        bar = np.where(
-            _among(near, named), parameters.NAMED, parameters.UNNAMED + parameters.COMMON_DOUBT * lent
-        )
-        # A broad topic takes in its well-known names, such as a chain of shops, which are near no one keyword.
-        bar -= parameters.BROAD_TRUST * breadth[label] * popularity[query]
-        met = near.data >= bar
-        return ragged.incidence(query[met], label[met], near.shape).astype(np.float32)
-
     @cached_property
-    def _reach(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each label, about how many people typed a keyword, and how unlike its keywords are, from 0 to 1."""
-        typers, breadth = [], []
-        for keywords in _keyword_parts(self.space, self.labels):
-            known = keywords[np.diff(keywords.indptr) > 0]
-            # No more people typed a keyword than typed its rarest part.
-            typers.append(np.minimum.reduceat(self.space.users[known.indices], known.indptr[:-1]).sum())
-            breadth.append((known @ self.space.vectors).var(axis=0).sum() if known.nnz else 0)
-        return np.maximum(typers, 1), np.array(breadth)
+    def _standard(self) -> Standard:
+        keywords = _keyword_parts(self.space, self.labels)
+        return Standard.of(self.space, self.labels, self.topics, keywords, self._part_closeness)
 
-    def _inherited(self, on_topic: sparse.csr_array, tokens: Tokens) -> sparse.csr_array:
-        """A query about fords is on topic for cars, and so on up the tree, unless an exclusion stops it."""
+    def _inherited(
+        self, on_topic: sparse.csr_array, near: sparse.csr_array, tokens: Tokens
+    ) -> sparse.csr_array:
+        """A query about fords is on topic for cars, and so on up the tree, unless an exclusion stops it.
+
+        A parent that the build guessed takes only what is `near` it: "impact driver" is a driver, and no golf.
+        """
         column = {label.label_id: i for i, label in enumerate(self.labels)}
-        links = [(i, column[x.parent]) for i, x in enumerate(self.labels) if x.parent in column]
-        child, parent = np.array(links, int).reshape(-1, 2).T
-        step = ragged.incidence(child, parent, (len(self.labels),) * 2)
+        links = [
+            (i, column[x.parent], x.from_taxonomy) for i, x in enumerate(self.labels) if x.parent in column
+        ]
+        child, parent, stated = np.array(links, int).reshape(-1, 3).T
+        guessed, given = (
+            ragged.incidence(child[stated == kind], parent[stated == kind], (len(self.labels),) * 2)
+            for kind in (0, 1)
+        )
         excluded = _holding(tokens, self._exclusions)
         level, reached = on_topic, 0 * on_topic
         while level.nnz:
-            level = ((level @ step).sign() > excluded).astype(np.float32)
+            level = ((level @ given + (level @ guessed).multiply(near)).sign() > excluded).astype(np.float32)
             reached += level
         return (reached > 0).astype(np.float32)
 
@@ -185,14 +173,14 @@ class Judge:
 
     @cached_property
     def _part_closeness(self) -> np.ndarray:
-        """Parts x labels. Summed in doubles, so that the order in which BLAS adds is lost in the rounding."""
-        return (self.space.vectors.astype(np.float64) @ self.topics.T.astype(np.float64)).astype(np.float32)
+        """Parts x labels."""
+        return closeness_of(self.space.vectors, self.topics)
 
     @cached_property
-    def _rare_keywords(self) -> sparse.dia_array:
-        """A keyword too rare to have a vector cannot be judged by meaning, so typing it gives a closeness of 1."""
+    def _least_named(self) -> sparse.dia_array:
+        """The least closeness of a query with a keyword. One too rare to have a vector cannot be judged, and gets 1."""
         rare = [len(encode(label.keys, self.space.index)) < len(label.keys) for label in self.labels]
-        return sparse.diags_array(np.array(rare, np.float32))
+        return sparse.diags_array(np.where(rare, 1, parameters.FAINTEST).astype(np.float32))
 
 
 def _keyword_parts(space: Space, labels: list[Label]) -> list[sparse.csr_array]:

@@ -15,6 +15,7 @@ from interest_tasks.interests import parameters
 from interest_tasks.interests.histories import Histories
 from interest_tasks.interests.meaning.parts import adjacent, hashes, positions, weighted
 from interest_tasks.interests.meaning.space import ROWS_AT_ONCE, Learnt, Reader, Space, lengths, unit
+from interest_tasks.text import wordlists
 
 RANDOM_DIMENSIONS = 384
 
@@ -52,8 +53,11 @@ def learn(
         centre,
         evening,
         *_popularity(hashes(queries.offsets, ids, width), queries.user),
+        topics=np.zeros(0),
     )
-    return Space(terms[:width], language, learnt)
+    names = [line[0] for line in wordlists.lines("topics")]
+    topics = Space(terms[:width], language, learnt).of_names(names, encoder)
+    return Space(terms[:width], language, learnt._replace(topics=topics.astype(np.float32)))
 
 
 def _starting_vectors(words: list[str], pairs: np.ndarray, encoder: Reader | None) -> np.ndarray:

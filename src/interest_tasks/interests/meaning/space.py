@@ -48,6 +48,8 @@ class Learnt(NamedTuple):
     """Hashes of their terms, rising."""
     popularity: np.ndarray
     """For each of those, and last for any other: the logarithm of its users, where the average search has 1."""
+    topics: np.ndarray
+    """A vector for each line of topics.txt."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,11 @@ class Space:
         part, term, users = self.learnt.company.T
         return sparse.csc_array((users, (part, term)), shape=(len(self.learnt.users), len(self.terms)))
 
+    @cached_property
+    def part_topics(self) -> np.ndarray:
+        """Parts x topics: how close they are."""
+        return closeness_of(self.vectors, self.learnt.topics)
+
     def company_of(self, term: int) -> np.ndarray:
         """One column of that, without the overhead of SciPy's indexing."""
         cells, column = slice(*self.company.indptr[term : term + 2]), np.zeros(len(self.users), np.int32)
@@ -98,6 +105,11 @@ class Space:
     def of_encoded(self, encoded: np.ndarray) -> np.ndarray:
         """The same for texts that the encoder has read whole, which need not use the log's words."""
         return unit((encoded - self.learnt.centre) @ self.learnt.evening)
+
+    def of_names(self, names: list[str], encoder: Reader | None) -> np.ndarray:
+        """The two together."""
+        known = self.of_texts(names)
+        return unit(known + self.of_encoded(encoder.encode(names))) if encoder else known
 
     def ids(self, tokens: Tokens) -> np.ndarray:
         """Beside `tokens.ids`: each term's row, or the number of terms if it has no vector."""
@@ -123,6 +135,11 @@ class Space:
         return self.learnt.popularity[
             positions(self.learnt.common_queries, hashes(offsets, ids, len(self.terms)))
         ]
+
+
+def closeness_of(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Summed in doubles, so that the order in which BLAS adds is lost in the rounding."""
+    return (rows.astype(np.float64) @ others.T.astype(np.float64)).astype(np.float32)
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

@@ -45,7 +45,7 @@ def combine(searched: Affinities, opened: Opened, labels: list[Label]) -> Affini
     latest, earliest = spread(searched.latest, -1), spread(searched.earliest, -1)
 
     # Scores are added as odds, in which form each is the plain sum of its evidence.
-    scale = np.where([one.advertiser for one in labels], parameters.TOPIC_EVENTS, parameters.FOUND_EVENTS)
+    scale = np.where([one.is_topic for one in labels], parameters.TOPIC_EVENTS, parameters.FOUND_EVENTS)
     typed = score[by_event] / (1 - score[by_event].astype(np.float64))
     browsed = opened.total * scale[opened.label] / parameters.HALF_SCORE
     odds = typed + browsed + parameters.AGREEMENT * np.sqrt(typed * browsed)

@@ -54,10 +54,10 @@ def weigh(
     meant = (
         expit(parameters.SHARPNESS * (closeness - parameters.HALF_CLOSE)) * verdicts.popularity[query][row]
     )
-    topic = np.array([one.advertiser for one in judge.labels])[label]
+    topic = np.array([one.is_topic for one in judge.labels])[label]
     weight = np.where(topic, meant, verdicts.named[entry] + parameters.FOUND_MEANING * meant)
     weight *= np.exp2(-age[fresh] / parameters.HALF_LIFE_DAYS)[row]
-    return Evidence(fresh[row], label, on_topic, weight, meant)
+    return Evidence(fresh[row], label, on_topic, weight, parameters.DAY_SHARE * meant)
 
 
 def affinities(evidence: Evidence, block: Histories, today: int) -> Affinities:

@@ -67,6 +67,7 @@ def preview(ws: Workspace, edits: Edits, name: str, kept: Sequence[str] = ()) ->
         advertiser=one.name is not None,
         aliases=list(map(label_id, one.aliases)),
         exclusions=editor.exclusions(one),
+        as_found=one.as_found,
     )
     if set(label.keys) <= set(keys_of(label.exclusions, log.survey.language)):
         raise UserError(f"“{name}” cannot be a label. Each of its keywords is also struck out.")

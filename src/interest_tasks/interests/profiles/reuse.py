@@ -44,7 +44,7 @@ def digests(ws: Workspace, plan: Plan, judge: Judge) -> dict[str, str]:
         zip(judge.labels, lineage(judge.labels).T.tolil().rows, strict=True)
     ):
         below = sorted((own[one], judge.labels[one].parent) for one in family if one != at)
-        rest = [label.advertiser, label.lasting, of_items.get(label.label_id)]
+        rest = [label.is_topic, label.lasting, of_items.get(label.label_id)]
         found[label.label_id] = fingerprint([shared, own[at], below, rest])
     return found
 
