@@ -68,3 +68,9 @@ def largest(matrix: sparse.csr_array, most: int) -> sparse.csr_array:
     matrix.data[order[crowded - matrix.indptr[row[crowded]] >= most]] = 0
     matrix.eliminate_zeros()
     return matrix
+
+
+def positions(rising: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Where each wanted value is, or -1."""
+    at = np.searchsorted(rising, wanted)
+    return np.where(np.append(rising, -2)[at] == wanted, at, -1)

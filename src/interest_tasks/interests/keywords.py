@@ -1,6 +1,7 @@
 """Finding keywords, of one term or several, in tokenised texts."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -31,9 +32,8 @@ def match(
     found = ragged.entries(gathered, terms, width) @ meanings
     found.sort_indices()
     if phrases := [(keyword, column) for keyword, column in keywords if len(keyword) > 1]:
-        texts = _texts_holding(offsets, terms, [phrase for phrase, _ in phrases], width)
-        columns = np.repeat([column for _, column in phrases], [len(one) for one in texts])
-        at = np.concatenate(texts)
+        at, which = _texts_holding(offsets, terms, [phrase for phrase, _ in phrases], width)
+        columns = np.array([column for _, column in phrases])[which]
         found += ragged.incidence(at if rows is None else rows[at], columns, found.shape)
     found.data[:] = 1
     return found
@@ -41,21 +41,22 @@ def match(
 
 def _texts_holding(
     offsets: np.ndarray, terms: np.ndarray, phrases: list[Keyword], width: int
-) -> list[np.ndarray]:
-    """For each phrase, the texts that hold it."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each place where a text holds a phrase, the text and the phrase."""
+    steps = np.array(list(zip_longest(*phrases, fillvalue=-1)), np.int64)
     opens, follows = np.zeros((2, width), bool)
-    opens[[phrase[0] for phrase in phrases]] = follows[[phrase[1] for phrase in phrases]] = True
+    opens[steps[0]] = follows[steps[1]] = True
     starts = np.flatnonzero(opens[terms[:-1]] & follows[terms[1:]])
+    openings, opening = np.unique(steps[0] * width + steps[1], return_inverse=True)
+    found = ragged.positions(openings, terms[starts].astype(np.int64) * width + terms[starts + 1])
+    by_opening = ragged.grouping(opening, len(openings))
+    counts, at = ragged.take(by_opening.indptr, found[found >= 0])
+    starts, phrase = starts[found >= 0][ragged.owners(counts)], by_opening.indices[at]
     text = np.searchsorted(offsets, starts, "right") - 1
-    places = ragged.grouping(terms[starts], width)
-    found = []
-    for phrase in phrases:
-        at = places.indices[places.indptr[phrase[0]] : places.indptr[phrase[0] + 1]]
-        at = at[starts[at] + len(phrase) <= offsets[text[at] + 1]]
-        for step, term in enumerate(phrase[1:], 1):
-            at = at[terms[starts[at] + step] == term]
-        found.append(text[at])
-    return found
+    whole = starts + (steps >= 0).sum(axis=0)[phrase] <= offsets[text + 1]
+    for step, wanted in enumerate(steps[2:, phrase], 2):
+        whole &= (wanted < 0) | (terms.take(starts + step, mode="clip") == wanted)
+    return text[whole], phrase[whole]
 
 
 def match_texts(texts: Texts, groups: Sequence[Sequence[str]], language: str) -> sparse.csr_array:

@@ -21,8 +21,8 @@ from interest_tasks.interests.meaning.standard import Standard
 from interest_tasks.text import wordlists
 from interest_tasks.text.tokens import Texts, Tokens, keys_of, tokenise
 
-CELLS_AT_ONCE = 2**22
-"""Of queries by labels: 16 MB."""
+CELLS_AT_ONCE = 2**20
+"""Of queries by labels: 4 MB."""
 
 
 class Verdicts(NamedTuple):

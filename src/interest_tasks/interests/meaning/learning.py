@@ -13,11 +13,13 @@ from scipy import sparse
 from interest_tasks import ragged
 from interest_tasks.interests import parameters
 from interest_tasks.interests.histories import Histories
-from interest_tasks.interests.meaning.parts import adjacent, hashes, positions, weighted
-from interest_tasks.interests.meaning.space import ROWS_AT_ONCE, Learnt, Reader, Space, lengths, unit
+from interest_tasks.interests.meaning.parts import adjacent, hashes, weighted
+from interest_tasks.interests.meaning.space import Learnt, Reader, Space, lengths, unit
 from interest_tasks.text import wordlists
 
 RANDOM_DIMENSIONS = 384
+THEMES_AT_ONCE = 50_000
+"""Their vectors take 77 MB."""
 
 
 def learn(
@@ -96,10 +98,10 @@ def _contexts(
     votes = sparse.csr_array(((1 / repeats[same]).astype(np.float32), (held.row, held.col)), shape=held.shape)
 
     total = np.zeros_like(vectors)
-    for start in range(0, len(several), ROWS_AT_ONCE):
-        some = themes[start : start + ROWS_AT_ONCE]
+    for start in range(0, len(several), THEMES_AT_ONCE):
+        some = themes[start : start + THEMES_AT_ONCE]
         directions = unit(some @ vectors - some.sum(axis=1)[:, None] * usual)
-        total += votes[start : start + ROWS_AT_ONCE].T @ directions
+        total += votes[start : start + THEMES_AT_ONCE].T @ directions
 
     voters, doubt = votes.sum(axis=0)[:, None], np.float32(parameters.CONTEXT_DOUBT)
     phrase = np.repeat(np.arange(len(total) - len(pairs), len(total)), 2)
@@ -141,7 +143,7 @@ def _popularity(queries: np.ndarray, user: np.ndarray) -> tuple[np.ndarray, np.n
     """`Learnt.common_queries` and `popularity`. Being relative, it means the same in a log of any size."""
     common, users = _shared(queries, user, 2, parameters.MAX_COMMON_QUERIES)
     typed = np.log2(1 + np.minimum(np.append(users, 1), parameters.MAX_POPULARITY))
-    usual = typed[positions(common, queries)].mean() if len(queries) else 1
+    usual = typed[ragged.positions(common, queries)].mean() if len(queries) else 1
     return common, (typed / usual).astype(np.float32)
 
 

@@ -12,7 +12,7 @@ from interest_tasks.interests import parameters
 
 def weighted(offsets: np.ndarray, ids: np.ndarray, phrases: np.ndarray, width: int) -> sparse.csr_array:
     """Texts x parts. A term hands its weight to the phrases that it is in, and otherwise stands alone."""
-    phrase = positions(phrases, adjacent(offsets, ids, width))
+    phrase = ragged.positions(phrases, adjacent(offsets, ids, width))
     starts = np.flatnonzero(phrase >= 0)
     phrases_in = np.bincount(np.concatenate([starts, starts + 1]), minlength=len(ids))
     alone = np.flatnonzero((phrases_in == 0) & (ids < width))
@@ -36,9 +36,3 @@ def hashes(offsets: np.ndarray, ids: np.ndarray, width: int) -> np.ndarray:
     numbers = np.random.default_rng(0).integers(2**48, size=parameters.MAX_TERMS + 1)
     sums, unknown = (np.diff(ragged.offsets_of(values)[offsets]) for values in (numbers[ids], ids == width))
     return np.where((unknown == 0) & (sums > 0), sums, -1)
-
-
-def positions(rising: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Where each wanted value is, or -1."""
-    at = np.searchsorted(rising, wanted)
-    return np.where(np.append(rising, -2)[at] == wanted, at, -1)

@@ -8,11 +8,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy import sparse
 
-from interest_tasks.interests.meaning.parts import hashes, positions, weighted
+from interest_tasks import ragged
+from interest_tasks.interests.meaning.parts import hashes, weighted
 from interest_tasks.text.tokens import Texts, Tokens, tokenise
 
-ROWS_AT_ONCE = 50_000
-"""With 384 dimensions, their vectors take 77 MB."""
+ROWS_AT_ONCE = 2_000
+"""Their vectors then fit in the processor's cache."""
 
 
 class Reader(Protocol):
@@ -133,7 +134,7 @@ class Space:
     def popularity(self, offsets: np.ndarray, ids: np.ndarray) -> np.ndarray:
         """How popular each text is as a query. Only those with its terms and no others count, in any order."""
         return self.learnt.popularity[
-            positions(self.learnt.common_queries, hashes(offsets, ids, len(self.terms)))
+            ragged.positions(self.learnt.common_queries, hashes(offsets, ids, len(self.terms)))
         ]
 
 

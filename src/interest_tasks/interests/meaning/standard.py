@@ -77,8 +77,9 @@ class Standard:
             vectors = parts[query[entry[some]]] @ self.space.vectors
             closeness[some] = np.einsum("ij,ij->i", vectors, self.anchors[anchor[some]])
         margin = closeness - bar[entry]
+        topics = parts @ self.space.part_topics
         for some in _batches(margin >= 0):
-            left = parts[query[entry[some]]] @ self.space.part_topics
+            left = topics[query[entry[some]]]
             left -= closeness[some, None] * self.anchor_topics[anchor[some]]
             margin[some] -= rivalry[entry[some]] * left.max(axis=1, initial=0)
         return np.bincount(entry, margin >= 0, near.nnz) > 0
