@@ -119,8 +119,8 @@ def approve(
             ["approving", "keywords"], [[name, ", ".join(words)] for name, words in approval.labels.items()]
         )
         _review(ws, approval, dry_run, later)
-    if every and (doubted := [[one.label, one.reason] for one in review.held(ws) if one.looks_sensitive]):
-        print_table(["only approved by name", "since"], doubted)
+    if every and (doubted := [one for one in review.held(ws) if one.looks_sensitive]):
+        print_table(["only approved by name", "reason"], [[one.label, one.reason] for one in doubted])
     elif not approval.labels:
         print("No label is held.")
 

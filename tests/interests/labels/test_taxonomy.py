@@ -86,9 +86,9 @@ def test_a_node_does_not_count_queries_that_name_its_namesakes_branch(encoder):
 
 
 def test_a_node_does_not_count_a_phrase_from_another_field(encoder):
-    golf = [["golf clubs", "titleist driver", "golf balls"], ["golf driver", "putter"]]
+    golf = [["golf", "titleist driver", "golf clubs"], ["golf driver", "golf", "putter"]]
     log = Log([*THEMES, *golf * 20, *[["impact driver", "drill", "circular saw"]] * 6], encoder)
-    found = from_nodes(log, [Node("1", "Golf"), Node("2", "Drivers", "1", browsers=5)])
+    found = from_nodes(log, [Node("1", "Golf"), Node("2", "Drivers", "1")])
     assert found["2"].exclusions == ["impact driver"]
 
 

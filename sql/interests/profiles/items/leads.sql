@@ -20,11 +20,12 @@ WITH by_id AS (
         ON
             people_events.user_id = people_searches.user_id
             AND people_events.search_id = people_searches.search_id
-    WHERE people_events.item_id NOT IN (
-        SELECT voters.item_id FROM voters
-        GROUP BY voters.item_id
-        HAVING sum(voters.people) >= $people
-    )
+    WHERE
+        people_events.item_id NOT IN (
+            SELECT voters.item_id FROM voters
+            GROUP BY voters.item_id
+            HAVING sum(voters.people) >= $people
+        )
     GROUP BY people_events.user_id, people_events.ts, people_events.item_id, people_events.search_id
 ),
 

@@ -63,9 +63,9 @@ def supported(
     }
     # A heading that nobody types is known by its children's words, and the tree gives it all their members.
     for id_ in sorted(wanted, key=lambda id_: -len(above[id_])):
-        own = [some[0] for child, some in keywords.items() if some and above[child][:1] == [id_]]
-        if len(own) > 1 and id_ not in keywords and (id_, names[id_]) not in _IAB_BRANCHES:
-            keywords[id_] = list(dict.fromkeys(own))[: parameters.BRIEF_KEYWORDS]
+        words_below = [some[0] for child, some in keywords.items() if some and above[child][:1] == [id_]]
+        if len(words_below) > 1 and id_ not in keywords and (id_, names[id_]) not in _IAB_BRANCHES:
+            keywords[id_] = list(dict.fromkeys(words_below))[: parameters.BRIEF_KEYWORDS]
 
     # All nodes are compared, supported or not, so that a name and the edits under it last from build to build.
     namesakes = defaultdict(list)
