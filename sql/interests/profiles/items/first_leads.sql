@@ -1,5 +1,5 @@
 -- One row is one of a shard's `all_leads`, from at most $people people an item, less the `voters` that
--- earlier shards gave it. They are chosen by bucket and then by hash, so the number of shards changes nothing.
+-- earlier shards gave it. They are chosen by bucket and then by hash, so any number of shards agree.
 WITH earlier AS (
     SELECT
         item_id,
