@@ -10,6 +10,7 @@ from interest_tasks.audiences.label_file import Change
 from interest_tasks.audiences.rankings import publication
 from interest_tasks.errors import UserError
 from interest_tasks.interests import edits
+from interest_tasks.interests.artifacts import LABELS
 from interest_tasks.interests.label import Held, Label
 from interest_tasks.interests.label_names import fold
 from interest_tasks.interests.model import read_held, read_labels
@@ -55,7 +56,9 @@ def preview(ws: Workspace, change: Change) -> Effect:
     # Choosing every label afresh takes many times as long, and is only needed if others would change.
     kept = set(saved.kept_label_ids(ws))
     may_be_used = kept and found.label and (found.replaces or found.label.ids & kept)
-    if may_be_used or _others_wait(ws, Plan.open(ws, version).edits, change) or not (found.label or is_new):
+    build = Plan.open(ws, version)
+    stale = not ws.require(LABELS.at(version)).facts.ranking or build.settings.labels != ws.settings.labels
+    if may_be_used or stale or _others_wait(ws, build.edits, change) or not (found.label or is_new):
         return replace(_chosen_afresh(ws, change), brief=found)
     label, old = found.label, found.replaces
     renamed = [(old, label)] if label and old and old.label != label.label else []

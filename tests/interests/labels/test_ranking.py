@@ -47,6 +47,12 @@ def test_two_labels_that_become_twins_keep_both_ids(log):
     assert sum({label_id("tv"), label_id("television")} <= one.ids for one in after.values()) == 1
 
 
+def test_two_labels_that_saved_audiences_use_do_not_become_twins(log):
+    before = [label(name, advertiser=False) for name in ("tv", "television")]
+    after = log.labels(before, kept=[one.label_id for one in before])
+    assert [after[one.label].ids for one in before] == [one.ids for one in before]
+
+
 def test_a_twin_that_a_saved_audience_uses_stays_when_the_two_part(log):
     before = label("golf", "sled", advertiser=False)
     before.aliases.append(label_id("sled"))

@@ -33,3 +33,11 @@ def test_a_look_alike_that_other_people_search_for_stays_out(shop):
     found = on_topic(shop.judge(label("womens running shoes")), WOMEN + MEN)
     assert "womens running shoes" in found
     assert not set(found) & set(MEN)
+
+
+def test_a_keyword_that_has_only_unlike_senses_counts_in_all_of_them():
+    aisles = [
+        [f"{name} lessons", f"{name} shop", f"used {name}"] for name in ("piano", "tennis", "salsa", "ski")
+    ]
+    lessons = [aisle[0] for aisle in aisles]
+    assert on_topic(Log(aisles * 20).judge(label("lessons")), [*lessons, "piano shop"]) == lessons

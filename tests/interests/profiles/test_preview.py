@@ -73,6 +73,11 @@ def test_a_brief_needs_no_seed_and_no_fresh_choice_of_labels(workspace, monkeypa
 
 
 @pytest.mark.slow
+def test_a_preview_shows_what_else_changed_settings_would_do(built):
+    fewer = Workspace.open(built.root, ["labels.max_labels=3"])
+    assert it.preview(fewer, it.Change("add", "two wheels", ("bike",))).gone
+
+
 def test_striking_out_words_that_nobody_types_leaves_a_found_label_as_it_is(built):
     [(name, users)] = rows(built, "SELECT label, users FROM labels ORDER BY rank LIMIT 1")
     found = brief(built, name, without=("penny farthing",))

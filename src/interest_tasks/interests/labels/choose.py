@@ -7,7 +7,7 @@ import numpy as np
 
 from interest_tasks import threads
 from interest_tasks.interests.edits import Edits
-from interest_tasks.interests.keywords import encode
+from interest_tasks.interests.keywords import Keyword, encode
 from interest_tasks.interests.label import Held, Label, label_id
 from interest_tasks.interests.labels import browsed, persistence, phrases, ranking, taxonomy, tree
 from interest_tasks.interests.labels.apply_edits import Editor, Suggest
@@ -71,6 +71,7 @@ def choose(
     found = _best(editor.without_dropped(ranked), limits.max_labels)
 
     pinned = [old for old in _pinned(survey, known, before, set(kept)) if not editor.hidden(old.keywords)]
+    found = _apart(found, {old.keywords[0] for id_, old in before.items() if id_ in kept})
     for old in pinned:
         found += editor.without_dropped([old], beside=found)
     allowed = [Candidate([keyword]) for keyword in survey.keywords(limits.allow)]
@@ -117,6 +118,16 @@ def _pinned(
         if label_id(survey.key(keyword)) in kept
     ]
     return used + twins
+
+
+def _apart(found: list[Candidate], in_use: set[Keyword]) -> list[Candidate]:
+    """Two labels that saved audiences use do not become twins, or `a AND NOT b` would select no one."""
+
+    def keywords(one: Candidate) -> list[Keyword]:
+        others = [keyword for keyword in one.keywords if keyword in in_use][1:]
+        return [keyword for keyword in one.keywords if keyword not in others]
+
+    return [replace(one, keywords=keywords(one)) for one in found]
 
 
 def _with_meaning(

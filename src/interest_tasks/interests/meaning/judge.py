@@ -15,7 +15,7 @@ from interest_tasks import ragged
 from interest_tasks.interests import parameters
 from interest_tasks.interests.keywords import encode, match
 from interest_tasks.interests.label import Label
-from interest_tasks.interests.meaning.senses import other_senses
+from interest_tasks.interests.meaning.senses import leave_nothing, other_senses
 from interest_tasks.interests.meaning.space import Space, closeness_of, unit
 from interest_tasks.interests.meaning.standard import Standard
 from interest_tasks.text import wordlists
@@ -103,9 +103,7 @@ class Judge:
     @cached_property
     def other_senses(self) -> list[list[str]]:
         """For each label, the phrases in which a keyword means something else, as terms joined by spaces."""
-        return [
-            other_senses(self.space, *one) for one in zip(self.labels, self._part_closeness.T, strict=True)
-        ]
+        return [others or [] for others in self._senses]
 
     def closeness(self, parts: sparse.csr_array) -> sparse.csr_array:
         """Queries x labels, where they are at all close."""
@@ -116,6 +114,15 @@ class Judge:
             entries = (dense.ravel()[cells], np.divmod(cells, len(self.labels)))
             found.append(sparse.csr_array(entries, shape=dense.shape))
         return sparse.vstack(found, "csr")
+
+    @cached_property
+    def _senses(self) -> list[list[str] | None]:
+        """Each label's other senses, or None if it has no sense of its own."""
+        found: list[list[str] | None] = []
+        for label, closeness in zip(self.labels, self._part_closeness.T, strict=True):
+            others = other_senses(self.space, label, closeness)
+            found.append(None if leave_nothing(self.space, label, others) else others)
+        return found
 
     @cached_property
     def _standard(self) -> Standard:
@@ -178,9 +185,15 @@ class Judge:
 
     @cached_property
     def _least_named(self) -> sparse.dia_array:
-        """The least closeness of a query with a keyword. One too rare to have a vector cannot be judged, and gets 1."""
-        rare = [len(encode(label.keys, self.space.index)) < len(label.keys) for label in self.labels]
-        return sparse.diags_array(np.where(rare, 1, parameters.FAINTEST).astype(np.float32))
+        """The least closeness of a query with a keyword.
+
+        It is 1 for a label that meaning cannot judge: a keyword is too rare to have a vector, or has no one sense.
+        """
+        unjudged = [
+            senses is None or len(encode(label.keys, self.space.index)) < len(label.keys)
+            for label, senses in zip(self.labels, self._senses, strict=True)
+        ]
+        return sparse.diags_array(np.where(unjudged, 1, parameters.FAINTEST).astype(np.float32))
 
 
 def _keyword_parts(space: Space, labels: list[Label]) -> list[sparse.csr_array]:

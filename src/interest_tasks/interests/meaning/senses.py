@@ -29,6 +29,16 @@ def other_senses(space: Space, label: Label, closeness: np.ndarray) -> list[str]
     return [key for key in keys if key not in label.keys]
 
 
+def leave_nothing(space: Space, label: Label, others: list[str]) -> bool:
+    """Whether the other senses are all the use that its keywords have: piano, tennis and guitar "lessons"."""
+    keywords = encode(label.keys, space.index)
+    if not others or any(len(keyword) > 1 for keyword in keywords):
+        return False
+    words = [word for (word,) in keywords]
+    phrases = len(space.terms) + np.flatnonzero(_marked(space, words).any(axis=1))
+    return len(others) == len(phrases) and space.users[phrases].sum() >= space.users[words].sum()
+
+
 def _belonging(space: Space, keywords: list[Keyword], parts: np.ndarray, guess: np.ndarray) -> np.ndarray:
     """How often each part leads to a keyword, where 1 is as often as the keywords' own queries do.
 
