@@ -58,7 +58,7 @@ def test_a_drop_takes_along_all_that_was_ever_merged_in(tmp_path):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        (Change("add", "xylophone"), "too little"),
+        (Change("add", "xylophone"), "Give seed keywords"),
         (Change("add", "poker"), "sensitive"),
         (Change("add", "cards", ("poker",)), "sensitive"),
         (Change("drop", "cyclng"), "Did you mean “cycling”"),

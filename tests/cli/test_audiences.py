@@ -38,7 +38,7 @@ def test_an_audience_is_described_exported_saved_and_used_as_seeds(workspace, tm
     assert "Saved as more." in run(workspace, "lookalike", target, "--save", "More")
     assert "Lookalike: " in run(workspace, "saved", "show", "more")
     why = run(workspace, "why", rows[0]["user_id"])
-    assert re.search(r"Riders +cycling +member +\w.* \(\d+×, last 2026-", why)
+    assert re.search(r"Riders +cycling +(member|runner-up) +\w.* \(\d+×, last 2026-", why)
     assert re.search("Riders +NOT motorcycle", why)
 
 

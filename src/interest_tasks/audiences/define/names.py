@@ -36,6 +36,9 @@ def nearest(model: Model, text: str) -> list[Label]:
 
     key, close = label_names.key(typed, model.language), finder(model).by_usage(typed)
     ranks = {x.label_id: _by_words(x, typed, key) + close.get(x.label_id, 0) for x in model.labels}
+    best = max(model.labels, key=lambda x: ranks[x.label_id])
+    if best.parent and ranks[best.label_id]:  # "ford" also finds cars, ahead of labels that are only near.
+        ranks[best.parent] = max(ranks.get(best.parent, 0), min(ranks[best.label_id], 1) - 0.001)
     if not any(ranks.values()):
         ranks = finder(model).by_encoder(typed) or _by_spelling(model.labels, typed)
     return sorted((x for x in model.labels if ranks.get(x.label_id)), key=lambda x: -ranks[x.label_id])
