@@ -2,7 +2,7 @@
 
 The briefs here name topics of `site-topics.csv`, and their seeds are model-labelled. The numbers in
 `interests/parameters.py` were chosen on the log's own briefs and `tuning_briefs.csv`, and the bars for
-membership also on `fresh_briefs.csv`. `reading_briefs.csv` was written afterwards, for `blind.py`.
+membership also on `fresh_briefs.csv` and on other briefs. `reading_briefs.csv` was written afterwards, for `blind.py`.
 """
 
 from dataclasses import dataclass
