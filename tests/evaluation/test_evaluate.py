@@ -69,12 +69,12 @@ def test_the_report_names_no_user_and_no_sensitive_keyword(built, con):
 def test_a_new_version_reports_what_changed_and_keeps_an_advertisers_text_as_text(workspace, con):
     evaluate.attach(workspace, con, pointers.require_version(workspace))
     (members,) = con.execute("SELECT members FROM label_evaluation WHERE label = 'wedding'").fetchone()
-    workspace.write("labels.toml", b'drop = ["wedding"]\n[add]\n"<i>riders" = ["helmet"]\n"<u>" = ["zzzz"]')
+    workspace.write("labels.toml", b'drop = ["wedding"]\n[add]\n"<i>crew" = ["helmet"]\n"<u>" = ["zzzz"]')
     pipeline.relabel(workspace)
     facts, page = evaluation(workspace)
-    assert '"badge bad">wedding<' in page and '"badge good">&lt;i&gt;riders<' in page
+    assert '"badge bad">wedding<' in page and '"badge good">&lt;i&gt;crew<' in page
     assert facts.members_lost >= members > 0
-    assert "&lt;i&gt;riders" in page and "&lt;u&gt;" in page and "<i>riders" not in page and "<u>" not in page
+    assert "&lt;i&gt;crew" in page and "&lt;u&gt;" in page and "<i>crew" not in page and "<u>" not in page
 
 
 def test_clicks_that_ignore_interests_earn_no_claim_and_a_day_without_clicks_is_left_out(tmp_path):

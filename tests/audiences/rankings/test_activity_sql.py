@@ -71,15 +71,3 @@ def test_an_event_counts_for_each_label_of_its_item_however_old_it_is():
 
 def test_each_kind_of_event_is_listed_once():
     assert rows("audiences/activity/event_kinds", EVENTS, order=None) == [("cart",), ("view",)]
-
-
-def test_words_are_stored_in_lower_case_by_word_and_device():
-    words = {
-        "searched_words(word, user_id, device, day, search)": """
-            ('sofa', 'b', 0, 3, 10), ('Golf', 'a', 1, 3, 11), ('golf', 'b', 0, 4, 12)"""
-    }
-    assert rows("audiences/activity/words", words, order=None) == [
-        ("golf", "b", 0, 4, 12),
-        ("golf", "a", 1, 3, 11),
-        ("sofa", "b", 0, 3, 10),
-    ]

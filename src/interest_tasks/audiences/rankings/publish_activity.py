@@ -15,25 +15,26 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from interest_tasks.audiences.artifacts import MONTH, ActivityFacts, MonthFacts
 from interest_tasks.interests.model import Model
 from interest_tasks.interests.parameters import MIN_PEOPLE
 from interest_tasks.sessions.snapshot import Log
-from interest_tasks.storage import database, scratch
+from interest_tasks.storage import database
 from interest_tasks.storage.artifacts import Manifest, fingerprint
 from interest_tasks.storage.database import Connection
 from interest_tasks.storage.workspace import Workspace
 
 Months = list[Manifest[MonthFacts]]
 
-SEARCHES_AT_ONCE = 250_000
+SEARCHES_AT_ONCE = 1_000_000
 MAX_PLACES = 200
 GRACE_SECONDS = 3600
 """A month that no publication has yet may belong to one that is being written."""
 _WORDS = pa.schema(
-    {"user_id": pa.string(), "device": pa.uint64(), "day": pa.date32()}
-    | {"search": pa.int64(), "word": pa.string()}
+    {"topic": pa.string(), "user_id": pa.string(), "device": pa.uint64()}
+    | {"day": pa.date32(), "search": pa.int64()}
 )
 
 
@@ -67,12 +68,9 @@ def write_month(
     folder: Path, con: Connection, first_day: date, language: str, sensitive: Sequence[str]
 ) -> MonthFacts:
     """From the view `people_searches`. A search that holds one of the `sensitive` keys gives no words at all."""
-    with scratch.folder() as unsorted:
-        with database.parquet_writer(unsorted / "words.parquet", _WORDS) as file:
-            for words in _searched_words(con, first_day, language, sensitive):
-                file.write_table(words)
-        database.view_parquet(con, "searched_words", [str(unsorted / "words.parquet")])
-        database.write_parquet(con, folder / "words.parquet", "audiences/activity/words")
+    with database.parquet_writer(folder / "words.parquet", _WORDS, statistics=True) as file:
+        for words in _searched_words(con, first_day, language, sensitive):
+            file.write_table(words, database.ROW_GROUP)
     located = database.write_parquet(con, folder / "places.parquet", "audiences/activity/places")
     return MonthFacts(located=located > 0)
 
@@ -97,12 +95,19 @@ def write_activity(
 def _searched_words(
     con: Connection, first_day: date, language: str, sensitive: Sequence[str]
 ) -> Iterator[pa.Table]:
-    """Each search's distinct words. Searches are numbered, so that a rule can ask for several words in one."""
+    """Each search's distinct words. Searches are numbered, so that a rule can ask for several words in one.
+
+    Each batch is sorted by itself. A rule then reads a row group of each, which costs far less than one sort of all.
+    """
     from interest_tasks.interests.keywords import harmless_words  # Slow to import.
 
     done = first_day.toordinal() << 40  # No two months share a number.
     for batch in database.query(con, "audiences/activity/searches").to_arrow_reader(SEARCHES_AT_ONCE):
         row, word = harmless_words(batch["query"], language, sensitive)
-        own = batch.select(["user_id", "device", "day"]).take(row).columns
-        yield pa.table([*own, row.astype(np.int64) + done, word], schema=_WORDS)
+        coded = pc.utf8_lower(word).dictionary_encode()
+        rank = pc.rank(coded.dictionary).to_numpy()[coded.indices.to_numpy()]
+        order = np.sort(rank << 32 | np.arange(len(rank), dtype=np.uint64)).astype(np.uint32)
+        own = batch.select(["user_id", "device", "day"]).take(row[order]).columns
+        topic = coded.dictionary.take(coded.indices.take(order))
+        yield pa.table([topic, *own, row[order].astype(np.int64) + done], schema=_WORDS)
         done += len(batch)
