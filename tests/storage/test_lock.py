@@ -41,9 +41,11 @@ def test_a_holder_that_was_taken_for_dead_stops_writing_and_leaves_the_lock(tmp_
     assert (ws.read("kept"), ws.read("locks/erasure")) == (b"before", b"the next holder")
 
 
-def test_an_empty_lock_file_is_taken_over(tmp_path, monkeypatch):
+def test_an_empty_lock_file_is_taken_over_and_the_wait_is_announced_once(tmp_path, monkeypatch, caplog):
+    caplog.set_level("INFO", "interest_tasks")
     monkeypatch.setattr(lock, "PATIENCE", 0.1)
     ws = Workspace.create(tmp_path)
     ws.write("locks/erasure", b"")
     with lock.held(ws, "erasure"):
         assert ws.read("locks/erasure")
+    assert caplog.text.count("Waiting for locks/erasure") == 1

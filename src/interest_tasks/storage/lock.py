@@ -4,6 +4,7 @@ The lock is a file that holds its owner's token and a heartbeat. A holder that s
 for dead, so each of its writes and deletes first checks that the file still names it.
 """
 
+import logging
 import secrets
 import threading
 import time
@@ -14,6 +15,8 @@ from dataclasses import dataclass, field
 from interest_tasks.storage.artifacts import fingerprint
 from interest_tasks.storage.folder import WRITE_CHECKS
 from interest_tasks.storage.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 PATIENCE = 20.0
 """Seconds without a heartbeat after which the holder is taken for dead, by the waiter's own clock."""
@@ -53,6 +56,10 @@ class _Claim:
         while not self._create(self.path):
             beat = self.ws.read(self.path)
             if beat != seen:
+                if seen is None:
+                    log.info(
+                        "Waiting for %s. If its holder was killed, that takes %.0f s", self.path, PATIENCE
+                    )
                 seen, since = beat, time.monotonic()
             # Only the waiter that creates this note takes over. If it dies too, the next round has a new note.
             rounds = int((time.monotonic() - since) / PATIENCE)

@@ -254,3 +254,16 @@ def test_a_missing_extra_is_named(site, table, monkeypatch):
     monkeypatch.setitem(sys.modules, "deltalake", None)
     with pytest.raises(UserError, match=r"interest-tasks\[delta\]"):
         loaded(site)
+
+
+def test_a_move_from_files_keeps_their_rows_once_until_they_are_dropped(site):
+    rows = searches(0, 1, 2, 3, 4)
+    (site.root / "files").mkdir()
+    pq.write_table(rows[:4], site.root / "files/old.parquet")
+    site.settings["sources"]["searches"] = {"path": "../files"}
+    loaded(site)
+    write_deltalake(site.root / "table", rows[2:])
+    site.settings["sources"]["searches"] = {"path": "../table"}
+    assert site.load().queries() == rows["query"].to_pylist()
+    drops.drop(site.ws, "old.parquet")
+    assert site.load().queries() == rows[2:]["query"].to_pylist()
