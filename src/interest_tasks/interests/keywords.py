@@ -61,20 +61,19 @@ def _texts_holding(
 
 def match_texts(texts: Texts, groups: Sequence[Sequence[str]], language: str) -> sparse.csr_array:
     """`match` for texts as they were typed."""
-    return match_tokens(tokenise(texts, language), groups)
+    return match_tokens(tokenise(texts, language), groups).astype(bool)
 
 
 def match_tokens(tokens: Tokens, groups: Sequence[Sequence[str]]) -> sparse.csr_array:
     """`match` for keywords that are given as terms joined by spaces."""
-    ids = {term: i for i, term in enumerate(tokens.terms)}
-    return match(tokens.offsets, tokens.ids, [encode(keys, ids) for keys in groups]).astype(bool)
+    return match(tokens.offsets, tokens.ids, [encode(keys, tokens.index) for keys in groups])
 
 
 def harmless_words(texts: Texts, language: str, sensitive: Sequence[str]) -> tuple[np.ndarray, pa.Array]:
     """Each text's distinct terms, beside its rising row number. One that holds a `sensitive` key has none."""
     tokens = tokenise(texts, language)
     held = ragged.counts(tokens.offsets, tokens.ids, len(tokens.terms)).tocoo()
-    kept = ~match_tokens(tokens, [sensitive]).toarray()[held.row, 0]
+    kept = match_tokens(tokens, [sensitive]).toarray()[held.row, 0] == 0
     return held.row[kept], pa.array(tokens.terms, pa.string()).take(held.col[kept])
 
 

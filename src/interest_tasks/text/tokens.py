@@ -36,6 +36,10 @@ class Tokens:
     def ids(self) -> np.ndarray:
         return self.term_of_word[self.word_ids]
 
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {term: i for i, term in enumerate(self.terms)}
+
 
 def tokenise(texts: Texts, language: str) -> Tokens:
     """Arrow splits at white space, so that each distinct chunk is parsed only once."""

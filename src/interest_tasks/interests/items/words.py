@@ -70,7 +70,7 @@ def explained(
     joined = pc.binary_join(pa.ListArray.from_arrays(tokens.offsets.astype(np.int32), stand_ins), " ")
     known = np.bincount(item, space.ids(tokens) < len(space.terms), len(items))
     understood = (2 * known >= np.diff(tokens.offsets)) & (known > 0)
-    understood |= match_tokens(tokens, [sensitive]).toarray()[:, 0]
+    understood |= match_tokens(tokens, [sensitive]).toarray()[:, 0] > 0
     items = items.append_column("stand_ins", pc.utf8_trim_whitespace(joined))
     return items.append_column("understood", pa.array(understood)).filter(
         np.bincount(item, risky, len(items)) == 0

@@ -1,6 +1,6 @@
 """How close each query is to each label, by its meaning and by the label's keywords."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -13,7 +13,7 @@ from scipy import sparse
 
 from interest_tasks import ragged
 from interest_tasks.interests import parameters
-from interest_tasks.interests.keywords import encode, match
+from interest_tasks.interests.keywords import encode, match_tokens
 from interest_tasks.interests.label import Label
 from interest_tasks.interests.meaning.senses import leave_nothing, other_senses
 from interest_tasks.interests.meaning.space import Space, closeness_of, unit
@@ -60,8 +60,8 @@ class Judge:
         rough = cls(space, labels, sorted(sensitive), own)
         coded = queries.dictionary_encode()
         tokens = tokenise(coded.dictionary, space.language)
-        typed = _holding(tokens, [label.keys for label in labels])
-        named = (typed > _holding(tokens, rough.other_senses)).astype(np.float32)
+        typed = match_tokens(tokens, [label.keys for label in labels])
+        named = (typed > match_tokens(tokens, rough.other_senses)).astype(np.float32)
         named = rough._without_barred(named, coded.dictionary, tokens, typed)
 
         # The square root keeps one user's many queries from deciding.
@@ -77,8 +77,11 @@ class Judge:
         """A query's verdict does not depend on the other queries."""
         tokens = tokenise(queries, self.space.language)
         ids = self.space.ids(tokens)
-        parts, typed = self.space.parts(tokens.offsets, ids), _holding(tokens, [x.keys for x in self.labels])
-        other_sense = _holding(tokens, self.other_senses)
+        parts, typed = (
+            self.space.parts(tokens.offsets, ids),
+            match_tokens(tokens, [x.keys for x in self.labels]),
+        )
+        other_sense = match_tokens(tokens, self.other_senses)
         named = typed > other_sense
         closeness = self.closeness(parts).maximum(named @ self._least_named)
         closeness = self._without_barred(closeness, queries, tokens, typed)
@@ -145,7 +148,7 @@ class Judge:
             ragged.incidence(child[stated == kind], parent[stated == kind], (len(self.labels),) * 2)
             for kind in (0, 1)
         )
-        excluded = _holding(tokens, self._exclusions)
+        excluded = match_tokens(tokens, self._exclusions)
         level, reached = on_topic, 0 * on_topic
         while level.nnz:
             level = ((level @ given + (level @ guessed).multiply(near)).sign() > excluded).astype(np.float32)
@@ -158,20 +161,24 @@ class Judge:
         """Queries x labels, less the sensitive queries and those that hold one of the label's exclusions."""
         # A pregnancy must not put anyone in the audience for prams. But a label that an operator has allowed
         # counts a query whose only sensitive words are in that label's own keyword.
-        hits = _holding(tokens, [[key] for key in self.sensitive])
+        hits = match_tokens(tokens, self._sensitive_groups)
         texts = pa.array(queries, pa.string()).fill_null("")
         count = hits.sum(axis=1) + np.asarray(pc.match_substring_regex(texts, wordlists.pattern("distress")))
         excused = (hits @ self._own_sensitive).multiply(typed).tocsr()
         excused.data = (excused.data == count[ragged.owners(excused.indptr)]).astype(np.float32)
         kept = sparse.diags_array((count == 0).astype(np.float32)) @ values + values.multiply(excused)
-        return (kept - kept.multiply(_holding(tokens, self._exclusions))).tocsr()
+        return (kept - kept.multiply(match_tokens(tokens, self._exclusions))).tocsr()
+
+    @cached_property
+    def _sensitive_groups(self) -> list[list[str]]:
+        return [[key] for key in self.sensitive]
 
     @cached_property
     def _own_sensitive(self) -> sparse.csr_array:
         """Sensitive keys x labels: 1 where the key is in one of the label's keywords."""
         keywords = tokenise([one for label in self.labels for one in label.keywords], self.space.language)
         owner = np.repeat(np.arange(len(self.labels)), [len(label.keywords) for label in self.labels])
-        held = _holding(keywords, [[key] for key in self.sensitive])
+        held = match_tokens(keywords, self._sensitive_groups)
         return (ragged.grouping(owner, len(self.labels)) @ held).sign().T.tocsr()
 
     @cached_property
@@ -207,9 +214,3 @@ def _keyword_parts(space: Space, labels: list[Label]) -> list[sparse.csr_array]:
 def _among(entries: sparse.csr_array, marked: sparse.csr_array) -> np.ndarray:
     """For each of the sorted entries, which are above 0, whether `marked` has it too."""
     return (entries.sign() + entries.sign().multiply(marked)).sorted_indices().data > 1
-
-
-def _holding(tokens: Tokens, groups: Sequence[Sequence[str]]) -> sparse.csr_array:
-    """Texts x groups: 1 where the text holds one of the group's keys."""
-    ids = {term: i for i, term in enumerate(tokens.terms)}
-    return match(tokens.offsets, tokens.ids, [encode(keys, ids) for keys in groups])
