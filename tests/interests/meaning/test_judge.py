@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from interest_tasks.interests import parameters
@@ -108,3 +109,13 @@ def test_a_commoner_neighbour_keeps_its_own_queries():
 def test_distress_is_no_evidence_even_if_small_words_carry_it(query):
     judge = Log([*THEMES, *[["loan", "pay loan"]] * 6]).judge(label("loan"))
     assert on_topic(judge, [query, "pay my loan", "loan studied"]) == ["pay my loan", "loan studied"]
+
+
+def test_one_users_four_queries_shape_a_label_as_two_users_single_ones_do(log):
+    def topic(queries, users):
+        return Judge.fit(log.space, [label("dog")], [], pa.array(queries), np.array(users)).topics
+
+    spellings = ["dog food", "Dog food", "DOG food", "dog Food"]
+    one_user = topic([*spellings, "dog collar"], [0, 0, 0, 0, 1])
+    assert np.allclose(one_user, topic([*spellings[:2], "dog collar"], [0, 2, 1]), atol=1e-6)
+    assert not np.allclose(one_user, topic([*spellings, "dog collar"], [0, 2, 3, 4, 1]), atol=1e-3)

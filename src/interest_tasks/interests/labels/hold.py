@@ -63,7 +63,9 @@ def hold(
 
     groups = [group for group, _ in waiting.values()]
     users = survey.users(groups) / survey.share if groups else []
+    held = list({keyword for group in groups for keyword in group} - spelt.keys())
+    spelt |= zip(held, survey.spell(held), strict=True)
     return published, [
-        Held(name, round(people), reason, survey.spell(group))
+        Held(name, round(people), reason, [spelt[keyword] for keyword in group])
         for (name, (group, reason)), people in zip(waiting.items(), users, strict=True)
     ]

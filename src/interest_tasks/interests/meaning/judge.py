@@ -64,9 +64,7 @@ class Judge:
         named = (typed > match_tokens(tokens, rough.other_senses)).astype(np.float32)
         named = rough._without_barred(named, coded.dictionary, tokens, typed)
 
-        # The square root keeps one user's many queries from deciding.
-        asked = ragged.incidence(user, coded.indices.to_numpy(), (user.max(initial=0) + 1, typed.shape[0]))
-        votes = named.multiply(asked.T @ (asked @ named).power(-0.5))
+        votes = _votes(named, coded.indices.to_numpy(), user)
         around = unit(votes.T @ space.parts(tokens.offsets, space.ids(tokens)) @ space.vectors)
         # A keyword that nobody types alone can be unlike its own queries, and then they decide.
         agreement = np.maximum((own * around).sum(axis=1, keepdims=True), parameters.FAINTEST)
@@ -201,6 +199,16 @@ class Judge:
             for label, senses in zip(self.labels, self._senses, strict=True)
         ]
         return sparse.diags_array(np.where(unjudged, 1, parameters.FAINTEST).astype(np.float32))
+
+
+def _votes(named: sparse.csr_array, query: np.ndarray, user: np.ndarray) -> sparse.csr_array:
+    """Queries x labels, summed over the users who typed each. A square root keeps one user's many from deciding."""
+    typed = named[query]
+    cell = user[ragged.owners(typed.indptr)].astype(np.int64) * named.shape[1] + typed.indices
+    _, place, counts = np.unique(cell, return_inverse=True, return_counts=True)
+    typed.data = 1 / np.sqrt(counts[place], dtype=np.float32)
+    # A product adds in the order of the rows, so no label changes another's last digits.
+    return ragged.grouping(query, named.shape[0]) @ typed
 
 
 def _keyword_parts(space: Space, labels: list[Label]) -> list[sparse.csr_array]:
